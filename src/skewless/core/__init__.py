@@ -1,0 +1,1 @@
+"""Checks of X and Y, threads and compiled kernels."""

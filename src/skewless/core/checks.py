@@ -1,0 +1,89 @@
+"""Checking features and arguments, and picking rows from any container."""
+
+from collections.abc import Collection
+from numbers import Real
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import validate_data
+
+from skewless.core.types import Array, Matrix, Seed, Table
+
+
+def check_features(estimator: BaseEstimator, X: Table, *, reset: bool = True) -> Matrix:
+    """Return X as finite numbers, recording or checking its columns on `estimator`."""
+    return canonical(
+        validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64, order="C")
+    )
+
+
+def canonical(X: Matrix) -> Matrix:
+    """Give a sparse matrix sorted indices and no stored zeros, leaving the caller's as it was."""
+    if not sparse.issparse(X):
+        return X
+    X = sparse.csr_matrix(X)
+    if not (X.has_canonical_format and X.data.all()):
+        X = X.copy()
+        X.sum_duplicates()
+        X.eliminate_zeros()
+    return X
+
+
+def to_dense(X: Matrix) -> Array:
+    """Return a small matrix as an array."""
+    return X.toarray() if sparse.issparse(X) else np.asarray(X)
+
+
+def column_ranges(X: Matrix) -> tuple[Array, Array]:
+    """Return the least and the greatest value of each column."""
+    return to_dense(X.min(axis=0)).ravel(), to_dense(X.max(axis=0)).ravel()
+
+
+def count_rows(table: Table) -> int:
+    """Return the number of rows in any container."""
+    return table.shape[0] if hasattr(table, "shape") else len(np.asarray(table, dtype=object))
+
+
+def take_rows(table: Table, rows: Array) -> Table:
+    """Pick rows by position, keeping the container, its names and its types."""
+    if isinstance(table, pd.DataFrame | pd.Series):
+        return table.iloc[rows]
+    if sparse.issparse(table):
+        return table.tocsr()[rows].asformat(table.format)
+    if isinstance(table, list | tuple):
+        return type(table)(table[row] for row in rows)
+    return table[rows] if hasattr(table, "__getitem__") else np.asarray(table)[rows]
+
+
+def check_weights(sample_weight: Table, n_rows: int) -> Array:
+    """Return one weight per row; None means equal weights."""
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = check_array(
+        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.shape != (n_rows,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
+    if (weights < 0).any() or not weights.any():
+        raise ValueError("sample_weight must have no negative weight, and not be all zero.")
+    return weights
+
+
+def check_choice(name: str, value: object, choices: Collection[object]) -> None:
+    """Refuse an argument that is not one of `choices`."""
+    if value not in list(choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_share(name: str, value: object) -> None:
+    """Refuse an argument that is not a number from 0 to 1."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}.")
+
+
+def draw_seeds(random_state: Seed, count: int) -> list[int]:
+    """Draw a seed for each task, so that results do not depend on which thread runs it."""
+    return check_random_state(random_state).randint(2**31 - 1, size=count).tolist()

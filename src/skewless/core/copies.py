@@ -1,0 +1,19 @@
+"""Finding rows that are copies of each other."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from skewless.core.types import Array, Matrix
+
+
+def find_copies(X: Matrix) -> tuple[Array, Array]:
+    """Return the first row of each set of equal rows, and for each row the number of its set."""
+    if sparse.issparse(X):
+        keys = [X.indices[a:b].tobytes() + X.data[a:b].tobytes() for a, b in pairwise(X.indptr)]
+    else:
+        keys = [row.tobytes() for row in X + 0.0]  # adding zero turns -0.0 into 0.0
+    sets, _ = pd.factorize(np.array(keys, dtype=object))
+    return np.unique(sets, return_index=True)[1], sets

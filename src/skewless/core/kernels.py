@@ -1,0 +1,41 @@
+"""What compiled kernels share: their compiler settings, and rows that are dense or sparse."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar, cast
+
+import numba
+import numpy as np
+from scipy import sparse
+
+from skewless.core.types import Array, Matrix
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function`, cached on disk. It releases the GIL, so plain threads share the cores."""
+    return cast("Function", numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def sum_kernel(function: Function) -> Function:
+    """Compile as `kernel` does, but let sums be reordered so that they vectorise."""
+    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
+    return cast("Function", compiler(function))
+
+
+class Rows(NamedTuple):
+    """A matrix in CSR layout. Dense rows have no `columns`, so one compiled kernel serves both."""
+
+    values: Array
+    columns: Array
+    starts: Array
+    dense: bool
+
+
+def as_rows(X: Matrix) -> Rows:
+    """View checked features as `Rows`."""
+    if sparse.issparse(X):
+        values = np.require(X.data, requirements="CW")
+        return Rows(values, X.indices.astype(np.uint32), X.indptr.astype(np.int64), False)
+    starts = np.arange(X.shape[0] + 1, dtype=np.int64) * X.shape[1]
+    return Rows(np.require(X, requirements="CW").ravel(), np.empty(0, np.uint32), starts, True)

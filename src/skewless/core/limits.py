@@ -1,0 +1,35 @@
+"""The largest inputs that are taken. Anything larger is refused before memory is spent on it."""
+
+FILE_BYTES = 2 * 10**9
+#: A compressed file may unpack to this many times its size, or to `ALWAYS_UNPACKED` if more.
+COMPRESSION = 500
+ALWAYS_UNPACKED = 200 * 10**6
+ROWS = 10_000_000
+COLUMNS = 1_000_000
+LABELS = 10_000
+#: Rows × columns of a dense table, and rows × labels.
+CELLS = 200_000_000
+#: Rows of an exact neighbour search in a workflow, whose time grows with their square.
+SEARCHED_ROWS = 500_000
+
+
+def check_limit(count: int, limit: int, what: str, advice: str = "") -> None:
+    """Refuse a count above its limit."""
+    if count > limit:
+        ending = f"; {advice}." if advice else "."
+        raise ValueError(f"{count:,} {what} are more than the limit of {limit:,}{ending}")
+
+
+def check_shape(rows: int, columns: int, *, dense: bool = True) -> None:
+    """Refuse a table with too many rows, columns or cells."""
+    check_limit(rows, ROWS, "rows")
+    check_limit(columns, COLUMNS, "columns")
+    if dense:
+        check_limit(rows * columns, CELLS, "cells")
+
+
+def check_unpacked(size: int, packed: int) -> None:
+    """Refuse a compressed file that unpacks to too much."""
+    limit = min(FILE_BYTES, max(ALWAYS_UNPACKED, COMPRESSION * packed))
+    if size > limit:
+        raise ValueError(f"It unpacks to more than the limit of {limit:,} bytes.")

@@ -1,0 +1,109 @@
+"""Checking Y: a matrix of 0, 1 and unknown, or one column of classes."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.exceptions import DataConversionWarning
+
+from skewless.core.types import Array, Table
+
+
+@dataclass(frozen=True)
+class Target:
+    """A checked target.
+
+    Attributes
+    ----------
+    matrix : float32 array, rows × labels
+        0, 1 or NaN (unknown). A 1-D target has a column per class, but two classes share one
+        column, which marks the second.
+    names : list of str
+        The name of each column of `matrix`.
+    classes : array or None
+        The sorted classes of a 1-D target; None for a label matrix.
+    codes : int array or None
+        Each row's position in `classes`, or -1 where it is unknown.
+    """
+
+    matrix: Array
+    names: list[str]
+    classes: Array | None = None
+    codes: Array | None = None
+
+    def take(self, rows: Array) -> "Target":
+        """Return the target of some rows, with the same columns and classes."""
+        codes = None if self.codes is None else self.codes[rows]
+        return Target(self.matrix[rows], self.names, self.classes, codes)
+
+    def per_class(self) -> Array:
+        """Return `matrix`, but with a column for each of two classes."""
+        if self.classes is not None and len(self.classes) == 2:
+            return np.hstack([1 - self.matrix, self.matrix])
+        return self.matrix
+
+    def unchecked(self) -> Array:
+        """Return an array that another estimator reads as this same kind of target."""
+        if self.codes is None:
+            return self.matrix
+        return np.where(self.codes < 0, np.nan, self.codes)
+
+
+def check_target(y: Table, n_rows: int | None = None) -> Target:
+    """Read y as a label matrix or a 1-D target, or say why it is neither."""
+    if y is None:
+        raise ValueError("This requires y to be passed, but the target y is None.")
+    values = y.toarray() if sparse.issparse(y) else np.asarray(y)
+    if values.ndim not in (1, 2) or 0 in values.shape:
+        raise ValueError(f"y must be 1-D or rows × labels, but it has shape {values.shape}.")
+    if n_rows is not None and len(values) != n_rows:
+        raise ValueError(
+            f"X and y have inconsistent numbers of samples: {n_rows} and {len(values)} rows."
+        )
+    if values.ndim == 1:
+        return _class_target(values)
+
+    names = [str(name) for name in getattr(y, "columns", range(values.shape[1]))]
+    if values.dtype == object:
+        values = np.where(pd.isna(values), np.nan, values)
+    wrong = (values != 0) & (values != 1) & ~pd.isna(values)
+    if not wrong.any():
+        return Target(np.ascontiguousarray(values, dtype=np.float32), names)
+    if values.shape[1] == 1:
+        message = "A column-vector y was passed when a 1d array was expected."
+        warnings.warn(message, DataConversionWarning, stacklevel=3)
+        return _class_target(values[:, 0])
+    row, label = np.argwhere(wrong)[0]
+    raise ValueError(
+        f"A label matrix holds only 0, 1 and NaN (unknown), but label {names[label]!r} is "
+        f"{values.item(row, label)!r} in row {row}."
+    )
+
+
+def _class_target(values: Array) -> Target:
+    known = ~pd.isna(values)
+    if not known.any():
+        raise ValueError("y has no known class: every value is NaN.")
+    if values.dtype.kind == "c":
+        raise ValueError("Complex data not supported: y must hold classes.")
+    if values.dtype.kind == "f":
+        if np.isinf(values).any():
+            raise ValueError("y contains infinity, which is not a class.")
+        if (values[known] % 1).any() and len(np.unique(values[known])) > 2:
+            raise ValueError("Unknown label type: y is continuous, but classes are needed.")
+    codes = np.full(len(values), -1)
+    try:
+        classes, codes[known] = np.unique(values[known], return_inverse=True)
+    except TypeError:
+        raise ValueError("Unknown label type: y mixes text and numbers.") from None
+    columns = np.array([1]) if len(classes) == 2 else np.arange(len(classes))
+    matrix = (codes[:, None] == columns).astype(np.float32)
+    matrix[~known] = np.nan
+    return Target(matrix, [str(name) for name in classes[columns]], classes, codes)
+
+
+def has_both_classes(Y: Array) -> Array:
+    """Mark the labels that have a positive and a negative row."""
+    return (Y == 1).any(axis=0) & (Y == 0).any(axis=0)

@@ -1,0 +1,24 @@
+"""Pieces of messages."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def listed(names: Iterable[object], most: int = 6) -> str:
+    """Quote the first few names, and count the rest."""
+    quoted = [repr(str(name)) for name in names]
+    rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """Return "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def suggestion(name: str, names: Iterable[str]) -> str:
+    """End a sentence about a wrong name: with the nearest right one, or else the choices."""
+    by_lower = {other.lower(): other for other in names}
+    if close := get_close_matches(name.lower(), by_lower, n=1):
+        return f"did you mean {by_lower[close[0]]!r}?"
+    return f"choose from {listed(by_lower.values(), most=12)}."
