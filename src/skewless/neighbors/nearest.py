@@ -1,0 +1,156 @@
+"""The exact k nearest neighbours of every row, visiting each pair once.
+
+Each row gathers candidates by their float32 bounds alone. When its shortlist fills, it is thinned
+to those that could still be among the k nearest. Exact distances are taken at the end, or
+earlier where the bounds cannot tell the candidates apart.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from skewless.core.kernels import Rows, kernel
+from skewless.core.threads import map_threads
+from skewless.core.types import Array
+from skewless.neighbors.points import Points, distance
+
+_MOST_SPARE = 64
+
+
+class Lists(NamedTuple):
+    """Each row's neighbours, nearest first. Empty places hold -1 at the points' reach."""
+
+    distances: Array
+    indices: Array
+
+
+class _Shortlists(NamedTuple):
+    bounds: Array
+    indices: Array
+    sizes: Array
+    cutoffs: Array
+    slack: Array
+    k: int
+    reach: float
+
+
+def nearest(points: Points, k: int, n_jobs: int | None) -> Lists:
+    """List each row's k nearest other rows. Which of several tied rows ends a list is arbitrary."""
+    n = len(points)
+    distances = np.empty((n, k))
+    short = _Shortlists(
+        bounds=distances.view(np.float32),  # the exact distances replace the bounds in place
+        indices=np.empty((n, k + min(k, _MOST_SPARE)), np.int32),
+        sizes=np.zeros(n, np.int32),
+        cutoffs=np.full(n, points.reach, np.float32),
+        slack=points.slack,
+        k=k,
+        reach=points.reach,
+    )
+    points.visit_tiles(lambda tile, top, left: _offer(tile, top, left, points.rows, short), n_jobs)
+    lists = Lists(distances, short.indices[:, :k])
+
+    def finish(block: slice) -> None:
+        found = _measure(block.start, block.stop, points.rows, short)
+        order = np.argsort(found, axis=1)[:, :k]
+        found = np.take_along_axis(found, order, axis=1)
+        indices = np.take_along_axis(short.indices[block], order, axis=1)
+        lists.distances[block] = np.minimum(found, points.reach)
+        lists.indices[block] = np.where(found < points.reach, indices, -1)
+
+    map_threads(finish, points.blocks, n_jobs)
+    return lists
+
+
+@kernel
+def _offer(tile: Array, top: int, left: int, rows: Rows, short: _Shortlists) -> None:
+    """Add a tile's promising pairs to the shortlists of both their rows."""
+    bounds, indices, sizes, cutoffs = short.bounds, short.indices, short.sizes, short.cutoffs
+    width, capacity = tile.shape[1], indices.shape[1]
+    flags = np.zeros((width + 63) // 64 * 64, np.uint8)
+    words = flags.view(np.uint64)
+    column_cutoffs = cutoffs[left : left + width]
+    for a in range(tile.shape[0]):
+        i = top + a
+        cutoff = cutoffs[i]
+        for b in range(width):
+            flags[b] = (tile[a, b] <= cutoff) | (tile[a, b] <= column_cutoffs[b])
+        for start in range(0, len(words), 8):
+            # Fold 64 flags into one word, so that only the few set ones cost a branch.
+            bits = np.uint64(0)
+            for word in range(8):
+                bits |= words[np.uint64(start + word)] << np.uint64(word)
+            while bits:
+                bit = np.int64(trailing_zeros(bits))
+                bits &= bits - np.uint64(1)
+                b = 8 * (start + (bit & 7)) + (bit >> 3)
+                j, bound = left + b, tile[a, b]
+                if j <= i:
+                    continue
+                for row, other in ((i, j), (j, i)):
+                    bounds[row, sizes[row]], indices[row, sizes[row]] = bound, other
+                    sizes[row] += bound <= cutoffs[row]
+                    if sizes[row] == capacity:
+                        _thin(row, rows, short)
+
+
+@kernel
+def _thin(i: int, rows: Rows, short: _Shortlists) -> None:
+    """Make room in a full shortlist, and lower its cutoff."""
+    _drop_beaten(i, short, (short.indices.shape[1] - short.k) // 8)
+    size = short.sizes[i]
+    if 2 * size < short.k + short.indices.shape[1]:
+        return
+    exact = np.array([distance(rows, i, j) for j in short.indices[i, :size]])
+    keep = np.argsort(exact, kind="mergesort")[: min(short.k, (exact < short.reach).sum())]
+    short.bounds[i, : len(keep)] = short.bounds[i][keep]
+    short.indices[i, : len(keep)] = short.indices[i][keep]
+    short.sizes[i] = len(keep)
+    if len(keep) == short.k:
+        short.cutoffs[i] = exact[keep[-1]]
+
+
+@kernel
+def _drop_beaten(i: int, short: _Shortlists, leeway: int) -> None:
+    """Drop the candidates that k others, or up to `leeway` more, are sure to be nearer than."""
+    size, bounds, indices = short.sizes[i], short.bounds[i], short.indices[i]
+    if size <= short.k:
+        return
+    uppers = np.empty(size, np.float32)
+    for place in range(size):
+        uppers[place] = bounds[place] + short.slack[i] + short.slack[np.uint32(indices[place])]
+
+    # Positive floats sort as their bits do, so bisecting those takes at most 31 steps.
+    keys = uppers.view(np.int32)
+    low = high = keys[0]
+    for place in range(size):
+        low, high = min(low, keys[place]), max(high, keys[place])
+    while low < high:
+        middle, within = np.int32(low + (high - low) // 2), 0
+        for place in range(size):
+            within += keys[place] <= middle
+        if within < short.k:
+            low = middle + 1
+        else:
+            high = middle
+            if within <= short.k + leeway:
+                break
+    keys[0] = high
+    cutoff = short.cutoffs[i] = min(short.cutoffs[i], uppers[0])
+
+    kept = 0
+    for place in range(size):
+        bounds[kept], indices[kept] = bounds[place], indices[place]
+        kept += bounds[place] <= cutoff
+    short.sizes[i] = kept
+
+
+@kernel
+def _measure(start: int, stop: int, rows: Rows, short: _Shortlists) -> Array:
+    found = np.full((stop - start, short.indices.shape[1]), np.inf)
+    for i in range(start, stop):
+        _drop_beaten(i, short, 0)
+        for place in range(short.sizes[i]):
+            found[i - start, place] = distance(rows, i, short.indices[i, place])
+    return found

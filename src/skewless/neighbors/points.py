@@ -1,0 +1,193 @@
+"""Squared distances: quick float32 lower bounds for whole tiles, and exact ones for single pairs.
+
+The bound for rows a and b is (1 − γ)(|a|² + |b|²) − 2 a·b, where γ covers every float32 rounding.
+The true distance is at most 2γ(|a|² + |b|²) above it. Bounds only ever rule pairs in or out;
+close calls go to `distance`.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skewless.core.checks import column_ranges
+from skewless.core.kernels import Rows, as_rows, kernel, sum_kernel
+from skewless.core.threads import map_threads, spans
+from skewless.core.types import Array, Matrix
+
+#: One distance is strictly closer than another when it is below this multiple of it.
+CLOSER = 1 - 1e-9
+
+#: Rows along each side of a tile.
+TILE = 512
+
+_UNDERFLOW = 1e-30
+
+
+class Entries(NamedTuple):
+    """The non-zero entries of some sparse rows, sorted by column, and each row's own term."""
+
+    columns: Array
+    rows: Array
+    values: Array
+    own: Array
+
+
+class Points:
+    """Rows prepared for distance work.
+
+    Parameters
+    ----------
+    X : array or CSR matrix
+        Rows as `rescale` returns them.
+    reach : float
+        Rows at this squared distance or beyond are never neighbours.
+
+    Attributes
+    ----------
+    norms : array
+        Each row's squared distance from the centre that the bounds use.
+    slack : float32 array
+        `bound + slack[i] + slack[j]` is an upper bound.
+    """
+
+    def __init__(self, X: Matrix, reach: float = np.inf) -> None:
+        self.X, self.reach = X, reach
+        self.rows = as_rows(X)
+        if self.rows.dense:
+            # A median centre keeps norms, and so errors, small for all but the outliers.
+            centred = X - np.median(X[:: max(1, len(X) // 512)], axis=0)
+            self.norms = np.einsum("ij,ij->i", centred, centred)
+            terms = X.shape[1]
+        else:
+            self.norms = np.asarray(X.multiply(X).sum(axis=1)).ravel()
+            terms = np.diff(X.indptr).max()
+        error = (terms + 16) * 2.0**-23 * self.norms + _UNDERFLOW
+        self.slack = (2 * error).astype(np.float32)
+        self._own = (self.norms - error).astype(np.float32)
+        if self.rows.dense:
+            # Two more columns make the product add both rows' own terms.
+            ones = np.ones_like(self._own)
+            self._left = np.column_stack([centred.astype(np.float32), self._own, ones])
+            self._right = np.column_stack([-2 * self._left[:, :-2], ones, self._own])
+        self.blocks = spans(len(self), TILE)
+        self._sides = [
+            self._right[block].T if self.rows.dense else self.side(block) for block in self.blocks
+        ]
+
+    def __len__(self) -> int:
+        return self.X.shape[0]
+
+    def __reduce__(self) -> tuple[type, tuple[Matrix, float]]:
+        return Points, (self.X, self.reach)
+
+    def side(self, rows: slice | Array) -> Array | Entries:
+        """Prepare up to `TILE` rows for `bounds`."""
+        if self.rows.dense:
+            return self._left[rows]
+        part = self.X[rows].tocoo()
+        order = np.argsort(part.col, kind="stable")
+        return Entries(
+            part.col[order].astype(np.uint32),
+            part.row[order].astype(np.uint32),
+            part.data[order].astype(np.float32),
+            self._own[rows],
+        )
+
+    def bounds(self, side: Array | Entries, block: int) -> Array:
+        """Return lower bounds from the rows of `side` to the rows of one block."""
+        other = self._sides[block]
+        if isinstance(side, Entries) and isinstance(other, Entries):
+            return _sparse_bounds(side, other)
+        return np.matmul(side, other)
+
+    def visit_tiles(self, visit: Callable[[Array, int, int], None], n_jobs: int | None) -> None:
+        """Call `visit(bounds, first row, first column)` on each tile of the upper triangle.
+
+        Calls that run at once never share a row, so `visit` may update both sides.
+        """
+        locks = [threading.RLock() for _ in self.blocks]
+
+        def visit_round(step: int) -> None:
+            for a, block in enumerate(self.blocks):
+                if a <= (b := a ^ step) < len(self.blocks):
+                    tile = self.bounds(self.side(block) if self.rows.dense else self._sides[a], b)
+                    with locks[a], locks[b]:
+                        visit(tile, block.start, self.blocks[b].start)
+
+        # A round pairs each block with one other, so threads seldom wait for a lock.
+        map_threads(visit_round, range(1 << (len(self.blocks) - 1).bit_length()), n_jobs)
+
+
+def rescale(X: Matrix, metric: str) -> tuple[Matrix, float]:
+    """Return rows whose Euclidean distances order pairs as `metric` does, and their reach."""
+    if metric == "cosine":
+        # Dividing by the largest entry first makes multiples of a row exactly equal.
+        X = _divide_rows(X, column_ranges(abs(X).T)[1])
+        squares = X.multiply(X) if sparse.issparse(X) else X * X
+        return _divide_rows(X, np.sqrt(np.asarray(squares.sum(axis=1)).ravel())), 2 - 1e-12
+    # A power of two changes no digit, and keeps every square within float32.
+    exponent = 40 - np.frexp(max(X.max(), -X.min()))[1]
+    return X * 2.0 ** min(int(exponent), 1000), np.inf
+
+
+def _divide_rows(X: Matrix, by: Array) -> Matrix:
+    if not sparse.issparse(X):
+        return X / by[:, None]
+    values = X.data / np.repeat(by, np.diff(X.indptr))
+    return sparse.csr_matrix((values, X.indices, X.indptr), shape=X.shape)
+
+
+@sum_kernel
+def distance(rows: Rows, i: int, j: int) -> float:
+    """Return the squared distance between two rows, from float64 differences."""
+    a, a_end = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])
+    b, b_end = np.uint64(rows.starts[j]), np.uint64(rows.starts[j + 1])
+    values, columns, total = rows.values, rows.columns, 0.0
+    if rows.dense:
+        for offset in range(a_end - a):
+            total += (values[a + np.uint64(offset)] - values[b + np.uint64(offset)]) ** 2
+        return total
+    while a < a_end and b < b_end:
+        in_a, in_b = columns[a] <= columns[b], columns[b] <= columns[a]
+        total += (values[a] * in_a - values[b] * in_b) ** 2
+        a += np.uint64(in_a)
+        b += np.uint64(in_b)
+    for rest in range(a, a_end):
+        total += values[rest] ** 2
+    for rest in range(b, b_end):
+        total += values[rest] ** 2
+    return total
+
+
+@kernel
+def distances_from(rows: Rows, i: int) -> Array:
+    """Return the squared distances from one row to all rows."""
+    found = np.empty(len(rows.starts) - 1)
+    for j in range(len(found)):
+        found[j] = distance(rows, i, j)
+    return found
+
+
+@kernel
+def _sparse_bounds(left: Entries, right: Entries) -> Array:
+    tile = np.empty((len(left.own), len(right.own)), np.float32)
+    for i in range(len(left.own)):
+        for j in range(len(right.own)):
+            tile[i, j] = left.own[i] + right.own[j]
+    start = stop = 0
+    for a in range(len(left.columns)):
+        column = left.columns[a]
+        if a == 0 or column != left.columns[a - 1]:
+            start = stop
+            while start < len(right.columns) and right.columns[start] < column:
+                start += 1
+            stop = start
+            while stop < len(right.columns) and right.columns[stop] == column:
+                stop += 1
+        row, twice = left.rows[a], np.float32(2) * left.values[a]
+        for b in range(np.uint64(start), np.uint64(stop)):
+            tile[row, right.rows[b]] -= twice * right.values[b]
+    return tile
