@@ -1,0 +1,1 @@
+"""Measures of imbalance, prediction and stability."""

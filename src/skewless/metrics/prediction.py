@@ -1,0 +1,207 @@
+"""Measures of prediction that cope with rare and unknown labels."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import UndefinedMetricWarning
+
+from skewless.core.checks import check_choice, to_dense
+from skewless.core.targets import Target, check_target
+from skewless.core.types import Array, Table
+from skewless.core.words import listed
+from skewless.metrics.ranking import rank_lines
+
+PAPER_METRICS = ("macro_f1", "macro_auc", "label_ranking_average_precision", "ranking_loss")
+METRICS = (
+    *PAPER_METRICS,
+    "micro_f1",
+    "macro_pr_auc",
+    "balanced_accuracy",
+    "hamming_loss",
+    "subset_accuracy",
+    "row_f1",
+)
+LOSSES = ("ranking_loss", "hamming_loss")
+
+
+class Scores(dict[str, float]):
+    """Measures by name.
+
+    Attributes
+    ----------
+    per_label : DataFrame
+        A row per label: positives, precision, recall, f1, balanced_accuracy, hamming_loss and,
+        if scores were given, auc and pr_auc. An undefined value is NaN.
+    left_out : dict
+        For "macro_f1" and "macro_auc", the labels that the mean leaves out.
+    """
+
+    per_label: pd.DataFrame
+    left_out: dict[str, list[str]]
+
+
+def score(Y: Table, predicted: Table, scores: Table = None) -> Scores:
+    """Measure predictions against the truth. Unknown (NaN) entries of Y are not scored.
+
+    Macro-F1 leaves out labels with no true and no predicted positive, and macro-AUC those with
+    one class; a warning names them. The two label-ranking measures use the rows that have a
+    relevant and an irrelevant label.
+
+    Parameters
+    ----------
+    Y, predicted : label matrices, or 1-D targets
+        Each class of a 1-D target counts as a label.
+    scores : array of shape (rows, labels), optional
+        Higher means likelier. Without them the ranking measures are not returned.
+
+    Examples
+    --------
+    >>> score([[1, 0], [0, 1], [1, 1]], [[1, 0], [0, 1], [0, 1]])["micro_f1"]
+    0.8571428571428571
+    """
+    target = check_target(Y)
+    if target.classes is None:
+        truth, names = target.matrix, target.names
+        guessed = check_target(predicted, len(truth)).matrix
+    else:
+        classes = np.union1d(target.classes, predicted)
+        truth, guessed = _one_hot(np.ravel(Y), classes), _one_hot(np.ravel(predicted), classes)
+        names = [str(name) for name in classes]
+    if scores is not None:
+        scores = _per_class(to_dense(scores), len(names))
+    result = measure(truth, guessed, scores, names)
+    if any(result.left_out.values()):
+        parts = [f"{key} leaves out {listed(out)}" for key, out in result.left_out.items() if out]
+        message = "; ".join(parts) + ": the measure is undefined for them on these rows."
+        warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
+    return result
+
+
+def measure(truth: Array, predicted: Array, scores: Array | None, names: list[str]) -> Scores:
+    """Do the work of `score` on checked matrices, without warnings."""
+    for name, given in (("predicted", predicted), ("scores", scores)):
+        if given is not None and given.shape != truth.shape:
+            raise ValueError(f"{name} has shape {given.shape}, but Y has {truth.shape}.")
+        if given is not None and np.isnan(given).any():
+            raise ValueError(f"{name} contains NaN.")
+    positive, negative, said = truth == 1, truth == 0, predicted == 1
+    known = positive | negative
+    if not known.any():
+        raise ValueError("Every label is unknown, so there is nothing to score.")
+    hit, wrong = positive & said, (positive & ~said) | (negative & said)
+    hits, errors, positives = hit.sum(axis=0), wrong.sum(axis=0), positive.sum(axis=0)
+    false_alarms = errors - (positives - hits)
+    recall = _ratio(hits, positives)
+    labels = {
+        "positives": positives,
+        "precision": _ratio(hits, hits + false_alarms),
+        "recall": recall,
+        "f1": _f1(hits, errors),
+        "balanced_accuracy": (recall + 1 - _ratio(false_alarms, negative.sum(axis=0))) / 2,
+        "hamming_loss": _ratio(errors, known.sum(axis=0)),
+    }
+    rows = known.any(axis=1)
+    row_errors = wrong.sum(axis=1)[rows]
+    values = {
+        "macro_f1": _mean(labels["f1"], empty=1),
+        "micro_f1": _mean(_f1(hits.sum(keepdims=True), errors.sum(keepdims=True)), empty=1),
+        "balanced_accuracy": _mean(labels["balanced_accuracy"]),
+        "hamming_loss": float(errors.sum() / known.sum()),
+        "subset_accuracy": _mean(row_errors == 0),
+        "row_f1": _mean(np.nan_to_num(_f1(hit.sum(axis=1)[rows], row_errors), nan=1)),
+    }
+    if scores is not None:
+        by_label, by_row = rank_lines(truth.T, scores.T), rank_lines(truth, scores)
+        labels |= {"auc": by_label.auc, "pr_auc": by_label.average_precision}
+        values |= {
+            "macro_auc": _mean(by_label.auc),
+            "macro_pr_auc": _mean(by_label.average_precision),
+            "label_ranking_average_precision": _mean(by_row.average_precision),
+            "ranking_loss": _mean(by_row.loss),
+        }
+    result = Scores({name: values[name] for name in METRICS if name in values})
+    result.per_label = pd.DataFrame(labels, index=pd.Index(names, name="label"))
+    result.left_out = {
+        f"macro_{key}": [names[label] for label in np.flatnonzero(np.isnan(labels[key]))]
+        for key in ("f1", "auc")
+        if key in labels
+    }
+    return result
+
+
+def _ratio(part: Array, whole: Array) -> Array:
+    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
+
+
+def _f1(hits: Array, errors: Array) -> Array:
+    return _ratio(2 * hits, 2 * hits + errors)
+
+
+def _mean(values: Array, empty: float = np.nan) -> float:
+    defined = values[~np.isnan(values)]
+    return float(defined.mean() if len(defined) else empty)
+
+
+def _one_hot(values: Array, classes: Array) -> Array:
+    matrix = (pd.Index(classes).get_indexer(values)[:, None] == np.arange(len(classes))).astype("f")
+    matrix[pd.isna(values)] = np.nan
+    return matrix
+
+
+def _per_class(scores: Array, width: int) -> Array:
+    if scores.ndim == 2:
+        return scores
+    return np.column_stack([-scores, scores]) if width == 2 else scores[:, None]
+
+
+def predict_labels(estimator: BaseEstimator, X: Table, target: Target) -> tuple[Array, Array]:
+    """Return any classifier's predictions and scores, laid out as `target.per_class()` is."""
+    predicted = to_dense(estimator.predict(X))
+    methods = ("predict_scores", "decision_function", "predict_proba")
+    method = next((name for name in methods if hasattr(estimator, name)), None)
+    scores = getattr(estimator, method)(X) if method else None
+    if target.classes is None:
+        predicted = predicted.reshape(len(predicted), -1)
+        if isinstance(scores, list):  # forests give a rows × classes array for each label
+            pairs = zip(scores, estimator.classes_, strict=True)
+            scores = np.column_stack([part @ (np.asarray(seen) == 1) for part, seen in pairs])
+        scores = predicted if scores is None else to_dense(scores).reshape(len(predicted), -1)
+        return predicted, scores[:, -predicted.shape[1] :]
+
+    predicted = _one_hot(predicted, target.classes)
+    if scores is None:
+        return predicted, predicted
+    scores = _per_class(scores, len(estimator.classes_))
+    # A class that training never saw ranks last: position -1 is the added column.
+    padded = np.column_stack([scores, np.full(len(scores), scores.min() - 1)])
+    return predicted, padded[:, pd.Index(estimator.classes_).get_indexer(target.classes)]
+
+
+@dataclass(frozen=True)
+class _Scorer:
+    metric: str
+
+    def __call__(self, estimator: BaseEstimator, X: Table, y: Table) -> float:
+        target = check_target(y)
+        if target.classes is None:
+            truth = target.matrix
+        else:
+            target = check_target(np.union1d(target.classes, estimator.classes_))
+            assert target.classes is not None
+            truth = _one_hot(np.ravel(y), target.classes)
+        predicted, scores = predict_labels(estimator, X, target)
+        value = measure(truth, predicted, scores, [""] * truth.shape[1])[self.metric]
+        return float(np.nan_to_num(-value if self.metric in LOSSES else value))
+
+
+def scorer(metric: str) -> _Scorer:
+    """Make a `scoring` argument for scikit-learn's searches from the name of a measure.
+
+    It skips unknown labels. Losses are negated, so that higher is always better. A fold on
+    which the measure is undefined scores 0 for every candidate, which leaves their order alone.
+    """
+    check_choice("metric", metric, METRICS)
+    return _Scorer(metric)

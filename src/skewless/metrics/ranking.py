@@ -1,0 +1,47 @@
+"""How well scores put positives first. Along a label this is AUC; along a row, label ranking."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skewless.core.kernels import kernel
+from skewless.core.types import Array
+
+
+class Ranking(NamedTuple):
+    """One value per line, or NaN for a line that lacks a positive or a negative."""
+
+    auc: Array
+    average_precision: Array
+    loss: Array
+
+
+def rank_lines(truth: Array, scores: Array) -> Ranking:
+    """Judge each line of `scores` against the same line of `truth`, skipping unknown entries."""
+    scores = np.ascontiguousarray(scores, dtype=np.float64)
+    return Ranking(*_sweep(np.ascontiguousarray(truth), scores, np.argsort(-scores, axis=1)))
+
+
+@kernel
+def _sweep(truth: Array, scores: Array, order: Array) -> Array:
+    lines, width = truth.shape
+    found = np.full((3, lines), np.nan)
+    for line in range(lines):
+        positives = negatives = place = 0
+        precision = reversed_pairs = tied_pairs = 0.0
+        while place < width:
+            level, hits, misses = scores[line, order[line, place]], 0, 0
+            while place < width and scores[line, order[line, place]] == level:
+                hits += truth[line, order[line, place]] == 1
+                misses += truth[line, order[line, place]] == 0
+                place += 1
+            reversed_pairs += hits * negatives
+            tied_pairs += hits * misses
+            positives, negatives = positives + hits, negatives + misses
+            precision += hits * positives / max(1, positives + negatives)
+        pairs = positives * negatives
+        if pairs > 0:
+            found[0, line] = 1 - (reversed_pairs + tied_pairs / 2) / pairs
+            found[1, line] = precision / positives
+            found[2, line] = (reversed_pairs + tied_pairs) / pairs
+    return found

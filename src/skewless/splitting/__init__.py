@@ -1,0 +1,1 @@
+"""Folds that keep rare labels and groups in order."""
