@@ -1,0 +1,140 @@
+"""A linear SVM for each label, with or without sampling."""
+
+import warnings
+from numbers import Real
+
+import numpy as np
+from sklearn.base import BaseEstimator, clone
+from sklearn.exceptions import ConvergenceWarning
+
+from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_rows
+from skewless.classify.svm_solvers import GRAM_ROWS, DescentSolver, GramSolver, Plane
+from skewless.core.targets import Target
+from skewless.core.threads import map_threads, serial_blas
+from skewless.core.types import Array, Matrix, Seed
+from skewless.sampling.nanuml import NaNUML
+
+
+class LinearLabels(LabelClassifier):
+    """A classifier whose scores are the margins of one hinge-loss linear SVM per label."""
+
+    C: float
+    n_jobs: int | None
+
+    def _new_sampler(self) -> BaseEstimator | None:
+        raise NotImplementedError
+
+    def _class_costs(self, positive: Array) -> Array:
+        """Return the cost of each of one label's training rows, negated for negatives."""
+        return np.where(positive, self.C, -self.C)
+
+    def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
+        if not isinstance(self.C, Real) or not 0 < self.C < np.inf:
+            raise ValueError(f"C must be a positive number, not {self.C!r}.")
+        self.sampler_ = self._new_sampler()
+        weights = np.ones(X.shape[0]) if weights is None else weights
+        kept = training_rows(self.sampler_, X, target) & (weights > 0)[:, None]
+        solver = GramSolver(X, self.n_jobs) if X.shape[0] <= GRAM_ROWS else DescentSolver(X)
+
+        def fit(label: int) -> Plane:
+            rows = np.flatnonzero(kept[:, label])
+            positive = target.matrix[rows, label] == 1
+            if positive.all() or not positive.any():
+                return Plane(np.zeros(X.shape[1]), CERTAIN_MARGIN * (2 * positive.any() - 1), True)
+            return solver.solve(rows, self._class_costs(positive) * weights[rows])
+
+        planes = map_threads(fit, range(kept.shape[1]), self.n_jobs)
+        self.coef_ = np.array([plane.weights for plane in planes])
+        self.intercept_ = np.array([plane.intercept for plane in planes])
+        if not all(plane.converged for plane in planes):
+            message = "The SVM stopped before it converged; scale the features, or lower C."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+
+    def _score_labels(self, X: Matrix) -> Array:
+        return margins(X, self.coef_, self.intercept_)
+
+
+def margins(X: Matrix, coef: Array, intercept: Array) -> Array:
+    """Return the rows × labels scores of linear models."""
+    with serial_blas():
+        return X @ coef.T + intercept
+
+
+class NaNUMLClassifier(LinearLabels):
+    """The paper's whole method: `NaNUML`, then a linear SVM for each label.
+
+    It matches `PerLabelClassifier(SVC(kernel="linear"), sampler=NaNUML())`, but all labels share
+    one Gram matrix. Above 5,000 rows it uses dual coordinate descent instead. Scale X first.
+
+    Parameters
+    ----------
+    alpha, protect, trim, neighbors
+        As in `NaNUML`.
+    C : float, default=1.0
+        The cost of a margin error.
+    threshold : None, "f1", "precision>=P" or "recall>=R", default=None
+        As in `PerLabelClassifier`.
+    random_state : int, RandomState or None, default=None
+    n_jobs : int, default=None
+        Threads. None uses all cores.
+
+    Attributes
+    ----------
+    coef_ : array of shape (labels, features)
+    intercept_, thresholds_ : arrays of shape (labels,)
+    sampler_ : NaNUML
+    classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+    """
+
+    def __init__(
+        self,
+        alpha: float = 0.5,
+        *,
+        protect: float = 0.1,
+        trim: str = "negatives",
+        neighbors: BaseEstimator | None = None,
+        C: float = 1.0,
+        threshold: str | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.alpha = alpha
+        self.protect = protect
+        self.trim = trim
+        self.neighbors = neighbors
+        self.C = C
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _new_sampler(self) -> NaNUML:
+        return NaNUML(**{name: getattr(self, name) for name in NaNUML().get_params(deep=False)})
+
+
+class BaselineSVM(LinearLabels):
+    """The same SVM as `NaNUMLClassifier`'s: plain, with class weights, or after any mask sampler."""
+
+    def __init__(
+        self,
+        *,
+        sampler: BaseEstimator | None = None,
+        balanced: bool = False,
+        C: float = 1.0,
+        threshold: str | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.sampler = sampler
+        self.balanced = balanced
+        self.C = C
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _new_sampler(self) -> BaseEstimator | None:
+        return None if self.sampler is None else clone(self.sampler)
+
+    def _class_costs(self, positive: Array) -> Array:
+        costs, share = super()._class_costs(positive), positive.mean()
+        return costs / (2 * np.where(positive, share, 1 - share)) if self.balanced else costs

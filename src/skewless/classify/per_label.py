@@ -1,0 +1,200 @@
+"""Any scikit-learn classifier, fitted once per label on that label's own rows."""
+
+import warnings
+
+import numpy as np
+from joblib import Parallel, delayed
+from scipy import sparse
+from sklearn.base import BaseEstimator, clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags, get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+
+from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_rows
+from skewless.core.checks import count_rows, draw_seeds, take_rows
+from skewless.core.targets import Target
+from skewless.core.threads import serial_blas
+from skewless.core.types import Array, Seed, Table
+from skewless.core.words import listed
+from skewless.sampling.base import MaskSampler
+
+
+class PerLabelClassifier(LabelClassifier):
+    """Fit one copy of a classifier for each label, after sampling that label's rows.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Scores are its `decision_function`, or else its `predict_proba`, or else its `predict`.
+    sampler : sampler, default=None
+        One that offers `sample_mask_`, as `NaNUML` does, is fitted once for all labels. Any
+        other has its `fit_resample` called once per label; a label that it refuses, as too
+        rare for example, is trained unsampled with a warning.
+    threshold : None, "f1", "precision>=P" or "recall>=R", default=None
+        What to tune each label's threshold for, on scores from three inner folds. None keeps 0
+        for margins and 0.5 for probabilities.
+    random_state : int, RandomState or None, default=None
+        Seeds the inner folds, and the estimator and the sampler where they have no seed.
+    n_jobs : int, default=None
+        Labels fitted at once, with joblib. None is 1 unless `joblib.parallel_config` says more.
+
+    Attributes
+    ----------
+    estimators_ : list
+        A fitted classifier per label, or the constant 0 or 1 for a label with one class.
+    sampler_ : sampler or None
+        The fitted sampler, if it served all labels.
+    thresholds_ : array of shape (labels,)
+    classes_, label_names_in_ : arrays
+    constant_labels_, unreached_labels_ : lists of str
+        Labels with one class in training, and labels that miss the floor in `threshold`.
+    """
+
+    def __init__(
+        self,
+        estimator: BaseEstimator,
+        *,
+        sampler: BaseEstimator | None = None,
+        threshold: str | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.estimator = estimator
+        self.sampler = sampler
+        self.threshold = threshold
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _check_features(self, X: Table, *, reset: bool) -> Table:
+        # Frames and gaps go through as they are, since the estimator may be a pipeline.
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            skip_check_array=hasattr(X, "columns") and not sparse.issparse(X),
+            accept_sparse="csr",
+            dtype=None,
+            ensure_all_finite=False,
+        )
+
+    def _gives_margins(self) -> bool:
+        return hasattr(self.estimator, "decision_function")
+
+    def _fit_labels(self, X: Table, target: Target, weights: Array | None) -> None:
+        seeds = draw_seeds(self.random_state, len(target.names))
+        shared = isinstance(self.sampler, MaskSampler) or not hasattr(self.sampler, "fit_resample")
+        self.sampler_ = self._seeded(self.sampler, seeds[0]) if shared else None
+        rows = training_rows(self.sampler_, X, target)
+        with serial_blas():
+            fitted = Parallel(n_jobs=self.n_jobs)(
+                delayed(_fit_label)(
+                    self._seeded(self.estimator, seed),
+                    None if shared else self._seeded(self.sampler, seed),
+                    X,
+                    target.matrix[:, label],
+                    weights,
+                    np.flatnonzero(rows[:, label]),
+                )
+                for label, seed in enumerate(seeds)
+            )
+        self.estimators_ = [estimator for estimator, _ in fitted]
+        if refused := {
+            name: why for name, (_, why) in zip(target.names, fitted, strict=True) if why
+        }:
+            reason = next(iter(refused.values()))
+            warnings.warn(f"Trained {listed(refused)} without sampling: {reason}", stacklevel=3)
+
+    def _seeded(self, estimator: BaseEstimator | None, seed: int) -> BaseEstimator | None:
+        if estimator is None:
+            return None
+        copy = clone(estimator)
+        if self.random_state is not None:
+            unseeded = [
+                name
+                for name, value in copy.get_params().items()
+                if name.endswith("random_state") and value is None
+            ]
+            copy.set_params(**dict.fromkeys(unseeded, seed))
+        return copy
+
+    def _score_labels(self, X: Table) -> Array:
+        if not self._gives_margins():
+            return self._probabilities(X)
+        return np.column_stack(
+            [
+                np.full(count_rows(X), CERTAIN_MARGIN * (2 * model - 1))
+                if isinstance(model, int)
+                else model.decision_function(X)
+                for model in self.estimators_
+            ]
+        )
+
+    def _probabilities(self, X: Table) -> Array:
+        def of_label(model: BaseEstimator | int) -> Array:
+            if isinstance(model, int):
+                return np.full(count_rows(X), model)
+            if hasattr(model, "predict_proba"):
+                return model.predict_proba(X) @ (model.classes_ == 1)
+            return model.predict(X)
+
+        return np.column_stack([of_label(model) for model in self.estimators_]).astype(float)
+
+    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    def predict_proba(self, X: Table) -> Array:
+        """Return each label's probability; for a 1-D target, each class's, summing to 1."""
+        check_is_fitted(self, "thresholds_")
+        chances = self._probabilities(self._check_features(X, reset=False))
+        if self._is_binary():
+            return np.hstack([1 - chances, chances])
+        if self._one_target:
+            chances[~chances.any(axis=1)] = 1
+            chances /= chances.sum(axis=1, keepdims=True)
+        return chances
+
+    def __sklearn_tags__(self) -> Tags:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
+        tags.input_tags.sparse = inner.sparse
+        tags.input_tags.allow_nan = inner.allow_nan and self.sampler is None
+        return tags
+
+
+def _fit_label(
+    estimator: BaseEstimator,
+    sampler: BaseEstimator | None,
+    X: Table,
+    y: Array,
+    weights: Array | None,
+    rows: Array,
+) -> tuple[BaseEstimator | int, str]:
+    """Return one label's model, and the sampler's reason if it refused the label."""
+    if weights is not None:
+        rows = rows[weights[rows] > 0]
+        weights = weights[rows]
+    X, y, refusal = take_rows(X, rows), y[rows].astype(int), ""
+    if y.all() or not y.any():
+        return int(y.any()), refusal
+    if sampler is not None:
+        try:
+            X, y = sampler.fit_resample(X, y)
+        except ValueError as error:
+            refusal = str(error)
+        if weights is not None and not refusal:
+            if not hasattr(sampler, "sample_indices_"):
+                raise ValueError(
+                    f"{type(sampler).__name__} does not say where its rows came from, so "
+                    "sample_weight cannot follow them."
+                )
+            weights = weights[sampler.sample_indices_]
+    return estimator.fit(X, y, **_weight_argument(estimator, weights)), refusal
+
+
+def _weight_argument(estimator: BaseEstimator, weights: Array | None) -> dict[str, Array]:
+    if weights is None:
+        return {}
+    if isinstance(estimator, Pipeline):
+        step, last = estimator.steps[-1]
+        return {f"{step}__{name}": weights for name in _weight_argument(last, weights)}
+    if not has_fit_parameter(estimator, "sample_weight"):
+        raise ValueError(f"{type(estimator).__name__} does not take sample_weight.")
+    return {"sample_weight": weights}

@@ -1,0 +1,56 @@
+"""Choosing where each label's score turns into a yes."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from skewless.core.types import Array
+
+
+@dataclass(frozen=True)
+class Aim:
+    """What a threshold is for: the best F1, or a floor on precision or on recall."""
+
+    measure: str = "f1"
+    floor: float = 0.0
+
+    @classmethod
+    def parse(cls, text: object) -> Self:
+        """Read "f1", "precision>=0.8" or "recall>=0.9"."""
+        if text == "f1":
+            return cls()
+        match = re.fullmatch(r"(precision|recall) *>= *(\d*\.?\d+)", str(text))
+        if not match or not 0 < float(match[2]) <= 1:
+            raise ValueError(
+                "threshold must be None, 'f1', or a floor above 0 and at most 1 such as "
+                f"'precision>=0.8' or 'recall>=0.9', not {text!r}."
+            )
+        return cls(match[1], float(match[2]))
+
+
+def tune_threshold(truth: Array, scores: Array, aim: Aim, default: float) -> tuple[float, bool]:
+    """Return the cut that best meets `aim` on held-out scores, and whether its floor is reached.
+
+    Cuts lie midway between distinct scores; ties go to the highest. A floor on precision is met
+    with the most recall, and the reverse. Where it cannot be met, the cut has the best F1.
+    """
+    known = ~np.isnan(truth)
+    order = np.argsort(-scores[known])
+    truth, scores = truth[known][order], scores[known][order]
+    positives = np.count_nonzero(truth)
+    if positives < 2 or scores[0] == scores[-1]:
+        return default, aim.measure == "f1"
+
+    ends = np.flatnonzero(np.append(scores[1:] < scores[:-1], True))
+    hits = np.cumsum(truth == 1)[ends]
+    precision, recall = hits / (ends + 1), hits / positives
+    merit, reached = 2 * hits / (ends + 1 + positives), True
+    if aim.measure != "f1":
+        floored, other = (precision, recall) if aim.measure == "precision" else (recall, precision)
+        if reached := bool((floored >= aim.floor).any()):
+            merit = np.where(floored >= aim.floor, other, -1)
+    end = ends[merit.argmax()]
+    below = scores[end + 1] if end + 1 < len(scores) else scores[end] - 2
+    return float((scores[end] + below) / 2), reached

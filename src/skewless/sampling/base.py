@@ -1,0 +1,87 @@
+"""What samplers that keep different rows for each label have in common."""
+
+import math
+from fractions import Fraction
+from typing import Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+
+from skewless.core.checks import check_features, take_rows
+from skewless.core.targets import Target, check_target
+from skewless.core.types import Array, Matrix, Table
+
+
+class MaskSampler(BaseEstimator):
+    """A sampler whose `fit` sets `sample_mask_`: for each label, the rows that train it."""
+
+    def fit(self, X: Table, y: Table) -> Self:
+        """Choose the rows of each label. A 1-D target gets one column in `sample_mask_`."""
+        X = check_features(self, X)
+        self.sample_mask_ = self._choose(X, check_target(y, X.shape[0]))
+        return self
+
+    def _choose(self, X: Matrix, target: Target) -> Array:
+        raise NotImplementedError
+
+    def fit_resample(self, X: Table, y: Table) -> tuple[Table, Table]:
+        """Return the kept rows of one target, in the containers that were given.
+
+        `sample_indices_` then holds their positions, and `synthetic_` is False for each.
+        """
+        if len(shape := np.shape(y)) == 2 and shape[1] > 1:
+            raise ValueError(
+                f"{type(self).__name__} keeps different rows for each label, so {shape[1]} labels "
+                "have no single resampled table. Pass one label, read sample_mask_ after fit, "
+                "or use PerLabelClassifier."
+            )
+        self.sample_indices_ = np.flatnonzero(self.fit(X, y).sample_mask_[:, 0])
+        self.synthetic_ = np.zeros(len(self.sample_indices_), bool)
+        return take_rows(X, self.sample_indices_), take_rows(y, self.sample_indices_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
+        return tags
+
+
+class Majorities:
+    """The classes to trim: one per label, or each class of a 1-D target.
+
+    Attributes
+    ----------
+    rows, others : bool arrays, rows × classes to trim
+        The rows of each class, and the known rows outside it.
+    surplus : int array
+        How many more rows each class has than the one it is trimmed towards.
+    """
+
+    def __init__(self, target: Target, trim_larger: bool = False) -> None:
+        self._one_target = target.codes is not None
+        if target.codes is None:
+            negative, positive = target.matrix == 0, target.matrix == 1
+            swap = trim_larger & (positive.sum(axis=0) > negative.sum(axis=0))
+            self.rows = np.where(swap, positive, negative)
+            self.others = np.where(swap, negative, positive)
+            smaller = self.others.sum(axis=0)
+        else:
+            self.rows = target.codes[:, None] == np.unique(target.codes[target.codes >= 0])
+            self.others = ~self.rows & (target.codes >= 0)[:, None]
+            smaller = self.rows.sum(axis=0).min()
+        self.surplus = np.maximum(self.rows.sum(axis=0) - smaller, 0) * self.others.any(axis=0)
+
+    def per_label(self, marks: Array) -> Array:
+        """Turn marks or counts per class to trim into the same per label."""
+        return marks.sum(axis=-1, keepdims=True, dtype=marks.dtype) if self._one_target else marks
+
+    def kept(self, removed: Array) -> Array:
+        """Return the `sample_mask_` that is left by removing some rows of each class."""
+        return self.per_label(self.rows | self.others) & ~self.per_label(removed)
+
+
+def floor_share(share: float, count: int) -> int:
+    """Return ⌊share · count⌋ for the share as it was typed: 0.57 of 100 is 57, not 56."""
+    return math.floor(Fraction(float(share)).limit_denominator(10**6) * int(count))
