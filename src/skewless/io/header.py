@@ -1,0 +1,59 @@
+"""Finding the header in rows of cells, below any title, notes or row of types."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+#: The header must be within this many rows of the top.
+SEARCHED_ROWS = 100
+
+_NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?")
+_GUARDED = re.compile(r"^'('*\s*[=+\-@])")
+
+
+def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
+    """Return the position of the header. `hints` are names that the user expects in it."""
+    filled = [[cell.strip().casefold() for cell in row if cell.strip()] for row in rows]
+    if not any(filled):
+        raise ValueError("It is empty.")
+    counts = sorted(len(cells) for cells in filled if cells)
+    usual = counts[len(counts) * 3 // 4]
+    full = [at for at, cells in enumerate(filled) if 2 * len(cells) > usual]
+    wanted = {hint.casefold() for hint in hints}
+    if hinted := [at for at in full if wanted.intersection(filled[at])]:
+        return max(hinted, key=lambda at: len(wanted.intersection(filled[at])))
+
+    def names_only(at: int) -> bool:
+        return not any(_NUMBER.fullmatch(cell) for cell in filled[at])
+
+    def distinct(at: int) -> int:
+        return len(set(filled[at]))
+
+    header = full[0]
+    for below in full[1:]:
+        # A title is narrower than the header, and a row of types or of groups repeats itself.
+        whole = distinct(header) == len(filled[header]) >= usual - 1 and distinct(header) > 1
+        if whole or not names_only(below) or distinct(below) <= distinct(header):
+            break
+        header = below
+    return header
+
+
+def named_frame(frame: pd.DataFrame, header: Sequence[str], blank: pd.DataFrame) -> pd.DataFrame:
+    """Name the columns, and drop the empty rows and the empty columns that have no name."""
+    names = [unguard(" ".join(name.split())) for name in header]
+    named = [name for name in names if name]
+    if len(set(named)) < len(named) and all(_NUMBER.fullmatch(name) for name in named):
+        raise ValueError("Its first row holds numbers; it needs a header that names the columns.")
+    kept = [bool(name) or not empty for name, empty in zip(names, blank.all(), strict=True)]
+    frame = frame.loc[:, kept]
+    names = [name for name, keep in zip(names, kept, strict=True) if keep]
+    frame.columns = [name or f"Unnamed: {at}" for at, name in enumerate(names)]
+    empty_rows = blank.all(axis=1)
+    return frame[~empty_rows] if empty_rows.any() else frame
+
+
+def unguard(text: str) -> str:
+    """Remove the apostrophe that keeps a spreadsheet from taking text for a formula."""
+    return _GUARDED.sub(r"\1", text)

@@ -1,0 +1,50 @@
+"""Formats whose values carry their own types: Parquet and JSON Lines."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from skewless.core import limits
+from skewless.io.columns import Columns
+from skewless.io.files import read_bytes, read_text
+from skewless.io.sheet import Sheet
+
+
+def read_parquet(path: Path) -> Sheet:
+    """Read a Parquet file."""
+    try:
+        file = parquet.ParquetFile(pa.BufferReader(read_bytes(path)))
+        limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        limits.check_limit(sum(g.total_byte_size for g in groups), limits.FILE_BYTES, "bytes")
+        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        frame = file.read(names).to_pandas(ignore_metadata=True, integer_object_nulls=True)
+    except (pa.ArrowException, OSError) as error:
+        raise ValueError(f"It is not a whole Parquet file ({error}).") from None
+    return Sheet.numbered(Columns.of(frame.rename(columns=str.strip)), path.name)
+
+
+def read_json_lines(path: Path, encoding: str | None) -> Sheet:
+    """Read one JSON object per line. A key that a line lacks is a blank there."""
+    records, lines, names = [], [], dict[str, object]()
+    for number, line in enumerate(read_text(path, encoding).split("\n"), start=1):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            cause = getattr(error, "msg", error)
+            raise ValueError(f"line {number}: it is not valid JSON ({cause}).") from None
+        if not isinstance(record, dict):
+            raise ValueError(f"line {number}: each line must hold one JSON object.")
+        records.append(record)
+        lines.append(number)
+        names |= record
+        limits.check_shape(len(records), len(names))
+    frame = pd.DataFrame(records, columns=list(names), dtype=object).infer_objects()
+    table = Columns.of(frame.rename(columns=str.strip))
+    return Sheet(table, [(f"{path.name}, line", np.array(lines))])
