@@ -1,0 +1,73 @@
+"""Features that may have nominal columns and gaps."""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.utils import check_array
+
+from skewless.core.checks import canonical
+from skewless.core.types import Array, Matrix, Table
+
+
+def check_mixed(X: Table, categorical_features: Table = None) -> tuple[Matrix, Array]:
+    """Return X as numbers with NaN in its gaps, and which columns are nominal.
+
+    Nominal columns are those in `categorical_features` (names, positions or a mask) and a
+    frame's columns of text or categories. Their values become whole numbers.
+    """
+    if hasattr(X, "to_pandas"):
+        X = X.to_pandas()
+    if not sparse.issparse(X) and (categorical_features is not None or hasattr(X, "dtypes")):
+        X = pd.DataFrame(X)
+        nominal = _mask(categorical_features, list(X.columns))
+        nominal |= np.array([dtype.kind in "OSU" for dtype in X.infer_objects().dtypes], bool)
+        for at in np.flatnonzero(nominal):
+            X.isetitem(at, pd.factorize(X.iloc[:, at], use_na_sentinel=False)[0])
+        for at in np.flatnonzero([dtype.kind in "Mm" for dtype in X.dtypes]):
+            X.isetitem(at, (X.iloc[:, at] - X.iloc[:, at].min()).dt.total_seconds())
+        return _numbers(X.astype(np.float64)), nominal
+
+    X = _numbers(X)
+    nominal = _mask(categorical_features, list(range(X.shape[1])))
+    if nominal.any():
+        X, entries = X.copy(), nominal[X.indices]
+        X.data[entries] = 1 + pd.factorize(X.data[entries], use_na_sentinel=False)[0]
+    return X, nominal
+
+
+def _numbers(X: Table) -> Matrix:
+    return canonical(
+        check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
+    )
+
+
+def _mask(chosen: Table, names: list[object]) -> Array:
+    mask = np.zeros(len(names), bool)
+    if chosen is None or len(chosen) == 0:
+        return mask
+    try:
+        by_name = np.asarray(chosen).dtype.kind not in "biu"
+        mask[[names.index(name) for name in chosen] if by_name else np.asarray(chosen)] = True
+    except (IndexError, ValueError):
+        raise ValueError(
+            f"categorical_features must be names, positions or a mask of X's columns: {chosen!r}."
+        ) from None
+    return mask
+
+
+def fill_gaps(X: Matrix, rows: Array | slice = slice(None)) -> Matrix:
+    """Fill gaps with the column's median over `rows`, or if it has just one value, with another."""
+    is_sparse = sparse.issparse(X)
+    gaps = np.isnan(X.data if is_sparse else X)
+    if not gaps.any():
+        return X
+    columns = np.unique(X.indices[gaps]) if is_sparse else np.flatnonzero(gaps.any(axis=0))
+    by_column, fills = X.tocsc() if is_sparse else X, np.zeros(X.shape[1])
+    for column in columns:
+        values = (by_column[:, column].toarray() if is_sparse else X[:, column])[rows]
+        if len(known := values[~np.isnan(values)]):
+            fills[column] = np.median(known) if np.ptp(known) else known[0] == 0
+    if not is_sparse:
+        return np.where(gaps, fills, X)
+    values = np.where(gaps, fills[X.indices], X.data)
+    return canonical(sparse.csr_matrix((values, X.indices, X.indptr), shape=X.shape))

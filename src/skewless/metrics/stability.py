@@ -1,0 +1,49 @@
+"""Stability of feature selection, after Nogueira, Sechidis and Brown."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri
+
+from skewless.core.checks import check_share
+from skewless.core.types import Array, Table
+
+
+class Stability(NamedTuple):
+    """1 means the same features every time, and 0 what chance would give.
+
+    `low` and `high` bound the estimate, and `frequency` is how often each feature was chosen.
+    """
+
+    estimate: float
+    variance: float
+    low: float
+    high: float
+    frequency: Array
+
+
+def stability(chosen: Table, confidence: float = 0.95) -> Stability:
+    """Measure how alike selections are, given a 0/1 matrix of selections × features.
+
+    It is NaN for a single selection, and where all or none of the features are always chosen.
+
+    Examples
+    --------
+    >>> round(stability([[1, 1, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0]]).estimate, 3)
+    0.333
+    """
+    check_share("confidence", confidence)
+    chosen = np.asarray(chosen, dtype=float)
+    if chosen.ndim != 2 or chosen.size == 0 or not np.isin(chosen, (0, 1)).all():
+        raise ValueError("chosen must be a matrix of 0 and 1, with a row per selection.")
+    (runs, width), frequency = chosen.shape, chosen.mean(axis=0)
+    shares, share = chosen.mean(axis=1), chosen.mean()
+    by_chance = share * (1 - share)
+    if runs < 2 or by_chance == 0:
+        return Stability(np.nan, np.nan, np.nan, np.nan, frequency)
+    estimate = float(1 - runs / (runs - 1) * np.mean(frequency * (1 - frequency)) / by_chance)
+    influence = chosen @ frequency / width - shares * share
+    influence += estimate / 2 * (2 * shares * share - shares - share + 1)
+    variance = float(4 * np.var(influence / by_chance) / runs)
+    margin = float(ndtri((1 + confidence) / 2) * np.sqrt(variance))
+    return Stability(estimate, variance, estimate - margin, estimate + margin, frequency)

@@ -1,0 +1,1 @@
+"""Raw columns to features, and the trained model with its file."""

@@ -1,0 +1,1 @@
+"""Which columns to keep: bins, filters, aggregators and the selector."""

@@ -1,0 +1,117 @@
+"""Ways to merge several criteria into one score. Each takes alternatives × criteria."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.utils import check_array
+
+from skewless.core.types import Array, Table
+
+
+def edas(matrix: Table, cost: Table = None, weights: Table = None) -> Array:
+    """Score alternatives from 0 to 1 by their distances from the average one.
+
+    Distances are divided by max(|mean|, 0.1 · mean |x|). That is the usual EDAS for criteria
+    without negative scores, and keeps the direction of one whose mean is zero or negative.
+
+    Parameters
+    ----------
+    matrix : array of shape (alternatives, criteria)
+    cost : list of bool, optional
+        Which criteria are wanted low.
+    weights : list of float, "entropy" or "critic", optional
+        Equal by default.
+
+    Examples
+    --------
+    >>> edas([[0.1], [-0.1], [-0.3]]).round(3).tolist()
+    [1.0, 0.5, 0.0]
+    """
+    matrix = check_array(matrix, dtype=np.float64, input_name="matrix")
+    cost = np.zeros(matrix.shape[1], bool) if cost is None else np.asarray(cost)
+    if cost.shape != matrix.shape[1:] or not np.isin(cost, (0, 1)).all():
+        raise ValueError(f"cost needs True or False for each of the {matrix.shape[1]} criteria.")
+    gains = np.where(cost, -matrix, matrix)
+    return _edas(gains, criterion_weights(gains, weights))
+
+
+def criterion_weights(gains: Array, weights: Table) -> Array:
+    """Return weights that sum to 1: as given, equal, or derived by entropy or CRITIC."""
+    width, scaled = gains.shape[1], _unit_range(gains)
+    if weights is None:
+        found = np.ones(width)
+    elif not isinstance(weights, str):
+        found = np.asarray(weights, dtype=float)
+        if found.shape != (width,) or not ((found >= 0).all() and 0 < found.sum() < np.inf):
+            raise ValueError(f"weights needs {width} numbers, none negative and not all zero.")
+    elif weights == "entropy":
+        shares = _share(scaled, scaled.sum(axis=0))
+        entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=0)
+        found = (np.log(len(gains)) - entropy) * scaled.any(axis=0)
+    elif weights == "critic":
+        spread = scaled.std(axis=0)
+        standard = _share(scaled - scaled.mean(axis=0), spread)
+        conflict = 1 - standard.T @ standard / len(gains)
+        found = spread * (conflict.round(12) * (spread > 0)).sum(axis=1)
+    else:
+        raise ValueError(f"weights must be numbers, 'entropy' or 'critic', not {weights!r}.")
+    return found / found.sum() if found.any() else np.full(width, 1 / width)
+
+
+def pushes(gains: Array, weights: Array) -> Array:
+    """Return each criterion's weighted distance above (+) or below (−) its average."""
+    average = gains.mean(axis=0)
+    scale = np.maximum(np.abs(average), 0.1 * np.abs(gains).mean(axis=0))
+    distances = _share(gains - average, scale * _varies(gains))
+    return weights * np.where(np.abs(distances) > 1e-12, distances, 0)
+
+
+def _varies(gains: Array) -> Array:
+    return np.ptp(gains, axis=0) > 1e-12 * np.abs(gains).max(axis=0)
+
+
+def _share(part: Array, whole: Array) -> Array:
+    return np.divide(part, whole, out=np.zeros(part.shape), where=whole > 0)
+
+
+def _unit_range(gains: Array) -> Array:
+    return _share(gains - gains.min(axis=0), np.ptp(gains, axis=0) * _varies(gains))
+
+
+def _edas(gains: Array, weights: Array) -> Array:
+    push = pushes(gains, weights)
+    above, below = np.maximum(push, 0).sum(axis=1), np.maximum(-push, 0).sum(axis=1)
+    return (_share(above, above.max()) - _share(below, below.max()) + 1) / 2
+
+
+def _topsis(gains: Array, weights: Array) -> Array:
+    scaled = _unit_range(gains) * weights
+    to_best = np.linalg.norm(scaled.max(axis=0) - scaled, axis=1)
+    to_worst = np.linalg.norm(scaled, axis=1)
+    return _share(to_worst, to_best + to_worst)
+
+
+def _vikor(gains: Array, weights: Array) -> Array:
+    """Return 1 − Q, with group utility and worst regret counting equally."""
+    regrets = (1 - _unit_range(gains)) * weights * _varies(gains)
+    return 1 - _unit_range(np.column_stack([regrets.sum(axis=1), regrets.max(axis=1)])).mean(axis=1)
+
+
+def _borda(gains: Array, weights: Array) -> Array:
+    return ((rankdata(gains, axis=0) - 1) * weights).sum(axis=1) / max(1, len(gains) - 1)
+
+
+def _weighted_mean(gains: Array, weights: Array) -> Array:
+    return (_unit_range(gains) * weights).sum(axis=1)
+
+
+#: Each maps criteria that are all wanted high, and their weights, to scores from 0 to 1.
+AGGREGATORS: dict[str, Callable[[Array, Array], Array]] = {
+    "edas": _edas,
+    "topsis": _topsis,
+    "vikor": _vikor,
+    "borda": _borda,
+    "mean": _weighted_mean,
+    "weighted_mean": _weighted_mean,
+}

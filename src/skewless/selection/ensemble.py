@@ -1,0 +1,229 @@
+"""The selector of Abellana, Roxas, Lao and Mayol, "Ensemble Feature Selection Using the
+Evaluation based on Distance from Average Solution (EDAS) Method"."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from skewless.core.checks import check_choice, draw_seeds
+from skewless.core.nominal import check_mixed, fill_gaps
+from skewless.core.targets import Target, check_target
+from skewless.core.types import Array, Matrix, Seed, Table
+from skewless.metrics.prediction import METRICS
+from skewless.selection.aggregators import AGGREGATORS, criterion_weights, pushes
+from skewless.selection.filters import PAPER_FILTERS, Evidence, name_filters, wanted_low
+from skewless.selection.redundancy import Likeness
+from skewless.selection.sizes import count_to_keep, score_sizes, smallest_good_size
+from skewless.selection.tables import class_columns
+
+#: A column this like a chosen one is a near copy, and waits until no other is left.
+NEAR_COPY = 0.95
+
+
+class EnsembleSelector(SelectorMixin, BaseEstimator):
+    """Keep the columns that several filters, merged by EDAS, rank highest.
+
+    It takes binary, multi-class and multi-label targets, sparse X, nominal columns and gaps. Each
+    filter is a mean over labels, so a rare label counts as much as a common one. A constant
+    column ranks last.
+
+    Parameters
+    ----------
+    n_features_to_select : int, float or "auto", default=0.1
+        A count, or a share. "auto" is the smallest share whose cross-validated score is within
+        one standard error of the best.
+    filters : list, default=("relevance", "redundancy", "symmetric_uncertainty", "relieff")
+        Those names, "mutual_information", "anova_f", "chi2", score functions, or `Filter`s.
+    aggregator : {"edas", "topsis", "vikor", "borda", "mean", "weighted_mean"}, default="edas"
+    weights : list, dict by filter name, "entropy" or "critic", default=None
+        Equal by default. "mean" takes none.
+    discretize : {"auto", "kde"}, default="auto"
+        "kde" is the paper's pipeline: every filter sees bins cut at density minima. "auto" bins
+        only for entropy, by quantiles.
+    redundancy : {"all", "chosen"}, default="all"
+        Measure redundancy against all other columns, or pick one column at a time and measure
+        it against those chosen so far, passing over their near copies.
+    n_neighbors : int, default=10
+        ReliefF's hits, and misses per class.
+    categorical_features : names, positions or mask, default=None
+        Nominal columns, besides a frame's columns of text and categories.
+    estimator : classifier, default=None
+    scoring : str, default="macro_auc"
+        What "auto" cross-validates, and by which measure of `score`. None is extra trees.
+    random_state : int, RandomState or None, default=0
+        Seeds the folds of "auto" and any sample that redundancy needs.
+    n_jobs : int, default=None
+        Threads. None uses all cores.
+
+    Attributes
+    ----------
+    filter_scores_ : DataFrame, features × filters
+    pushes_ : DataFrame, features × filters
+        How far each filter puts a feature above or below the average, weighted, as EDAS sees it.
+    scores_, ranks_ : arrays of shape (features,)
+        Higher scores are better, and rank 1 is best. Under `redundancy="chosen"` a score is just
+        the place in the order, scaled, and the frames show what held when a feature was picked.
+    weights_ : Series
+    n_features_ : int
+        How many are kept.
+    size_scores_ : DataFrame or None
+        Under "auto", the mean score and its standard error for each count.
+    sampled_pairs_, sampled_partners_ : int or None
+        Where exact redundancy would cost too much, how many pairs of rows and how many other
+        columns it was estimated from. None means all.
+    """
+
+    def __init__(
+        self,
+        n_features_to_select: float | str = 0.1,
+        *,
+        filters: Sequence[Any] = PAPER_FILTERS,
+        aggregator: str = "edas",
+        weights: Table = None,
+        discretize: str = "auto",
+        redundancy: str = "all",
+        n_neighbors: int = 10,
+        categorical_features: Table = None,
+        estimator: BaseEstimator | None = None,
+        scoring: str = "macro_auc",
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.filters = filters
+        self.aggregator = aggregator
+        self.weights = weights
+        self.discretize = discretize
+        self.redundancy = redundancy
+        self.n_neighbors = n_neighbors
+        self.categorical_features = categorical_features
+        self.estimator = estimator
+        self.scoring = scoring
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Table, y: Table, groups: Table = None) -> Self:
+        """Rank the columns. `groups` keeps related rows together in the folds of "auto"."""
+        check_choice("aggregator", self.aggregator, AGGREGATORS)
+        check_choice("discretize", self.discretize, ("auto", "kde"))
+        check_choice("redundancy", self.redundancy, ("all", "chosen"))
+        check_choice("scoring", self.scoring, METRICS)
+        if self.aggregator == "mean" and self.weights is not None:
+            raise ValueError("The 'mean' aggregator takes no weights; use 'weighted_mean'.")
+        values, nominal = check_mixed(X, self.categorical_features)
+        validate_data(self, X, skip_check_array=True)
+        target, seed = check_target(y, values.shape[0]), draw_seeds(self.random_state, 1)[0]
+
+        size, self.size_scores_ = self.n_features_to_select, None
+        if size == "auto":
+
+            def rank(rows: Array, most: int) -> tuple[Array, Matrix]:
+                filled, part = fill_gaps(values, rows), clone(self)
+                part._rank(filled[rows], nominal, target.take(rows), most, seed)
+                return np.argsort(part.ranks_), filled
+
+            self.size_scores_ = score_sizes(
+                rank,
+                target,
+                len(nominal),
+                estimator=self.estimator,
+                metric=self.scoring,
+                groups=groups,
+                seed=seed,
+                n_jobs=self.n_jobs,
+            )
+            size = smallest_good_size(self.size_scores_, self.scoring)
+        self.n_features_ = count_to_keep(size, len(nominal))
+        self._rank(fill_gaps(values), nominal, target, self.n_features_, seed)
+        return self
+
+    def _rank(self, X: Matrix, nominal: Array, target: Target, picks: int, seed: int) -> None:
+        filters, lines = name_filters(self.filters), class_columns(target)
+        evidence = Evidence(X, nominal, lines, self.discretize, self.n_neighbors, seed, self.n_jobs)
+        varied = evidence.levels.codes.sizes > 1
+        if not varied.any():
+            binned = " once binned" if self.discretize == "kde" else ""
+            raise ValueError(f"Every feature is constant{binned}, so there is nothing to rank.")
+        names, signs = (
+            list(filters),
+            np.array([-1 if wanted_low(f) else 1 for f in filters.values()]),
+        )
+        gains = signs * np.column_stack([evidence.score(entry) for entry in filters.values()])
+        weights = criterion_weights(gains[varied], self._weights_in_order(names))
+
+        self.scores_, push = np.zeros(len(varied)), np.zeros(gains.shape)
+        self.scores_[varied] = AGGREGATORS[self.aggregator](gains[varied], weights)
+        push[varied] = pushes(gains[varied], weights)
+        order = _best_first(self.scores_, varied)
+        if self.redundancy == "chosen":
+            column = names.index("redundancy") if "redundancy" in names else None
+            order = self._pick(gains, push, weights, column, evidence.likeness, varied, picks)
+            self.scores_[order] = 1 - np.arange(len(order)) / len(order)
+        self.ranks_ = np.argsort(order) + 1
+
+        index = getattr(self, "feature_names_in_", [f"x{at}" for at in range(len(varied))])
+        self.filter_scores_ = pd.DataFrame(signs * gains + 0.0, index, names)
+        self.pushes_ = pd.DataFrame(push, index, names)
+        self.weights_ = pd.Series(weights, names)
+        used = "redundancy" in names or self.redundancy == "chosen"
+        self.sampled_pairs_ = evidence.likeness.sampled_pairs if used else None
+        self.sampled_partners_ = evidence.likeness.sampled_partners if used else None
+
+    def _weights_in_order(self, names: list[str]) -> Table:
+        if not isinstance(self.weights, Mapping):
+            return self.weights
+        if set(self.weights) != set(names):
+            raise ValueError(f"weights must name exactly the filters {names}.")
+        return [self.weights[name] for name in names]
+
+    def _pick(
+        self,
+        gains: Array,
+        push: Array,
+        weights: Array,
+        column: int | None,
+        likeness: Likeness,
+        varied: Array,
+        picks: int,
+    ) -> Array:
+        """Order the features one pick at a time, updating `gains` and `push` of those left."""
+        left, chosen = varied.copy(), list[int]()
+        total, most, scores = np.zeros((3, len(varied)))
+        while left.any():
+            scores[left] = AGGREGATORS[self.aggregator](gains[left], weights)
+            push[left] = pushes(gains[left], weights)
+            scores -= 2 * (most >= NEAR_COPY)
+            if len(chosen) == picks:
+                break
+            chosen.append(int(np.where(left, scores.round(12), -np.inf).argmax()))
+            left[chosen[-1]] = False
+            alike = likeness.of(np.array(chosen[-1:]))[0]
+            total, most = total + alike, np.maximum(most, alike)
+            if column is not None:
+                gains[left, column] = -total[left] / len(chosen)
+        rest = _best_first(scores, left)
+        return np.append(chosen, rest[~np.isin(rest, chosen)])
+
+    def _get_support_mask(self) -> Array:
+        check_is_fitted(self, "ranks_")
+        return self.ranks_ <= self.n_features_
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _best_first(scores: Array, eligible: Array) -> Array:
+    """Ties go to the earlier feature, even where rounding has parted them."""
+    return np.argsort(np.where(eligible, -scores.round(12), np.inf), kind="stable")

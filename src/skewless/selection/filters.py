@@ -1,0 +1,165 @@
+"""Filters: each gives every column one score, averaged over the labels."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_selection import chi2, f_classif
+from sklearn.preprocessing import OneHotEncoder
+
+from skewless.core.checks import check_choice, column_ranges, to_dense
+from skewless.core.threads import map_threads
+from skewless.core.types import Array, Matrix
+from skewless.selection.bins import kde_bins, quantile_bins
+from skewless.selection.levels import Codes, Levels
+from skewless.selection.redundancy import Likeness
+from skewless.selection.relief import relief_scores
+from skewless.selection.tables import Dependence, dependence, tau_with_classes
+
+PAPER_FILTERS = ("relevance", "redundancy", "symmetric_uncertainty", "relieff")
+FILTER_NAMES = (*PAPER_FILTERS, "mutual_information", "anova_f", "chi2")
+
+
+@dataclass(frozen=True)
+class Filter:
+    """A filter of your own, for `EnsembleSelector(filters=...)`.
+
+    Parameters
+    ----------
+    score_func : callable
+        A scikit-learn score function: given X and one target, it returns a score per column, or
+        scores and p-values. It is called once per label. Nominal columns reach it one-hot
+        encoded, and take their best level's score.
+    wanted : {"high", "low"}, default="high"
+    name : str, optional
+        Its column in `filter_scores_`; by default the function's name.
+    """
+
+    score_func: Callable[..., Any]
+    wanted: str = "high"
+    name: str | None = None
+
+
+def name_filters(filters: Sequence[Any]) -> dict[str, str | Filter]:
+    """Check the `filters` argument, and give each filter a name."""
+    named: dict[str, str | Filter] = {}
+    for entry in [filters] if isinstance(filters, str) else filters:
+        entry = Filter(entry) if callable(entry) else entry
+        if isinstance(entry, Filter):
+            check_choice("wanted", entry.wanted, ("high", "low"))
+            name = entry.name or getattr(entry.score_func, "__name__", f"filter_{len(named)}")
+        else:
+            check_choice("A filter", name := entry, FILTER_NAMES)
+        if name in named:
+            raise ValueError(f"Two filters are named {name!r}; use Filter(..., name=...).")
+        named[name] = entry
+    if not named:
+        raise ValueError("filters must hold at least one filter.")
+    return named
+
+
+def wanted_low(entry: str | Filter) -> bool:
+    """Whether a low score is the better one."""
+    return entry.wanted == "low" if isinstance(entry, Filter) else entry == "redundancy"
+
+
+@dataclass
+class Evidence:
+    """One table, with the work that its filters share done once and only if needed."""
+
+    X: Matrix
+    nominal: Array
+    lines: Array
+    discretize: str
+    n_neighbors: int
+    seed: int
+    n_jobs: int | None
+
+    def __post_init__(self) -> None:
+        self.levels = Levels.of(self.X, self.n_jobs)
+        if self.discretize == "kde":
+            self.levels = self.levels.binned(kde_bins, self.nominal)
+            self.X = self.levels.matrix(dense=not sparse.issparse(self.X))
+
+    @cached_property
+    def bins(self) -> Codes:
+        """The columns in bins."""
+        if self.discretize == "kde":
+            return self.levels.codes
+        return self.levels.binned(quantile_bins, self.nominal).codes
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        """How alike the columns are."""
+        return Likeness(self.levels, self.bins, self.nominal, self.seed, self.n_jobs)
+
+    @cached_property
+    def _dependence(self) -> Dependence:
+        bins = self.bins
+        return Dependence(*self._over_labels(lambda line: np.array(dependence(bins, line))))
+
+    def _over_labels(self, measure: Callable[[Array], Array]) -> Array:
+        def total(part: Array) -> Array:
+            return sum(map(measure, part[1:]), measure(part[0]))
+
+        parts = np.array_split(self.lines, min(len(self.lines), 16))
+        return np.sum(map_threads(total, parts, self.n_jobs), axis=0) / len(self.lines)
+
+    def score(self, entry: str | Filter) -> Array:
+        """Return one filter's score for every column."""
+        match entry:
+            case Filter():
+                return self._apply(entry, self.X)
+            case "relevance":
+                taus = self._over_labels(lambda line: tau_with_classes(self.levels.codes, line))
+                return (
+                    np.where(self.nominal, self._dependence.cramers_v, taus)
+                    if self.nominal.any()
+                    else taus
+                )
+            case "redundancy":
+                return self.likeness.mean()
+            case "symmetric_uncertainty":
+                return self._dependence.symmetric_uncertainty
+            case "mutual_information":
+                return self._dependence.information
+            case "relieff":
+                return relief_scores(
+                    self.X, self.nominal, self.lines, self.n_neighbors, self.n_jobs
+                )
+            case "anova_f":
+                return self._apply(Filter(f_classif), self.X)
+            case _:  # χ² takes values for counts, so none may be negative
+                if sparse.issparse(self.X):
+                    return self._apply(Filter(chi2), abs(self.X))
+                return self._apply(Filter(chi2), self.X - np.minimum(column_ranges(self.X)[0], 0))
+
+    def _apply(self, entry: Filter, X: Matrix) -> Array:
+        sources, sign = np.arange(X.shape[1]), -1 if wanted_low(entry) else 1
+        if self.nominal.any():
+            encoder = OneHotEncoder(max_categories=100).fit(nominal := to_dense(X[:, self.nominal]))
+            sizes = [min(len(levels), 100) for levels in encoder.categories_]
+            sources = np.append(sources[~self.nominal], np.repeat(sources[self.nominal], sizes))
+            both = sparse.hstack([X[:, ~self.nominal], encoder.transform(nominal)], format="csr")
+            X = both if sparse.issparse(X) else both.toarray()
+
+        best = np.zeros(len(self.nominal))
+        for line in self.lines:
+            known = line >= 0
+            with warnings.catch_warnings(action="ignore"):  # of constant columns, which rank last
+                found = entry.score_func(X if known.all() else X[known], line[known])
+            gains = sign * np.asarray(found[0] if isinstance(found, tuple) else found, dtype=float)
+            if gains.shape != sources.shape:
+                raise ValueError(f"A filter gave {gains.size} scores for {len(sources)} columns.")
+            # An undefined score counts as the worst, and an infinite one as well beyond the rest.
+            finite = gains[np.isfinite(gains)]
+            low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)
+            gains = np.nan_to_num(gains, nan=low, neginf=low, posinf=high + abs(high) + 1)
+            of_label = np.full(len(best), -np.inf)
+            np.maximum.at(of_label, sources, gains)
+            best += of_label
+        return sign * best / len(self.lines)

@@ -1,0 +1,208 @@
+"""Kendall's τ-b between columns: by popcounts over pairs of rows, or by contingency tables."""
+
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pandas as pd
+from scipy import sparse, stats
+
+from skewless.core.checks import to_dense
+from skewless.core.kernels import kernel
+from skewless.core.nominal import check_mixed, fill_gaps
+from skewless.core.threads import map_threads, spans
+from skewless.core.types import Array, Table
+from skewless.selection.levels import Codes, Levels, spread
+
+#: Columns whose τ with all others is one task.
+BLOCK = 16
+#: Pairs of rows × columns whose signs are held at once: 50 MB.
+SIGNS_HELD = 200_000_000
+
+
+class SignTaus:
+    """τ from two bits per pair of rows: whether they differ, and which is larger.
+
+    Pair p joins the row at place p mod n of `order` to the one 1 + p // n places on, so the
+    first n(n − 1)/2 are all pairs once, and fewer still use every row about equally often.
+    """
+
+    def __init__(self, table: Codes, pairs: slice, order: Array, n_jobs: int | None) -> None:
+        step, place = np.divmod(np.arange(pairs.start, pairs.stop), table.n_rows)
+        ends = order[[place, (place + step + 1) % table.n_rows]].astype(np.uint32)
+        ends = np.pad(ends, ((0, 0), (0, -len(place) % 64)))  # a row ties with itself
+        self._bits = np.empty((len(table.sizes), 2, ends.shape[1] // 64), np.uint64)
+
+        def pack(block: slice) -> None:
+            for column in range(block.start, block.stop):
+                flags = _compare(spread(table, column), ends)
+                self._bits[column] = np.packbits(flags, axis=1).view(np.uint64)
+
+        map_threads(pack, spans(len(table.sizes), BLOCK), n_jobs if len(place) > 50_000 else 1)
+        self.untied = np.bitwise_count(self._bits[:, 0]).sum(axis=1, dtype=float)
+
+    def balances(self, columns: Array) -> Array:
+        """Return concordant minus discordant pairs, for some columns against all."""
+        return _sign_balances(self._bits, columns)
+
+
+class TableTaus:
+    """Exact τ from contingency tables, which is quickest for few-valued or sparse columns."""
+
+    def __init__(self, levels: Levels) -> None:
+        self._table = table = levels.codes
+        self._offsets = np.cumsum([0, *table.sizes])
+        slots = table.codes + np.repeat(self._offsets[:-1], np.diff(table.starts))
+        order = np.argsort(table.rows, kind="stable")
+        self._slots = slots[order]
+        self._row_starts = np.searchsorted(table.rows[order], np.arange(table.n_rows + 1))
+        self._counts = np.concatenate(levels.counts)
+        same = np.add.reduceat(self._counts.astype(float) ** 2, self._offsets[:-1])
+        self.untied = (table.n_rows**2 - same) / 2
+
+    def balances(self, columns: Array) -> Array:
+        """Return concordant minus discordant pairs, for some columns against all."""
+        return _table_balances(
+            self._table, self._slots, self._row_starts, self._offsets, self._counts, columns
+        )
+
+
+def table_work(table: Codes) -> float:
+    """Estimate the work of all τ by tables, in popcounts."""
+    per_row = np.bincount(table.rows).astype(float)
+    return 8 * float(table.sizes.sum()) ** 2 + 2 * float(per_row @ per_row)
+
+
+def sign_work(table: Codes, pairs: int) -> float:
+    """Estimate the work of all τ by signs, in popcounts."""
+    return len(table.sizes) * pairs * (len(table.sizes) / 64 + 2)
+
+
+def all_pairs(table: Codes) -> int:
+    """Return the number of pairs of rows."""
+    return table.n_rows * (table.n_rows - 1) // 2
+
+
+def kendall_matrix(X: Table, *, n_jobs: int | None = None) -> Table:
+    """Return the exact Kendall τ-b of every pair of columns; a pandas frame gives a frame.
+
+    As in SciPy, τ with a constant column is NaN. Each pair of columns uses the rows in which
+    both are known.
+    """
+    values, nominal = check_mixed(X)
+    if nominal.any():
+        raise ValueError("τ needs ordered values, but X has columns of text or categories.")
+    width = values.shape[1]
+    levels = Levels.of(fill_gaps(values), n_jobs)
+    table, pairs = levels.codes, all_pairs(levels.codes)
+    taus, one_by_one = np.empty((width, width)), np.ones(width, bool)
+    sorting_work = width**2 * (200 * table.n_rows + 500_000)
+    if min(table_work(table), sign_work(table, pairs)) < sorting_work:
+        taus = _all_taus(levels, n_jobs)
+        one_by_one = np.isnan(np.asarray(values.sum(axis=0)).ravel())
+    if one_by_one.any():
+        by_column = values.tocsc() if sparse.issparse(values) else values
+        for a, b in combinations_with_replacement(range(width), 2):
+            if one_by_one[a] or one_by_one[b]:
+                taus[a, b] = taus[b, a] = _tau_of_known(to_dense(by_column[:, [a, b]]))
+    return pd.DataFrame(taus, X.columns, X.columns) if isinstance(X, pd.DataFrame) else taus
+
+
+def _tau_of_known(pair: Array) -> float:
+    pair = pair[~np.isnan(pair).any(axis=1)]
+    return stats.kendalltau(*pair.T, method="auto").statistic if len(pair) > 1 else np.nan
+
+
+def _all_taus(levels: Levels, n_jobs: int | None) -> Array:
+    table, width, pairs = levels.codes, len(levels.values), all_pairs(levels.codes)
+    balances, untied = np.zeros((width, width)), np.zeros(width)
+
+    def add(taus: SignTaus | TableTaus) -> None:
+        def add_block(block: slice) -> None:
+            balances[block] += taus.balances(np.arange(block.start, block.stop))
+
+        map_threads(add_block, spans(width, BLOCK), n_jobs)
+        untied[:] += taus.untied
+
+    if table_work(table) < sign_work(table, pairs):
+        add(TableTaus(levels))
+    else:
+        for part in spans(pairs, min(SIGNS_HELD // width, 2**20)):
+            add(SignTaus(table, part, np.arange(table.n_rows), n_jobs))
+    with np.errstate(invalid="ignore"):
+        return balances / np.sqrt(np.outer(untied, untied))
+
+
+@kernel
+def _compare(levels: Array, ends: Array) -> Array:
+    flags = np.empty(ends.shape, np.bool_)
+    for pair in range(ends.shape[1]):
+        first, second = levels[ends[0, pair]], levels[ends[1, pair]]
+        flags[0, pair], flags[1, pair] = first != second, first > second
+    return flags
+
+
+@kernel
+def _popcount(word: np.uint64) -> np.int64:
+    """Count set bits. The compiler knows this idiom, and uses the processor's own instruction."""
+    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
+    twos = np.uint64(0x3333333333333333)
+    word = (word & twos) + ((word >> np.uint64(2)) & twos)
+    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
+    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
+
+
+@kernel
+def _sign_balances(bits: Array, columns: Array) -> Array:
+    balances = np.empty((len(columns), len(bits)))
+    for b in range(len(bits)):
+        for place, a in enumerate(columns):
+            balance = np.int64(0)
+            for word in range(bits.shape[2]):
+                both = bits[a, 0, word] & bits[b, 0, word]
+                opposed = both & (bits[a, 1, word] ^ bits[b, 1, word])
+                balance += _popcount(both) - 2 * _popcount(opposed)
+            balances[place, b] = balance
+    return balances
+
+
+@kernel
+def _table_balances(
+    table: Codes, slots: Array, row_starts: Array, offsets: Array, counts: Array, columns: Array
+) -> Array:
+    """Cross a column with all others at once: a slot is one level of one other column."""
+    width = len(table.sizes)
+    balances = np.zeros((len(columns), width))
+    for place, a in enumerate(columns):
+        entries = slice(table.starts[a], table.starts[a + 1])
+        rows, codes = table.rows[entries], table.codes[entries]
+        # Walk up the column's levels, holding the rows at this level, below it and off the base.
+        here, below, off_base = np.zeros((3, len(counts)), np.int64)
+        _tally(rows, slots, row_starts, off_base)
+        for level in range(table.sizes[a]):
+            if level == table.base[a]:
+                for slot in range(len(counts)):
+                    here[slot] = counts[slot] - off_base[slot]
+            else:
+                _tally(rows[codes == level], slots, row_starts, here)
+            total = counts[offsets[a] + level]
+            for b in range(width):
+                start, stop, base = offsets[b], offsets[b + 1], offsets[b] + table.base[b]
+                here[base] = 0
+                rest = total
+                for slot in range(start, stop):
+                    rest -= here[slot]
+                here[base] = rest
+                balance = lower_here = lower_below = 0
+                for slot in range(start, stop):
+                    balance += here[slot] * lower_below - below[slot] * lower_here
+                    lower_here, lower_below = lower_here + here[slot], lower_below + below[slot]
+                    below[slot], here[slot] = below[slot] + here[slot], 0
+                balances[place, b] += balance
+    return balances
+
+
+@kernel
+def _tally(rows: Array, slots: Array, row_starts: Array, totals: Array) -> None:
+    for row in rows:
+        for entry in range(row_starts[row], row_starts[row + 1]):
+            totals[slots[entry]] += 1

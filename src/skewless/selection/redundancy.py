@@ -1,0 +1,92 @@
+"""How alike columns are, within a budget of work and without a columns × columns matrix."""
+
+import numpy as np
+
+from skewless.core.threads import map_threads, spans
+from skewless.core.types import Array
+from skewless.selection.kendall import (
+    BLOCK,
+    SIGNS_HELD,
+    SignTaus,
+    TableTaus,
+    all_pairs,
+    sign_work,
+    table_work,
+)
+from skewless.selection.levels import Codes, Levels, spread
+from skewless.selection.tables import dependence
+
+#: Popcounts that exact redundancy may take: a few seconds.
+EXACT_WORK = 4e9
+#: Beyond that, pairs of rows are sampled: as many as this work allows, within these bounds.
+SAMPLED_WORK = 5e8
+FEWEST_PAIRS, MOST_PAIRS = 20_000, 1_000_000
+#: If the fewest pairs still exceed `EXACT_WORK`, the mean is over a sample of the other columns.
+FEWEST_PARTNERS = 256
+
+
+class Likeness:
+    """|τ-b| between columns, or Cramér's V on bins where one of the two is nominal.
+
+    Attributes
+    ----------
+    sampled_pairs, sampled_partners : int or None
+        The sizes of the samples of row pairs and of other columns; None where all are used.
+    """
+
+    def __init__(
+        self, levels: Levels, bins: Codes, nominal: Array, seed: int, n_jobs: int | None
+    ) -> None:
+        self._bins, self._nominal, self._n_jobs = bins, nominal, n_jobs
+        table, random = levels.codes, np.random.default_rng(seed)
+        self._varied = table.sizes > 1
+        pairs, width = all_pairs(table), len(table.sizes)
+        work = table_work(table)
+        self.sampled_pairs: int | None = None
+        self._taus: SignTaus | TableTaus
+        if work <= min(EXACT_WORK, sign_work(table, pairs)):
+            self._taus = TableTaus(levels)
+        else:
+            if sign_work(table, pairs) > EXACT_WORK or pairs > min(SIGNS_HELD // width, 2**22):
+                afforded = int(
+                    np.clip(SAMPLED_WORK / sign_work(table, 1), FEWEST_PAIRS, MOST_PAIRS)
+                )
+                afforded = min(afforded, 10 * SIGNS_HELD // width)
+                if afforded < pairs:
+                    pairs = self.sampled_pairs = afforded
+            work = sign_work(table, pairs)
+            self._taus = SignTaus(table, slice(0, pairs), random.permutation(table.n_rows), n_jobs)
+
+        self._partners = np.flatnonzero(self._varied)
+        self.sampled_partners: int | None = None
+        afforded = max(FEWEST_PARTNERS, int(width * EXACT_WORK / max(work, 1)))
+        if afforded < len(self._partners):
+            self.sampled_partners = afforded
+            self._partners = random.choice(self._partners, afforded, replace=False)
+
+    def of(self, columns: Array) -> Array:
+        """Return the likeness of some columns to all columns, from 0 to 1."""
+        untied = np.maximum(self._taus.untied, 1)
+        alike = np.abs(self._taus.balances(columns)) / np.sqrt(np.outer(untied[columns], untied))
+        for place, column in enumerate(columns if self._nominal.any() else ()):
+            unordered = self._nominal | self._nominal[column]
+            by_table = dependence(self._bins, spread(self._bins, column)).cramers_v
+            alike[place, unordered] = by_table[unordered]
+        return alike
+
+    def mean(self) -> Array:
+        """Return each column's mean likeness to the other columns that are not constant."""
+
+        def total(block: slice) -> Array:
+            totals = np.zeros(len(self._varied))
+            for part in spans(block.stop - block.start, BLOCK):
+                columns = self._partners[block][part]
+                alike = self.of(columns)
+                alike[np.arange(len(columns)), columns] = 0
+                totals += alike.sum(axis=0)
+            return totals
+
+        blocks = spans(len(self._partners), max(BLOCK, len(self._partners) // 32))
+        others = np.full(len(self._varied), len(self._partners))
+        others[self._partners] -= 1
+        return np.sum(map_threads(total, blocks, self._n_jobs), axis=0) / np.maximum(others, 1)

@@ -1,0 +1,212 @@
+"""ReliefF, a block of rows at a time, with each row's distances shared by all labels."""
+
+from numbers import Integral
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from skewless.core.checks import column_ranges
+from skewless.core.kernels import Rows, as_rows, kernel, sum_kernel
+from skewless.core.nominal import check_mixed, fill_gaps
+from skewless.core.targets import check_target
+from skewless.core.threads import map_threads, spans
+from skewless.core.types import Array, Matrix, Table
+from skewless.selection.tables import class_columns
+
+#: Distances this close count as tied, since rounding parts equal ones.
+_TIE = 1e-6
+_BLOCK = 32
+_TASKS = 64
+#: Up to this many rows all distances are held, in 64 MB, so that each is computed only once.
+_WHOLE_ROWS = 4000
+
+
+class _Classes(NamedTuple):
+    """Every class of every label: the class numbers, and each class's label, size and members."""
+
+    lines: Array
+    label: Array
+    number: Array
+    known: Array
+    members: Array
+    starts: Array
+
+
+def relieff(
+    X: Table,
+    y: Table,
+    n_neighbors: int = 10,
+    *,
+    categorical_features: Table = None,
+    n_jobs: int | None = None,
+) -> Array:
+    """Score each column by how much more it differs to a row's nearest misses than to its hits.
+
+    Every row is used. Distances are Manhattan on columns divided by their range, nominal values
+    differ by 0 or 1, and ties go to the earlier row. Misses are weighted by their class's share.
+    A label matrix gives the mean over its labels. Gaps are filled with the column's median.
+    """
+    X, nominal = check_mixed(X, categorical_features)
+    lines = class_columns(check_target(y, X.shape[0]))
+    return relief_scores(fill_gaps(X), nominal, lines, n_neighbors, n_jobs)
+
+
+def relief_scores(X: Matrix, nominal: Array, lines: Array, k: int, n_jobs: int | None) -> Array:
+    """Do the work of `relieff` on finite features and lines of class numbers."""
+    if not isinstance(k, Integral) or k < 1:
+        raise ValueError(f"n_neighbors must be a whole number from 1, not {k!r}.")
+    n_rows, width = X.shape
+    # Nominal columns keep their whole numbers, and every difference is capped at 1.
+    low, high = column_ranges(X)
+    scale = 1 / np.where(nominal | (high == low), 1, high - low)
+    if sparse.issparse(X):
+        X = sparse.csr_matrix((X.data * scale[X.indices], X.indices, X.indptr), shape=X.shape)
+        rows, columns = as_rows(X), as_rows(X.T.tocsr())
+        lengths = np.asarray(abs(X).minimum(1).sum(axis=1)).ravel()
+    else:
+        rows = as_rows(X := np.subtract(X, low, order="C") * scale)
+        padded = np.pad(X.astype(np.float32), ((0, -n_rows % 4), (0, -width % 8)))
+        whole = _all_distances(padded, n_jobs) if n_rows <= _WHOLE_ROWS else None
+    classes = _list_classes(lines)
+
+    def score(task: slice) -> Array:
+        totals = np.zeros(width)
+        for start in range(task.start, task.stop, _BLOCK):
+            stop = min(start + _BLOCK, task.stop)
+            if rows.dense:
+                apart = _dense_distances(padded, start, stop, 0) if whole is None else whole[start:]
+            else:
+                apart = _sparse_distances(rows, columns, lengths, start, stop)
+            for i in range(start, stop):
+                _add_row(i, apart[i - start, :n_rows], rows, classes, int(k), totals)
+        return totals
+
+    tasks = spans(n_rows, _BLOCK * (1 + n_rows // (_BLOCK * _TASKS)))
+    return np.sum(map_threads(score, tasks, n_jobs), axis=0) / len(lines)
+
+
+def _all_distances(X: Array, n_jobs: int | None) -> Array:
+    whole = np.empty((len(X), len(X)), np.float32)
+
+    def fill(block: slice) -> None:
+        apart = _dense_distances(X, block.start, block.stop, block.start)[: len(X) - block.start]
+        whole[block, block.start :] = apart[:, block.start :]
+        whole[block.start :, block] = apart[:, block.start :].T
+
+    map_threads(fill, spans(len(X), _BLOCK), n_jobs)
+    return whole
+
+
+def _list_classes(lines: Array) -> _Classes:
+    pairs = [(label, c) for label, line in enumerate(lines) for c in range(line.max() + 1)]
+    members = [np.flatnonzero(lines[label] == c).astype(np.uint32) for label, c in pairs]
+    label, number = np.array(pairs).T.copy()
+    starts = np.cumsum([0, *map(len, members)])
+    return _Classes(lines, label, number, (lines >= 0).sum(axis=1), np.concatenate(members), starts)
+
+
+@sum_kernel
+def _gap(a: float, b: float) -> float:
+    gap = abs(a - b)
+    return gap if gap < np.float32(1) else np.float32(1)
+
+
+@sum_kernel
+def _dense_distances(X: Array, start: int, stop: int, first: int) -> Array:
+    """Take two rows against four at a time, so that eight sums stay in registers."""
+    apart = np.empty((_BLOCK, len(X)), np.float32)
+    for j in range(first, len(X), 4):
+        p, q, r, s = X[j], X[j + 1], X[j + 2], X[j + 3]
+        for i in range(start, stop, 2):
+            a, b = X[i], X[i + 1]
+            ap = aq = ar = as_ = bp = bq = br = bs = np.float32(0)
+            for f in range(X.shape[1]):
+                ap, bp = ap + _gap(a[f], p[f]), bp + _gap(b[f], p[f])
+                aq, bq = aq + _gap(a[f], q[f]), bq + _gap(b[f], q[f])
+                ar, br = ar + _gap(a[f], r[f]), br + _gap(b[f], r[f])
+                as_, bs = as_ + _gap(a[f], s[f]), bs + _gap(b[f], s[f])
+            for place, (from_a, from_b) in enumerate(((ap, bp), (aq, bq), (ar, br), (as_, bs))):
+                apart[i - start, j + place], apart[i - start + 1, j + place] = from_a, from_b
+    return apart
+
+
+@kernel
+def _sparse_distances(rows: Rows, columns: Rows, lengths: Array, start: int, stop: int) -> Array:
+    apart = np.empty((stop - start, len(lengths)), np.float32)
+    for i in range(start, stop):
+        line = lengths + lengths[i]
+        for entry in range(rows.starts[i], rows.starts[i + 1]):
+            column, a = rows.columns[entry], rows.values[entry]
+            for other in range(columns.starts[column], columns.starts[column + 1]):
+                b = columns.values[other]
+                line[columns.columns[other]] += _gap(a, b) - _gap(a, 0.0) - _gap(b, 0.0)
+        for j in range(len(line)):
+            apart[i - start, j] = line[j] if line[j] > 1e-11 else 0
+    return apart
+
+
+@kernel
+def _nearest(apart: Array, among: Array, k: int) -> tuple[Array, float]:
+    """Return the k nearest of some rows with any that tie, in row order, and the k-th distance."""
+    least, limit = np.full(k, np.inf), np.inf
+    seen, count = np.empty_like(among), 0
+    for j in among:
+        if apart[j] <= limit:
+            seen[count], count, place = j, count + 1, k - 1
+            while place and least[place - 1] > apart[j]:
+                least[place] = least[place - 1]
+                place -= 1
+            least[place] = min(least[place], apart[j])
+            limit = least[-1] * (1 + _TIE)
+    return seen[:count][apart[seen[:count]] <= limit], least[-1]
+
+
+@kernel
+def _add_row(i: int, apart: Array, rows: Rows, classes: _Classes, k: int, totals: Array) -> None:
+    """Add one row's differences to its hits and misses. Each neighbour is compared just once."""
+    apart[i] = np.inf
+    weights = np.zeros(len(apart))
+    # With many labels, most classes find their neighbours among the few nearest rows of all.
+    horizon, near = -1.0, np.empty(0, np.uint32)
+    if len(classes.lines) > 2 and len(apart) > 16 * k:
+        near, horizon = _nearest(apart, np.arange(len(apart)).astype(np.uint32), 4 * k)
+
+    for group, label in enumerate(classes.label):
+        line, number, known = classes.lines[label], classes.number[group], classes.known[label]
+        among = classes.members[classes.starts[group] : classes.starts[group + 1]]
+        wanted = min(k, len(among) - (line[i] == number))
+        if line[i] < 0 or wanted == 0:
+            continue
+        own = group - number + line[i]
+        outside = known - (classes.starts[own + 1] - classes.starts[own])
+        weight = (-1 if own == group else len(among) / outside) / (wanted * known)
+        found, edge = _nearest(apart, near[line[near] == number], wanted)
+        if edge > horizon:
+            found, edge = _nearest(apart, among, wanted)
+        places_for_ties = wanted - np.count_nonzero(apart[found] < edge * (1 - _TIE))
+        for j in found:
+            tied = apart[j] >= edge * (1 - _TIE)
+            places_for_ties -= tied
+            if not tied or places_for_ties >= 0:
+                weights[j] += weight
+    for j in range(len(weights)):
+        if weights[j] != 0:
+            _add_gaps(rows, i, j, weights[j], totals)
+
+
+@kernel
+def _add_gaps(rows: Rows, i: int, j: int, weight: float, totals: Array) -> None:
+    a, a_end, b, b_end = rows.starts[i], rows.starts[i + 1], rows.starts[j], rows.starts[j + 1]
+    values, columns = rows.values, rows.columns
+    if rows.dense:
+        first, second = values[a:a_end], values[b:b_end]
+        for f in range(len(totals)):
+            totals[f] += weight * _gap(first[f], second[f])
+        return
+    while a < a_end or b < b_end:
+        in_a = b == b_end or (a < a_end and columns[a] <= columns[b])
+        in_b = a == a_end or (b < b_end and columns[b] <= columns[a])
+        gap = _gap(values[a] if in_a else 0.0, values[b] if in_b else 0.0)
+        totals[columns[a if in_a else b]] += weight * gap
+        a, b = a + in_a, b + in_b

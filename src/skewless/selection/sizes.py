@@ -1,0 +1,94 @@
+"""How many columns to keep."""
+
+import math
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import ExtraTreesRegressor
+
+from skewless.core.targets import Target
+from skewless.core.threads import map_threads
+from skewless.core.types import Array, Matrix, Table
+from skewless.metrics.prediction import LOSSES, measure, predict_labels
+from skewless.splitting.folds import inner_folds
+
+AUTO_SHARES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
+AUTO_FOLDS = 5
+
+
+def count_to_keep(size: object, width: int) -> int:
+    """Return a count as it is, and a share rounded half up to at least one column."""
+    if isinstance(size, Integral) and not isinstance(size, bool) and 1 <= int(size) <= width:
+        return int(size)
+    if isinstance(size, Real) and not isinstance(size, Integral) and 0 < float(size) <= 1:
+        share = Fraction(float(size)).limit_denominator(10**6)
+        return max(1, math.floor(share * width + Fraction(1, 2)))
+    raise ValueError(
+        f"The number of features to keep must be 'auto', a share above 0 and at most 1.0, or a "
+        f"count from 1 to n_features={width}, not {size!r}."
+    )
+
+
+def score_sizes(
+    rank: Callable[[Array, int], tuple[Array, Matrix]],
+    target: Target,
+    width: int,
+    *,
+    estimator: BaseEstimator | None,
+    metric: str,
+    groups: Table,
+    seed: int,
+    n_jobs: int | None,
+) -> pd.DataFrame:
+    """Cross-validate each share of the columns.
+
+    `rank(rows, most)` returns the columns in order, and all rows with gaps filled, both learnt
+    from the given rows alone. The result has the mean and standard error for each count.
+    """
+    counts = sorted({count_to_keep(share, width) for share in AUTO_SHARES})
+
+    def score_fold(train: Array, test: Array) -> Sequence[float]:
+        order, X = rank(train, counts[-2] if len(counts) > 1 else 1)
+        known = train[~np.isnan(target.matrix[train]).all(axis=1)]
+        truth = target.per_class()[test]
+
+        def score(count: int) -> float:
+            part = X[:, np.sort(order[:count])]
+            if estimator is None:
+                scores = _forest_scores(part[known], target.per_class()[known], part[test], seed)
+                predicted = scores > 0.5
+            else:
+                y = target.matrix if target.classes is None else target.classes[target.codes]
+                model = clone(estimator).fit(part[known], y[known])
+                predicted, scores = predict_labels(model, part[test], target)
+            return measure(truth, predicted, scores, [""] * truth.shape[1])[metric]
+
+        # An unknown estimator may not be safe in threads.
+        return map_threads(score, counts, n_jobs if estimator is None else 1)
+
+    folds = inner_folds(target.matrix, AUTO_FOLDS, groups, seed)
+    scores = pd.DataFrame([score_fold(*fold) for fold in folds], columns=counts)
+    return pd.DataFrame({"mean": scores.mean(), "standard_error": scores.sem()}).rename_axis(
+        "features"
+    )
+
+
+def smallest_good_size(curve: pd.DataFrame, metric: str) -> int:
+    """Return the least count whose mean is within one standard error of the best."""
+    gains = (-1 if metric in LOSSES else 1) * curve["mean"]
+    if gains.isna().all():
+        raise ValueError(f"{metric} is undefined in every fold, so it cannot choose a size.")
+    margin = np.nan_to_num(curve["standard_error"][gains.idxmax()])
+    return int(curve.index[gains >= gains.max() - margin][0])
+
+
+def _forest_scores(X: Matrix, Y: Array, X_test: Matrix, seed: int) -> Array:
+    """One forest serves all labels; an unknown label stands at that label's mean."""
+    filled = pd.DataFrame(Y).pipe(lambda frame: frame.fillna(frame.mean()).fillna(0)).to_numpy()
+    forest = ExtraTreesRegressor(60, max_features="sqrt", min_samples_leaf=2, random_state=seed)
+    forest.fit(X, filled[:, 0] if Y.shape[1] == 1 else filled)
+    return forest.predict(X_test).reshape(-1, Y.shape[1])

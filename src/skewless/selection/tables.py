@@ -1,0 +1,97 @@
+"""Measures that come from a contingency table of each column against one set of classes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from skewless.core.kernels import kernel
+from skewless.core.targets import Target, has_both_classes
+from skewless.core.types import Array
+from skewless.selection.levels import Codes
+
+
+class Dependence(NamedTuple):
+    """One value per column."""
+
+    information: Array
+    symmetric_uncertainty: Array
+    cramers_v: Array
+
+
+def class_columns(target: Target) -> Array:
+    """Return a line of class numbers, -1 if unknown, for each label that has several classes."""
+    if target.codes is not None:
+        lines, seen = np.full((1, len(target.codes)), -1), target.codes >= 0
+        lines[0, seen] = np.unique(target.codes[seen], return_inverse=True)[1]
+        lines = lines[lines.max(axis=1) > 0]
+    else:
+        lines = np.nan_to_num(target.matrix[:, has_both_classes(target.matrix)], nan=-1).T
+    if len(lines) == 0:
+        raise ValueError("y has only one class in every label, so there is nothing to rank by.")
+    return np.ascontiguousarray(lines, dtype=np.int32)
+
+
+def dependence(table: Codes, classes: Array) -> Dependence:
+    """Measure how far each column's levels and the classes determine each other."""
+    return Dependence(*_dependence(table, classes, np.bincount(classes[classes >= 0])))
+
+
+def tau_with_classes(table: Codes, classes: Array) -> Array:
+    """Return each column's |τ-b| with one class against the rest, averaged over the classes."""
+    return _tau_with_classes(table, classes, np.bincount(classes[classes >= 0]))
+
+
+@kernel
+def _cross(table: Codes, column: int, classes: Array, totals: Array) -> tuple[Array, Array]:
+    """Return the levels × classes counts, and their sums per level."""
+    counts = np.zeros((table.sizes[column], len(totals)))
+    sums, base = np.zeros(len(counts)), table.base[column]
+    for group, total in enumerate(totals):
+        counts[base, group] = total
+        sums[base] += total
+    for entry in range(table.starts[column], table.starts[column + 1]):
+        level, group = table.codes[entry], classes[table.rows[entry]]
+        if group >= 0:
+            counts[level, group] += 1
+            counts[base, group] -= 1
+            sums[level] += 1
+            sums[base] -= 1
+    return counts, sums
+
+
+@kernel
+def _dependence(table: Codes, classes: Array, totals: Array) -> Array:
+    found, n = np.zeros((3, len(table.sizes))), totals.sum()
+    for column in range(len(table.sizes)):
+        counts, sums = _cross(table, column, classes, totals)
+        information = entropies = phi = 0.0
+        for level in range(len(sums)):
+            for group in range(len(totals)):
+                if counts[level, group] > 0:
+                    share = counts[level, group] / n
+                    lift = counts[level, group] * n / (sums[level] * totals[group])
+                    information += share * np.log(lift)
+                    entropies -= share * np.log(sums[level] / n * totals[group] / n)
+                    phi += share * (lift - 1)
+        freedom = min(np.count_nonzero(sums), len(totals)) - 1
+        if freedom > 0:
+            found[0, column] = max(information, 0)
+            found[1, column] = 2 * max(information, 0) / entropies
+            found[2, column] = np.sqrt(max(phi, 0) / freedom)
+    return found
+
+
+@kernel
+def _tau_with_classes(table: Codes, classes: Array, totals: Array) -> Array:
+    found, n = np.zeros(len(table.sizes)), totals.sum()
+    for column in range(len(table.sizes)):
+        counts, sums = _cross(table, column, classes, totals)
+        for group, total in enumerate(totals):
+            below = balance = untied = 0.0
+            for level in range(len(sums)):
+                balance += counts[level, group] * (2 * below + sums[level] - n)
+                untied += sums[level] * below
+                below += sums[level]
+            if untied > 0:
+                found[column] += abs(balance) / np.sqrt(untied * total * (n - total)) / len(totals)
+    return found
