@@ -9,7 +9,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skewless.classify.thresholds import Aim, tune_threshold
+from skewless.classify.thresholds import Aim, tune_thresholds
 from skewless.core.checks import check_features, check_weights, count_rows, take_rows
 from skewless.core.targets import Target, check_target, has_both_classes
 from skewless.core.types import Array, Seed, Table
@@ -62,7 +62,10 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         self.thresholds_ = np.full(len(target.names), 0.0 if self._gives_margins() else 0.5)
         self.unreached_labels_: list[str] = []
         if aim is not None:
-            self._tune(target, self._held_out_scores(X, target, weights, groups), aim)
+            scores = self._held_out_scores(X, target, weights, groups)
+            self.thresholds_, missed = tune_thresholds(target, scores, aim, self.thresholds_[0])
+            names = self.classes_ if self._one_target else self.label_names_in_
+            self.unreached_labels_ = [str(names[label]) for label in missed]
         return self
 
     def _describe(self, target: Target) -> None:
@@ -100,17 +103,6 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
             model._fit_labels(take_rows(X, train), target.take(train), part)
             scores[test] = model._score_labels(take_rows(X, test))
         return scores
-
-    def _tune(self, target: Target, scores: Array, aim: Aim) -> None:
-        truth, names, sign = target.matrix, target.names, 1
-        if self._is_binary() and np.nanmean(truth) > 0.5:  # aim at the rarer class
-            truth, names, sign = 1 - truth, [str(self.classes_[0])], -1
-        for label, name in enumerate(names):
-            default = sign * self.thresholds_[label]
-            cut, reached = tune_threshold(truth[:, label], sign * scores[:, label], aim, default)
-            self.thresholds_[label] = sign * cut
-            if not reached:
-                self.unreached_labels_.append(name)
 
     def predict_scores(self, X: Table) -> Array:
         """Return the rows × labels scores that ranking measures use; 1-D for two classes."""

@@ -1,7 +1,6 @@
 """A linear SVM for each label, with or without sampling."""
 
 import warnings
-from numbers import Real
 
 import numpy as np
 from sklearn.base import BaseEstimator, clone
@@ -20,6 +19,8 @@ class LinearLabels(LabelClassifier):
 
     C: float
     n_jobs: int | None
+    coef_: Array
+    intercept_: Array
 
     def _new_sampler(self) -> BaseEstimator | None:
         raise NotImplementedError
@@ -29,7 +30,7 @@ class LinearLabels(LabelClassifier):
         return np.where(positive, self.C, -self.C)
 
     def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
-        if not isinstance(self.C, Real) or not 0 < self.C < np.inf:
+        if not isinstance(self.C, int | float | np.number) or not 0 < self.C < np.inf:
             raise ValueError(f"C must be a positive number, not {self.C!r}.")
         self.sampler_ = self._new_sampler()
         weights = np.ones(X.shape[0]) if weights is None else weights
@@ -113,7 +114,7 @@ class NaNUMLClassifier(LinearLabels):
 
 
 class BaselineSVM(LinearLabels):
-    """The same SVM as `NaNUMLClassifier`'s: plain, with class weights, or after any mask sampler."""
+    """The same SVM as `NaNUMLClassifier`'s: plain, with class weights, or after a sampler."""
 
     def __init__(
         self,

@@ -20,6 +20,10 @@ from skewless.core.words import listed
 from skewless.sampling.base import MaskSampler
 
 
+def _has_probabilities(model: "PerLabelClassifier") -> bool:
+    return hasattr(model.estimator, "predict_proba")
+
+
 class PerLabelClassifier(LabelClassifier):
     """Fit one copy of a classifier for each label, after sampling that label's rows.
 
@@ -140,7 +144,7 @@ class PerLabelClassifier(LabelClassifier):
 
         return np.column_stack([of_label(model) for model in self.estimators_]).astype(float)
 
-    @available_if(lambda self: hasattr(self.estimator, "predict_proba"))
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Table) -> Array:
         """Return each label's probability; for a 1-D target, each class's, summing to 1."""
         check_is_fitted(self, "thresholds_")

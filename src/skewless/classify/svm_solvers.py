@@ -53,7 +53,8 @@ class GramSolver:
 class DescentSolver:
     """Dual coordinate descent, to liblinear's tolerance, in time linear in the rows.
 
-    Columns are centred implicitly, and the intercept at that centre is penalised like a weight.
+    Columns are centred implicitly. The intercept is penalised for leaving an anchor, and the anchor
+    follows it until it rests, so that in the end it is free, as it is in `GramSolver`.
     """
 
     def __init__(self, X: Matrix) -> None:
@@ -163,7 +164,7 @@ def _descend(
     total, bias, total_along, lift = np.zeros(len(centre)), 0.0, 0.0, 1 + (centre**2).sum()
     values, columns = X.values, X.columns
     duals, order = np.zeros(len(rows)), np.arange(len(rows))
-    active, worst, budget = len(rows), np.inf, 2000 * len(rows)
+    active, worst, budget, anchor = len(rows), np.inf, 2000 * len(rows), 0.0
     while budget > 0:
         budget -= active + 1
         for place in range(active):
@@ -174,7 +175,7 @@ def _descend(
             k = order[place]
             row, cost = rows[k], signed_costs[k]
             start, stop = np.uint64(X.starts[row]), np.uint64(X.starts[row + 1])
-            margin = bias * (lift - along[row]) - total_along
+            margin = anchor + bias * (lift - along[row]) - total_along
             if X.dense:
                 for entry in range(start, stop):
                     margin += values[entry] * total[entry - start]
@@ -195,7 +196,8 @@ def _descend(
                 continue
             place += 1
         if worst < 0.05:
-            if limit == np.inf:
+            if limit == np.inf and abs(bias) < 0.05:
                 break
+            anchor += bias
             active, worst = len(rows), np.inf
-    return total - bias * centre, bias, budget > 0
+    return total - bias * centre, anchor + bias, budget > 0

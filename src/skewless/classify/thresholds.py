@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from skewless.core.targets import Target
 from skewless.core.types import Array
 
 
@@ -28,6 +29,29 @@ class Aim:
                 f"'precision>=0.8' or 'recall>=0.9', not {text!r}."
             )
         return cls(match[1], float(match[2]))
+
+
+def tune_thresholds(
+    target: Target, scores: Array, aim: Aim, default: float
+) -> tuple[Array, list[int]]:
+    """Return a cut for each column of `target.matrix`, and the labels or classes that miss `aim`.
+
+    Two classes share one cut, which is tuned for the rarer.
+    """
+    if target.classes is not None and len(target.classes) == 2:
+        rarer = int(np.nanmean(target.matrix) <= 0.5)
+        sign, truth = 2 * rarer - 1, target.per_class()[:, rarer]
+        cut, reached = tune_threshold(truth, sign * scores[:, 0], aim, sign * default)
+        return np.array([sign * cut]), [] if reached else [rarer]
+    if target.classes is not None and aim.measure != "f1":
+        raise ValueError(
+            f"A floor on {aim.measure} cannot hold when one of several classes must be chosen; "
+            "read the classes as tags, or pass a label matrix."
+        )
+    found = [
+        tune_threshold(*pair, aim, default) for pair in zip(target.matrix.T, scores.T, strict=True)
+    ]
+    return np.array([cut for cut, _ in found]), [at for at, (_, met) in enumerate(found) if not met]
 
 
 def tune_threshold(truth: Array, scores: Array, aim: Aim, default: float) -> tuple[float, bool]:

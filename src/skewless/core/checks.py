@@ -1,7 +1,7 @@
 """Checking features and arguments, and picking rows from any container."""
 
 from collections.abc import Collection
-from numbers import Real
+from numbers import Integral, Real
 
 import numpy as np
 import pandas as pd
@@ -76,6 +76,11 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse an argument that is not one of `choices`."""
     if value not in list(choices):
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def is_count(value: object, least: int = 1) -> bool:
+    """Whether `value` is a whole number of at least `least`."""
+    return isinstance(value, Integral) and int(value) >= least
 
 
 def check_share(name: str, value: object) -> None:

@@ -35,7 +35,9 @@ class Rows(NamedTuple):
 def as_rows(X: Matrix) -> Rows:
     """View checked features as `Rows`."""
     if sparse.issparse(X):
-        values = np.require(X.data, requirements="CW")
+        values = np.require(X.data, requirements=["C", "W"])
         return Rows(values, X.indices.astype(np.uint32), X.indptr.astype(np.int64), False)
     starts = np.arange(X.shape[0] + 1, dtype=np.int64) * X.shape[1]
-    return Rows(np.require(X, requirements="CW").ravel(), np.empty(0, np.uint32), starts, True)
+    return Rows(
+        np.require(X, requirements=["C", "W"]).ravel(), np.empty(0, np.uint32), starts, True
+    )

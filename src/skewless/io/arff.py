@@ -133,9 +133,11 @@ class _Converter:
             values[~is_text] = pc.cast(tokens.filter(~is_text), pa.float64())
         except pa.ArrowInvalid:
             values[~is_text] = [
-                self._number(batch, at, columns[at]) for at in np.flatnonzero(~is_text)
+                self._number(batch, at, columns[at]) for at in np.flatnonzero(~is_text).tolist()
             ]
-        values[is_text] = [self._level(batch, at, columns[at]) for at in np.flatnonzero(is_text)]
+        values[is_text] = [
+            self._level(batch, at, columns[at]) for at in np.flatnonzero(is_text).tolist()
+        ]
         wrong = self.is_binary[columns] & (values != 0) & (values != 1) & ~np.isnan(values)
         if wrong.any():
             raise self._undeclared(batch, int(wrong.argmax()), columns[wrong.argmax()])

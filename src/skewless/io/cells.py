@@ -44,7 +44,11 @@ class CellReader:
         """Convert the table. A fault is an error in a `needed` column; any other stays text."""
         table, needed = self.sheet.table, set(needed)
         if table.is_sparse:
-            return self._finite(table, needed)
+            clashing = {name for name, kind in self.kinds.items() if kind == "date"}
+            clashing |= {name for name in table.levels if self.kinds.get(name) == "number"}
+            if not clashing:
+                return self._finite(table, needed)
+            table = Columns(table.frame(), table.names)
 
         def convert(name: str) -> pd.Series:
             try:
@@ -71,7 +75,7 @@ class CellReader:
     def column(self, name: str) -> pd.Series:
         """Return one column as numbers, dates, categories or text, with NaN in its gaps."""
         column, kind = self.sheet.table.column(name), self.kinds.get(name)
-        if column.dtype.kind == "M":
+        if column.dtype.kind == "M" and kind != "number":
             return pd.to_datetime(column, utc=True).dt.tz_localize(None)
         if isinstance(column.dtype, pd.CategoricalDtype) and kind not in ("number", "date"):
             return column

@@ -30,6 +30,10 @@ class Origin:
     group_column: str | None = None
     paths: list[Path] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: The arguments of `read` that settled ambiguous spellings.
+    spelling: dict[str, str | None] = field(default_factory=dict)
+    #: Whether some labels were taken out, so that the label columns no longer spell Y.
+    relabelled: bool = False
 
 
 class Dataset:
@@ -167,8 +171,21 @@ class Dataset:
         """Return the same rows with only some labels. Classes become separate labels."""
         data = copy(self)
         data.Y = self.Y[list(names)]
-        if self.origin.label_style == "class" and list(names) != self.label_names:
-            data.origin = replace(self.origin, label_style="tags")
+        origin = self.origin
+        if origin.label_style == "columns":
+            data.origin = replace(origin, label_columns=list(names))
+        elif list(names) != self.label_names:
+            blank_tags = "unknown" if origin.label_style == "class" else origin.blank_tags
+            data.origin = replace(
+                origin, label_style="tags", blank_tags=blank_tags, relabelled=True
+            )
+        return data
+
+    def with_added(self, columns: pd.DataFrame) -> Self:
+        """Return the same rows with more numeric feature columns."""
+        data = copy(self)
+        data.table, data.features = self.table.beside(columns), self.features.beside(columns)
+        data.kinds = self.kinds | dict.fromkeys(columns.columns, "number")
         return data
 
     def __len__(self) -> int:

@@ -44,7 +44,12 @@ def named_frame(frame: pd.DataFrame, header: Sequence[str], blank: pd.DataFrame)
     """Name the columns, and drop the empty rows and the empty columns that have no name."""
     names = [unguard(" ".join(name.split())) for name in header]
     named = [name for name in names if name]
-    if len(set(named)) < len(named) and all(_NUMBER.fullmatch(name) for name in named):
+    # Numbers can be names, as years or wavelengths are, but then they stand in order.
+    numbers = pd.Index(
+        pd.to_numeric([n.replace(",", ".") for n in named], errors="coerce")
+    ).dropna()
+    in_order = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
+    if 2 * len(numbers) > len(named) and not (in_order and numbers.is_unique):
         raise ValueError("Its first row holds numbers; it needs a header that names the columns.")
     kept = [bool(name) or not empty for name, empty in zip(names, blank.all(), strict=True)]
     frame = frame.loc[:, kept]

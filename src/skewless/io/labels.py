@@ -94,7 +94,9 @@ def _own_columns(sheet: Sheet, names: list[str]) -> Array:
         matrix = to_dense(table.numbers(names).astype(np.float32))
     else:
         parts = (_cells(table.column(name)) for name in names)
-        matrix = np.array([np.float32([*map(_truth, cells)])[codes] for codes, cells in parts]).T
+        matrix = np.array(
+            [np.array([*map(_truth, cells)], np.float32)[codes] for codes, cells in parts]
+        ).T
     if (
         wrong := (matrix < 0) | (matrix > 1) | (matrix != matrix.round()) & ~np.isnan(matrix)
     ).any():

@@ -97,7 +97,10 @@ def read(
     typed = cell_reader(raw, fixed, decimal, dates).read(features, skipped)
     if group_column and (lost := pd.isna(typed.column(group_column))).any():
         raise raw.fault(lost.argmax(), f"the group in {group_column!r} is blank.")
-    origin = Origin(label_columns, style, blank_tags, blanks, group_column, paths, raw.notes)
+    spelling = {"decimal": decimal, "dates": dates, "encoding": encoding}
+    origin = Origin(
+        label_columns, style, blank_tags, blanks, group_column, paths, raw.notes, spelling
+    )
     table = own_values(raw.table, typed)
     return Dataset.assemble(table, typed.select(features), Y, fixed, origin, name)
 

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,7 +64,7 @@ def _check_size(content: bytes) -> None:
                 limits.check_shape(max(map(int, rows), default=0), max(widths, default=0))
 
 
-def _frame(rows: list[list[object]], hints: Collection[str]) -> tuple[pd.DataFrame, int]:
+def _frame(rows: list[list[Any]], hints: Collection[str]) -> tuple[pd.DataFrame, int]:
     """Return a sheet's table, indexed by row number, and the number of its header row."""
     top = [[cell_text(cell) for cell in row] for row in rows[:SEARCHED_ROWS]]
     at = find_header(top, hints)
@@ -81,7 +82,7 @@ def _column(cells: tuple[object, ...]) -> pd.Series:
 
 
 def _columns_beside(
-    main: pd.DataFrame, header_row: int, rows: list[list[object]], hints: Collection[str]
+    main: pd.DataFrame, header_row: int, rows: list[list[Any]], hints: Collection[str]
 ) -> dict[str, pd.Series]:
     """Return another sheet's columns if it describes the same rows in the same order."""
     try:

@@ -80,7 +80,7 @@ def first_mutual_ranks(points: Points, lists: Lists, n_jobs: int | None) -> Arra
 def _mark_mutual(lists: Lists, radii: Array, whole: Array) -> Array:
     mutual = np.zeros(lists.indices.shape, np.bool_)
     for i in range(len(radii)):
-        for place in range(mutual.shape[1]):
+        for place in range(lists.indices.shape[1]):
             j, apart = lists.indices[i, place], lists.distances[i, place]
             if j < 0 or apart > radii[i]:
                 break

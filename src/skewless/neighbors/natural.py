@@ -211,7 +211,8 @@ class NaturalNeighbors(BaseEstimator):
 
 def search_for(X: Matrix, neighbors: BaseEstimator | None, n_jobs: int | None) -> NaturalNeighbors:
     """Fit a copy of an estimator's `neighbors` argument. A frozen one is checked and reused."""
-    search = (NaturalNeighbors(n_jobs=n_jobs) if neighbors is None else clone(neighbors)).fit(X)
+    search = NaturalNeighbors(n_jobs=n_jobs) if neighbors is None else clone(neighbors)
+    search.fit(X, None)
     if len(search.degrees_) != X.shape[0]:
         raise ValueError(
             f"The frozen neighbors were fitted on {len(search.degrees_)} rows, but X has "

@@ -82,7 +82,7 @@ def _offer(tile: Array, top: int, left: int, rows: Rows, short: _Shortlists) -> 
             for word in range(8):
                 bits |= words[np.uint64(start + word)] << np.uint64(word)
             while bits:
-                bit = np.int64(trailing_zeros(bits))
+                bit = np.int64(trailing_zeros(bits))  # type: ignore[call-arg]
                 bits &= bits - np.uint64(1)
                 b = 8 * (start + (bit & 7)) + (bit >> 3)
                 j, bound = left + b, tile[a, b]

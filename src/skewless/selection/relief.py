@@ -1,12 +1,11 @@
 """ReliefF, a block of rows at a time, with each row's distances shared by all labels."""
 
-from numbers import Integral
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from skewless.core.checks import column_ranges
+from skewless.core.checks import column_ranges, is_count
 from skewless.core.kernels import Rows, as_rows, kernel, sum_kernel
 from skewless.core.nominal import check_mixed, fill_gaps
 from skewless.core.targets import check_target
@@ -54,7 +53,7 @@ def relieff(
 
 def relief_scores(X: Matrix, nominal: Array, lines: Array, k: int, n_jobs: int | None) -> Array:
     """Do the work of `relieff` on finite features and lines of class numbers."""
-    if not isinstance(k, Integral) or k < 1:
+    if not is_count(k):
         raise ValueError(f"n_neighbors must be a whole number from 1, not {k!r}.")
     n_rows, width = X.shape
     # Nominal columns keep their whole numbers, and every difference is capped at 1.
@@ -107,7 +106,7 @@ def _list_classes(lines: Array) -> _Classes:
 
 
 @sum_kernel
-def _gap(a: float, b: float) -> float:
+def _gap(a: float, b: float) -> float | np.float32:
     gap = abs(a - b)
     return gap if gap < np.float32(1) else np.float32(1)
 

@@ -38,7 +38,12 @@ def dependence(table: Codes, classes: Array) -> Dependence:
 
 def tau_with_classes(table: Codes, classes: Array) -> Array:
     """Return each column's |τ-b| with one class against the rest, averaged over the classes."""
-    return _tau_with_classes(table, classes, np.bincount(classes[classes >= 0]))
+    return _concordance(table, classes, np.bincount(classes[classes >= 0]))[0]
+
+
+def auc_with_classes(table: Codes, classes: Array) -> Array:
+    """Return the AUC of each column alone, in whichever direction is better."""
+    return (1 + _concordance(table, classes, np.bincount(classes[classes >= 0]))[1]) / 2
 
 
 @kernel
@@ -73,7 +78,7 @@ def _dependence(table: Codes, classes: Array, totals: Array) -> Array:
                     information += share * np.log(lift)
                     entropies -= share * np.log(sums[level] / n * totals[group] / n)
                     phi += share * (lift - 1)
-        freedom = min(np.count_nonzero(sums), len(totals)) - 1
+        freedom = min(int(np.count_nonzero(sums)), len(totals)) - 1
         if freedom > 0:
             found[0, column] = max(information, 0)
             found[1, column] = 2 * max(information, 0) / entropies
@@ -82,8 +87,9 @@ def _dependence(table: Codes, classes: Array, totals: Array) -> Array:
 
 
 @kernel
-def _tau_with_classes(table: Codes, classes: Array, totals: Array) -> Array:
-    found, n = np.zeros(len(table.sizes)), totals.sum()
+def _concordance(table: Codes, classes: Array, totals: Array) -> Array:
+    """Return |τ-b| and |Somers' D|."""
+    found, n = np.zeros((2, len(table.sizes))), totals.sum()
     for column in range(len(table.sizes)):
         counts, sums = _cross(table, column, classes, totals)
         for group, total in enumerate(totals):
@@ -93,5 +99,6 @@ def _tau_with_classes(table: Codes, classes: Array, totals: Array) -> Array:
                 untied += sums[level] * below
                 below += sums[level]
             if untied > 0:
-                found[column] += abs(balance) / np.sqrt(untied * total * (n - total)) / len(totals)
-    return found
+                found[0, column] += abs(balance) / np.sqrt(untied * total * (n - total))
+                found[1, column] += abs(balance) / (total * (n - total))
+    return found / len(totals)

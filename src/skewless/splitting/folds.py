@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from skewless.core.checks import count_rows, draw_seeds, take_rows
+from skewless.core.checks import count_rows, draw_seeds, is_count, take_rows
 from skewless.core.targets import check_target
 from skewless.core.types import Array, Seed, Table
 from skewless.splitting.stratify import assign_folds
@@ -30,8 +30,10 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
 
     __metadata_request__split: ClassVar = {"groups": True}
 
-    def __init__(self, n_splits: int = 5, *, shuffle: bool = True, random_state: Seed = None):
-        if not isinstance(n_splits, Integral) or n_splits < 2:
+    def __init__(
+        self, n_splits: int = 5, *, shuffle: bool = True, random_state: Seed = None
+    ) -> None:
+        if not is_count(n_splits, 2):
             raise ValueError(f"n_splits must be a whole number from 2, not {n_splits!r}.")
         self.n_splits = n_splits
         self.shuffle = shuffle
@@ -75,5 +77,7 @@ def inner_folds(
 ) -> list[tuple[Array, Array]]:
     """Return up to `most` folds for tuning: fewer if there are too few rows or groups."""
     units = len(Y) if groups is None else len(set(np.asarray(groups).tolist()))
-    splitter = MultilabelStratifiedKFold(max(2, min(most, units)), random_state=random_state)
+    if units < 2:
+        raise ValueError("Tuning needs rows to hold out, but there is one sample or one group.")
+    splitter = MultilabelStratifiedKFold(min(most, units), random_state=random_state)
     return list(splitter.split(Y, Y, groups))

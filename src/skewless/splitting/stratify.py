@@ -39,7 +39,7 @@ def assign_folds(Y: Array, shares: Sequence[float], groups: Table, seed: int | N
     units = np.argsort(order)[units]
 
     # A label that most rows have is spread by its negatives, which are the rare side.
-    rare = Y == np.where((Y == 1).sum(axis=0) > (Y == 0).sum(axis=0), 0, 1)
+    rare = np.where((Y == 1).sum(axis=0) > (Y == 0).sum(axis=0), 0, 1) == Y
     rows, labels = np.nonzero(rare)
     counts = sparse.csr_matrix(
         (np.ones(len(rows)), (units[rows], labels)), shape=(len(sizes), Y.shape[1])

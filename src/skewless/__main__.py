@@ -1,0 +1,6 @@
+"""`python -m skewless`."""
+
+from skewless.cli.app import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,107 @@
+"""skewless compare"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+import skewless as sk
+from skewless.cli.options import ColumnFlags, Jobs, Json, Seed, SelectorFlags, SpellingFlags, split
+from skewless.cli.output import check_table, present, write_table
+
+
+@dataclass
+class SplitFlags:
+    """How rows are split, and the paper's filters. The names are `compare`'s arguments."""
+
+    folds: Annotated[int, Option(metavar="N", help="Stratified folds, or steps in time.")] = 5
+    repeats: Annotated[
+        int | None, Option(metavar="N", help="Times to split afresh: 1, or 10 with --half-splits.")
+    ] = None
+    test: Annotated[Path | None, Option(help="Train on DATA, and test on this file.")] = None
+    fold_column: Annotated[str | None, Option(metavar="NAME", help="A column of fold numbers.")] = (
+        None
+    )
+    time_column: Annotated[
+        str | None, Option(metavar="NAME", help="Train on the past, and test on what follows.")
+    ] = None
+    half_splits: Annotated[bool, Option("--half-splits", help="Use random halves.")] = False
+    min_positives: Annotated[
+        int | None, Option(metavar="N", help="Keep labels with at least this many positives.")
+    ] = None
+    max_imbalance: Annotated[
+        float | None, Option(metavar="RATIO", help="Keep labels whose class ratio is under this.")
+    ] = None
+    top_columns: Annotated[
+        int | None, Option(metavar="N", help="Keep the columns that are most often non-zero.")
+    ] = None
+
+
+def compare(
+    data: Annotated[list[Path], Argument(metavar="DATA...", help="One file per data set.")],
+    *,
+    methods: Annotated[
+        str | None,
+        Option(
+            metavar="NAMES", help="From plain, class-weight, random-under, nanuml-50, nanuml-100."
+        ),
+    ] = None,
+    metric: Annotated[
+        str, Option(metavar="NAME", help="The measure that picks the best.")
+    ] = "macro_f1",
+    classifier: Annotated[
+        Literal["linear", "cart", "forest"], Option(help="What every method trains.")
+    ] = "linear",
+    tune_thresholds: Annotated[
+        bool, Option("--tune-thresholds", help="Tune each label's threshold for F1, as train does.")
+    ] = False,
+    keep: Annotated[
+        str | None,
+        Option(metavar="SIZES", help="Also try fewer columns: 10%,15%,20%, counts or auto."),
+    ] = None,
+    stack: Annotated[bool, Option("--stack", help="Read all the files as one data set.")] = False,
+    paper: Annotated[
+        bool, Option("--paper", help="--half-splits --min-positives 20 --max-imbalance 50.")
+    ] = False,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Write each row's fold and out-of-fold scores.")
+    ] = None,
+    splits: SplitFlags,
+    columns: ColumnFlags,
+    spelling: SpellingFlags,
+    selector: SelectorFlags,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Which treatment of skew works on this table?"""
+    from skewless.report.comparison import show_comparison
+    from skewless.report.terminal import progress_bar
+    from skewless.workflow.protocol import PAPER_PROTOCOL
+
+    check_table(output, *data, splits.test)
+    settings = vars(splits)
+    if paper:
+        settings |= {name: value for name, value in PAPER_PROTOCOL.items() if not settings[name]}
+    datasets = (
+        [columns.read(data, spelling)] if stack else [columns.read(p, spelling) for p in data]
+    )
+    with progress_bar() as progress:
+        result = sk.compare(
+            datasets,
+            split(methods and methods.lower()),
+            metric=metric.lower().replace("-", "_"),
+            classifier=classifier,
+            threshold="f1" if tune_thresholds else None,
+            keep=split(keep),
+            selector=selector.build(seed, jobs),
+            predictions=output is not None,
+            random_state=seed,
+            n_jobs=jobs,
+            progress=progress,
+            **settings,
+        )
+    present(result, show_comparison, as_json)
+    if output is not None:
+        write_table(result.predictions, output)

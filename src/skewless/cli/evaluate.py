@@ -1,0 +1,14 @@
+"""skewless evaluate"""
+
+import skewless as sk
+from skewless.cli.options import Data, Json, ModelFile, SpellingFlags
+from skewless.cli.output import present
+
+
+def evaluate(
+    model: ModelFile, data: Data, *, spelling: SpellingFlags, as_json: Json = False
+) -> None:
+    """How good is a saved model on new labelled rows?"""
+    from skewless.report.labels import show_evaluation
+
+    present(sk.evaluate(sk.load(model), data, **vars(spelling)), show_evaluation, as_json)

@@ -1,0 +1,160 @@
+"""Flags that several commands share. A dataclass of them is one argument of a command."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+import skewless as sk
+
+if TYPE_CHECKING:
+    from skewless.io.dataset import Dataset
+    from skewless.selection.ensemble import EnsembleSelector
+
+Data = Annotated[
+    Path, Argument(metavar="DATA", help="ARFF, CSV, TSV, Excel, Parquet, JSON Lines or .mat.")
+]
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by train.")]
+_TABLE_OUT = Option("--output", "-o", help="Write a .csv, .tsv, .xlsx, .parquet or .arff file.")
+TableOut = Annotated[Path | None, _TABLE_OUT]
+NeededTableOut = Annotated[Path, _TABLE_OUT]
+Seed = Annotated[
+    int, Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")
+]
+Jobs = Annotated[int | None, Option(metavar="N", help="Threads; all cores by default.")]
+Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+
+
+def _names(text: str) -> Any:
+    return Option(metavar="NAMES", help=text)
+
+
+def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Spread each dataclass argument of a command into flags, and gather them again to call it."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
+    }
+    flags = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @wraps(command)
+    def call(**given: Any) -> None:
+        gathered = {n: groups[n](**{flag: given.pop(flag) for flag in flags[n]}) for n in groups}
+        command(**given, **gathered)
+
+    spread = [p for name in own for p in (flags[name].values() if name in groups else [own[name]])]
+    signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])
+    vars(call).update(__signature__=signature)
+    call.__annotations__ = {p.name: p.annotation for p in spread}
+    return call
+
+
+@dataclass
+class SpellingFlags:
+    """What settles an ambiguous file."""
+
+    sheet: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The sheet with the features; the largest by default."),
+    ] = None
+    decimal: Annotated[Literal["point", "comma"] | None, Option(help="The decimal mark.")] = None
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/2024.")
+    ] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252.")
+    ] = None
+
+
+@dataclass
+class ColumnFlags:
+    """What each column is."""
+
+    labels: Annotated[
+        str | None,
+        _names("The label columns: names with commas between, globs, first:N or last:N."),
+    ] = None
+    drop: Annotated[str | None, _names("Columns to leave out.")] = None
+    groups: Annotated[
+        str | None,
+        Option(metavar="NAME", help="A column whose equal values keep rows in one fold."),
+    ] = None
+    label_style: Annotated[
+        Literal["columns", "tags", "class"] | None, Option(help="How the labels are written.")
+    ] = None
+    blank_tags: Annotated[
+        Literal["none", "unknown"],
+        Option(help="Whether a blank among tags means no tags, or not labelled yet."),
+    ] = "none"
+    numbers: Annotated[str | None, _names("Read these as numbers.")] = None
+    categories: Annotated[str | None, _names("Read these as categories.")] = None
+    date_columns: Annotated[str | None, _names("Read these as dates.")] = None
+    text: Annotated[str | None, _names("Read these as words.")] = None
+    ngrams: Annotated[str | None, _names("Read these as character n-grams.")] = None
+    ids: Annotated[str | None, _names("Carry these into outputs, but do not learn from them.")] = (
+        None
+    )
+
+    def read(self, paths: Path | list[Path], spelling: SpellingFlags) -> "Dataset":
+        """Read one data set, and say how it was read."""
+        from skewless.report.reading import show_reading
+
+        named = [self.numbers, self.categories, self.date_columns, self.text, self.ngrams, self.ids]
+        kinds = zip(named, ["number", "category", "date", "text", "ngrams", "id"], strict=True)
+        data = sk.read(
+            paths,
+            self.labels,
+            self.drop,
+            groups=self.groups,
+            kinds={names: kind for names, kind in kinds if names},
+            label_style=self.label_style,
+            blank_tags=self.blank_tags,
+            **vars(spelling),
+        )
+        show_reading(data)
+        return data
+
+
+@dataclass
+class SelectorFlags:
+    """How columns are ranked."""
+
+    filters: Annotated[
+        str,
+        _names("Filters for --keep; there are also mutual_information, anova_f and chi2."),
+    ] = "relevance, redundancy, symmetric_uncertainty, relieff"
+    aggregator: Annotated[
+        Literal["edas", "topsis", "vikor", "borda", "mean", "weighted_mean"],
+        Option(help="How the filters are merged."),
+    ] = "edas"
+    weights: Annotated[
+        str | None, Option(metavar="WEIGHTS", help="A number per filter, or entropy, or critic.")
+    ] = None
+    discretize: Annotated[
+        Literal["auto", "kde"], Option(help="kde bins every feature first, as the paper does.")
+    ] = "auto"
+    redundancy: Annotated[
+        Literal["all", "chosen"], Option(help="Against all features, or those chosen so far.")
+    ] = "all"
+
+    def build(self, seed: int, jobs: int | None) -> "EnsembleSelector":
+        """Make the selector."""
+        weights: str | list[float] | None = self.weights
+        if self.weights and self.weights not in ("entropy", "critic"):
+            try:
+                weights = [float(part) for part in split(self.weights)]
+            except ValueError:
+                raise ValueError(
+                    "--weights takes numbers with commas, entropy or critic."
+                ) from None
+        selector = sk.EnsembleSelector(**vars(self), random_state=seed, n_jobs=jobs)
+        return selector.set_params(filters=split(self.filters.lower()), weights=weights)
+
+
+def split(text: str | None) -> list[str]:
+    """Split a flag's value at its commas."""
+    return [part.strip() for part in (text or "").split(",") if part.strip()]

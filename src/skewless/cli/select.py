@@ -1,0 +1,54 @@
+"""skewless select"""
+
+from typing import Annotated
+
+from typer import Option
+
+import skewless as sk
+from skewless.cli.options import (
+    ColumnFlags,
+    Data,
+    Jobs,
+    Json,
+    Seed,
+    SelectorFlags,
+    SpellingFlags,
+    TableOut,
+)
+from skewless.cli.output import check_table, present, write_table
+
+
+def select(
+    data: Data,
+    *,
+    keep: Annotated[str, Option(metavar="SIZE", help="A share, a count, or auto.")] = "10%",
+    output: TableOut = None,
+    resamples: Annotated[
+        int,
+        Option(min=0, metavar="N", help="Select again on N random halves, to measure stability."),
+    ] = 0,
+    selector: SelectorFlags,
+    columns: ColumnFlags,
+    spelling: SpellingFlags,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Rank the columns, say why, and write the smaller table."""
+    from skewless.report.selection import show_selection
+    from skewless.report.terminal import progress_bar
+
+    check_table(output, data)
+    dataset = columns.read(data, spelling)
+    with progress_bar() as progress:
+        result = sk.select(
+            dataset,
+            keep,
+            selector=selector.build(seed, jobs),
+            resamples=resamples,
+            random_state=seed,
+            progress=progress,
+        )
+    present(result, show_selection, as_json)
+    if output is not None:
+        write_table(result.data, output)

@@ -1,0 +1,131 @@
+"""Tables to CSV, TSV, Excel, Parquet and ARFF. Writes are atomic, and text stays text."""
+
+import re
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xlsxwriter
+
+from skewless.core import limits
+from skewless.core.threads import spans
+from skewless.io.arff_header import label_list
+from skewless.io.arff_writer import arff_lines, label_xml
+from skewless.io.columns import Columns, with_columns
+from skewless.io.dataset import Dataset
+from skewless.io.files import PathLike, atomic, check_output
+from skewless.io.sheet import as_text, cell_text
+
+FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
+_FORMULA = re.compile(r"(?!-?\d+\.?\d*$)'*\s*[=+\-@]")
+
+
+def check_table_output(path: PathLike, inputs: Sequence[PathLike] = ()) -> Path:
+    """Refuse a path that has no known format, or whose files would replace an input."""
+    path = check_output(path, inputs)
+    if path.suffix.lower() not in FORMATS:
+        raise ValueError(f"Cannot write {path.name}: its name must end in {', '.join(FORMATS)}.")
+    if path.suffix.lower() == ".arff":
+        arffs = [Path(other) for other in inputs if ".arff" in Path(other).name.lower()]
+        check_output(path.with_suffix(".xml"), filter(None, map(label_list, arffs)))
+    return path
+
+
+def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
+    """Write a data set or a frame, in the format that the name's ending gives.
+
+    A data set keeps its own column names, order and values. ARFF gets an XML that lists its
+    labels, which become 0/1 columns. The file that a data set came from is never replaced.
+    """
+    if not isinstance(data, Dataset):
+        write_table(Columns.of(data), check_table_output(path))
+        return
+    path, origin = check_table_output(path, data.origin.paths), data.origin
+    is_arff, labels = path.suffix.lower() == ".arff", origin.label_columns
+    as_they_stood = origin.label_style == "class" or not (is_arff or origin.relabelled)
+    wanted = {*data.feature_names, origin.group_column, *(labels if as_they_stood else ())}
+    table = data.table.select([name for name in data.table.names if name in wanted])
+    if not as_they_stood:
+        table, labels = table.beside(data.Y), data.label_names
+        if origin.label_style == "columns":
+            present = set(table.names)
+            table = table.select([name for name in data.table.names if name in present])
+    nominal = {name for name, kind in data.kinds.items() if kind == "category"}
+    write_table(table, path, labels, nominal | set(labels) if as_they_stood else nominal)
+
+
+def write_table(
+    table: Columns, path: Path, labels: Sequence[str] = (), nominal: Collection[str] = ()
+) -> None:
+    """Write columns to a checked path. `labels` and `nominal` matter only to ARFF."""
+    suffix = path.suffix.lower()
+    with atomic(path) as draft:
+        if suffix == ".arff":
+            with draft.open("w", encoding="utf-8", newline="\n") as stream:
+                lines = arff_lines(table, path.stem, set(labels).difference(nominal), nominal)
+                stream.writelines(f"{line}\n" for line in lines)
+            if labels:
+                with atomic(path.with_suffix(".xml")) as xml:
+                    xml.write_bytes(label_xml(list(labels)))
+        elif suffix == ".xlsx":
+            _write_workbook(table, draft)
+        elif suffix == ".parquet":
+            _tidy(table.frame()).to_parquet(draft, index=False)
+        else:
+            _write_delimited(table, draft, "\t" if suffix == ".tsv" else ",")
+
+
+def _tidy(frame: pd.DataFrame) -> pd.DataFrame:
+    """Make whole numbers integers, so that 3 is not written as 3.0, and other objects text."""
+    changed = {}
+    for name, column in frame.items():
+        if column.dtype == object:
+            changed[name] = as_text(column).replace("", np.nan)
+        elif column.dtype.kind == "f":
+            known = column.dropna().to_numpy(float)
+            if (known == known.round()).all() and (np.abs(known) < 2**53).all():
+                changed[name] = column.astype("Int64")
+    return with_columns(frame, changed)
+
+
+def _guard(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def _write_delimited(table: Columns, path: Path, separator: str) -> None:
+    limits.check_shape(len(table), len(table.names))
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        for rows in spans(len(table), 1 + 10**7 // len(table.names)) or [slice(0, 0)]:
+            frame = _tidy(table.take(np.arange(rows.start, rows.stop)).frame())
+            texts = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
+            guarded = {name: as_text(frame[name]).map(_guard) for name in texts}
+            header = [*map(_guard, table.names)] if rows.start == 0 else False
+            with_columns(frame, guarded).to_csv(stream, sep=separator, header=header, index=False)
+
+
+def _write_workbook(table: Columns, path: Path) -> None:
+    advice = "write CSV or Parquet instead of Excel"
+    limits.check_limit(len(table), 1_048_575, "rows", advice)
+    limits.check_limit(len(table.names), 16_384, "columns", advice)
+    options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
+    with path.open("wb") as stream, xlsxwriter.Workbook(stream, options) as book:
+        sheet = book.add_worksheet()
+        for row, cells in enumerate([table.names, *table.frame().itertuples(False, None)]):
+            for column, cell in enumerate(cells):
+                if not (text := cell_text(cell)):
+                    continue
+                if isinstance(cell, datetime) and cell.year >= 1900:
+                    sheet.write_datetime(row, column, cell.replace(tzinfo=None))
+                elif _fits_excel(cell):
+                    sheet.write_number(row, column, cell)
+                else:
+                    limits.check_limit(len(text), 32_767, "characters in a cell", advice)
+                    sheet.write_string(row, column, text)
+
+
+def _fits_excel(cell: object) -> bool:
+    if isinstance(cell, int | np.integer) and not isinstance(cell, bool):
+        return abs(int(cell)) < 10**15
+    return isinstance(cell, float | np.floating) and bool(np.isfinite(cell))

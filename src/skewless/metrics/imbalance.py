@@ -1,0 +1,45 @@
+"""Measures of how skewed a label matrix is. Unknown entries count for neither class."""
+
+import numpy as np
+import pandas as pd
+
+from skewless.core.copies import find_copies
+from skewless.core.types import Array
+
+
+def label_imbalance(Y: Array) -> pd.DataFrame:
+    """Return a row per label. A ratio whose denominator is zero is NaN."""
+    positives, negatives = (Y == 1).sum(axis=0), (Y == 0).sum(axis=0)
+    smaller = np.minimum(positives, negatives)
+    return pd.DataFrame(
+        {
+            "positives": positives,
+            "negatives": negatives,
+            "unknown": len(Y) - positives - negatives,
+            "imbalance_ratio": np.maximum(positives, negatives)
+            / np.where(smaller, smaller, np.nan),
+            "irlbl": positives.max() / np.where(positives, positives, np.nan),
+        }
+    )
+
+
+def table_imbalance(Y: Array) -> dict[str, float]:
+    """Return cardinality, density, labelsets, MeanIR, MaxIR, CVIR and SCUMBLE."""
+    Y = Y[~np.isnan(Y).all(axis=1)]
+    irlbl, positive = label_imbalance(Y)["irlbl"], Y == 1
+    rows, labels = np.nonzero(positive)
+    sizes, ratios = positive.sum(axis=1), irlbl.to_numpy()[labels]
+    several = sizes > 1
+    arithmetic, logarithmic = (
+        np.bincount(rows, values, len(Y))[several] / sizes[several]
+        for values in (ratios, np.log(ratios))
+    )
+    return {
+        "cardinality": float(sizes.mean()),
+        "density": float(sizes.mean() / Y.shape[1]),
+        "labelsets": len(find_copies(np.packbits(positive, axis=1))[0]),
+        "mean_ir": float(irlbl.mean()),
+        "max_ir": float(irlbl.max()),
+        "cvir": float(irlbl.std() / irlbl.mean()),
+        "scumble": float(np.maximum(1 - np.exp(logarithmic) / arithmetic, 0).sum() / len(Y)),
+    }

@@ -1,0 +1,104 @@
+"""The model file: a zip of `model.json` and the NumPy arrays that it refers to."""
+
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from skewless.core import limits
+from skewless.core.types import Array
+from skewless.io.files import PathLike, atomic
+
+FORMAT = "skewless-model"
+FORMAT_VERSION = 1
+_INDEX = "model.json"
+_ARRAY = "$array"
+_ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
+
+Part = TypeVar("Part")
+
+
+def write(path: PathLike, state: dict[str, Any]) -> None:
+    """Save plain values and arrays. Equal models give equal bytes."""
+    with atomic(Path(path)) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+
+        def store(array: Array) -> dict[str, int]:
+            number = len(archive.namelist())
+            with archive.open(f"arrays/{number}.npy", "w", force_zip64=True) as member:
+                np.save(member, np.asarray(array, "<f8"), allow_pickle=False)
+            return {_ARRAY: number}
+
+        whole = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": state}
+        text = json.dumps(whole, default=store, allow_nan=False)
+        with archive.open(_INDEX, "w") as member:
+            member.write(text.encode())
+
+
+def read(path: PathLike) -> dict[str, Any]:
+    """Return what `write` saved."""
+    path = Path(path)
+    foreign = ValueError(f"{path.name} is not a Skewless model; make one with 'skewless train'.")
+    with path.open("rb") as stream:
+        if stream.read(2) != b"PK":
+            raise foreign
+        try:
+            archive = zipfile.ZipFile(stream)
+            size = sum(member.file_size for member in archive.infolist())
+            limits.check_unpacked(size, path.stat().st_size)
+            text = archive.read(_INDEX) if _INDEX in archive.namelist() else b"{}"
+            index = json.loads(text)
+            ours = isinstance(index, dict) and index.get("format") == FORMAT
+            version = index["format_version"] if ours else 0
+            if ours and 1 <= version <= FORMAT_VERSION:
+                return json.loads(text, object_hook=lambda part: _fetch(archive, part))["model"]
+            if ours and version < 1:
+                raise ValueError(f"format version {version}")
+        except (*_ZIP_FAULTS, ValueError, KeyError, TypeError) as error:
+            raise damaged(path, error) from None
+    if not ours:
+        raise foreign
+    raise ValueError(
+        f"{path.name} has format version {version}, but this release reads up to "
+        f"{FORMAT_VERSION}; upgrade to a newer Skewless."
+    )
+
+
+def _fetch(archive: zipfile.ZipFile, part: dict[str, Any]) -> object:
+    if not isinstance(part.get(_ARRAY), int):
+        return part
+    with archive.open(f"arrays/{part[_ARRAY]}.npy") as member:
+        np.lib.format.read_magic(member)
+        shape, by_column, dtype = np.lib.format.read_array_header_1_0(member)
+        # The bytes that are there set the size, never the shape that the header claims.
+        array = np.frombuffer(member.read(), "<f8").reshape(shape, order="F" if by_column else "C")
+    if dtype != "<f8" or not np.isfinite(array).all():
+        raise ValueError("an array holds something other than finite numbers")
+    return array
+
+
+def damaged(path: PathLike, cause: Exception) -> ValueError:
+    """Return the error for a model that cannot be used."""
+    return ValueError(f"The model {Path(path).name} is damaged ({cause}).")
+
+
+def build(kind: type[Part], values: dict[str, Any]) -> Part:
+    """Make a dataclass from saved values, checking each against the type of its field."""
+    types = get_type_hints(kind)
+    for name, value in values.items():
+        if not _has_type(value, types[name]):
+            raise TypeError(f"{name} has the wrong type")
+    return kind(**values)
+
+
+def _has_type(value: Any, kind: Any) -> bool:
+    if kind == Array:
+        return isinstance(value, np.ndarray)
+    if get_origin(kind) in (list, dict):
+        items = value.values() if isinstance(value, dict) else value
+        return isinstance(value, get_origin(kind)) and all(
+            _has_type(item, get_args(kind)[-1]) for item in items
+        )
+    return isinstance(value, kind)

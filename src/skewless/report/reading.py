@@ -1,0 +1,36 @@
+"""How a file was read, so that the user can see a wrong guess and overrule it."""
+
+from skewless.core.words import counted, listed
+from skewless.io.dataset import Dataset
+from skewless.report.terminal import tell, warn
+
+_KINDS = {
+    "number": "numbers",
+    "category": "categories",
+    "date": "dates",
+    "text": "text",
+    "ngrams": "character n-grams",
+    "id": "IDs, left out",
+}
+
+
+def show_reading(data: Dataset) -> None:
+    """Say on standard error what became of the labels and of each column."""
+    origin = data.origin
+    tell(
+        f"Read {data.name}: {counted(len(data), 'row')}, {counted(len(data.label_names), 'label')}."
+    )
+    source = {"columns": "labels", "tags": "tags", "class": "classes"}[origin.label_style]
+    tell(f"  {source}: {listed(origin.label_columns)}")
+    if origin.label_style == "tags" and origin.blank_tags == "none":
+        meaning = "no tags (--blank-tags unknown if they are not labelled yet)"
+    else:
+        meaning = "unknown, so neither trained on nor scored"
+    if origin.blank_labels:
+        tell(f"  {counted(origin.blank_labels, 'blank label cell')}, read as {meaning}")
+    for kind, heading in _KINDS.items():
+        if names := [name for name, found in data.kinds.items() if found == kind]:
+            tell(f"  {heading}: {listed(names, most=(4 if len(names) > 20 else 20))}")
+    if set(data.kinds.values()) != {"number"}:
+        tell("  To overrule: --numbers, --categories, --date-columns, --text, --ngrams, --ids.")
+    warn(origin.notes)

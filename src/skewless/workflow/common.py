@@ -1,0 +1,68 @@
+"""What the workflows share."""
+
+import json
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from skewless.classify.base import ConstantLabelWarning
+from skewless.core.targets import has_both_classes
+from skewless.core.words import listed
+from skewless.io.dataset import Dataset
+
+#: Called with the steps done, the steps in all, and what is being worked on.
+Progress: TypeAlias = Callable[[int, int, str], None]
+
+
+def no_progress(done: int, total: int, doing: str) -> None:
+    """Show nothing."""
+
+
+def check_labelled(data: Dataset) -> None:
+    """Refuse a data set that has no labels or no features to work with."""
+    if not isinstance(data, Dataset):
+        raise ValueError(
+            f"Expected a Dataset, from read or Dataset(X, Y), not {type(data).__name__}."
+        )
+    if data.Y.isna().all(axis=None):
+        raise ValueError(
+            f"Every label in {data.name} is unknown: these are rows to predict, not to train on."
+        )
+    if not data.learnt_columns:
+        raise ValueError(
+            f"Every feature column of {data.name} looks like an ID ({listed(data.feature_names)}); "
+            "say how to read one with --ngrams, --text, --categories or --numbers."
+        )
+
+
+def check_learnable(data: Dataset) -> None:
+    """Refuse also a data set in which no label varies."""
+    check_labelled(data)
+    if not has_both_classes(data.target().matrix).any():
+        raise ValueError(f"No label in {data.name} has both classes, so there is nothing to learn.")
+
+
+@contextmanager
+def warnings_as_notes(notes: list[str]) -> Iterator[None]:
+    """Add each distinct warning to `notes`. Workflows name constant labels themselves, once."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore", ConstantLabelWarning)
+        yield
+    notes.extend(
+        text for text in dict.fromkeys(str(w.message) for w in caught) if text not in notes
+    )
+
+
+def plain(value: Any) -> Any:
+    """Return frames as lists of records, and NaN as None, so that `value` is strict JSON."""
+
+    def convert(part: Any) -> Any:
+        return (
+            part.to_dict("records") if isinstance(part, pd.DataFrame) else np.asarray(part).tolist()
+        )
+
+    return json.loads(json.dumps(value, default=convert), parse_constant=lambda _: None)

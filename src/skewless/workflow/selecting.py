@@ -1,0 +1,138 @@
+"""`select`: which of this table's columns are worth keeping, and why?"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from skewless.io.dataset import Dataset
+from skewless.metrics.stability import Stability, stability
+from skewless.selection.ensemble import EnsembleSelector
+from skewless.selection.resampling import random_halves
+from skewless.workflow.common import Progress, check_learnable, no_progress, plain
+from skewless.workflow.ranking import Size, parse_size, rank_columns
+
+#: A filter is named in a reason when its push is at least this share of the strongest.
+_NOTABLE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """A ranking of a table's columns.
+
+    Attributes
+    ----------
+    data : Dataset
+        The smaller table, with the IDs and labels, ready for `write`.
+    ranking : DataFrame
+        A row per column, best first: whether it was kept, its score, each filter's score and
+        push, the reason in words and, after resampling, how often it was chosen.
+    selector : EnsembleSelector
+    stability : Stability or None
+    notes : list of str
+    """
+
+    data: Dataset
+    ranking: pd.DataFrame
+    selector: EnsembleSelector
+    stability: Stability | None
+    notes: list[str]
+
+    @property
+    def kept(self) -> list[str]:
+        """The kept columns, best first."""
+        return self.ranking.loc[self.ranking["kept"], "name"].tolist()
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row per column."""
+        return self.ranking.copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything but the table as strict JSON values."""
+        sizes, steady = self.selector.size_scores_, self.stability
+        return plain(
+            {
+                "dataset": self.data.name,
+                "kept": self.kept,
+                "features": self.ranking,
+                "weights": self.selector.weights_.to_dict(),
+                "sizes": None if sizes is None else sizes.reset_index(),
+                "stability": steady and dict(zip(steady._fields[:-1], steady, strict=False)),
+                "notes": self.notes,
+            }
+        )
+
+
+def select(
+    data: Dataset,
+    keep: Size = 0.1,
+    *,
+    selector: EnsembleSelector | None = None,
+    resamples: int = 0,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    progress: Progress = no_progress,
+) -> Selection:
+    """Rank a table's own columns on all its rows, and keep the best.
+
+    The smaller table has seen every label, so scores on it are optimistic: ask
+    `compare(data, keep=...)` whether it is as good.
+
+    Parameters
+    ----------
+    keep : count, share, "10%" or "auto", default=0.1
+    selector : EnsembleSelector, optional
+        Its own `n_features_to_select` is replaced by `keep`.
+    resamples : int, default=0
+        Select again on this many random halves, to measure stability.
+    """
+    check_learnable(data)
+    selector = selector or EnsembleSelector(random_state=random_state, n_jobs=n_jobs)
+    progress(0, 1 + resamples, "Ranking columns")
+    found = rank_columns(data, selector, parse_size(keep))
+    fitted, ranks = found.selector, np.arange(1, len(found.columns) + 1)
+    scores, pushes = (f.iloc[found.features] for f in (fitted.filter_scores_, fitted.pushes_))
+    ranking = pd.DataFrame(
+        {"rank": ranks, "name": found.columns, "kept": ranks <= found.kept}
+        | {"score": fitted.scores_[found.features]}
+        | {name: column.to_numpy() for name, column in scores.items()}
+        | {f"{name}_push": column.to_numpy() for name, column in pushes.items()}
+        | {"reason": [_reason(list(pushes.columns), row) for row in pushes.to_numpy()]}
+    )
+
+    steady = None
+    if resamples:
+        chosen: list[pd.Series] = []
+        for rows in random_halves(data.target().matrix, resamples, data.groups, random_state):
+            progress(1 + len(chosen), 1 + resamples, "Resampling")
+            again = rank_columns(data.take(rows), selector, found.kept)
+            chosen.append(ranking["name"].isin(again.columns[: found.kept]))
+        steady = stability(chosen)
+        ranking["frequency"] = steady.frequency
+
+    dropped = set(found.columns[found.kept :])
+    smaller = data.with_features([name for name in data.feature_names if name not in dropped])
+    return Selection(smaller, ranking, fitted, steady, _notes(fitted))
+
+
+def _reason(filters: list[str], pushes: np.ndarray) -> str:
+    strongest = np.abs(pushes).max()
+    if strongest == 0:
+        return "no filter sets it apart"
+    notable = [at for at in np.argsort(-np.abs(pushes)) if abs(pushes[at]) >= _NOTABLE * strongest]
+    sides = {
+        "strong on": [filters[at] for at in notable if pushes[at] > 0],
+        "weak on": [filters[at] for at in notable if pushes[at] < 0],
+    }
+    words = "; ".join(f"{side} {', '.join(names)}" for side, names in sides.items() if names)
+    return words.replace("_", " ")
+
+
+def _notes(selector: EnsembleSelector) -> list[str]:
+    samples = {
+        "pairs of rows": selector.sampled_pairs_,
+        "other features": selector.sampled_partners_,
+    }
+    used = " and ".join(f"{size:,} {what}" for what, size in samples.items() if size)
+    return [f"Redundancy is estimated from a seeded sample of {used}."] if used else []

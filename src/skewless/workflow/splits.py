@@ -1,0 +1,89 @@
+"""The ways to split a data set into training and test rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from skewless.core.checks import draw_seeds, is_count
+from skewless.core.types import Array
+from skewless.io.cells import CellReader
+from skewless.io.dataset import Dataset
+from skewless.io.names import resolve_one
+from skewless.io.sheet import Sheet
+from skewless.splitting.folds import MultilabelStratifiedKFold
+from skewless.splitting.stratify import group_numbers
+
+
+@dataclass(frozen=True)
+class Split:
+    """Positions of training and test rows."""
+
+    repeat: int
+    fold: object
+    train: Array
+    test: Array
+
+
+def random_splits(
+    data: Dataset, folds: int, repeats: int, halves: bool, seed: int
+) -> tuple[list[Split], str]:
+    """Return stratified folds or unstratified halves, and a description. Groups stay whole."""
+    if not is_count(repeats):
+        raise ValueError(f"repeats must be a whole number from 1, not {repeats!r}.")
+    splits, Y, units = [], data.target().matrix, group_numbers(data.groups, len(data))
+    for repeat, state in enumerate(draw_seeds(seed, repeats), start=1):
+        if halves:
+            first = (np.random.default_rng(state).permutation(units.max() + 1) % 2 == 0)[units]
+            pairs = [(np.flatnonzero(first), np.flatnonzero(~first))]
+        else:
+            pairs = [*MultilabelStratifiedKFold(folds, random_state=state).split(Y, Y, data.groups)]
+        splits += [Split(repeat, fold, *pair) for fold, pair in enumerate(pairs, start=1)]
+    how = f"{folds} stratified folds" + (f", {repeats} times" if repeats > 1 else "")
+    how = f"{repeats} random half splits" if halves else how
+    return splits, how + ("" if data.groups is None else ", with groups kept whole")
+
+
+def column_splits(data: Dataset, column: str) -> tuple[list[Split], str]:
+    """Test on each value of a column in turn."""
+    codes, folds = pd.factorize(_filled_column(data, column), sort=True)
+    if not 2 <= len(folds) <= 1000:
+        raise ValueError(f"{column!r} must hold from 2 to 1,000 folds, but it holds {len(folds)}.")
+    splits = [
+        Split(1, fold, np.flatnonzero(codes != code), np.flatnonzero(codes == code))
+        for code, fold in enumerate(folds.tolist())
+    ]
+    return splits, f"the {len(folds)} folds in {column!r}"
+
+
+def time_splits(data: Dataset, column: str, folds: int) -> tuple[list[Split], str]:
+    """Cut time into `folds` + 1 spans, and test each after training on all before it."""
+    times = _filled_column(data, column)
+    if times.dtype.kind not in "Miuf":
+        raise ValueError(f"{column!r} must hold dates or numbers to order the rows in time.")
+    if not is_count(folds):
+        raise ValueError(f"folds must be a whole number from 1, not {folds!r}.")
+    # Rows of one moment share a rank, and so a span.
+    middles = (times.rank().to_numpy(float) - 0.5) / len(times)
+    spans = np.unique((middles * (folds + 1)).astype(int), return_inverse=True)[1]
+    if spans.max() == 0:
+        raise ValueError(f"{column!r} has too few different values to tell past from future.")
+    splits = [
+        Split(1, span, np.flatnonzero(spans < span), np.flatnonzero(spans == span))
+        for span in range(1, spans.max() + 1)
+    ]
+    return splits, f"{len(splits)} steps forward in {column!r}"
+
+
+def _filled_column(data: Dataset, column: str) -> pd.Series:
+    sheet = Sheet.numbered(data.table.select([column]), data.name)
+    values = CellReader(sheet, {}).column(column)
+    if values.isna().any():
+        raise sheet.fault(values.isna().argmax(), f"{column!r} is blank, so the row has no fold.")
+    return values
+
+
+def without_column(data: Dataset, pattern: str) -> tuple[Dataset, str]:
+    """Find the column that drives a split, and take it out of the features."""
+    column = resolve_one(pattern, data.table.names)
+    return data.with_features([name for name in data.feature_names if name != column]), column

@@ -1,0 +1,68 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+
+import skewless as sk
+from skewless.cli.app import main
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=int(os.environ.get("SKEWLESS_EXAMPLES", "60")),
+    database=None,
+    suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def public():
+    """The folder of public data sets, which are not ours to ship."""
+    folder = Path(os.environ.get("SKEWLESS_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        if os.environ.get("SKEWLESS_REQUIRE_DATA"):
+            pytest.fail(f"The public data sets are required, but {folder} is absent.")
+        pytest.skip("the public data sets are absent; set SKEWLESS_DATA to their folder")
+    return folder
+
+
+@pytest.fixture
+def skewed():
+    """Features, and three labels with about 30%, 15% and 7% positives."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(200, 6))
+    return X, (X[:, :3] + 0.6 * random.normal(size=(200, 3)) > [0.6, 1.2, 1.7]).astype(int)
+
+
+@pytest.fixture
+def frame():
+    return sk.make_sample(300)
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def run(capsys):
+    """Run the command line, check its exit code, and return what it printed."""
+
+    def run(*arguments, code=0):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        printed = capsys.readouterr()
+        assert (stop.value.code or 0) == code, printed.err
+        return printed
+
+    return run

@@ -1,0 +1,96 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch, frame):
+    monkeypatch.chdir(tmp_path)
+    frame.to_csv("s.csv", index=False)
+
+
+def strict(text):
+    return json.loads(text, parse_constant=pytest.fail)
+
+
+def test_help_loads_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "skewless", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "compare" in done.stdout
+    assert not [name for name in ("numba", "sklearn", "pandas", "numpy") if name in done.stderr]
+
+
+def test_compare(run):
+    printed = run("compare", "s.csv", "--labels", "faults", "--folds", 3, "-o", "scores.csv")
+    assert "Best macro-F1:" in printed.out
+    assert "IDs, left out: 'id'" in printed.err
+    assert len(pd.read_csv("scores.csv")) == 5 * 300
+
+
+def test_compare_json_with_two_files_and_one_label(run):
+    how = "--labels faults --methods plain --min-positives 30 --half-splits --repeats 1 --json"
+    results = strict(run("compare", "s.csv", "s.csv", *how.split()).out)["results"]
+    assert {row["dataset"] for row in results} == {"s", "s (2)"}
+    assert [row["mean"] for row in results if row["metric"] == "ranking_loss"] == [None, None]
+
+
+def test_profile_select_and_resample(run, frame):
+    found = strict(run("profile", "s.csv", "--labels", "faults", "--ids", "hours", "--json").out)
+    assert (found["rows"], found["features"], found["labels"][0]["positives"]) == (300, 7, 15)
+    assert "SCUMBLE" in run("profile", "s.csv", "--labels", "faults").out
+    how = "s.csv --labels faults --keep auto --resamples 2 --weights critic -o small.parquet"
+    assert "Stability" in run("select", *how.split()).out
+    kept = strict(run("select", *how.split(), "--json").out)["kept"]
+    assert set(pd.read_parquet("small.parquet")) == {"id", "faults", *kept}
+    run("resample", "s.csv", "--labels", "faults", "-o", "marked.csv")
+    assert pd.read_csv("marked.csv").columns[len(frame.columns)] == "keep_leak"
+
+
+def test_from_a_sample_to_predictions(run):
+    run("sample", "-o", "new.xlsx", "--seed", 1, "--rows", 200)
+    printed = run(
+        "train", "s.csv", "--labels", "faults", "--drop", "id", "--min-precision", 1, "-o", "m.skw"
+    )
+    assert "Cannot reach precision>=1" in printed.out
+    assert strict(run("evaluate", "m.skw", "new.xlsx", "--json").out)["scores"]["macro_auc"] > 0.8
+    assert "misalignment" in run("evaluate", "m.skw", "new.xlsx").out
+    run("predict", "m.skw", "new.xlsx", "-o", "out.csv")
+    assert list(pd.read_csv("out.csv")) == ["id", "leak", "misalignment", "overheating", "wear"]
+
+
+def test_names_are_shown_as_typed_but_control_codes_are_not_obeyed(run, frame):
+    frame["faults"] = (
+        frame["faults"].str.replace("leak", "[red]漏:smile:").str.replace("wear", "\x1b[2J")
+    )
+    frame.to_csv("s.csv", index=False)
+    printed = run("profile", "s.csv", "--labels", "faults").out
+    assert "[red]漏:smile:" in printed
+    assert r"\x1b[2J" in printed
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compare nowhere.csv", "nowhere.csv: No such file"),
+        ("compare s.csv", "look like labels"),
+        ("compare s.csv --labels fault", "did you mean 'faults'"),
+        ("compare s.csv --labels faults --methods nanum-50", "did you mean 'nanuml-50'"),
+        ("compare s.csv --labels faults --folds 1", "from 2"),
+        ("compare s.csv --labels faults --keep lots", "a share such as"),
+        ("compare s.csv --labels faults --paper --test s.csv", "Choose one"),
+        ("compare s.csv --folds many", "--folds"),
+        ("select s.csv --labels faults -o s.csv", "would replace an input"),
+        ("select s.csv --labels faults -o out.doc", "must end in"),
+        ("train s.csv --labels faults -o no/m.skw", "does not exist"),
+        ("train s.csv --labels site --min-recall 0.5 -o m.skw", "several classes"),
+        ("resample s.csv --labels faults --method plain -o out.csv", "removes no rows"),
+        ("evaluate s.csv s.csv", "not a Skewless model"),
+    ],
+)
+def test_a_mistake_gets_one_sentence(run, line, message):
+    printed = run(*line.split(), code=2)
+    assert message in printed.err.splitlines()[-1]
+    assert printed.out == ""
