@@ -20,12 +20,13 @@ def check_mixed(X: Table, categorical_features: Table = None) -> tuple[Matrix, A
     if not sparse.issparse(X) and (categorical_features is not None or hasattr(X, "dtypes")):
         X = pd.DataFrame(X)
         nominal = _mask(categorical_features, list(X.columns))
-        nominal |= np.array([dtype.kind in "OSU" for dtype in X.infer_objects().dtypes], bool)
+        X = X.infer_objects() if (X.dtypes == np.dtype(object)).any() else X
+        nominal |= np.array([dtype.kind in "OSU" for dtype in X.dtypes], bool)
         for at in np.flatnonzero(nominal):
             X.isetitem(at, pd.factorize(X.iloc[:, at], use_na_sentinel=False)[0])
         for at in np.flatnonzero([dtype.kind in "Mm" for dtype in X.dtypes]):
             X.isetitem(at, (X.iloc[:, at] - X.iloc[:, at].min()).dt.total_seconds())
-        return _numbers(X.astype(np.float64)), nominal
+        return _numbers(X.to_numpy(np.float64, na_value=np.nan)), nominal
 
     X = _numbers(X)
     nominal = _mask(categorical_features, list(range(X.shape[1])))

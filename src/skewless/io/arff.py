@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -25,14 +26,15 @@ from skewless.io.arff_header import (
     without_comment,
 )
 from skewless.io.columns import Columns, frame_of_codes
-from skewless.io.files import read_text
+from skewless.io.files import read_lines
 from skewless.io.sheet import Sheet
 
-_PLAIN_ENTRY = r"[0-9]{1,9}+ [^\s,'\"{}?]++"
+_PLAIN_ENTRY = r"[0-9]{1,9}+ [^\s,'\"{}]++"
 _PLAIN_SPARSE = re.compile(rf"\{{{_PLAIN_ENTRY}(?:,{_PLAIN_ENTRY})*+\}}")
 _ENTRY = re.compile(rf"\s*+([0-9]++)\s++({QUOTED}|[^,'\"][^,]*+)\s*+(?:,|$)")
 _WEIGHT = re.compile(r"(?<=[,}])\s*+\{[\d.eE+\s-]++\}$")
-_BATCH_VALUES = 1_000_000
+_JOINT = "\0"
+_BATCH_CHARACTERS = 500_000
 _JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d"}
 _JAVA_DATE |= {"HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z"}
 _JAVA_DATE |= {"M": "%m", "d": "%d", "H": "%H"}
@@ -40,62 +42,76 @@ _JAVA_DATE |= {"M": "%m", "d": "%d", "H": "%H"}
 
 @dataclass
 class _Batch:
-    """Some rows as text. None is a missing value, and only sparse rows have `indices`."""
+    """Some rows as tokens, quotes and all, joined by a character that text never has."""
 
     lines: list[int] = field(default_factory=list)
     sizes: list[int] = field(default_factory=list)
     is_sparse: list[bool] = field(default_factory=list)
-    tokens: list[str | None] = field(default_factory=list)
-    indices: list[str] = field(default_factory=list)
+    rows: list[str] = field(default_factory=list)
     weighted: bool = False
+    length: int = 0
 
     def add(self, number: int, line: str, width: int) -> None:
         if line.endswith("}") and "{" in line[1:] and (weight := _WEIGHT.search(line)):
             line, self.weighted = line[: weight.start()].rstrip(", "), True
-        tokens: list[str | None]
-        if line.startswith("{"):
-            indices, tokens = _split_sparse(line, width)
-            self.indices += indices
-        elif len(tokens := _split_dense(line)) != width:
-            raise ValueError(f"the row has {len(tokens)} values, but the header declares {width}.")
+        is_sparse = line.startswith("{")
+        row = _split_sparse(line, width) if is_sparse else _split_dense(line)
+        size = (row.count(_JOINT) + 1) // (1 + is_sparse)
+        if not is_sparse and (size != width or not row):
+            raise ValueError(f"the row has {size} values, but the header declares {width}.")
         self.lines.append(number)
-        self.sizes.append(len(tokens))
-        self.is_sparse.append(line.startswith("{"))
-        self.tokens += tokens
+        self.sizes.append(size)
+        self.is_sparse.append(is_sparse)
+        self.rows.append(row)
+        self.length += len(line)
 
-    def fault(self, entry: int, cause: str) -> ValueError:
+    def entries(self, width: int) -> tuple[Array, pa.Array]:
+        """Return each entry's column and token."""
+        rows = pa.array([row for row in self.rows if row], pa.large_string())
+        tokens = pc.split_pattern(rows, _JOINT).flatten()
+        is_sparse = np.repeat(np.array(self.is_sparse, bool), self.sizes)
+        places = np.cumsum(1 + is_sparse) - 1
+        columns = np.empty(len(places), np.int32)
+        columns[is_sparse] = pc.cast(tokens.take(places[is_sparse] - 1), pa.int32())
+        columns[~is_sparse] = np.arange(np.count_nonzero(~is_sparse)) % width
+        if (beyond := columns >= width).any():
+            raise self.fault(beyond.argmax(), _past_the_end(columns[beyond.argmax()], width))
+        cells = np.repeat(np.arange(len(self.sizes)) * width, self.sizes) + columns
+        if (np.diff(cells) <= 0).any() and (again := pd.Index(cells).duplicated()).any():
+            raise self.fault(again.argmax(), f"the index {columns[again.argmax()]} is given twice.")
+        return columns, tokens.take(places)
+
+    def fault(self, entry: int | np.intp, cause: str) -> ValueError:
         row = np.searchsorted(np.cumsum(self.sizes), entry, side="right")
         return ValueError(f"line {self.lines[row]}: {cause}")
 
 
-def _value(token: str) -> str | None:
-    return None if token == "?" else unquote(token)
+def _past_the_end(index: object, width: int) -> str:
+    return f"the index {index} is past the last attribute, {width - 1}."
 
 
-def _split_dense(line: str) -> list[str | None]:
+def _split_dense(line: str) -> str:
     if "," not in line:
         line = ",".join(re.findall(rf"(?:{QUOTED})(?!\S)|\S+", line))
-    if any(mark in line for mark in "'\" \t?"):
-        return [_value(token) for token in split_fields(line)]
-    return list(line.split(","))
+    if any(mark in line for mark in "'\" \t"):
+        return _JOINT.join(split_fields(line))
+    return line.replace(",", _JOINT)
 
 
-def _split_sparse(line: str, width: int) -> tuple[list[str], list[str | None]]:
+def _split_sparse(line: str, width: int) -> str:
     if _PLAIN_SPARSE.fullmatch(line):
-        parts = line[1:-1].replace(",", " ").split(" ")
-        return parts[::2], list(parts[1::2])
+        return line[1:-1].replace(",", _JOINT).replace(" ", _JOINT)
     if not line.endswith("}"):
         raise ValueError("the sparse row lacks its closing brace.")
-    indices, tokens, inner, position = [], [], line[1:-1].strip(), 0
+    tokens, inner, position = [], line[1:-1].strip(), 0
     while position < len(inner):
         if not (match := _ENTRY.match(inner, position)):
             raise ValueError(f"expected 'INDEX VALUE', but found {inner[position:][:30]!r}.")
         if len(match[1]) > 9:
-            raise ValueError(f"the index {match[1][:30]} is past the last attribute, {width - 1}.")
-        indices.append(match[1])
-        tokens.append(_value(match[2].strip()))
+            raise ValueError(_past_the_end(match[1][:30], width))
+        tokens += [match[1], match[2].strip()]
         position = match.end()
-    return indices, tokens
+    return _JOINT.join(tokens)
 
 
 def _batches(lines: Iterator[tuple[int, str]], width: int) -> Iterator[_Batch]:
@@ -106,7 +122,7 @@ def _batches(lines: Iterator[tuple[int, str]], width: int) -> Iterator[_Batch]:
                 batch.add(number, line, width)
             except ValueError as error:
                 raise ValueError(f"line {number}: {error}") from None
-        if len(batch.tokens) + len(batch.lines) >= _BATCH_VALUES:
+        if batch.length >= _BATCH_CHARACTERS:
             yield batch
             batch = _Batch()
     yield batch
@@ -117,9 +133,9 @@ class _Converter:
 
     def __init__(self, attributes: list[Attribute]) -> None:
         self.attributes = attributes
-        self.kinds = np.array([attribute.kind for attribute in attributes])
-        self.is_binary = self.kinds == "binary"
-        self.is_text = ~self.is_binary & (self.kinds != "numeric")
+        kinds = np.array([attribute.kind for attribute in attributes])
+        self.is_binary = kinds == "binary"
+        self.is_text = ~self.is_binary & (kinds != "numeric")
         # A sparse row that leaves out a string leaves it empty, so that is level 0.
         self.levels = {
             column: {level: at for at, level in enumerate(attributes[column].levels or [""])}
@@ -127,67 +143,42 @@ class _Converter:
         }
 
     def convert(self, batch: _Batch) -> sparse.csr_matrix:
-        columns, tokens = self._columns(batch), pa.array(batch.tokens, pa.large_string())
-        values, is_text = np.empty(len(columns)), self.is_text[columns]
-        try:
-            values[~is_text] = pc.cast(tokens.filter(~is_text), pa.float64())
-        except pa.ArrowInvalid:
-            values[~is_text] = [
-                self._number(batch, at, columns[at]) for at in np.flatnonzero(~is_text).tolist()
-            ]
-        values[is_text] = [
-            self._level(batch, at, columns[at]) for at in np.flatnonzero(is_text).tolist()
-        ]
-        wrong = self.is_binary[columns] & (values != 0) & (values != 1) & ~np.isnan(values)
-        if wrong.any():
-            raise self._undeclared(batch, int(wrong.argmax()), columns[wrong.argmax()])
+        columns, tokens = batch.entries(len(self.attributes))
+        values = np.full(len(columns), np.nan)
+        known = np.asarray(pc.not_equal(tokens, "?"))
+        numeric = known & ~self.is_text[columns]
+        with suppress(pa.ArrowInvalid):
+            values[numeric] = pc.cast(tokens.filter(numeric), pa.float64())
+        # Text, and any number that Arrow or the header would not take, goes one value at a time.
+        doubtful = np.isnan(values) | (self.is_binary[columns] & (values != 0) & (values != 1))
+        entries = np.flatnonzero(known & doubtful)
+        for entry, token in zip(entries, tokens.take(entries).to_pylist(), strict=True):
+            try:
+                values[entry] = self._value(unquote(token), columns[entry])
+            except ValueError as error:
+                raise batch.fault(entry, str(error)) from None
         starts = np.cumsum([0, *batch.sizes])
-        return sparse.csr_matrix((values, columns, starts), (len(batch.lines), len(self.kinds)))
+        return sparse.csr_matrix((values, columns, starts), (len(batch.lines), len(self.is_text)))
 
-    def _columns(self, batch: _Batch) -> Array:
-        width, is_sparse = len(self.kinds), np.repeat(np.array(batch.is_sparse, bool), batch.sizes)
-        columns = np.empty(len(is_sparse), np.int32)
-        columns[is_sparse] = pc.cast(pa.array(batch.indices, pa.string()), pa.int32())
-        columns[~is_sparse] = np.tile(np.arange(width), batch.is_sparse.count(False))
-        if (columns >= width).any():
-            entry = int((columns >= width).argmax())
-            cause = f"the index {columns[entry]} is past the last attribute, {width - 1}."
-            raise batch.fault(entry, cause)
-        cells = np.repeat(np.arange(len(batch.sizes)) * width, batch.sizes) + columns
-        if (np.diff(cells) <= 0).any() and (again := pd.Index(cells).duplicated()).any():
-            raise batch.fault(
-                again.argmax(), f"the index {columns[again.argmax()]} is given twice."
-            )
-        return columns
-
-    def _number(self, batch: _Batch, entry: int, column: int) -> float:
-        token, name = batch.tokens[entry], self.attributes[column].name
-        try:
-            return np.nan if token is None else float(token.replace("_", "!"))
-        except ValueError:
-            if self.is_binary[column]:
-                raise self._undeclared(batch, entry, column) from None
-            raise batch.fault(entry, f"{name!r} is numeric, but its value is {token!r}.") from None
-
-    def _level(self, batch: _Batch, entry: int, column: int) -> float:
-        token, levels = batch.tokens[entry], self.levels[column]
-        if token is None:
-            return np.nan
-        if token not in levels and self.kinds[column] == "nominal":
-            raise self._undeclared(batch, entry, column)
-        return levels.setdefault(token, len(levels))
-
-    def _undeclared(self, batch: _Batch, entry: int, column: int) -> ValueError:
-        token, attribute = batch.tokens[entry], self.attributes[column]
-        cause = (
-            f"{token!r} is not among the values of {attribute.name!r}: {listed(attribute.levels)}."
-        )
-        return batch.fault(entry, cause)
+    def _value(self, text: str, column: int) -> float:
+        attribute = self.attributes[column]
+        if (levels := self.levels.get(column)) is not None:
+            if text in levels or attribute.kind != "nominal":
+                return levels.setdefault(text, len(levels))
+        else:
+            with suppress(ValueError):
+                number = float(text.replace("_", "!"))  # Python alone reads 1_0 as 10
+                if attribute.kind == "numeric" or number in (0, 1):
+                    return number
+        if attribute.kind == "numeric":
+            raise ValueError(f"{attribute.name!r} is numeric, but its value is {text[:60]!r}.")
+        choices = listed(attribute.levels)
+        raise ValueError(f"{text[:60]!r} is not among the values of {attribute.name!r}: {choices}.")
 
 
 def read_arff(path: Path, encoding: str | None, *, find_labels: bool) -> Sheet:
     """Read a file. It stays sparse if any row is, unless it has string or date attributes."""
-    lines = enumerate(read_text(path, encoding).split("\n"), start=1)
+    lines = read_lines(path, encoding)
     relation, attributes = read_header(lines)
     names, converter = [attribute.name for attribute in attributes], _Converter(attributes)
     parts, numbers, any_sparse, weighted = [], [], False, False

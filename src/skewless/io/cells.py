@@ -65,9 +65,10 @@ class CellReader:
 
     def _finite(self, table: Columns, needed: set[str]) -> Columns:
         names = [name for name in table.names if name in needed and name in table.numeric]
-        values = table.numbers(names)
-        if np.isinf(values.data if table.is_sparse else values).any():
-            rows, columns = (abs(values) == np.inf).nonzero()
+        if np.isinf(table.values.data).any() if table.is_sparse else _has_infinity(table, names):
+            rows, columns = (abs(table.numbers(names)) == np.inf).nonzero()
+            if len(rows) == 0:
+                return table
             cause = f"{names[columns[0]]!r} is infinite; leave the cell blank if it is unknown."
             raise self.sheet.fault(rows[0], cause)
         return table
@@ -120,7 +121,7 @@ class CellReader:
     @cached_property
     def _decimal_shown(self) -> str | None:
         """The decimal mark that the file's other columns of numbers agree on."""
-        shown, table = set(), self.sheet.table
+        shown, table = set(self.sheet.shown_decimals), self.sheet.table
         for name in set(table.names) - table.numeric:
             text = as_text(table.column(name)[:_SAMPLE])
             values = text.mask(text.str.lower().isin(GAPS))
@@ -150,6 +151,10 @@ class CellReader:
         advice = "" if name in self.kinds else ", or name the column in --categories or --drop"
         cause = f"{name!r} holds {kind}s, but {cell[:60]!r} is not one; correct it{advice}."
         return self.sheet.fault((values == cell).argmax(), cause)
+
+
+def _has_infinity(table: Columns, names: list[str]) -> bool:
+    return bool(np.isinf(table.select(names).values).any(axis=None))
 
 
 def own_values(raw: Columns, typed: Columns) -> Columns:

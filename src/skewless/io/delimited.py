@@ -1,9 +1,12 @@
-"""CSV and its relatives, read as text cells."""
+"""CSV and its relatives. The top rows show the layout, and Arrow reads the rest."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -16,53 +19,62 @@ from pyarrow import csv as arrow_csv
 from skewless.core import limits
 from skewless.core.types import Array
 from skewless.io.columns import Columns
-from skewless.io.files import read_text
+from skewless.io.files import read_utf8
 from skewless.io.header import SEARCHED_ROWS, find_header, named_frame, unguard
 from skewless.io.sheet import Sheet
 
 #: In order of preference, since commas also occur inside numbers, and bars inside tags.
 SEPARATORS = "\t;,|"
 
+_PLAIN_NUMBER = re.compile(r"(-?\d+(\.\d+)?([eE][-+]?\d+)?)?")
+_SURELY_DECIMAL = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")
+
 Record = tuple[int, list[str]]
 
 
-def read_delimited(path: Path, encoding: str | None, hints: Collection[str]) -> Sheet:
-    """Read a file whose separator is a tab, a semicolon, a comma or a bar."""
-    text = read_text(path, encoding)
+def read_delimited(
+    path: Path, encoding: str | None, hints: Collection[str], *, all_text: bool
+) -> Sheet:
+    """Read a file whose separator is a tab, a semicolon, a comma or a bar.
+
+    Cells stay text, except that, unless `all_text`, plain decimals are converted on the way.
+    """
+    content = read_utf8(path, encoding)
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
-    separator = max(SEPARATORS, key=lambda choice: _fit(_top(text, choice), hints))
-    top = _top(text, separator)
-    at = find_header([cells for _, cells in top], hints)
-    header, body = top[at][1], top[at + 1 :]
-    if not body:
+    tops = {separator: _top(content, separator) for separator in SEPARATORS}
+    separator = max(tops, key=lambda choice: _fit(tops[choice], hints))
+    at = find_header([cells for _, cells in tops[separator]], hints)
+    header, top = tops[separator][at][1], tops[separator][at + 1 :]
+    if not top:
         raise ValueError("It has a header but no rows.")
 
     # Rows may all end in a spare separator that the header lacks, or the reverse.
-    width = Counter(len(cells) for _, cells in body).most_common(1)[0][0]
-    spare = [header[width:], *(cells[len(header) :] for _, cells in body)]
+    width = Counter(len(cells) for _, cells in top).most_common(1)[0][0]
+    spare = [header[width:], *(cells[len(header) :] for _, cells in top)]
     if any(cell.strip() for cells in spare for cell in cells):
         width = len(header)
-    header = (header + [""] * width)[:width]
-    start = sum(map(len, islice(_lines(text), body[0][0] - 1)))
-    frame, blank = _cells(text[start:], separator, width, body[0][0])
-    frame = named_frame(frame, header, blank)
+    limits.check_shape(1, width)
+    decimals = {
+        column
+        for column, cells in enumerate(zip(*(c for _, c in top if len(c) == width), strict=True))
+        if not all_text
+        and all(map(_PLAIN_NUMBER.fullmatch, cells))
+        and any(map(_SURELY_DECIMAL.fullmatch, cells))
+    }
+    frame, blank = _Body(content, separator, width, top[0][0]).cells(decimals)
+    frame = named_frame(frame, (header + [""] * width)[:width], blank)
     return Sheet(
         Columns.of(frame),
         [(f"{path.name}, line", frame.index.to_numpy())],
         usual_decimal=None if separator == ";" else ".",
+        shown_decimals={"."} if decimals else set(),
     )
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (match[0] for match in re.finditer(r".*\n|.+", text))
-
-
-def _records(text: str, separator: str, line: int = 1, *, strict: bool) -> Iterator[Record]:
-    """Yield each record with the number of the line on which it starts."""
-    reader, first = (
-        csv.reader(_lines(text), delimiter=separator, skipinitialspace=True, strict=strict),
-        line,
-    )
+def _records(content: bytes, separator: str, first: int, *, strict: bool) -> Iterator[Record]:
+    """Yield each record from one line on, with the number of the line on which it starts."""
+    lines, line = map(bytes.decode, islice(io.BytesIO(content), first - 1, None)), first
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
             yield line, cells
@@ -71,8 +83,8 @@ def _records(text: str, separator: str, line: int = 1, *, strict: bool) -> Itera
         raise ValueError(f"line {line}: a quote is not closed, or text follows it.") from None
 
 
-def _top(text: str, separator: str) -> list[Record]:
-    records = _records(text, separator, strict=False)
+def _top(content: bytes, separator: str) -> list[Record]:
+    records = _records(content, separator, 1, strict=False)
     return list(islice((r for r in records if "".join(r[1]).strip()), SEARCHED_ROWS))
 
 
@@ -86,48 +98,90 @@ def _fit(top: list[Record], hints: Collection[str]) -> tuple[bool, bool, int]:
     return hinted, width > 1, alike
 
 
-def _cells(text: str, separator: str, width: int, line: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the cells, indexed by line number, and which of them are blank."""
-    text = text if text.endswith("\n") else text + "\n"
-    n_lines, quoted = text.count("\n"), '"' in text
-    limits.check_limit(text.count(separator) if not quoted else 0, limits.CELLS, "cells")
-    limits.check_shape(0 if quoted else n_lines, width, dense=False)
-    if quoted and f'{separator} "' in text:  # Arrow sees a quote only at the very start of a cell
-        text = re.sub(rf'(^|[{separator}]) *+("(?:[^"]|"")*+")', r"\1\2", text, flags=re.MULTILINE)
-    names = [str(column) for column in range(width)]
-    try:
+@dataclass
+class _Body:
+    """The rows of a file, which start at `first_line`."""
+
+    content: bytes
+    separator: str
+    width: int
+    first_line: int
+
+    def __post_init__(self) -> None:
+        self._start = sum(map(len, islice(io.BytesIO(self.content), self.first_line - 1)))
+        self._quoted, mark = self._has('"'), self.separator.encode()
+        if not self._quoted and len(self.content) > 2 * limits.CELLS:
+            limits.check_limit(self.content.count(mark), limits.CELLS, "cells")
+        if self._quoted and self._has(f'{self.separator} "'):
+            # Arrow sees a quote only at the very start of a cell.
+            padded = re.compile(rb'(^|[%s]) *+("(?:[^"]|"")*+")' % mark, re.MULTILINE)
+            top, body = self.content[: self._start], self.content[self._start :]
+            self.content = top + padded.sub(rb"\1\2", body)
+
+    def _has(self, text: str) -> bool:
+        return self.content.find(text.encode(), self._start) >= 0
+
+    def cells(self, decimals: set[int]) -> tuple[pd.DataFrame, Array]:
+        """Return the cells, indexed by line number, and which of them are blank."""
+        for numeric in [decimals, set[int]()][not decimals :]:
+            with suppress(pa.ArrowInvalid):  # a column of decimals may hold words further down
+                table, lines = self._parse(numeric)
+                break
+        else:
+            self._line_numbers()
+            raise ValueError("One of its rows is longer than the limit of 4 MB.")
+
+        columns, blank = table.columns, np.empty(table.shape, bool, order="F")
+        for at, cells in enumerate(columns):
+            if at not in numeric:
+                columns[at] = cells = pc.utf8_trim_whitespace(cells)
+            blank[:, at] = cells.is_null() if at in numeric else pc.equal(cells, "")
+        frame = pa.table(columns, table.column_names).to_pandas(split_blocks=True).set_axis(lines)
+        for name in frame.select_dtypes("str") if self._has("'") else ():
+            if (guarded := frame[name].str.startswith("'")).any():
+                frame.loc[guarded, name] = frame.loc[guarded, name].map(unguard)
+        return frame, blank
+
+    def _parse(self, numeric: set[int]) -> tuple[pa.Table, Array]:
+        kinds = {
+            str(at): pa.float64() if at in numeric else pa.large_string()
+            for at in range(self.width)
+        }
+        ragged = False
+
+        def skip(row: arrow_csv.InvalidRow) -> str:
+            nonlocal ragged
+            ragged = True
+            return "error" if row.text.strip(f'{self.separator} \t"\xa0') else "skip"
+
         table = arrow_csv.read_csv(
-            pa.py_buffer(text.encode()),
-            arrow_csv.ReadOptions(column_names=names, block_size=2**24),
+            pa.py_buffer(self.content)[self._start :],
+            arrow_csv.ReadOptions(column_names=list(kinds), block_size=2**22),
             arrow_csv.ParseOptions(
-                delimiter=separator, newlines_in_values=quoted, invalid_row_handler=lambda _: "skip"
+                delimiter=self.separator,
+                newlines_in_values=self._quoted,
+                ignore_empty_lines=False,
+                invalid_row_handler=skip,
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            arrow_csv.ConvertOptions(check_utf8=False, column_types=kinds, null_values=["", "NA"]),
         )
-    except pa.ArrowInvalid:
-        _line_numbers(text, separator, width, line)
-        raise ValueError("One of its rows is longer than the limit of 16 MB.") from None
-    limits.check_shape(*table.shape)
-    lines = np.arange(line, line + n_lines)
-    if len(table) != n_lines or (quoted and text.count('"') % 2):
-        lines = _line_numbers(text, separator, width, line)
+        limits.check_shape(*table.shape)
+        if ragged or (self._quoted and self._has_open_quote(len(table))):
+            return table, self._line_numbers()
+        return table, np.arange(self.first_line, self.first_line + len(table))
 
-    padded = " " in text or (separator != "\t" and "\t" in text) or not text.isascii()
-    columns = [pc.utf8_trim_whitespace(cells) if padded else cells for cells in table.columns]
-    frame = pa.table(columns, names).to_pandas().set_axis(lines)
-    for name in names if "'" in text else ():
-        if (guarded := frame[name].str.startswith("'")).any():
-            frame.loc[guarded, name] = frame.loc[guarded, name].map(unguard)
-    blank = np.array([pc.equal(pc.binary_length(cells), 0) for cells in columns]).T
-    return frame, pd.DataFrame(blank, index=lines, copy=False)
+    def _has_open_quote(self, n_rows: int) -> bool:
+        """Whether a quoted cell runs past the end of a line, rightly or by a slip."""
+        n_lines = self.content.count(b"\n", self._start) + (not self.content.endswith(b"\n"))
+        return n_lines != n_rows or self.content.count(b'"', self._start) % 2 == 1
 
-
-def _line_numbers(text: str, separator: str, width: int, first: int) -> Array:
-    """Number the whole records, and refuse any other that is not blank."""
-    lines = []
-    for line, cells in _records(text, separator, first, strict=True):
-        if len(cells) == width:
-            lines.append(line)
-        elif "".join(cells).strip():
-            raise ValueError(f"line {line}: the row has {len(cells)} cells, but needs {width}.")
-    return np.array(lines)
+    def _line_numbers(self) -> Array:
+        """Number the whole records and the empty lines, and refuse any other that is not blank."""
+        lines = []
+        for line, cells in _records(self.content, self.separator, self.first_line, strict=True):
+            if len(cells) in (0, self.width):
+                lines.append(line)
+            elif "".join(cells).strip():
+                cause = f"the row has {len(cells)} cells, but the table has {self.width} columns."
+                raise ValueError(f"line {line}: {cause}")
+        return np.array(lines)

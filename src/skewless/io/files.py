@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import io
 import os
 import secrets
 import shutil
@@ -11,13 +12,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from skewless.core import limits
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
 _COMPRESSIONS = (".gz", ".bz2")
+_USUAL_ENCODINGS = ("utf-8", "windows-1252")
+_NOT_TEXT = "It is not UTF-8, UTF-16 or Windows-1252 text; name its encoding with --encoding."
 
 
 def plain_name(path: Path) -> Path:
@@ -42,18 +45,32 @@ def read_bytes(path: Path) -> bytes:
     return b"".join(parts)
 
 
-def read_text(path: Path, encoding: str | None = None) -> str:
-    """Return a file's text, with every line ending as a line feed."""
-    match = charset_normalizer.from_bytes(
-        read_bytes(path),
-        cp_isolation=[encoding] if encoding else ["ascii", "utf_8", "utf_16", "cp1252"],
-        threshold=100,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or "\0" in (text := str(match)):
-        expected = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise ValueError(f"It is not {expected} text; name its encoding with --encoding.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+def read_utf8(path: Path, encoding: str | None) -> bytes:
+    """Return a text file in UTF-8, with every line ending as a line feed."""
+    content = read_bytes(path)
+    if encoding or not content.isascii():
+        content = _decode(content, encoding).encode()
+    if b"\0" in content:
+        raise ValueError(_NOT_TEXT)
+    return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
+
+
+def read_lines(path: Path, encoding: str | None) -> Iterator[tuple[int, str]]:
+    """Return a text file's lines, numbered from 1."""
+    return enumerate(map(bytes.decode, io.BytesIO(read_utf8(path, encoding))), start=1)
+
+
+def _decode(content: bytes, encoding: str | None) -> str:
+    if encoding:
+        try:
+            return content.decode(encoding).removeprefix("\ufeff")
+        except (UnicodeError, LookupError) as error:
+            raise ValueError(f"It cannot be read as {encoding} ({error}).") from None
+    found = UnicodeDammit(content, user_encodings=_USUAL_ENCODINGS)
+    usual = found.original_encoding in (*_USUAL_ENCODINGS, found.detector.sniffed_encoding)
+    if found.contains_replacement_characters or not usual:
+        raise ValueError(_NOT_TEXT)
+    return found.unicode_markup or ""
 
 
 def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
+from skewless.core.types import Array
+
 #: The header must be within this many rows of the top.
 SEARCHED_ROWS = 100
 
@@ -40,7 +42,7 @@ def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
     return header
 
 
-def named_frame(frame: pd.DataFrame, header: Sequence[str], blank: pd.DataFrame) -> pd.DataFrame:
+def named_frame(frame: pd.DataFrame, header: Sequence[str], blank: Array) -> pd.DataFrame:
     """Name the columns, and drop the empty rows and the empty columns that have no name."""
     names = [unguard(" ".join(name.split())) for name in header]
     named = [name for name in names if name]
@@ -51,7 +53,7 @@ def named_frame(frame: pd.DataFrame, header: Sequence[str], blank: pd.DataFrame)
     in_order = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
     if 2 * len(numbers) > len(named) and not (in_order and numbers.is_unique):
         raise ValueError("Its first row holds numbers; it needs a header that names the columns.")
-    kept = [bool(name) or not empty for name, empty in zip(names, blank.all(), strict=True)]
+    kept = [bool(name) or not empty for name, empty in zip(names, blank.all(axis=0), strict=True)]
     frame = frame.loc[:, kept]
     names = [name for name, keep in zip(names, kept, strict=True) if keep]
     frame.columns = [name or f"Unnamed: {at}" for at, name in enumerate(names)]

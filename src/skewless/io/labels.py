@@ -62,7 +62,7 @@ def read_labels(
     if style == "columns":
         _check_size(len(sheet.table), len(names))
         matrix, label_names = _own_columns(sheet, names), names
-        blanks = np.isnan(matrix).sum()
+        blanks = np.count_nonzero(np.isnan(matrix))
     elif len(names) > 1:
         raise ValueError(f"Labels read as {style} take one column, not {listed(names)}.")
     else:
@@ -73,7 +73,7 @@ def read_labels(
         matrix, label_names = _tag_matrix(tags, codes)
         if style == "class" or blank_tags == "unknown":
             matrix[blank[codes]] = np.nan
-        blanks = blank[codes].sum()
+        blanks = np.count_nonzero(blank[codes])
     return label_frame(matrix, label_names), int(blanks)
 
 
@@ -97,9 +97,8 @@ def _own_columns(sheet: Sheet, names: list[str]) -> Array:
         matrix = np.array(
             [np.array([*map(_truth, cells)], np.float32)[codes] for codes, cells in parts]
         ).T
-    if (
-        wrong := (matrix < 0) | (matrix > 1) | (matrix != matrix.round()) & ~np.isnan(matrix)
-    ).any():
+    wrong = (matrix != 0) & (matrix != 1)
+    if wrong.any() and (wrong := wrong & ~np.isnan(matrix)).any():
         row, label = np.unravel_index(wrong.argmax(), wrong.shape)
         cell = as_text(table.column(names[label])).iloc[row]
         raise sheet.fault(

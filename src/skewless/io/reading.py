@@ -76,7 +76,14 @@ def read(
     check_choice("label_style", label_style, (None, *STYLES))
     check_choice("blank_tags", blank_tags, ("none", "unknown"))
     hints = [*typed_names(labels), *typed_names(drop), *typed_names(groups)]
-    raw = load_sheet(source, hints, sheet=sheet, encoding=encoding, find_labels=not labels)
+    raw = load_sheet(
+        source,
+        hints,
+        sheet=sheet,
+        encoding=encoding,
+        find_labels=not labels,
+        all_text=bool(kinds or decimal),
+    )
     names, paths = raw.table.names, paths_of(source)
     name = plain_name(paths[0]).stem if paths else "data"
 
@@ -127,35 +134,34 @@ def load_sheet(
     sheet: str | None = None,
     encoding: str | None = None,
     find_labels: bool = False,
+    all_text: bool = True,
 ) -> Sheet:
     """Read files as they stand, stacked. `hints` are names to expect in a header."""
     if not (paths := paths_of(source)):
         return Sheet.numbered(Columns.of(source), "The table")
+
+    def load(path: Path) -> Sheet:
+        match plain_name(path).suffix.lower():
+            case ".arff":
+                return read_arff(path, encoding, find_labels=find_labels)
+            case ".mat":
+                return read_matlab(path)
+            case ".xlsx" | ".xlsm" | ".xls":
+                return read_workbook(path, sheet, hints)
+            case ".parquet" | ".pq":
+                return read_parquet(path)
+            case ".jsonl" | ".ndjson" | ".json":
+                return read_json_lines(path, encoding)
+            case _:
+                return read_delimited(path, encoding, hints, all_text=all_text or len(paths) > 1)
+
     sheets = []
     for path in paths:
         try:
-            sheets.append(_load_file(path, hints, sheet, encoding, find_labels))
+            sheets.append(load(path))
             if len(sheets[-1].table) == 0:
                 raise ValueError("It has no rows.")
         except ValueError as error:
             joint = ", " if str(error).startswith("line ") else ": "
             raise ValueError(f"{path.name}{joint}{error}") from None
     return stack(sheets)
-
-
-def _load_file(
-    path: Path, hints: Collection[str], sheet: str | None, encoding: str | None, find_labels: bool
-) -> Sheet:
-    match plain_name(path).suffix.lower():
-        case ".arff":
-            return read_arff(path, encoding, find_labels=find_labels)
-        case ".mat":
-            return read_matlab(path)
-        case ".xlsx" | ".xlsm" | ".xls":
-            return read_workbook(path, sheet, hints)
-        case ".parquet" | ".pq":
-            return read_parquet(path)
-        case ".jsonl" | ".ndjson" | ".json":
-            return read_json_lines(path, encoding)
-        case _:
-            return read_delimited(path, encoding, hints)

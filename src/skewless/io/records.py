@@ -10,7 +10,7 @@ from pyarrow import parquet
 
 from skewless.core import limits
 from skewless.io.columns import Columns
-from skewless.io.files import read_bytes, read_text
+from skewless.io.files import read_bytes, read_lines
 from skewless.io.sheet import Sheet
 
 
@@ -31,7 +31,7 @@ def read_parquet(path: Path) -> Sheet:
 def read_json_lines(path: Path, encoding: str | None) -> Sheet:
     """Read one JSON object per line. A key that a line lacks is a blank there."""
     records, lines, names = [], [], dict[str, object]()
-    for number, line in enumerate(read_text(path, encoding).split("\n"), start=1):
+    for number, line in read_lines(path, encoding):
         if not line.strip():
             continue
         try:

@@ -30,6 +30,8 @@ class Sheet:
         The columns that came from other sheets of a workbook, by sheet. They are never features.
     usual_decimal : str or None
         The decimal mark to assume where no value shows it.
+    shown_decimals : set of str
+        The decimal marks of the columns that are already converted.
     """
 
     table: Columns
@@ -37,6 +39,7 @@ class Sheet:
     labels: list[str] = field(default_factory=list)
     beside: dict[str, list[str]] = field(default_factory=dict)
     usual_decimal: str | None = "."
+    shown_decimals: set[str] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
 
     @classmethod

@@ -53,7 +53,7 @@ def nearest(points: Points, k: int, n_jobs: int | None) -> Lists:
 
     def finish(block: slice) -> None:
         found = _measure(block.start, block.stop, points.rows, short)
-        order = np.argsort(found, axis=1)[:, :k]
+        order = np.argsort(found[:, : max(k, short.sizes[block].max())], axis=1)[:, :k]
         found = np.take_along_axis(found, order, axis=1)
         indices = np.take_along_axis(short.indices[block], order, axis=1)
         lists.distances[block] = np.minimum(found, points.reach)
@@ -89,10 +89,11 @@ def _offer(tile: Array, top: int, left: int, rows: Rows, short: _Shortlists) -> 
                 if j <= i:
                     continue
                 for row, other in ((i, j), (j, i)):
-                    bounds[row, sizes[row]], indices[row, sizes[row]] = bound, other
-                    sizes[row] += bound <= cutoffs[row]
-                    if sizes[row] == capacity:
-                        _thin(row, rows, short)
+                    if bound <= cutoffs[row]:
+                        bounds[row, sizes[row]], indices[row, sizes[row]] = bound, other
+                        sizes[row] += 1
+                        if sizes[row] == capacity:
+                            _thin(row, rows, short)
 
 
 @kernel

@@ -19,7 +19,7 @@ from skewless.selection.tables import dependence
 #: Popcounts that exact redundancy may take: a few seconds.
 EXACT_WORK = 4e9
 #: Beyond that, pairs of rows are sampled: as many as this work allows, within these bounds.
-SAMPLED_WORK = 5e8
+SAMPLED_WORK = 2.5e8
 FEWEST_PAIRS, MOST_PAIRS = 20_000, 1_000_000
 #: If the fewest pairs still exceed `EXACT_WORK`, the mean is over a sample of the other columns.
 FEWEST_PARTNERS = 256

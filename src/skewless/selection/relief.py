@@ -64,9 +64,13 @@ def relief_scores(X: Matrix, nominal: Array, lines: Array, k: int, n_jobs: int |
         rows, columns = as_rows(X), as_rows(X.T.tocsr())
         lengths = np.asarray(abs(X).minimum(1).sum(axis=1)).ravel()
     else:
-        rows = as_rows(X := np.subtract(X, low, order="C") * scale)
-        padded = np.pad(X.astype(np.float32), ((0, -n_rows % 4), (0, -width % 8)))
-        whole = _all_distances(padded, n_jobs) if n_rows <= _WHOLE_ROWS else None
+        X = np.subtract(X, low, order="C")
+        rows = as_rows(np.multiply(X, scale, out=X))
+        ordered = np.zeros((n_rows + -n_rows % 4, width + -width % 8), np.float32)
+        ordered[:n_rows, :width] = X
+        ordered[:, np.flatnonzero(nominal)] = 0
+        whole = _all_distances(ordered, n_jobs) if n_rows <= _WHOLE_ROWS else None
+        unordered = X[:, nominal].T
     classes = _list_classes(lines)
 
     def score(task: slice) -> Array:
@@ -74,7 +78,11 @@ def relief_scores(X: Matrix, nominal: Array, lines: Array, k: int, n_jobs: int |
         for start in range(task.start, task.stop, _BLOCK):
             stop = min(start + _BLOCK, task.stop)
             if rows.dense:
-                apart = _dense_distances(padded, start, stop, 0) if whole is None else whole[start:]
+                apart = (
+                    _dense_distances(ordered, start, stop, 0) if whole is None else whole[start:]
+                )
+                for codes in unordered:
+                    apart[: stop - start, :n_rows] += codes[start:stop, None] != codes
             else:
                 apart = _sparse_distances(rows, columns, lengths, start, stop)
             for i in range(start, stop):
@@ -105,10 +113,10 @@ def _list_classes(lines: Array) -> _Classes:
     return _Classes(lines, label, number, (lines >= 0).sum(axis=1), np.concatenate(members), starts)
 
 
-@sum_kernel
-def _gap(a: float, b: float) -> float | np.float32:
+@kernel
+def _gap(a: float, b: float) -> float:
     gap = abs(a - b)
-    return gap if gap < np.float32(1) else np.float32(1)
+    return gap if gap < 1 else 1.0
 
 
 @sum_kernel
@@ -121,10 +129,10 @@ def _dense_distances(X: Array, start: int, stop: int, first: int) -> Array:
             a, b = X[i], X[i + 1]
             ap = aq = ar = as_ = bp = bq = br = bs = np.float32(0)
             for f in range(X.shape[1]):
-                ap, bp = ap + _gap(a[f], p[f]), bp + _gap(b[f], p[f])
-                aq, bq = aq + _gap(a[f], q[f]), bq + _gap(b[f], q[f])
-                ar, br = ar + _gap(a[f], r[f]), br + _gap(b[f], r[f])
-                as_, bs = as_ + _gap(a[f], s[f]), bs + _gap(b[f], s[f])
+                ap, bp = ap + abs(a[f] - p[f]), bp + abs(b[f] - p[f])
+                aq, bq = aq + abs(a[f] - q[f]), bq + abs(b[f] - q[f])
+                ar, br = ar + abs(a[f] - r[f]), br + abs(b[f] - r[f])
+                as_, bs = as_ + abs(a[f] - s[f]), bs + abs(b[f] - s[f])
             for place, (from_a, from_b) in enumerate(((ap, bp), (aq, bq), (ar, br), (as_, bs))):
                 apart[i - start, j + place], apart[i - start + 1, j + place] = from_a, from_b
     return apart
