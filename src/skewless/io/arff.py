@@ -29,7 +29,7 @@ from skewless.io.columns import Columns, frame_of_codes
 from skewless.io.files import read_lines
 from skewless.io.sheet import Sheet
 
-_PLAIN_ENTRY = r"[0-9]{1,9}+ [^\s,'\"{}]++"
+_PLAIN_ENTRY = r"[0-9]{1,9}+ [0-9.?eE+-]++"
 _PLAIN_SPARSE = re.compile(rf"\{{{_PLAIN_ENTRY}(?:,{_PLAIN_ENTRY})*+\}}")
 _ENTRY = re.compile(rf"\s*+([0-9]++)\s++({QUOTED}|[^,'\"][^,]*+)\s*+(?:,|$)")
 _WEIGHT = re.compile(r"(?<=[,}])\s*+\{[\d.eE+\s-]++\}$")
@@ -52,7 +52,7 @@ class _Batch:
     length: int = 0
 
     def add(self, number: int, line: str, width: int) -> None:
-        if line.endswith("}") and "{" in line[1:] and (weight := _WEIGHT.search(line)):
+        if line.rfind("{") > 0 and (weight := _WEIGHT.search(line)):
             line, self.weighted = line[: weight.start()].rstrip(", "), True
         is_sparse = line.startswith("{")
         row = _split_sparse(line, width) if is_sparse else _split_dense(line)

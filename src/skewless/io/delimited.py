@@ -132,8 +132,9 @@ class _Body:
             raise ValueError("One of its rows is longer than the limit of 4 MB.")
 
         columns, blank = table.columns, np.empty(table.shape, bool, order="F")
+        padded = self._has(" ") or self._has("\t") or not self.content.isascii()
         for at, cells in enumerate(columns):
-            if at not in numeric:
+            if padded and at not in numeric:
                 columns[at] = cells = pc.utf8_trim_whitespace(cells)
             blank[:, at] = cells.is_null() if at in numeric else pc.equal(cells, "")
         frame = pa.table(columns, table.column_names).to_pandas(split_blocks=True).set_axis(lines)

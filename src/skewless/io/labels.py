@@ -91,7 +91,10 @@ def _check_size(rows: int, labels: int) -> None:
 def _own_columns(sheet: Sheet, names: list[str]) -> Array:
     table = sheet.table
     if table.numeric.issuperset(names):
-        matrix = to_dense(table.numbers(names).astype(np.float32))
+        values = table.numbers(names)
+        matrix = to_dense(values.astype(np.float32))
+        if table.is_sparse and (values.data == 1).all():
+            return matrix
     else:
         parts = (_cells(table.column(name)) for name in names)
         matrix = np.array(

@@ -70,7 +70,7 @@ def first_mutual_ranks(points: Points, lists: Lists, n_jobs: int | None) -> Arra
     """
     radii, whole, tied = _radii(points, lists, lists.indices.shape[1] - 1)
     ranks = np.where(lists.indices[:, 0] < 0, 0, UNSETTLED)
-    _lower_ranks_from_lists(lists, radii, ranks)
+    _lower_ranks_from_lists(lists, radii, whole.all(), ranks)
     if tied is not None and (ranks[~whole] > 1).any():
         tied.visit(lambda pairs, found: _lower_ranks(pairs, found, lists.distances, ranks), n_jobs)
     return ranks
@@ -97,7 +97,7 @@ def _rank(distances: Array, i: int, apart: float) -> int:
 
 
 @kernel
-def _lower_ranks_from_lists(lists: Lists, radii: Array, ranks: Array) -> None:
+def _lower_ranks_from_lists(lists: Lists, radii: Array, all_whole: bool, ranks: Array) -> None:
     for i in range(len(radii)):
         for place in range(lists.indices.shape[1]):
             j, apart = lists.indices[i, place], lists.distances[i, place]
@@ -106,6 +106,9 @@ def _lower_ranks_from_lists(lists: Lists, radii: Array, ranks: Array) -> None:
             if apart <= radii[j]:
                 rank = max(_rank(lists.distances, i, apart), _rank(lists.distances, j, apart))
                 ranks[i], ranks[j] = min(ranks[i], rank), min(ranks[j], rank)
+            # With whole lists j meets this pair itself, and farther ones cannot help i.
+            if all_whole and _rank(lists.distances, i, apart) >= ranks[i]:
+                break
 
 
 @kernel

@@ -152,6 +152,12 @@ def _measure(start: int, stop: int, rows: Rows, short: _Shortlists) -> Array:
     found = np.full((stop - start, short.indices.shape[1]), np.inf)
     for i in range(start, stop):
         _drop_beaten(i, short, 0)
+        # Touching each cache line first lets memory fetch many rows at once, not one by one.
+        touched = 0.0
+        for j in short.indices[i, : short.sizes[i]]:
+            for entry in range(rows.starts[j], min(rows.starts[j + 1], rows.starts[j] + 128), 8):
+                touched += rows.values[np.uint64(entry)]
+        found[i - start, 0] = touched if short.sizes[i] else np.inf
         for place in range(short.sizes[i]):
             found[i - start, place] = distance(rows, i, short.indices[i, place])
     return found

@@ -28,21 +28,19 @@ class SignTaus:
 
     def __init__(self, table: Codes, pairs: slice, order: Array, n_jobs: int | None) -> None:
         step, place = np.divmod(np.arange(pairs.start, pairs.stop), table.n_rows)
-        ends = order[[place, (place + step + 1) % table.n_rows]].astype(np.uint32)
+        ends = order[np.array([place, (place + step + 1) % table.n_rows])].astype(np.uint32)
         ends = np.pad(ends, ((0, 0), (0, -len(place) % 64)))  # a row ties with itself
         self._bits = np.empty((len(table.sizes), 2, ends.shape[1] // 64), np.uint64)
 
         def pack(block: slice) -> None:
-            for column in range(block.start, block.stop):
-                flags = _compare(spread(table, column), ends)
-                self._bits[column] = np.packbits(flags, axis=1).view(np.uint64)
+            _pack_signs(table, block.start, block.stop, ends, self._bits)
 
-        map_threads(pack, spans(len(table.sizes), BLOCK), n_jobs if len(place) > 50_000 else 1)
+        map_threads(pack, spans(len(table.sizes), BLOCK), n_jobs)
         self.untied = np.bitwise_count(self._bits[:, 0]).sum(axis=1, dtype=float)
 
-    def balances(self, columns: Array) -> Array:
-        """Return concordant minus discordant pairs, for some columns against all."""
-        return _sign_balances(self._bits, columns)
+    def balances(self, columns: Array, first: int = 0) -> Array:
+        """Return concordant minus discordant pairs, for some columns against all from `first`."""
+        return _sign_balances(self._bits, columns, first)
 
 
 class TableTaus:
@@ -59,11 +57,11 @@ class TableTaus:
         same = np.add.reduceat(self._counts.astype(float) ** 2, self._offsets[:-1])
         self.untied = (table.n_rows**2 - same) / 2
 
-    def balances(self, columns: Array) -> Array:
-        """Return concordant minus discordant pairs, for some columns against all."""
+    def balances(self, columns: Array, first: int = 0) -> Array:
+        """Return concordant minus discordant pairs, for some columns against all from `first`."""
         return _table_balances(
             self._table, self._slots, self._row_starts, self._offsets, self._counts, columns
-        )
+        )[:, first:]
 
 
 def table_work(table: Codes) -> float:
@@ -118,7 +116,9 @@ def _all_taus(levels: Levels, n_jobs: int | None) -> Array:
 
     def add(taus: SignTaus | TableTaus) -> None:
         def add_block(block: slice) -> None:
-            balances[block] += taus.balances(np.arange(block.start, block.stop))
+            balances[block, block.start :] += taus.balances(
+                np.arange(block.start, block.stop), block.start
+            )
 
         map_threads(add_block, spans(width, BLOCK), n_jobs)
         untied[:] += taus.untied
@@ -128,17 +128,22 @@ def _all_taus(levels: Levels, n_jobs: int | None) -> Array:
     else:
         for part in spans(pairs, min(SIGNS_HELD // width, 2**20)):
             add(SignTaus(table, part, np.arange(table.n_rows), n_jobs))
+    balances = np.triu(balances) + np.triu(balances, 1).T
     with np.errstate(invalid="ignore"):
         return balances / np.sqrt(np.outer(untied, untied))
 
 
 @kernel
-def _compare(levels: Array, ends: Array) -> Array:
-    flags = np.empty(ends.shape, np.bool_)
-    for pair in range(ends.shape[1]):
-        first, second = levels[ends[0, pair]], levels[ends[1, pair]]
-        flags[0, pair], flags[1, pair] = first != second, first > second
-    return flags
+def _pack_signs(table: Codes, start: int, stop: int, ends: Array, bits: Array) -> None:
+    for column in range(start, stop):
+        levels = spread(table, column)
+        for word in range(bits.shape[2]):
+            differ = larger = np.uint64(0)
+            for pair in range(np.uint64(64 * word), np.uint64(64 * word + 64)):
+                first, second = levels[ends[0, pair]], levels[ends[1, pair]]
+                differ = differ + differ + np.uint64(first != second)
+                larger = larger + larger + np.uint64(first > second)
+            bits[column, 0, word], bits[column, 1, word] = differ, larger
 
 
 @kernel
@@ -152,16 +157,16 @@ def _popcount(word: np.uint64) -> np.int64:
 
 
 @kernel
-def _sign_balances(bits: Array, columns: Array) -> Array:
-    balances = np.empty((len(columns), len(bits)))
-    for b in range(len(bits)):
+def _sign_balances(bits: Array, columns: Array, first: int) -> Array:
+    balances = np.empty((len(columns), len(bits) - first))
+    for b in range(first, len(bits)):
         for place, a in enumerate(columns):
             balance = np.int64(0)
             for word in range(bits.shape[2]):
                 both = bits[a, 0, word] & bits[b, 0, word]
                 opposed = both & (bits[a, 1, word] ^ bits[b, 1, word])
                 balance += _popcount(both) - 2 * _popcount(opposed)
-            balances[place, b] = balance
+            balances[place, b - first] = balance
     return balances
 
 

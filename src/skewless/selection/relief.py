@@ -85,8 +85,7 @@ def relief_scores(X: Matrix, nominal: Array, lines: Array, k: int, n_jobs: int |
                     apart[: stop - start, :n_rows] += codes[start:stop, None] != codes
             else:
                 apart = _sparse_distances(rows, columns, lengths, start, stop)
-            for i in range(start, stop):
-                _add_row(i, apart[i - start, :n_rows], rows, classes, int(k), totals)
+            _add_rows(start, stop, apart, rows, classes, int(k), totals)
         return totals
 
     tasks = spans(n_rows, _BLOCK * (1 + n_rows // (_BLOCK * _TASKS)))
@@ -167,6 +166,14 @@ def _nearest(apart: Array, among: Array, k: int) -> tuple[Array, float]:
             least[place] = min(least[place], apart[j])
             limit = least[-1] * (1 + _TIE)
     return seen[:count][apart[seen[:count]] <= limit], least[-1]
+
+
+@kernel
+def _add_rows(
+    start: int, stop: int, apart: Array, rows: Rows, classes: _Classes, k: int, totals: Array
+) -> None:
+    for i in range(start, stop):
+        _add_row(i, apart[i - start][: len(rows.starts) - 1], rows, classes, k, totals)
 
 
 @kernel
