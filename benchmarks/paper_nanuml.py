@@ -1,4 +1,4 @@
-"""The NaNUML paper's protocol on its twelve sets: ours, the paper's, and a brute-force reference."""
+"""The NaNUML paper's protocol on its twelve sets: ours beside the paper's figures."""
 
 import pandas as pd
 from harness import DATA, print_table, report

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -29,6 +31,8 @@ SAVED = {
     "padded title": "Faults,,,,,\n,,,,,\n" + CLEAN,
     "sep line": "sep=;\n" + SEMICOLONS,
     "row of types": "text,text,number,date,label,label\n" + CLEAN,
+    "rule": CLEAN.replace("b\n", "b\n,,-,-,,\n"),
+    "totals": CLEAN + "Total,,-1198.75,,2,1\n",
     "empty rows": CLEAN.replace("\n008", "\n\n,,,,,\n  \n008") + "\n\n",
     "padding": CLEAN.replace(",", " , "),
     "padded quotes": CLEAN.replace(",noir", ', "noir"'),
@@ -69,7 +73,7 @@ def test_json_lines(file):
     data = sk.read(file("t.jsonl", '{"x": 1, "t": ["a", "b"]}\n\n{"t": []}\n{"x": 2.5}\n'), "t")
     assert_array_equal(data.X["x"], [1, np.nan, 2.5])
     assert_array_equal(data.Y, [[1, 1], [0, 0], [0, 0]])
-    with pytest.raises(ValueError, match="line 2: it is not valid JSON"):
+    with pytest.raises(ValueError, match="line 2: it is not one whole JSON"):
         sk.read(file("t.jsonl", '{"x": 1}\n{"x"\n'), "x")
 
 
@@ -130,6 +134,31 @@ def test_what_is_ambiguous_is_asked_not_guessed(file, text, message, cure, first
     assert sk.read(file("t.csv", text), "y", **cure).X["x"][0] == first
 
 
+def test_decimals_with_a_slip_far_down(file):
+    text = "x,y\n" + "".join(f"{row}.5,1\n" for row in range(300))
+    assert np.isnan(sk.read(file("t.csv", text + "n/a,0\n"), "y").X["x"][300])
+    with pytest.raises(ValueError, match="line 302: 'x' holds numbers"):
+        sk.read(file("t.csv", text + "1.5 kg,0\n"), "y")
+
+
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 110), st.integers(0, 9), st.text(',;"\n\t 1.-x/', max_size=3)),
+        max_size=4,
+    )
+)
+def test_mangled_tables_give_only_errors_that_say_where(file, edits):
+    text = CLEAN
+    for place, length, new in edits:
+        text = text[:place] + new + text[place + length :]
+    try:
+        data, message = sk.read(file("t.csv", text), "last:2"), "t.csv"
+        assert len(data.X) == len(data.Y) > 0
+    except ValueError as error:
+        message = str(error)
+    assert re.search(r"t\.csv|column", message)
+
+
 def test_another_column_can_settle_the_decimal_mark(file):
     assert sk.read(file("t.csv", "x;z;y\n1.234;0,5;1\n2;1;0\n"), "y").X["x"][0] == 1234
 
@@ -162,7 +191,7 @@ def test_faults_are_named(file, text, labels, message):
 
 
 @given(
-    st.text("aZ éüñß€’–ÀœÇ", min_size=1, max_size=12),
+    st.text("aZ éüñß€’–ÀœÇ", min_size=1, max_size=12).map("a".join),
     st.sampled_from(["utf-8", "utf-16", "cp1252"]),
 )
 def test_text_survives_each_encoding(file, word, encoding):

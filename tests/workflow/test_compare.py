@@ -30,6 +30,7 @@ def test_the_lowest_loss_is_best(frame):
     result = sk.compare(sk.read(frame, "faults"), ["random-under", "plain"], metric="hamming_loss")
     assert result.best() == {"data": "plain"}
     assert result.standings()["verdict"].tolist() == ["worse", "baseline"]
+    assert result.standings()["as_good_as_best"].tolist() == [False, True]
 
 
 def test_each_fold_has_one_search_and_one_encoding_of_its_training_rows(frame, monkeypatch):
@@ -58,6 +59,13 @@ def test_selecting_inside_folds_finds_nothing_in_noise(classifier):
     ]
     assert standings["columns"].tolist() == [1500, 15, 15, 15]
     assert standings["mean"].max() < 0.7
+
+
+@pytest.mark.parametrize("classifier", ["linear", "cart"])
+def test_two_classes_are_ranked_as_they_are_predicted(skewed, classifier):
+    data = sk.Dataset(skewed[0], skewed[1][:, 0])
+    folds = sk.compare(data, ["plain"], classifier=classifier).folds
+    assert folds["ranking_loss"].mean() == pytest.approx(folds["hamming_loss"].mean(), abs=0.03)
 
 
 def test_selection_with_nanuml_and_a_forest(skewed):

@@ -8,6 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_rows
 from skewless.classify.svm_solvers import GRAM_ROWS, DescentSolver, GramSolver, Plane
+from skewless.core import limits
 from skewless.core.targets import Target
 from skewless.core.threads import map_threads, serial_blas
 from skewless.core.types import Array, Matrix, Seed
@@ -32,6 +33,8 @@ class LinearLabels(LabelClassifier):
     def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
         if not isinstance(self.C, int | float | np.number) or not 0 < self.C < np.inf:
             raise ValueError(f"C must be a positive number, not {self.C!r}.")
+        n_weights = X.shape[1] * len(target.names)
+        limits.check_limit(n_weights, limits.CELLS, "weights (features × labels)")
         self.sampler_ = self._new_sampler()
         weights = np.ones(X.shape[0]) if weights is None else weights
         kept = training_rows(self.sampler_, X, target) & (weights > 0)[:, None]

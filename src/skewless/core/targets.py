@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
+from skewless.core import limits
 from skewless.core.types import Array, Table
 
 
@@ -98,6 +99,7 @@ def _class_target(values: Array) -> Target:
         classes, codes[known] = np.unique(values[known], return_inverse=True)
     except TypeError:
         raise ValueError("Unknown label type: y mixes text and numbers.") from None
+    limits.check_limit(len(values) * len(classes), limits.CELLS, "label cells (rows × classes)")
     columns = np.array([1]) if len(classes) == 2 else np.arange(len(classes))
     matrix = (codes[:, None] == columns).astype(np.float32)
     matrix[~known] = np.nan

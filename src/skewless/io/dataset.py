@@ -16,7 +16,7 @@ from skewless.io.cells import CellReader
 from skewless.io.columns import Columns
 from skewless.io.kinds import KINDS, guess_kinds
 from skewless.io.labels import label_frame
-from skewless.io.sheet import Sheet
+from skewless.io.sheet import Sheet, cell_text
 
 
 @dataclass(frozen=True)
@@ -83,8 +83,10 @@ class Dataset:
             labels = label_frame(target.matrix, names)
             origin, own = Origin(names), {label: labels[label] for label in names}
         else:
-            labels = label_frame(target.per_class(), [str(value) for value in target.classes])
             column = str(getattr(Y, "name", None) or "class")
+            prefix = f"{column}=" if target.classes.dtype.kind in "iuf" else ""
+            names = [prefix + cell_text(value) for value in target.classes.tolist()]
+            labels = label_frame(target.per_class(), names)
             origin, own = Origin([column], "class"), {column: np.ravel(Y)}
         if shared := [column for column in own if column in features.names]:
             raise ValueError(f"{shared[0]!r} is both a feature and a label.")

@@ -62,12 +62,13 @@ def read_delimited(
         and any(map(_SURELY_DECIMAL.fullmatch, cells))
     }
     frame, blank = _Body(content, separator, width, top[0][0]).cells(decimals)
-    frame = named_frame(frame, (header + [""] * width)[:width], blank)
+    frame, notes = named_frame(frame, (header + [""] * width)[:width], blank)
     return Sheet(
         Columns.of(frame),
         [(f"{path.name}, line", frame.index.to_numpy())],
         usual_decimal=None if separator == ";" else ".",
         shown_decimals={"."} if decimals else set(),
+        notes=notes,
     )
 
 

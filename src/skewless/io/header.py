@@ -6,11 +6,13 @@ from collections.abc import Collection, Sequence
 import pandas as pd
 
 from skewless.core.types import Array
+from skewless.io.sheet import as_text
 
 #: The header must be within this many rows of the top.
 SEARCHED_ROWS = 100
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|average):?", re.IGNORECASE)
 _GUARDED = re.compile(r"^'('*\s*[=+\-@])")
 
 
@@ -42,8 +44,10 @@ def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
     return header
 
 
-def named_frame(frame: pd.DataFrame, header: Sequence[str], blank: Array) -> pd.DataFrame:
-    """Name the columns, and drop the empty rows and the empty columns that have no name."""
+def named_frame(
+    frame: pd.DataFrame, header: Sequence[str], blank: Array
+) -> tuple[pd.DataFrame, list[str]]:
+    """Name the columns and drop the rows and columns that hold no data, with notes on that."""
     names = [unguard(" ".join(name.split())) for name in header]
     named = [name for name in names if name]
     # Numbers can be names, as years or wavelengths are, but then they stand in order.
@@ -58,7 +62,21 @@ def named_frame(frame: pd.DataFrame, header: Sequence[str], blank: Array) -> pd.
     names = [name for name, keep in zip(names, kept, strict=True) if keep]
     frame.columns = [name or f"Unnamed: {at}" for at, name in enumerate(names)]
     empty_rows = blank.all(axis=1)
-    return frame[~empty_rows] if empty_rows.any() else frame
+    frame = frame[~empty_rows] if empty_rows.any() else frame
+    return _without_trimmings(frame) if len(frame) > 1 else (frame, [])
+
+
+def _without_trimmings(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """Drop a rule of dashes under the header, and a closing row of totals."""
+    if all(re.fullmatch("[-–—:]*", cell) for cell in as_text(frame.iloc[0].astype(object))):
+        frame = frame[1:]
+    last = as_text(frame.iloc[-1].astype(object))
+    words = [(at, cell) for at, cell in enumerate(last) if cell and not _NUMBER.fullmatch(cell)]
+    if len(words) == 1 and _TOTAL.fullmatch(words[0][1]):
+        column, word = words[0]
+        if (as_text(frame.iloc[:, column]) == word).sum() == 1:
+            return frame[:-1], [f"The last row, {word!r}, is taken for a summary and left out."]
+    return frame, []
 
 
 def unguard(text: str) -> str:

@@ -38,7 +38,7 @@ def read_json_lines(path: Path, encoding: str | None) -> Sheet:
             record = json.loads(line)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", error)
-            raise ValueError(f"line {number}: it is not valid JSON ({cause}).") from None
+            raise ValueError(f"line {number}: it is not one whole JSON object ({cause}).") from None
         if not isinstance(record, dict):
             raise ValueError(f"line {number}: each line must hold one JSON object.")
         records.append(record)

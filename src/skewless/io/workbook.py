@@ -33,7 +33,10 @@ def read_workbook(path: Path, wanted: str | None, hints: Collection[str]) -> She
     if wanted is not None and wanted not in grids:
         raise ValueError(f"It has no sheet {wanted!r}; {suggestion(wanted, grids)}")
     main = wanted or max(grids, key=lambda name: grids[name].height * grids[name].width)
-    frame, header_row = _frame(grids[main].to_python(skip_empty_area=False), hints)
+    frame, notes, header_row = _frame(grids[main].to_python(skip_empty_area=False), hints)
+
+    if len(grids) > 1 and not wanted:
+        notes.append(f"Features come from the sheet {main!r}.")
 
     beside = {}
     for name, grid in grids.items():
@@ -47,7 +50,7 @@ def read_workbook(path: Path, wanted: str | None, hints: Collection[str]) -> She
         Columns.of(frame),
         [(f"{path.name}, row", frame.index.to_numpy())],
         beside=beside,
-        notes=[f"Features come from the sheet {main!r}."] if len(grids) > 1 and not wanted else [],
+        notes=notes,
     )
 
 
@@ -64,15 +67,15 @@ def _check_size(content: bytes) -> None:
                 limits.check_shape(max(map(int, rows), default=0), max(widths, default=0))
 
 
-def _frame(rows: list[list[Any]], hints: Collection[str]) -> tuple[pd.DataFrame, int]:
-    """Return a sheet's table, indexed by row number, and the number of its header row."""
+def _frame(rows: list[list[Any]], hints: Collection[str]) -> tuple[pd.DataFrame, list[str], int]:
+    """Return a sheet's table, indexed by row number, any notes, and the number of its header row."""
     top = [[cell_text(cell) for cell in row] for row in rows[:SEARCHED_ROWS]]
     at = find_header(top, hints)
     if at + 1 == len(rows):
         raise ValueError("It has a header but no rows.")
     columns = [_column(cells) for cells in zip(*rows[at + 1 :], strict=True)]
     frame = pd.concat(columns, axis=1).set_axis(np.arange(at + 2, len(rows) + 1))
-    return named_frame(frame, top[at], frame.isna().to_numpy()), at + 1
+    return *named_frame(frame, top[at], frame.isna().to_numpy()), at + 1
 
 
 def _column(cells: tuple[object, ...]) -> pd.Series:
@@ -86,7 +89,7 @@ def _columns_beside(
 ) -> dict[str, pd.Series]:
     """Return another sheet's columns if it describes the same rows in the same order."""
     try:
-        other, other_header_row = _frame(rows, hints)
+        other, _, other_header_row = _frame(rows, hints)
     except ValueError:
         return {}
     other.index += header_row - other_header_row

@@ -152,9 +152,13 @@ def _one_hot(values: Array, classes: Array) -> Array:
 
 
 def _per_class(scores: Array, width: int) -> Array:
+    """Give both of two classes a score, where only the second has one."""
     if scores.ndim == 2:
         return scores
-    return np.column_stack([-scores, scores]) if width == 2 else scores[:, None]
+    if width != 2:
+        return scores[:, None]
+    are_probabilities = scores.min() >= 0 and scores.max() <= 1
+    return np.column_stack([int(are_probabilities) - scores, scores])
 
 
 def predict_labels(estimator: BaseEstimator, X: Table, target: Target) -> tuple[Array, Array]:

@@ -38,6 +38,9 @@ def show_comparison(result: Comparison) -> None:
         if len(rows) > 1 and best[name] is not None:
             _show_differences(rows, result, best[name])
         say(_answer(rows, result, best[name]), "bold")
+        close = rows["method"][rows["as_good_as_best"] & rows["low"].notna()]
+        if rivals := [method for method in close if method not in (best[name], result.baseline)]:
+            say(f"These splits cannot tell it from {', '.join(rivals)}.")
 
 
 def _show_scores(scores: pd.DataFrame, rows: pd.DataFrame, metric: str, best: str | None) -> None:
@@ -84,4 +87,4 @@ def _answer(rows: pd.DataFrame, result: Comparison, best: str | None) -> str:
         return f"{opening}; nothing beat the baseline." if len(rows) > 1 else f"{opening}."
     if row["verdict"] == "better":
         return f"{opening}, which beats {result.baseline} by {abs(row['difference']):.3f}."
-    return f"{opening}, but these splits cannot tell it from {result.baseline}."
+    return f"{opening}, but its lead over {result.baseline} may be chance."

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from skewless.metrics.prediction import LOSSES, METRICS
 from skewless.workflow.common import plain
-from skewless.workflow.statistics import corrected_t_test
+from skewless.workflow.statistics import Difference, corrected_t_test
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,32 +53,40 @@ class Comparison:
         """Return each method's mean `metric`, its cost, and its difference from the baseline.
 
         `low` and `high` are a 95% interval from the corrected resampled t-test, and `verdict`
-        is "better", "worse" or "cannot tell". No correction is made for comparing many methods.
+        is "better", "worse" or "cannot tell". `as_good_as_best` marks the methods that the same
+        test cannot tell from the best. No correction is made for comparing many methods.
         """
-        rows, sign = [], -1 if self.metric in LOSSES else 1
+        rows, best = [], self.best()
         for (dataset, method), folds in self.folds.groupby(["dataset", "method"], sort=False):
-            ours = self.folds[self.folds["dataset"] == dataset]
-            baseline = ours.loc[ours["method"] == self.baseline, self.metric].to_numpy()
-            ratio = (folds["test_rows"] / folds["train_rows"]).mean()
-            test = corrected_t_test(folds[self.metric].to_numpy() - baseline, ratio)
-            verdict = "better" if sign * test.difference > 0 else "worse"
+            test = self._difference(folds, self.baseline)
+            verdict = "better" if self._sign * test.difference > 0 else "worse"
             verdict = verdict if test.p_value < 0.05 else "cannot tell"
+            to_best = self._difference(folds, best[dataset] or method)
             rows.append(
                 {"dataset": dataset, "method": method, "mean": folds[self.metric].mean()}
                 | test._asdict()
                 | {"verdict": "baseline" if method == self.baseline else verdict}
+                | {"as_good_as_best": not to_best.p_value < 0.05}
                 | {"seconds": folds["seconds"].sum(), "columns": folds["columns"].mean()}
             )
         return pd.DataFrame(rows)
 
+    @property
+    def _sign(self) -> int:
+        return -1 if self.metric in LOSSES else 1
+
+    def _difference(self, folds: pd.DataFrame, method: str) -> Difference:
+        same_data = self.folds["dataset"] == folds["dataset"].iloc[0]
+        other = self.folds.loc[same_data & (self.folds["method"] == method), self.metric]
+        ratio = (folds["test_rows"] / folds["train_rows"]).mean()
+        return corrected_t_test(folds[self.metric].to_numpy() - other.to_numpy(), ratio)
+
     def best(self) -> dict[str, str | None]:
         """Return each data set's best method; None where `metric` is undefined."""
-        found, sign = {}, -1 if self.metric in LOSSES else 1
-        for dataset, rows in self.standings().groupby("dataset", sort=False):
-            gains = sign * rows["mean"].to_numpy()
-            found[dataset] = (
-                None if np.isnan(gains).all() else rows["method"].iloc[np.nanargmax(gains)]
-            )
+        found = {}
+        for dataset, folds in self.folds.groupby("dataset", sort=False):
+            gains = self._sign * folds.groupby("method", sort=False)[self.metric].mean()
+            found[dataset] = None if gains.isna().all() else gains.idxmax()
         return found
 
     def to_dict(self) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from skewless.neighbors.natural import NaturalNeighbors
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.sizes import count_to_keep
 from skewless.workflow.methods import Method
-from skewless.workflow.ranking import Size, rank_columns, size_name
+from skewless.workflow.ranking import ColumnRanking, Size, rank_columns, size_name
 
 
 @dataclass(frozen=True)
@@ -86,19 +86,26 @@ class Trial:
         yield "", columns, 0.0
         if not self.sizes:
             return
+
+        def timed(selector: EnsembleSelector, size: Size) -> tuple[ColumnRanking, float]:
+            start = perf_counter()
+            return rank_columns(train, selector, size), perf_counter() - start
+
+        # One ranking serves every fixed size.
         counts = {size: count_to_keep(size, len(columns)) for size in self.sizes if size != "auto"}
-        start = perf_counter()
+        rankings = (
+            dict.fromkeys(counts, timed(self.selector, max(counts.values()))) if counts else {}
+        )
         if "auto" in self.sizes:
-            ranking = rank_columns(train, self.selector, "auto")
-            counts["auto"] = ranking.kept
-        if "auto" not in self.sizes or max(counts.values()) > ranking.kept:
-            ranking = rank_columns(train, self.selector, max(counts.values()))
-        middle = perf_counter()
-        anova = rank_columns(train, EnsembleSelector(filters=["anova_f"], n_jobs=self.n_jobs), 1)
-        end = perf_counter()
+            rankings["auto"] = timed(self.selector, "auto")
+            counts["auto"] = rankings["auto"][0].kept
+        anova = timed(EnsembleSelector(filters=["anova_f"], n_jobs=self.n_jobs), 1)
         shuffled = np.random.default_rng(draw_seeds(seed, 1)).permutation(len(columns))
         for size in self.sizes:
-            count, name = counts[size], size_name(size)
-            yield f"+{self.selector.aggregator}-{name}", ranking.best(count, train), middle - start
-            yield f"+anova-{name}", anova.best(count, train), end - middle
-            yield f"+random-{name}", [columns[at] for at in sorted(shuffled[:count])], 0.0
+            count, ending = counts[size], size_name(size)
+            for name, (ranking, seconds) in {
+                self.selector.aggregator: rankings[size],
+                "anova": anova,
+            }.items():
+                yield f"+{name}-{ending}", ranking.best(count, train), seconds
+            yield f"+random-{ending}", [columns[at] for at in sorted(shuffled[:count])], 0.0
