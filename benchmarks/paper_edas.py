@@ -48,9 +48,7 @@ def table_one(lsvt):
     print_table(table.astype(object).fillna("").rename_axis("features").reset_index())
     normal, alike = stats.shapiro((tested - tested.mean()).stack()), stats.kruskal(*tested.T.values)
     print(f"Shapiro-Wilk p = {normal.pvalue:.3f} (paper: 0.03575)")
-    print(
-        f"Kruskal-Wallis χ² = {alike.statistic:.2f}, p = {alike.pvalue:.3f} (paper: 1.4252, 0.6996)\n"
-    )
+    print(f"Kruskal-Wallis χ² = {alike[0]:.2f}, p = {alike[1]:.3f} (paper: 1.4252, 0.6996)\n")
     return aucs
 
 

@@ -102,6 +102,11 @@ def test_floors_carry_over_to_new_rows():
         assert found[measure].mean() == pytest.approx(floor, abs=0.07)
 
 
+def test_evaluate_takes_tags_written_as_columns(model, frame, tmp_path):
+    sk.write(sk.read(frame, "faults"), tmp_path / "new.arff")
+    assert sk.evaluate(model, tmp_path / "new.arff").scores == sk.evaluate(model, frame).scores
+
+
 def test_evaluate_aligns_labels_and_names_new_ones(model, frame):
     truth = sk.read(frame, "faults").Y
     assert (

@@ -9,6 +9,10 @@ import numpy as np
 from skewless.core.targets import Target
 from skewless.core.types import Array
 
+#: A rare label that was not learnt gets its best F1, near 0, by flagging most rows. So below this
+#: share of positives, a cut tuned for F1 must be this many times as precise as chance.
+RARE, LEAST_LIFT = 0.02, 5
+
 
 @dataclass(frozen=True)
 class Aim:
@@ -75,6 +79,13 @@ def tune_threshold(truth: Array, scores: Array, aim: Aim, default: float) -> tup
         floored, other = (precision, recall) if aim.measure == "precision" else (recall, precision)
         if reached := bool((floored >= aim.floor).any()):
             merit = np.where(floored >= aim.floor, other, -1)
-    end = ends[merit.argmax()]
+    best, base_rate = merit.argmax(), positives / len(truth)
+    if (
+        base_rate < RARE
+        and precision[best] < LEAST_LIFT * base_rate
+        and not (reached and aim.floor)
+    ):
+        return default, reached
+    end = ends[best]
     below = scores[end + 1] if end + 1 < len(scores) else scores[end] - 2
     return float((scores[end] + below) / 2), reached

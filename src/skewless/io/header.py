@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
+import numpy as np
 import pandas as pd
 
 from skewless.core.types import Array
@@ -57,7 +58,10 @@ def named_frame(
     in_order = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
     if 2 * len(numbers) > len(named) and not (in_order and numbers.is_unique):
         raise ValueError("Its first row holds numbers; it needs a header that names the columns.")
-    kept = [bool(name) or not empty for name, empty in zip(names, blank.all(axis=0), strict=True)]
+    kept = [
+        bool(name) or not empty
+        for name, empty in zip(names, np.ravel(blank.all(axis=0)), strict=True)
+    ]
     frame = frame.loc[:, kept]
     names = [name for name, keep in zip(names, kept, strict=True) if keep]
     frame.columns = [name or f"Unnamed: {at}" for at, name in enumerate(names)]

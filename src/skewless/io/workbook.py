@@ -68,7 +68,7 @@ def _check_size(content: bytes) -> None:
 
 
 def _frame(rows: list[list[Any]], hints: Collection[str]) -> tuple[pd.DataFrame, list[str], int]:
-    """Return a sheet's table, indexed by row number, any notes, and the number of its header row."""
+    """Return a sheet's table indexed by row number, any notes, and the header's row number."""
     top = [[cell_text(cell) for cell in row] for row in rows[:SEARCHED_ROWS]]
     at = find_header(top, hints)
     if at + 1 == len(rows):

@@ -95,6 +95,10 @@ class Schema:
         """Return the true labels in training's order, and any that training never saw."""
         if isinstance(source, Dataset):
             Y = source.Y
+        elif set(self.label_names) <= (present := set(sheet.table.names)) and not present & set(
+            self.label_columns
+        ):
+            Y = read_labels(sheet, self.label_names, "columns", self.blank_tags)[0]  # as in ARFF
         else:
             _require(sheet, self.label_columns, "label column")
             Y = read_labels(sheet, self.label_columns, self.label_style, self.blank_tags)[0]

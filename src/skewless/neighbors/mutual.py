@@ -70,7 +70,7 @@ def first_mutual_ranks(points: Points, lists: Lists, n_jobs: int | None) -> Arra
     """
     radii, whole, tied = _radii(points, lists, lists.indices.shape[1] - 1)
     ranks = np.where(lists.indices[:, 0] < 0, 0, UNSETTLED)
-    _lower_ranks_from_lists(lists, radii, whole.all(), ranks)
+    _lower_ranks_from_lists(lists, radii, bool(whole.all()), ranks)
     if tied is not None and (ranks[~whole] > 1).any():
         tied.visit(lambda pairs, found: _lower_ranks(pairs, found, lists.distances, ranks), n_jobs)
     return ranks
