@@ -186,8 +186,8 @@ def test_no_cut_has_a_better_f1(rows):
 
 def test_an_unlearnt_rare_label_does_not_flag_most_rows():
     scores = np.linspace(1, -1, 300)
-    learnt, unlearnt = (np.isin(np.arange(300), rows) * 1.0 for rows in ([3, 9], [200, 290]))
-    assert scores[10] < tune_threshold(learnt, scores, Aim(), 2)[0] < scores[9]
+    learnt, unlearnt = (np.isin(np.arange(300), rows) * 1.0 for rows in ([3, 5], [200, 290]))
+    assert scores[6] < tune_threshold(learnt, scores, Aim(), 2)[0] < scores[5]
     assert tune_threshold(unlearnt, scores, Aim(), 2) == (2, True)
     assert tune_threshold(unlearnt, scores, Aim("recall", 1), 2)[0] < scores[290]
 

@@ -126,6 +126,8 @@ def test_too_many_rows_for_a_search_are_refused_at_once(frame, monkeypatch):
     monkeypatch.setattr(limits, "SEARCHED_ROWS", 100)
     with pytest.raises(ValueError, match="rows for nanuml-50 are more than the limit"):
         sk.compare(sk.read(frame, "faults"))
+    with pytest.raises(ValueError, match="rows for ReliefF are more than the limit"):
+        sk.select(sk.read(frame, "faults"))
 
 
 @pytest.mark.parametrize(

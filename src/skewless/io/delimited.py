@@ -139,9 +139,9 @@ class _Body:
                 columns[at] = cells = pc.utf8_trim_whitespace(cells)
             blank[:, at] = cells.is_null() if at in numeric else pc.equal(cells, "")
         frame = pa.table(columns, table.column_names).to_pandas(split_blocks=True).set_axis(lines)
-        for name in frame.select_dtypes("str") if self._has("'") else ():
-            if (guarded := frame[name].str.startswith("'")).any():
-                frame.loc[guarded, name] = frame.loc[guarded, name].map(unguard)
+        for name in table.column_names if self._has("'") else ():
+            if int(name) not in numeric and frame[name].str.startswith("'").any():
+                frame[name] = frame[name].map(unguard)
         return frame, blank
 
     def _parse(self, numeric: set[int]) -> tuple[pa.Table, Array]:
