@@ -38,6 +38,7 @@ def searches():
         lambda: sk.NaturalNeighbors().fit(X),
         lambda: NearestNeighbors(n_neighbors=32, algorithm="brute").fit(X).kneighbors(X),
         lambda: faiss_search(X),
+        rounds=5,
     )
     report_ratio("search, 30,000 × 100, against scikit-learn", ours, brute, 3)
     report_ratio("the same against faiss", ours, flat, 1.5)

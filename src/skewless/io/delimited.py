@@ -37,7 +37,7 @@ def read_delimited(
 ) -> Sheet:
     """Read a file whose separator is a tab, a semicolon, a comma or a bar.
 
-    Cells stay text, except that, unless `all_text`, plain decimals are converted on the way.
+    Cells stay text, but unless `all_text`, plain decimals and 0/1 are converted on the way.
     """
     content = read_utf8(path, encoding)
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
@@ -54,14 +54,10 @@ def read_delimited(
     if any(cell.strip() for cells in spare for cell in cells):
         width = len(header)
     limits.check_shape(1, width)
-    decimals = {
-        column
-        for column, cells in enumerate(zip(*(c for _, c in top if len(c) == width), strict=True))
-        if not all_text
-        and all(map(_PLAIN_NUMBER.fullmatch, cells))
-        and any(map(_SURELY_DECIMAL.fullmatch, cells))
-    }
-    frame, blank = _Body(content, separator, width, top[0][0]).cells(decimals)
+    columns = [] if all_text else [*zip(*(c for _, c in top if len(c) == width), strict=True)]
+    decimals = {at for at, cells in enumerate(columns) if _are_decimals(cells)}
+    flags = {at for at, cells in enumerate(columns) if set(cells) <= {"0", "1"}}
+    frame, blank = _Body(content, separator, width, top[0][0]).cells(decimals, flags)
     frame, notes = named_frame(frame, (header + [""] * width)[:width], blank)
     return Sheet(
         Columns.of(frame),
@@ -70,6 +66,10 @@ def read_delimited(
         shown_decimals={"."} if decimals else set(),
         notes=notes,
     )
+
+
+def _are_decimals(cells: tuple[str, ...]) -> bool:
+    return all(map(_PLAIN_NUMBER.fullmatch, cells)) and any(map(_SURELY_DECIMAL.fullmatch, cells))
 
 
 def _records(content: bytes, separator: str, first: int, *, strict: bool) -> Iterator[Record]:
@@ -122,10 +122,11 @@ class _Body:
     def _has(self, text: str) -> bool:
         return self.content.find(text.encode(), self._start) >= 0
 
-    def cells(self, decimals: set[int]) -> tuple[pd.DataFrame, Array]:
+    def cells(self, decimals: set[int], flags: set[int]) -> tuple[pd.DataFrame, Array]:
         """Return the cells, indexed by line number, and which of them are blank."""
-        for numeric in [decimals, set[int]()][not decimals :]:
-            with suppress(pa.ArrowInvalid):  # a column of decimals may hold words further down
+        hoped = dict.fromkeys(decimals, pa.float64()) | dict.fromkeys(flags, pa.int64())
+        for numeric in [hoped, {}] if hoped else [{}]:
+            with suppress(pa.ArrowInvalid):  # such a column may hold anything further down
                 table, lines = self._parse(numeric)
                 break
         else:
@@ -144,11 +145,8 @@ class _Body:
                 frame[name] = frame[name].map(unguard)
         return frame, blank
 
-    def _parse(self, numeric: set[int]) -> tuple[pa.Table, Array]:
-        kinds = {
-            str(at): pa.float64() if at in numeric else pa.large_string()
-            for at in range(self.width)
-        }
+    def _parse(self, numeric: dict[int, pa.DataType]) -> tuple[pa.Table, Array]:
+        kinds = {str(at): numeric.get(at, pa.large_string()) for at in range(self.width)}
         ragged = False
 
         def skip(row: arrow_csv.InvalidRow) -> str:

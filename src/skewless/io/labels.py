@@ -62,7 +62,7 @@ def read_labels(
     if style == "columns":
         _check_size(len(sheet.table), len(names))
         matrix, label_names = _own_columns(sheet, names), names
-        blanks = np.count_nonzero(np.isnan(matrix))
+        blanks = _count_unknown(matrix)
     elif len(names) > 1:
         raise ValueError(f"Labels read as {style} take one column, not {listed(names)}.")
     else:
@@ -73,14 +73,18 @@ def read_labels(
         matrix, label_names = _tag_matrix(tags, codes)
         if style == "class" or blank_tags == "unknown":
             matrix[blank[codes]] = np.nan
-        blanks = np.count_nonzero(blank[codes])
-    return label_frame(matrix, label_names), int(blanks)
+        blanks = int(blank[codes].sum())
+    return label_frame(matrix, label_names), blanks
 
 
 def label_frame(matrix: Array, names: list[str]) -> pd.DataFrame:
     """Return labels as a frame of integers, or of floats if some are unknown."""
-    values = matrix if np.isnan(matrix).any() else matrix.astype(np.int32)
+    values = matrix if _count_unknown(matrix) else matrix.astype(np.int32, copy=False)
     return pd.DataFrame(values, columns=names, copy=False)
+
+
+def _count_unknown(matrix: Array) -> int:
+    return int(np.count_nonzero(np.isnan(matrix))) if matrix.dtype.kind == "f" else 0
 
 
 def _check_size(rows: int, labels: int) -> None:
@@ -92,9 +96,9 @@ def _own_columns(sheet: Sheet, names: list[str]) -> Array:
     table = sheet.table
     if table.numeric.issuperset(names):
         values = table.numbers(names)
-        matrix = to_dense(values.astype(np.float32))
         if table.is_sparse and (values.data == 1).all():
-            return matrix
+            return to_dense(values.astype(np.int32))
+        matrix = to_dense(values.astype(np.float32))
     else:
         parts = (_cells(table.column(name)) for name in names)
         matrix = np.array(

@@ -74,7 +74,7 @@ def _frame(rows: list[list[Any]], hints: Collection[str]) -> tuple[pd.DataFrame,
     if at + 1 == len(rows):
         raise ValueError("It has a header but no rows.")
     columns = [_column(cells) for cells in zip(*rows[at + 1 :], strict=True)]
-    frame = pd.concat(columns, axis=1).set_axis(np.arange(at + 2, len(rows) + 1))
+    frame = pd.DataFrame(dict(enumerate(columns))).set_axis(np.arange(at + 2, len(rows) + 1))
     return *named_frame(frame, top[at], frame.isna().to_numpy()), at + 1
 
 

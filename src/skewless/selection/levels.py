@@ -44,9 +44,11 @@ class Levels:
         """Encode finite features. Dense and sparse ones give the same result."""
         n_rows, by_column = X.shape[0], X.tocsc() if sparse.issparse(X) else None
 
+        every_row = np.arange(n_rows, dtype=np.uint32)
+
         def encode(column: int) -> _Column:
             if by_column is None:
-                return _encode(X[:, column], np.arange(n_rows), n_rows)
+                return _encode(X[:, column], every_row, n_rows)
             entries = slice(*by_column.indptr[column : column + 2])
             return _encode(by_column.data[entries], by_column.indices[entries], n_rows)
 
@@ -72,10 +74,8 @@ class Levels:
         for column, (values, counts) in enumerate(zip(self.values, self.counts, strict=True)):
             bins = np.arange(len(values)) if unchanged[column] else rule(values, counts)
             entries = slice(*self.codes.starts[column : column + 2])
-            codes, base = bins[self.codes.codes[entries]], bins[self.codes.base[column]]
-            totals, stored = np.bincount(bins, counts).astype(int), codes != base
-            rows, codes = self.codes.rows[entries][stored], codes[stored].astype(np.uint32)
-            columns.append(_Column(np.arange(len(totals), dtype=float), totals, rows, codes, base))
+            rows, codes = self.codes.rows[entries], self.codes.codes[entries]
+            columns.append(_Column(*_merge(bins, counts, rows, codes, self.codes.base[column])))
         return self._join(columns, self.codes.n_rows)
 
     def matrix(self, *, dense: bool) -> Matrix:
@@ -93,7 +93,7 @@ def _encode(stored: Array, rows: Array, n_rows: int) -> _Column:
     elif zeros:
         stored, rows = np.bincount(rows, stored, n_rows), np.arange(n_rows)
     stored = np.ascontiguousarray(stored)
-    return _Column(*_number(stored, stored.argsort(), rows.astype(np.uint32), n_rows))
+    return _Column(*_number(stored, stored.argsort(), rows.astype(np.uint32, copy=False), n_rows))
 
 
 @kernel
@@ -110,6 +110,20 @@ def _number(
     base = int(counts.argmax())
     other = codes != base
     return values[: level + 1].copy(), counts[: level + 1].copy(), rows[other], codes[other], base
+
+
+@kernel
+def _merge(
+    bins: Array, counts: Array, rows: Array, codes: Array, base: int
+) -> tuple[Array, Array, Array, Array, int]:
+    totals = np.zeros(bins.max() + 1, np.int64)
+    for level, count in enumerate(counts):
+        totals[bins[level]] += count
+    kept_rows, kept_codes, kept = np.empty_like(rows), np.empty_like(codes), 0
+    for entry, code in enumerate(codes):
+        kept_rows[kept], kept_codes[kept] = rows[entry], bins[code]
+        kept += bins[code] != bins[base]
+    return np.arange(float(len(totals))), totals, kept_rows[:kept], kept_codes[:kept], bins[base]
 
 
 @kernel
