@@ -6,7 +6,7 @@ close calls go to `distance`.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -73,9 +73,7 @@ class Points:
             self._left = np.column_stack([centred.astype(np.float32), self._own, ones])
             self._right = np.column_stack([-2 * self._left[:, :-2], ones, self._own])
         self.blocks = spans(len(self), TILE)
-        self._sides = [
-            self._right[block].T if self.rows.dense else self.side(block) for block in self.blocks
-        ]
+        self._sparse_blocks = [] if self.rows.dense else [*map(self._entries, self.blocks)]
 
     def __len__(self) -> int:
         return self.X.shape[0]
@@ -83,10 +81,7 @@ class Points:
     def __reduce__(self) -> tuple[type, tuple[Matrix, float]]:
         return Points, (self.X, self.reach)
 
-    def side(self, rows: slice | Array) -> Array | Entries:
-        """Prepare up to `TILE` rows for `bounds`."""
-        if self.rows.dense:
-            return self._left[rows]
+    def _entries(self, rows: slice | Array) -> Entries:
         part = self.X[rows].tocoo()
         order = np.argsort(part.col, kind="stable")
         return Entries(
@@ -96,12 +91,19 @@ class Points:
             self._own[rows],
         )
 
-    def bounds(self, side: Array | Entries, block: int) -> Array:
-        """Return lower bounds from the rows of `side` to the rows of one block."""
-        other = self._sides[block]
-        if isinstance(side, Entries) and isinstance(other, Entries):
-            return _sparse_bounds(side, other)
-        return np.matmul(side, other)
+    def tiles(self, rows: slice | Array, first: int = 0) -> Iterator[Array]:
+        """Yield lower bounds from up to `TILE` rows to each block, from block `first` on.
+
+        A tile is overwritten by the next, so that its memory stays in the cache.
+        """
+        if not self.rows.dense:
+            entries = self._entries(rows)
+            yield from (_sparse_bounds(entries, other) for other in self._sparse_blocks[first:])
+            return
+        left, space = self._left[rows], np.empty(TILE * TILE, np.float32)
+        for block in self.blocks[first:]:
+            tile = space[: len(left) * (block.stop - block.start)].reshape(len(left), -1)
+            yield np.matmul(left, self._right[block].T, out=tile)
 
     def visit_tiles(self, visit: Callable[[Array, int, int], None], n_jobs: int | None) -> None:
         """Call `visit(bounds, first row, first column)` on each tile of the upper triangle.
@@ -110,15 +112,12 @@ class Points:
         """
         locks = [threading.RLock() for _ in self.blocks]
 
-        def visit_round(step: int) -> None:
-            for a, block in enumerate(self.blocks):
-                if a <= (b := a ^ step) < len(self.blocks):
-                    tile = self.bounds(self.side(block) if self.rows.dense else self._sides[a], b)
-                    with locks[a], locks[b]:
-                        visit(tile, block.start, self.blocks[b].start)
+        def visit_row(a: int) -> None:
+            for b, tile in enumerate(self.tiles(self.blocks[a], a), start=a):
+                with locks[a], locks[b]:
+                    visit(tile, self.blocks[a].start, self.blocks[b].start)
 
-        # A round pairs each block with one other, so threads seldom wait for a lock.
-        map_threads(visit_round, range(1 << (len(self.blocks) - 1).bit_length()), n_jobs)
+        map_threads(visit_row, range(len(self.blocks)), n_jobs)
 
 
 def rescale(X: Matrix, metric: str) -> tuple[Matrix, float]:

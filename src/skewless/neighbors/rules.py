@@ -78,9 +78,7 @@ def _ranks(points: Points, sources: Array, apart: Array, n_jobs: int | None) -> 
     ranks = np.ones(len(sources), np.int64)
 
     def count(batch: slice) -> None:
-        side = points.side(sources[batch])
-        for number, block in enumerate(points.blocks):
-            tile = points.bounds(side, number)
+        for block, tile in zip(points.blocks, points.tiles(sources[batch]), strict=True):
             ranks[batch] += _count_closer(
                 tile, sources[batch], block.start, limits[batch], points.rows, points.slack
             )
