@@ -1,6 +1,7 @@
 """Checking features and arguments, and picking rows from any container."""
 
 from collections.abc import Collection
+from fractions import Fraction
 from numbers import Integral, Real
 
 import numpy as np
@@ -87,6 +88,11 @@ def check_share(name: str, value: object) -> None:
     """Refuse an argument that is not a number from 0 to 1."""
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}.")
+
+
+def exact_share(share: float) -> Fraction:
+    """Return a share as it was typed, so that 0.57 of 100 is 57 and not just under it."""
+    return Fraction(float(share)).limit_denominator(10**6)
 
 
 def draw_seeds(random_state: Seed, count: int) -> list[int]:

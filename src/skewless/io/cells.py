@@ -65,10 +65,8 @@ class CellReader:
 
     def _finite(self, table: Columns, needed: set[str]) -> Columns:
         names = [name for name in table.names if name in needed and name in table.numeric]
-        if np.isinf(table.values.data).any() if table.is_sparse else _has_infinity(table, names):
+        if _has_infinity(table.select(names)):
             rows, columns = (abs(table.numbers(names)) == np.inf).nonzero()
-            if len(rows) == 0:
-                return table
             cause = f"{names[columns[0]]!r} is infinite; leave the cell blank if it is unknown."
             raise self.sheet.fault(rows[0], cause)
         return table
@@ -86,7 +84,7 @@ class CellReader:
         text = values = column
         if plain is None:
             text = as_text(column)
-            values = text.mask(text.str.lower().isin(GAPS))
+            values = _without_gaps(text)
             plain = plain_numbers(values) if may_be_number else None
         if plain is not None and (plain.dtype.kind == "i" or not self._may_use_commas(values)):
             return plain
@@ -123,8 +121,7 @@ class CellReader:
         """The decimal mark that the file's other columns of numbers agree on."""
         shown, table = set(self.sheet.shown_decimals), self.sheet.table
         for name in set(table.names) - table.numeric:
-            text = as_text(table.column(name)[:_SAMPLE])
-            values = text.mask(text.str.lower().isin(GAPS))
+            values = _without_gaps(as_text(table.column(name)[:_SAMPLE]))
             if len(fitting := [mark for mark in PATTERNS if all_numbers(values, mark)]) == 1:
                 shown.add(fitting[0])
         return shown.pop() if len(shown) == 1 else None
@@ -153,8 +150,12 @@ class CellReader:
         return self.sheet.fault((values == cell).argmax(), cause)
 
 
-def _has_infinity(table: Columns, names: list[str]) -> bool:
-    return bool(np.isinf(table.select(names).values).any(axis=None))
+def _has_infinity(table: Columns) -> bool:
+    return bool(np.isinf(table.values.data if table.is_sparse else table.values).any(axis=None))
+
+
+def _without_gaps(text: pd.Series) -> pd.Series:
+    return text.mask(text.str.lower().isin(GAPS))
 
 
 def own_values(raw: Columns, typed: Columns) -> Columns:

@@ -118,6 +118,11 @@ def category_keys(column: pd.Series) -> Array:
     return np.array([name_key(cell) for cell in text], dtype=object)[codes]
 
 
+def category_codes(column: pd.Series) -> Array:
+    """Number a column's categories from 0."""
+    return pd.factorize(category_keys(column))[0]
+
+
 @dataclass(frozen=True)
 class TextEncoder:
     """TF-IDF of words, with logarithmic counts and rows of unit length."""

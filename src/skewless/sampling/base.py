@@ -1,14 +1,13 @@
 """What samplers that keep different rows for each label have in common."""
 
 import math
-from fractions import Fraction
 from typing import Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from skewless.core.checks import check_features, take_rows
+from skewless.core.checks import check_features, exact_share, take_rows
 from skewless.core.targets import Target, check_target
 from skewless.core.types import Array, Matrix, Table
 
@@ -83,5 +82,5 @@ class Majorities:
 
 
 def floor_share(share: float, count: int) -> int:
-    """Return ⌊share · count⌋ for the share as it was typed: 0.57 of 100 is 57, not 56."""
-    return math.floor(Fraction(float(share)).limit_denominator(10**6) * int(count))
+    """Return ⌊share · count⌋ of the exact product."""
+    return math.floor(exact_share(share) * int(count))

@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import ExtraTreesRegressor
 
+from skewless.core.checks import exact_share
 from skewless.core.targets import Target
 from skewless.core.threads import map_threads
 from skewless.core.types import Array, Matrix, Table
@@ -25,8 +26,7 @@ def count_to_keep(size: object, width: int) -> int:
     if isinstance(size, Integral) and not isinstance(size, bool) and 1 <= int(size) <= width:
         return int(size)
     if isinstance(size, Real) and not isinstance(size, Integral) and 0 < float(size) <= 1:
-        share = Fraction(float(size)).limit_denominator(10**6)
-        return max(1, math.floor(share * width + Fraction(1, 2)))
+        return max(1, math.floor(exact_share(float(size)) * width + Fraction(1, 2)))
     raise ValueError(
         f"The number of features to keep must be 'auto', a share above 0 and at most 1.0, or a "
         f"count from 1 to n_features={width}, not {size!r}."

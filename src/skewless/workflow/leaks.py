@@ -1,12 +1,11 @@
 """Finding columns that give a label away, such as one that was filled in after the event."""
 
 import numpy as np
-import pandas as pd
 
 from skewless.core.threads import map_threads
 from skewless.core.types import Array, Matrix
 from skewless.io.dataset import Dataset
-from skewless.model.encoders import category_keys
+from skewless.model.encoders import category_codes
 from skewless.selection.levels import Levels
 from skewless.selection.tables import auc_with_classes, dependence
 
@@ -29,7 +28,7 @@ def find_leaks(
         name: codes
         for name in data.learnt_columns
         if data.kinds[name] == "category"
-        and (codes := pd.factorize(category_keys(data.features.column(name)))[0]).max() < len(Y) / 5
+        and (codes := category_codes(data.features.column(name))).max() < len(Y) / 5
     }
     whole = Levels.of(np.column_stack([*categories.values()]) * 1.0, n_jobs) if categories else None
 

@@ -12,7 +12,7 @@ from skewless.core import limits
 from skewless.core.checks import to_dense
 from skewless.core.types import Array, Matrix
 from skewless.io.dataset import Dataset
-from skewless.model.encoders import category_keys, elapsed_days
+from skewless.model.encoders import category_codes, elapsed_days
 from skewless.model.encoding import Encoding
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.sizes import count_to_keep
@@ -77,7 +77,7 @@ def _features(data: Dataset) -> tuple[Matrix, Array, Array]:
     blocks, sources, has_text = [data.features.numbers(numbers)], list(numbers), False
     for name in data.learnt_columns:
         if (kind := data.kinds[name]) == "category":
-            block = pd.factorize(category_keys(data.features.column(name)))[0][:, None]
+            block = category_codes(data.features.column(name))[:, None]
         elif kind == "date":
             block = elapsed_days(data.features.column(name))[:, None]
         elif kind != "number":

@@ -44,11 +44,8 @@ def train(
     """
     check_learnable(data)
     aim = None if threshold is None else Aim.parse(threshold)
-    chosen, target, seed = (
-        find_method(method, len(data)),
-        data.target(),
-        draw_seeds(random_state, 1)[0],
-    )
+    chosen = find_method(method, len(data))
+    target, seed = data.target(), draw_seeds(random_state, 1)[0]
     selector = selector or EnsembleSelector(random_state=seed, n_jobs=n_jobs)
     folds = inner_folds(target.matrix, THRESHOLD_FOLDS, data.groups, seed) if aim else []
     size = None if keep is None else parse_size(keep)
@@ -94,9 +91,7 @@ def train(
 def _per_class(scorer: LinearScorer, seen: np.ndarray, n_classes: int) -> LinearScorer:
     """Give every class its own line: both of two classes, and those that these rows lack."""
     signs = np.array([-1, 1]) if len(seen) == 2 else np.ones(len(seen))
-    coef, intercept = (
-        np.zeros((n_classes, scorer.coef.shape[1])),
-        np.full(n_classes, -CERTAIN_MARGIN),
-    )
+    coef = np.zeros((n_classes, scorer.coef.shape[1]))
+    intercept = np.full(n_classes, -CERTAIN_MARGIN)
     coef[seen], intercept[seen] = signs[:, None] * scorer.coef, signs * scorer.intercept
     return LinearScorer(coef, intercept)
