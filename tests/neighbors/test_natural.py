@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 import slow
+from hard_rows import HARD
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -12,26 +13,8 @@ from scipy import sparse
 from sklearn.preprocessing import minmax_scale
 
 import skewless as sk
-from skewless.neighbors import natural
+from skewless.neighbors import exact, natural, nearest
 from skewless.workflow.protocol import commonest_columns
-
-N = 700  # more than one tile
-
-HARD = {
-    "continuous": lambda r: r.normal(size=(N, 8)),
-    "noise": lambda r: r.normal(size=(N, 120)),
-    "scaled integers": lambda r: r.integers(0, 7, (N, 4)) / [3, 7, 7, 0.1],
-    "copies": lambda r: r.normal(size=(N, 5)) * (r.random((N, 1)) > 0.2),
-    "one-hot": lambda r: np.eye(N)[:600],
-    "words": lambda r: (r.random((N, 150)) < 0.02) * 1.0,
-    "outlier": lambda r: np.vstack([r.normal(size=(N, 5)), np.full(5, 1e7)]),
-    "outliers": lambda r: r.standard_cauchy(size=(N, 20)),
-    "offset": lambda r: r.normal(size=(N, 5)) + np.array([1e8, 0, 1e8, 0, -1e8]),
-    "far clusters": lambda r: r.normal(size=(N, 3)) + 1e7 * r.integers(0, 3, (N, 1)),
-    "sorted line": lambda r: np.arange(N)[:, None] ** 1.5,
-    "huge": lambda r: r.normal(size=(N, 3)) * 1e120,
-    "tiny": lambda r: r.normal(size=(N, 3)) * 1e-120,
-}
 
 
 def assert_as_slow(X, container=np.asarray, **settings):
@@ -86,9 +69,16 @@ def test_cosine_equals_brute_force(kind, container):
     st.sampled_from([2, 3, 6]),
 )
 def test_short_lists_and_streamed_ties_change_nothing(monkeypatch, X, rule, metric, container, k):
-    monkeypatch.setattr(natural, "FIRST_LIST", k)
+    monkeypatch.setattr(exact, "FIRST_LIST", k)
     monkeypatch.setattr(natural, "KEPT_TIES_PER_ROW", k % 2)
     assert_as_slow(X, container, rule=rule, metric=metric)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("kind", ["continuous", "scaled integers", "copies", "outlier"])
+def test_the_tree_equals_brute_force(kind, metric, monkeypatch):
+    monkeypatch.setattr(nearest, "TREE_ROWS", 0)
+    assert_as_slow(HARD[kind](np.random.default_rng(4)), metric=metric)
 
 
 @pytest.mark.parametrize("kind", ["scaled integers", "copies", "words", "outliers"])

@@ -129,3 +129,18 @@ def test_kde_bins_of_lsvt(public):
     columns = [np.unique_counts(column) for column in X.to_numpy().T]
     largest = np.array([np.bincount(kde_bins(*column), column.counts).max() for column in columns])
     assert ((largest == 126).sum(), (largest > 0.9 * 126).sum()) == (58, 157)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
+def test_sampled_relieff_is_the_full_score_on_average(skewed, container):
+    X, Y = container(skewed[0]), skewed[1]
+    full = sk.relieff(X, Y)
+    drawn = np.array([sk.relieff(X, Y, n_samples=51, random_state=seed) for seed in range(60)])
+    assert (np.abs(drawn.mean(axis=0) - full) < 3 * drawn.std(axis=0) / 60**0.5).all()
+    assert (drawn[7] == sk.relieff(X, Y, n_samples=51, random_state=7, n_jobs=1)).all()
+
+
+def test_a_large_table_is_sampled_and_select_says_so(frame, monkeypatch):
+    monkeypatch.setattr(relief, "ALL_SCORED", 100)
+    monkeypatch.setattr(relief, "FEWEST_SCORED", 50)
+    assert "seeded sample of 50 rows" in sk.select(sk.read(frame, "faults")).notes[-1]

@@ -9,8 +9,10 @@ from sklearn.exceptions import ConvergenceWarning
 from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_rows
 from skewless.classify.svm_solvers import GRAM_ROWS, DescentSolver, GramSolver, Plane
 from skewless.core import limits
+from skewless.core.checks import check_positive
+from skewless.core.cluster import cluster_threads, run_jobs
 from skewless.core.targets import Target
-from skewless.core.threads import map_threads, serial_blas
+from skewless.core.threads import map_threads, serial_blas, spans
 from skewless.core.types import Array, Matrix, Seed
 from skewless.sampling.nanuml import NaNUML
 
@@ -31,23 +33,17 @@ class LinearLabels(LabelClassifier):
         return np.where(positive, self.C, -self.C)
 
     def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
-        if not isinstance(self.C, int | float | np.number) or not 0 < self.C < np.inf:
-            raise ValueError(f"C must be a positive number, not {self.C!r}.")
+        check_positive("C", self.C)
         n_weights = X.shape[1] * len(target.names)
         limits.check_limit(n_weights, limits.CELLS, "weights (features × labels)")
         self.sampler_ = self._new_sampler()
         weights = np.ones(X.shape[0]) if weights is None else weights
         kept = training_rows(self.sampler_, X, target) & (weights > 0)[:, None]
-        solver = GramSolver(X, self.n_jobs) if X.shape[0] <= GRAM_ROWS else DescentSolver(X)
-
-        def fit(label: int) -> Plane:
-            rows = np.flatnonzero(kept[:, label])
-            positive = target.matrix[rows, label] == 1
-            if positive.all() or not positive.any():
-                return Plane(np.zeros(X.shape[1]), CERTAIN_MARGIN * (2 * positive.any() - 1), True)
-            return solver.solve(rows, self._class_costs(positive) * weights[rows])
-
-        planes = map_threads(fit, range(kept.shape[1]), self.n_jobs)
+        # On a cluster each worker takes a block of labels.
+        blocks = spans(kept.shape[1], -(-kept.shape[1] // max(1, cluster_threads())))
+        shared = (clone(self), X, target.matrix, kept, weights)
+        solved = run_jobs(_solve_labels, [(shared, block) for block in blocks])
+        planes = [plane for block in solved for plane in block]
         self.coef_ = np.array([plane.weights for plane in planes])
         self.intercept_ = np.array([plane.intercept for plane in planes])
         if not all(plane.converged for plane in planes):
@@ -56,6 +52,22 @@ class LinearLabels(LabelClassifier):
 
     def _score_labels(self, X: Matrix) -> Array:
         return margins(X, self.coef_, self.intercept_)
+
+
+def _solve_labels(
+    shared: tuple[LinearLabels, Matrix, Array, Array, Array], labels: slice
+) -> list[Plane]:
+    model, X, Y, kept, weights = shared
+    solver = GramSolver(X, model.n_jobs) if X.shape[0] <= GRAM_ROWS else DescentSolver(X)
+
+    def fit(label: int) -> Plane:
+        rows = np.flatnonzero(kept[:, label])
+        positive = Y[rows, label] == 1
+        if positive.all() or not positive.any():
+            return Plane(np.zeros(X.shape[1]), CERTAIN_MARGIN * (2 * positive.any() - 1), True)
+        return solver.solve(rows, model._class_costs(positive) * weights[rows])
+
+    return map_threads(fit, range(labels.start, labels.stop), model.n_jobs)
 
 
 def margins(X: Matrix, coef: Array, intercept: Array) -> Array:
@@ -72,7 +84,7 @@ class NaNUMLClassifier(LinearLabels):
 
     Parameters
     ----------
-    alpha, protect, trim, neighbors
+    alpha, protect, trim, spare, neighbors, algorithm
         As in `NaNUML`.
     C : float, default=1.0
         The cost of a margin error.
@@ -97,7 +109,9 @@ class NaNUMLClassifier(LinearLabels):
         *,
         protect: float = 0.1,
         trim: str = "negatives",
+        spare: str | None = None,
         neighbors: BaseEstimator | None = None,
+        algorithm: str = "exact",
         C: float = 1.0,
         threshold: str | None = None,
         random_state: Seed = None,
@@ -106,7 +120,9 @@ class NaNUMLClassifier(LinearLabels):
         self.alpha = alpha
         self.protect = protect
         self.trim = trim
+        self.spare = spare
         self.neighbors = neighbors
+        self.algorithm = algorithm
         self.C = C
         self.threshold = threshold
         self.random_state = random_state

@@ -13,6 +13,9 @@ from sklearn.utils.validation import validate_data
 
 from skewless.core.types import Array, Matrix, Seed, Table
 
+#: Below this share of non-zero cells, `best_layout` is sparse.
+SPARSE_BELOW = 0.08
+
 
 def check_features(estimator: BaseEstimator, X: Table, *, reset: bool = True) -> Matrix:
     """Return X as finite numbers, recording or checking its columns on `estimator`."""
@@ -36,6 +39,12 @@ def canonical(X: Matrix) -> Matrix:
 def to_dense(X: Matrix) -> Array:
     """Return a small matrix as an array."""
     return X.toarray() if sparse.issparse(X) else np.asarray(X)
+
+
+def best_layout(X: Matrix) -> Matrix:
+    """Return X as CSR if it is mostly zeros, and otherwise as an array, however it came."""
+    filled = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
+    return sparse.csr_matrix(X) if filled < SPARSE_BELOW * np.prod(X.shape) else to_dense(X)
 
 
 def column_ranges(X: Matrix) -> tuple[Array, Array]:
@@ -82,6 +91,18 @@ def check_choice(name: str, value: object, choices: Collection[object]) -> None:
 def is_count(value: object, least: int = 1) -> bool:
     """Whether `value` is a whole number of at least `least`."""
     return isinstance(value, Integral) and int(value) >= least
+
+
+def check_count(name: str, value: object) -> None:
+    """Refuse an argument that is not a whole number from 1."""
+    if not is_count(value):
+        raise ValueError(f"{name} must be a whole number from 1, not {value!r}.")
+
+
+def check_positive(name: str, value: object) -> None:
+    """Refuse an argument that is not a finite number above 0."""
+    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a positive number, not {value!r}.")
 
 
 def check_share(name: str, value: object) -> None:

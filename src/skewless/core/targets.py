@@ -39,6 +39,11 @@ class Target:
         codes = None if self.codes is None else self.codes[rows]
         return Target(self.matrix[rows], self.names, self.classes, codes)
 
+    def with_codes(self, codes: Array) -> "Target":
+        """Return other rows of these classes, from numbers such as `unchecked` gives."""
+        assert self.classes is not None
+        return _of_codes(np.nan_to_num(codes, nan=-1).astype(int), self.classes)
+
     def per_class(self) -> Array:
         """Return `matrix`, but with a column for each of two classes."""
         if self.classes is not None and len(self.classes) == 2:
@@ -99,10 +104,14 @@ def _class_target(values: Array) -> Target:
         classes, codes[known] = np.unique(values[known], return_inverse=True)
     except TypeError:
         raise ValueError("Unknown label type: y mixes text and numbers.") from None
-    limits.check_limit(len(values) * len(classes), limits.CELLS, "label cells (rows × classes)")
+    return _of_codes(codes, classes)
+
+
+def _of_codes(codes: Array, classes: Array) -> Target:
+    limits.check_limit(len(codes) * len(classes), limits.CELLS, "label cells (rows × classes)")
     columns = np.array([1]) if len(classes) == 2 else np.arange(len(classes))
     matrix = (codes[:, None] == columns).astype(np.float32)
-    matrix[~known] = np.nan
+    matrix[codes < 0] = np.nan
     return Target(matrix, [str(name) for name in classes[columns]], classes, codes)
 
 

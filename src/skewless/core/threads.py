@@ -35,6 +35,17 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 @contextmanager
+def one_thread() -> Iterator[None]:
+    """Keep this thread's work to itself, as inside someone else's pool."""
+    before, _worker.busy = getattr(_worker, "busy", False), True
+    try:
+        with serial_blas():
+            yield
+    finally:
+        _worker.busy = before
+
+
+@contextmanager
 def serial_blas() -> Iterator[None]:
     """Hold BLAS at one thread. The setting is global, so the last user to leave restores it."""
     global _blas_users
@@ -49,6 +60,13 @@ def serial_blas() -> Iterator[None]:
             _blas_users -= 1
             if _blas_users == 0:
                 _blas_limit.close()
+
+
+@contextmanager
+def serial_openmp() -> Iterator[None]:
+    """Hold the calling thread's OpenMP loops at one thread."""
+    with ThreadpoolController().select(user_api="openmp").limit(limits=1):
+        yield
 
 
 def map_threads(

@@ -23,23 +23,33 @@ def label_imbalance(Y: Array) -> pd.DataFrame:
     )
 
 
-def table_imbalance(Y: Array) -> dict[str, float]:
-    """Return cardinality, density, labelsets, MeanIR, MaxIR, CVIR and SCUMBLE."""
-    Y = Y[~np.isnan(Y).all(axis=1)]
-    irlbl, positive = label_imbalance(Y)["irlbl"], Y == 1
-    rows, labels = np.nonzero(positive)
-    sizes, ratios = positive.sum(axis=1), irlbl.to_numpy()[labels]
-    several = sizes > 1
+def row_scumble(Y: Array) -> Array:
+    """Return 1 − the geometric over the arithmetic mean of the IRLbl of each row's labels."""
+    rows, labels = np.nonzero(Y == 1)
+    sizes, ratios = (
+        np.bincount(rows, minlength=len(Y)),
+        label_imbalance(Y)["irlbl"].to_numpy()[labels],
+    )
+    several, scumble = sizes > 1, np.zeros(len(Y))
     arithmetic, logarithmic = (
         np.bincount(rows, values, len(Y))[several] / sizes[several]
         for values in (ratios, np.log(ratios))
     )
+    scumble[several] = np.maximum(1 - np.exp(logarithmic) / arithmetic, 0)
+    return scumble
+
+
+def table_imbalance(Y: Array) -> dict[str, float]:
+    """Return cardinality, density, labelsets, MeanIR, MaxIR, CVIR and SCUMBLE."""
+    Y = Y[~np.isnan(Y).all(axis=1)]
+    irlbl, positive = label_imbalance(Y)["irlbl"], Y == 1
+    cardinality = float(positive.sum() / len(Y))
     return {
-        "cardinality": float(sizes.mean()),
-        "density": float(sizes.mean() / Y.shape[1]),
+        "cardinality": cardinality,
+        "density": cardinality / Y.shape[1],
         "labelsets": len(find_copies(np.packbits(positive, axis=1))[0]),
         "mean_ir": float(irlbl.mean()),
         "max_ir": float(irlbl.max()),
         "cvir": float(irlbl.std() / irlbl.mean()),
-        "scumble": float(np.maximum(1 - np.exp(logarithmic) / arithmetic, 0).sum() / len(Y)),
+        "scumble": float(row_scumble(Y).mean()),
     }

@@ -7,6 +7,9 @@ import numpy as np
 from skewless.core.kernels import kernel
 from skewless.core.types import Array
 
+#: Where precision-recall curves are measured.
+RECALLS = np.arange(1, 21) / 20
+
 
 class Ranking(NamedTuple):
     """One value per line, or NaN for a line that lacks a positive or a negative."""
@@ -44,4 +47,16 @@ def _sweep(truth: Array, scores: Array, order: Array) -> Array:
             found[0, line] = 1 - (reversed_pairs + tied_pairs / 2) / pairs
             found[1, line] = precision / positives
             found[2, line] = (reversed_pairs + tied_pairs) / pairs
+    return found
+
+
+def precision_at_recalls(truth: Array, scores: Array) -> Array:
+    """Return each label's precision at the first cut that reaches each of `RECALLS`."""
+    found = np.full((truth.shape[1], len(RECALLS)), np.nan)
+    for label, (y, values) in enumerate(zip(truth.T, scores.T, strict=True)):
+        positives, negatives = np.sort(-values[y == 1]), np.sort(-values[y == 0])
+        if len(positives):
+            cuts = positives[np.ceil(RECALLS * len(positives) - 1e-9).astype(int) - 1]
+            hits, alarms = (np.searchsorted(part, cuts, "right") for part in (positives, negatives))
+            found[label] = hits / (hits + alarms)
     return found

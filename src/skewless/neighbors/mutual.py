@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,6 +22,17 @@ class Pairs(NamedTuple):
     second: Array
 
 
+class Ties(Protocol):
+    """Pairs that lists cannot hold."""
+
+    def visit(self, visit: Callable[[Pairs, Array], None], n_jobs: int | None) -> None:
+        """Call `visit(pairs, distances)` on batches. Calls that run at once share no row."""
+
+
+#: From some rows and their radii to the pairs among them.
+FindTies = Callable[[Array, Array], Ties]
+
+
 @dataclass(frozen=True)
 class TiedRows:
     """Rows whose ties run past the end of their lists.
@@ -34,8 +45,6 @@ class TiedRows:
     radii: Array
 
     def visit(self, visit: Callable[[Pairs, Array], None], n_jobs: int | None) -> None:
-        """Call `visit(pairs, distances)` on batches. Calls that run at once share no row."""
-
         def visit_tile(tile: Array, top: int, left: int) -> None:
             pairs, distances = _pairs_in_tile(
                 tile, top, left, self.points.rows, self.radii, self.points.reach
@@ -45,30 +54,30 @@ class TiedRows:
         self.points.visit_tiles(visit_tile, n_jobs)
 
 
-def _radii(points: Points, lists: Lists, k: int) -> tuple[Array, Array, TiedRows | None]:
+def _radii(ties: FindTies, lists: Lists, k: int) -> tuple[Array, Array, Ties | None]:
     """Return how far each row's k nearest extend, whether its list holds them all, and the rest."""
     radii = lists.distances[:, k - 1] / CLOSER
     whole = (lists.distances[:, -1] > radii) | (lists.indices[:, -1] < 0)
     tied = np.flatnonzero(~whole).astype(np.int32)
     if len(tied) < 2:
         return radii, whole, None
-    return radii, whole, TiedRows(tied, Points(points.X[tied], points.reach), radii[tied])
+    return radii, whole, ties(tied, radii[tied])
 
 
-def mutual_pairs(points: Points, lists: Lists, k: int) -> tuple[Pairs, TiedRows | None]:
+def mutual_pairs(ties: FindTies, lists: Lists, k: int) -> tuple[Pairs, Ties | None]:
     """Return the mutual k-neighbours that the lists show, and the rows that hold all others."""
-    radii, whole, tied = _radii(points, lists, k)
+    radii, whole, tied = _radii(ties, lists, k)
     mutual = _mark_mutual(lists, radii, whole)
-    first = np.repeat(np.arange(len(points), dtype=np.int32), mutual.sum(axis=1))
+    first = np.repeat(np.arange(len(radii), dtype=np.int32), mutual.sum(axis=1))
     return Pairs(first, lists.indices[mutual]), tied
 
 
-def first_mutual_ranks(points: Points, lists: Lists, n_jobs: int | None) -> Array:
+def first_mutual_ranks(ties: FindTies, lists: Lists, n_jobs: int | None) -> Array:
     """Return the least k at which each row has a mutual neighbour.
 
     It is `UNSETTLED` where that k is as long as the lists, and 0 where no row is within reach.
     """
-    radii, whole, tied = _radii(points, lists, lists.indices.shape[1] - 1)
+    radii, whole, tied = _radii(ties, lists, lists.indices.shape[1] - 1)
     ranks = np.where(lists.indices[:, 0] < 0, 0, UNSETTLED)
     _lower_ranks_from_lists(lists, radii, bool(whole.all()), ranks)
     if tied is not None and (ranks[~whole] > 1).any():

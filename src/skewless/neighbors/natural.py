@@ -1,6 +1,5 @@
 """Natural neighbours: mutual nearest neighbours, with a k that the data chooses."""
 
-import math
 from collections.abc import Callable
 from typing import Self
 
@@ -13,22 +12,22 @@ from sklearn.utils.validation import check_is_fitted
 from skewless.core.checks import check_choice, check_features, column_ranges
 from skewless.core.copies import find_copies
 from skewless.core.kernels import kernel
+from skewless.core.partitioned import gathered, is_partitioned
 from skewless.core.targets import check_target
+from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix, Table
-from skewless.neighbors.mutual import Pairs, TiedRows, first_mutual_ranks, mutual_pairs
-from skewless.neighbors.nearest import nearest
+from skewless.neighbors.approximate import ALGORITHMS, uses_index
+from skewless.neighbors.approximate_graph import approximate_graph
+from skewless.neighbors.exact import LocalRows, Searchable, keep_ties, search
+from skewless.neighbors.mutual import Pairs, Ties
 from skewless.neighbors.points import Points, rescale
-from skewless.neighbors.rules import find_beta, stable_round
-
-#: Neighbours listed per row at first. It settles most rows, and covers λ while β is under 4,000.
-FIRST_LIST = 64
 
 #: Pairs of tied rows that are kept, per distinct row. More are found afresh by each `count`.
 KEPT_TIES_PER_ROW = 256
 
 
 class NaturalNeighbors(BaseEstimator):
-    """Find each row's natural neighbours, exactly.
+    """Find each row's natural neighbours.
 
     Two rows are natural neighbours when each is among the other's λ nearest. Equal distances
     share the lowest rank, so row order does not matter. The search runs on the distinct rows;
@@ -43,8 +42,10 @@ class NaturalNeighbors(BaseEstimator):
     metric : {"euclidean", "cosine"}, default="euclidean"
         X is used as given, so scale it first. Under "cosine", rows without a positive
         similarity are never neighbours.
-    algorithm : {"exact"}, default="exact"
-        Time grows with the square of the rows, and memory with rows × λ.
+    algorithm : {"exact", "approximate"}, default="exact"
+        Exact time grows with the square of the rows, unless there are few columns; X may then be
+        a Dask array or frame. "approximate" needs the extra of that name, and always uses the
+        stable rule. Memory grows with rows × λ.
     n_jobs : int, default=None
         Threads. None uses all cores.
 
@@ -54,6 +55,8 @@ class NaturalNeighbors(BaseEstimator):
         β, or None under the stable rule.
     lambda_ : int
         λ.
+    recall_ : float
+        The share of a sample's true nearest neighbours that the search found.
     degrees_ : int array of shape (rows,)
         The number of neighbours of each row.
     isolated_share_ : float
@@ -85,67 +88,54 @@ class NaturalNeighbors(BaseEstimator):
         """Search the rows of X. `y` is ignored."""
         check_choice("rule", self.rule, ("sqrt", "stable"))
         check_choice("metric", self.metric, ("euclidean", "cosine"))
-        check_choice("algorithm", self.algorithm, ("exact",))
+        check_choice("algorithm", self.algorithm, ALGORITHMS)
+        # β needs exact ranks of far rows, which no index gives.
+        rule = self.rule if self.algorithm == "exact" else "stable"
+        self.beta_: int | None = 1 if rule == "sqrt" else None
+        self.lambda_, self.recall_ = 1, 1.0
+        self._pairs: list[Pairs] = []
+        self._tied: Ties | None = None
+        searched = (self._search_spread if is_partitioned(X) else self._search_here)(X, rule)
+        nodes = np.full(self.copy_sets_.max() + 1, -1)
+        nodes[searched] = np.arange(len(searched))
+        self._nodes, self._n_nodes = nodes[self.copy_sets_], len(searched)
+        self.degrees_ = self._count(np.ones((len(self._nodes), 1), bool), copies=True)[:, 0]
+        self.isolated_share_ = float(np.mean(self.degrees_ == 0))
+        return self
+
+    def _search_here(self, X: Table, rule: str) -> Array:
+        """Search the distinct rows, and return their sets in the order that numbers them."""
         X = check_features(self, X)
         distinct, self.copy_sets_ = find_copies(X)
-
         # In sorted rows every next pair would be a new nearest one, so they are searched shuffled.
         searched = np.random.default_rng(0).permutation(len(distinct))
         if self.metric == "cosine":
             searched = searched[column_ranges(abs(X[distinct[searched]]).T)[1] > 0]
-        nodes = np.full(len(distinct), -1)
-        nodes[searched] = np.arange(len(searched))
-        self._nodes = nodes[self.copy_sets_]
-        self._n_nodes = len(searched)
+        if len(searched) < 2:
+            return searched
+        if uses_index(X, self.algorithm):
+            graph = approximate_graph(X, distinct[searched], self.metric, self.n_jobs)
+            self.lambda_, self._pairs, self.recall_ = graph.size, graph.pairs, graph.recall
+            return searched[graph.order]
+        points = Points(*rescale(X[distinct[searched]], self.metric))
+        self._search(LocalRows(points, self.n_jobs), rule, KEPT_TIES_PER_ROW)
+        return searched
 
-        self.beta_: int | None = 1 if self.rule == "sqrt" else None
-        self.lambda_ = 1
-        self._pairs: list[Pairs] = []
-        self._tied: TiedRows | None = None
+    def _search_spread(self, X: Table, rule: str) -> Array:
+        from skewless.neighbors.spread import SpreadRows
+
+        if self.algorithm != "exact":
+            raise ValueError("A Dask array or frame is searched exactly; use algorithm='exact'.")
+        rows, self.copy_sets_, searched = SpreadRows.of(X, self.metric)
+        self.n_features_in_ = X.shape[1]
         if len(searched) > 1:
-            self._search(Points(*rescale(X[distinct[searched]], self.metric)))
-        self.degrees_ = self._count(np.ones((X.shape[0], 1), bool), copies=True)[:, 0]
-        self.isolated_share_ = float(np.mean(self.degrees_ == 0))
-        return self
+            self._search(rows, rule, np.inf)  # the cluster may be gone by the time of `count`
+        return searched
 
-    def _search(self, points: Points) -> None:
-        length = min(FIRST_LIST, len(points))
-        lists = nearest(points, length, self.n_jobs)
-        first_ranks = first_mutual_ranks(points, lists, self.n_jobs)
-        if self.rule == "sqrt":
-            self.beta_ = find_beta(points, lists, first_ranks, self.n_jobs)
-            self.lambda_ = math.isqrt(self.beta_ - 1) + 1
-            if self.lambda_ >= length:
-                del lists
-                lists = nearest(points, self.lambda_ + 1, self.n_jobs)
-        else:
-            while (stop := stable_round(first_ranks, length - 1)) is None:
-                length = min(2 * length, len(points))
-                lists = nearest(points, length, self.n_jobs)
-                first_ranks = first_mutual_ranks(points, lists, self.n_jobs)
-            self.lambda_ = stop
-        pairs, self._tied = mutual_pairs(points, lists, self.lambda_)
-        self._pairs = [pairs]
-        self._keep_ties_if_few()
-
-    def _keep_ties_if_few(self) -> None:
-        if self._tied is None:
-            return
-        found: list[Pairs] = []
-        room = KEPT_TIES_PER_ROW * self._n_nodes
-
-        def keep(pairs: Pairs, _: Array) -> None:
-            nonlocal room
-            room -= len(pairs.first)
-            if room < 0:
-                raise OverflowError
-            found.append(pairs)
-
-        try:
-            self._tied.visit(keep, self.n_jobs)
-        except OverflowError:
-            return
-        self._pairs, self._tied = self._pairs + found, None
+    def _search(self, rows: Searchable, rule: str, ties_per_row: float) -> None:
+        self.beta_, self.lambda_, pairs, tied = search(rows, rule, self.n_jobs)
+        kept = [] if tied is None else keep_ties(tied, ties_per_row * len(rows), self.n_jobs)
+        self._pairs, self._tied = [pairs, *(kept or ())], tied if kept is None else None
 
     def _visit_pairs(self, visit: Callable[[Pairs], None]) -> None:
         for pairs in self._pairs:
@@ -169,17 +159,25 @@ class NaturalNeighbors(BaseEstimator):
             A 1-D target has a column per class, or with two classes one for the second.
         """
         check_is_fitted(self)
-        return self._count(check_target(Y, len(self._nodes)).matrix == 1, copies)
+        return self._count(check_target(gathered(Y), len(self._nodes)).matrix == 1, copies)
 
     def _count(self, marked: Array, copies: bool) -> Array:
-        marks = marked.astype(np.int32)
-        marks[self._nodes < 0] = 0
-        # Rows outside the search have node -1: the extra last line, which stays zero.
-        own = np.zeros((self._n_nodes + 1, marks.shape[1]), np.int32)
-        _add_by_node(self._nodes, marks, own)
-        counts = np.zeros_like(own)
-        self._visit_pairs(lambda pairs: _add_across(pairs, own, counts))
-        return (counts + own)[self._nodes] - marks if copies else counts[self._nodes]
+        found = np.empty(marked.shape, np.int32)
+
+        def count(labels: slice) -> None:
+            marks = marked[:, labels] & (self._nodes >= 0)[:, None]
+            # Rows outside the search have node -1: the extra last line, which stays zero.
+            own, counts = np.zeros((2, self._n_nodes + 1, marks.shape[1]), np.int32)
+            _add_by_node(self._nodes, marks, own)
+            self._visit_pairs(lambda pairs: _add_across(pairs, own, counts))
+            found[:, labels] = (
+                (counts + own)[self._nodes] - marks if copies else counts[self._nodes]
+            )
+
+        # A few labels at a time spare memory, unless each pass must find tied pairs afresh.
+        width = max(16, 2**22 // len(marked)) if self._tied is None else marked.shape[1]
+        map_threads(count, spans(marked.shape[1], width), self.n_jobs)
+        return found
 
     def graph(self, max_edges: int = 50_000_000) -> Matrix:
         """Build the symmetric rows × rows CSR matrix that has 1 for each pair of neighbours.
@@ -209,11 +207,15 @@ class NaturalNeighbors(BaseEstimator):
         return tags
 
 
-def search_for(X: Matrix, neighbors: BaseEstimator | None, n_jobs: int | None) -> NaturalNeighbors:
+def search_for(
+    X: Matrix, neighbors: BaseEstimator | None, algorithm: str, n_jobs: int | None
+) -> NaturalNeighbors:
     """Fit a copy of an estimator's `neighbors` argument. A frozen one is checked and reused."""
-    search = NaturalNeighbors(n_jobs=n_jobs) if neighbors is None else clone(neighbors)
+    search = clone(
+        NaturalNeighbors(algorithm=algorithm, n_jobs=n_jobs) if neighbors is None else neighbors
+    )
     search.fit(X, None)
-    if len(search.degrees_) != X.shape[0]:
+    if not is_partitioned(X) and len(search.degrees_) != X.shape[0]:
         raise ValueError(
             f"The frozen neighbors were fitted on {len(search.degrees_)} rows, but X has "
             f"{X.shape[0]}; a search can be shared only on the same rows."

@@ -9,12 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
+from scipy.spatial import KDTree
 
 from skewless.core.kernels import Rows, kernel
-from skewless.core.threads import map_threads
+from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array
 from skewless.neighbors.points import Points, distance
 
+#: A k-d tree is quicker from this many rows, doubled for each column.
+TREE_ROWS = 600
 _MOST_SPARE = 64
 
 
@@ -38,6 +41,8 @@ class _Shortlists(NamedTuple):
 def nearest(points: Points, k: int, n_jobs: int | None) -> Lists:
     """List each row's k nearest other rows. Which of several tied rows ends a list is arbitrary."""
     n = len(points)
+    if points.rows.dense and n >= TREE_ROWS * 2 ** min(points.X.shape[1], 40) and n > k:
+        return _by_tree(points, k, n_jobs)
     distances = np.empty((n, k))
     short = _Shortlists(
         bounds=distances.view(np.float32),  # the exact distances replace the bounds in place
@@ -61,6 +66,34 @@ def nearest(points: Points, k: int, n_jobs: int | None) -> Lists:
 
     map_threads(finish, points.blocks, n_jobs)
     return lists
+
+
+def _by_tree(points: Points, k: int, n_jobs: int | None) -> Lists:
+    tree = KDTree(points.X, leafsize=32, balanced_tree=False)
+    lists = Lists(np.empty((len(points), k)), np.empty((len(points), k), np.int32))
+
+    def search(block: slice) -> None:
+        rows = tree.indices[
+            block
+        ]  # in the tree's own order, one query warms the cache for the next
+        found = tree.query(points.X[rows], k + 1)[1]
+        apart = _distances_to(points.rows, rows, found)
+        order = np.argsort(apart, axis=1)[:, :k]
+        apart, found = (np.take_along_axis(part, order, axis=1) for part in (apart, found))
+        lists.distances[rows] = np.minimum(apart, points.reach)
+        lists.indices[rows] = np.where(apart < points.reach, found, -1)
+
+    map_threads(search, spans(len(points), 4096), n_jobs)
+    return lists
+
+
+@kernel
+def _distances_to(rows: Rows, sources: Array, found: Array) -> Array:
+    apart = np.empty(found.shape)
+    for at, i in enumerate(sources):
+        for place, j in enumerate(found[at]):
+            apart[at, place] = np.inf if i == j else distance(rows, i, j)
+    return apart
 
 
 @kernel

@@ -120,15 +120,18 @@ class Points:
         map_threads(visit_row, range(len(self.blocks)), n_jobs)
 
 
-def rescale(X: Matrix, metric: str) -> tuple[Matrix, float]:
-    """Return rows whose Euclidean distances order pairs as `metric` does, and their reach."""
+def rescale(X: Matrix, metric: str, largest: float | None = None) -> tuple[Matrix, float]:
+    """Return rows whose Euclidean distances order pairs as `metric` does, and their reach.
+
+    If X is a part of the rows, `largest` is the greatest magnitude among all of them.
+    """
     if metric == "cosine":
         # Dividing by the largest entry first makes multiples of a row exactly equal.
         X = _divide_rows(X, column_ranges(abs(X).T)[1])
         squares = X.multiply(X) if sparse.issparse(X) else X * X
         return _divide_rows(X, np.sqrt(np.asarray(squares.sum(axis=1)).ravel())), 2 - 1e-12
     # A power of two changes no digit, and keeps every square within float32.
-    exponent = 40 - np.frexp(max(X.max(), -X.min()))[1]
+    exponent = 40 - np.frexp(largest or max(X.max(), -X.min()))[1]
     return X * 2.0 ** min(int(exponent), 1000), np.inf
 
 

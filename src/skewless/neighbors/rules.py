@@ -1,6 +1,7 @@
 """The two rules that choose the size of a natural neighbourhood."""
 
 import math
+from typing import Protocol
 
 import numpy as np
 
@@ -9,9 +10,25 @@ from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array
 from skewless.neighbors.mutual import UNSETTLED
 from skewless.neighbors.nearest import Lists
-from skewless.neighbors.points import CLOSER, Points, distance, distances_from
+from skewless.neighbors.points import CLOSER, Points, distance
 
 _BATCH = 256
+
+
+class Ranked(Protocol):
+    """What finding β asks of the rows."""
+
+    reach: float
+
+    @property
+    def norms(self) -> Array:
+        """Each row's squared distance from any one centre."""
+
+    def distances_from(self, row: int) -> Array:
+        """Return the squared distances from one row to all."""
+
+    def ranks(self, sources: Array, apart: Array) -> Array:
+        """Return the rank that a row at each distance has, as seen from each source."""
 
 
 def stable_round(first_ranks: Array, rounds: int) -> int | None:
@@ -26,7 +43,7 @@ def stable_round(first_ranks: Array, rounds: int) -> int | None:
     return None
 
 
-def find_beta(points: Points, lists: Lists, first_ranks: Array, n_jobs: int | None) -> int:
+def find_beta(points: Ranked, lists: Lists, first_ranks: Array) -> int:
     """Return the least k at which every row has a mutual k-neighbour.
 
     Only the loneliest row matters. So each row that the lists leave unsettled gets an upper
@@ -41,17 +58,17 @@ def find_beta(points: Points, lists: Lists, first_ranks: Array, n_jobs: int | No
         crowding = np.where(partners < 0, np.inf, apart / lists.distances[partners, -1])
     likeliest = np.arange(len(lonely)), crowding.argmin(axis=1)
     beta = lists.indices.shape[1]
-    at_most = np.maximum(beta, _ranks(points, partners[likeliest], apart[likeliest], n_jobs))
+    at_most = np.maximum(beta, points.ranks(partners[likeliest], apart[likeliest]))
     for row in np.argsort(-at_most):
         if at_most[row] <= beta:
             break
-        beta = max(beta, _first_mutual_rank(points, lonely[row], at_most[row], beta, n_jobs))
+        beta = max(beta, _first_mutual_rank(points, lonely[row], at_most[row], beta))
     return beta
 
 
-def _first_mutual_rank(points: Points, row: int, best: int, enough: int, n_jobs: int | None) -> int:
+def _first_mutual_rank(points: Ranked, row: int, best: int, enough: int) -> int:
     """Lower `best` to the row's first mutual rank, stopping early once it is down to `enough`."""
-    apart = distances_from(points.rows, row)
+    apart = points.distances_from(row)
     apart[row] = np.inf
     others = np.argsort(apart)[: np.count_nonzero(apart < points.reach)]
     apart = apart[others]
@@ -66,13 +83,13 @@ def _first_mutual_rank(points: Points, row: int, best: int, enough: int, n_jobs:
     waiting, size = np.flatnonzero(at_least < best), 32
     while len(waiting) and best > enough:
         batch, waiting = waiting[:size], waiting[size:]
-        inward = _ranks(points, others[batch], apart[batch], n_jobs)
+        inward = points.ranks(others[batch], apart[batch])
         best = min(best, np.maximum(outward[batch], inward).min())
         waiting, size = waiting[at_least[waiting] < best], 4 * size
     return int(best)
 
 
-def _ranks(points: Points, sources: Array, apart: Array, n_jobs: int | None) -> Array:
+def count_ranks(points: Points, sources: Array, apart: Array, n_jobs: int | None) -> Array:
     """Return the rank that a row at each distance has, as seen from each source."""
     sources, limits = sources.astype(np.int64), CLOSER * apart
     ranks = np.ones(len(sources), np.int64)

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from skewless.core.checks import check_features, exact_share, take_rows
+from skewless.core.partitioned import gathered, is_partitioned, take_lazily
 from skewless.core.targets import Target, check_target
 from skewless.core.types import Array, Matrix, Table
 
@@ -17,8 +18,10 @@ class MaskSampler(BaseEstimator):
 
     def fit(self, X: Table, y: Table) -> Self:
         """Choose the rows of each label. A 1-D target gets one column in `sample_mask_`."""
-        X = check_features(self, X)
-        self.sample_mask_ = self._choose(X, check_target(y, X.shape[0]))
+        X = X if is_partitioned(X) else check_features(self, X)
+        self.sample_mask_ = self._choose(
+            X, check_target(gathered(y), None if is_partitioned(X) else X.shape[0])
+        )
         return self
 
     def _choose(self, X: Matrix, target: Target) -> Array:
@@ -37,7 +40,11 @@ class MaskSampler(BaseEstimator):
             )
         self.sample_indices_ = np.flatnonzero(self.fit(X, y).sample_mask_[:, 0])
         self.synthetic_ = np.zeros(len(self.sample_indices_), bool)
-        return take_rows(X, self.sample_indices_), take_rows(y, self.sample_indices_)
+        X, y = (
+            (take_lazily if is_partitioned(part) else take_rows)(part, self.sample_indices_)
+            for part in (X, y)
+        )
+        return X, y
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,6 +1,7 @@
 """NaNUML, from Palit and Sadhukhan, "Parameter-Free Undersampling for Multi-Label Data"."""
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
 
 from skewless.core.checks import check_choice, check_share, draw_seeds
@@ -10,13 +11,15 @@ from skewless.core.types import Array, Matrix, Seed
 from skewless.neighbors.natural import search_for
 from skewless.sampling.base import Majorities, MaskSampler, floor_share
 
+CORRELATED = 0.1
+
 
 class NaNUML(MaskSampler):
     """For each label, remove the majority rows that have the most minority natural neighbours.
 
     One neighbour search serves all labels. A row whose label is unknown is neither counted nor
     kept for that label, and a label with one class keeps all its rows. Each class of a 1-D
-    target is trimmed towards the rarest.
+    target is trimmed towards the rarest. X and y may be Dask arrays or frames.
 
     Parameters
     ----------
@@ -27,8 +30,13 @@ class NaNUML(MaskSampler):
         neighbours, at most one of each set of copies.
     trim : {"negatives", "larger"}, default="negatives"
         Which class of each label in a label matrix may lose rows.
+    spare : None, "rarer" or "correlated", default=None
+        Remove last the rows that have a rarer label, or a label whose correlation with this one
+        is at least 0.1. As many rows go either way. None is the paper's method.
     neighbors : NaturalNeighbors, default=None
         The search to use. Wrap a fitted one in `FrozenEstimator` to share it between samplers.
+    algorithm : {"exact", "approximate"}, default="exact"
+        As in `NaturalNeighbors`, where `neighbors` is None.
     random_state : int, RandomState or None, default=None
         Breaks ties between equal counts.
     n_jobs : int, default=None
@@ -56,14 +64,18 @@ class NaNUML(MaskSampler):
         *,
         protect: float = 0.1,
         trim: str = "negatives",
+        spare: str | None = None,
         neighbors: BaseEstimator | None = None,
+        algorithm: str = "exact",
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
         self.alpha = alpha
         self.protect = protect
         self.trim = trim
+        self.spare = spare
         self.neighbors = neighbors
+        self.algorithm = algorithm
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -71,12 +83,15 @@ class NaNUML(MaskSampler):
         check_share("alpha", self.alpha)
         check_share("protect", self.protect)
         check_choice("trim", self.trim, ("negatives", "larger"))
-        self.neighbors_ = search_for(X, self.neighbors, self.n_jobs)
+        check_choice("spare", self.spare, (None, "rarer", "correlated"))
+        self.neighbors_ = search_for(X, self.neighbors, self.algorithm, self.n_jobs)
         majorities = Majorities(target, trim_larger=self.trim == "larger")
         friends = self.neighbors_.count(majorities.rows, copies=False)
         rivals = self.neighbors_.count(majorities.others)
+        if self.spare is not None and target.classes is None:
+            rivals -= (rivals.max() + 1) * _spared(target.matrix == 1, self.spare)
         seeds = draw_seeds(self.random_state, len(majorities.surplus))
-        protected, removed = np.zeros((2, len(seeds), X.shape[0]), bool)
+        protected, removed = np.zeros((2, len(seeds), len(friends)), bool)
 
         def trim(label: int) -> int:
             random = np.random.default_rng(seeds[label])
@@ -88,7 +103,7 @@ class NaNUML(MaskSampler):
             protected[label, _most_first(distinct, friends[:, label], random)[:quota]] = True
             rest = _most_first(rows[~protected[label, rows]], rivals[:, label], random)
             removed[label, rest[:excess]] = True
-            most_spared = rivals[rest[excess:], label].max(initial=0)
+            most_spared = rivals[rest[excess], label] if excess < len(rest) else 0
             return int(np.count_nonzero(rivals[rest[:excess], label] > most_spared))
 
         decided = np.array(map_threads(trim, range(len(seeds)), self.n_jobs))
@@ -96,6 +111,20 @@ class NaNUML(MaskSampler):
         self.decided_share_ = majorities.per_label(decided) / np.where(removals, removals, np.nan)
         self.protected_mask_ = majorities.per_label(protected.T)
         return majorities.kept(removed.T)
+
+
+def _spared(positive: Array, rule: str) -> Array:
+    """Mark, for each label, the rows that have another label that is worth keeping them for."""
+    marks, counts = sparse.csr_matrix(positive, dtype=np.float32), positive.sum(axis=0)
+    if rule == "rarer":
+        related = counts[:, None] < counts
+    else:
+        rates = counts / len(positive)
+        covariance = (marks.T @ marks).toarray() / len(positive) - np.outer(rates, rates)
+        spreads = np.sqrt(rates * (1 - rates))
+        related = covariance > CORRELATED * np.outer(spreads, spreads)
+        np.fill_diagonal(related, False)
+    return marks @ related.astype(np.float32) > 0
 
 
 def _most_first(rows: Array, counts: Array, random: np.random.Generator) -> Array:

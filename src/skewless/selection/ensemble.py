@@ -19,6 +19,7 @@ from skewless.metrics.prediction import METRICS
 from skewless.selection.aggregators import AGGREGATORS, criterion_weights, pushes
 from skewless.selection.filters import PAPER_FILTERS, Evidence, name_filters, wanted_low
 from skewless.selection.redundancy import Likeness
+from skewless.selection.relief import usual_sample
 from skewless.selection.sizes import count_to_keep, score_sizes, smallest_good_size
 from skewless.selection.tables import class_columns
 
@@ -57,7 +58,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
     scoring : str, default="macro_auc"
         What "auto" cross-validates, and by which measure of `score`. None is extra trees.
     random_state : int, RandomState or None, default=0
-        Seeds the folds of "auto" and any sample that redundancy needs.
+        Seeds the folds of "auto" and any samples that redundancy and ReliefF need.
     n_jobs : int, default=None
         Threads. None uses all cores.
 
@@ -77,6 +78,8 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
     sampled_pairs_, sampled_partners_ : int or None
         Where exact redundancy would cost too much, how many pairs of rows and how many other
         columns it was estimated from. None means all.
+    sampled_rows_ : int or None
+        Above 20,000 rows, how many ReliefF scored.
     """
 
     def __init__(
@@ -174,6 +177,8 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         used = "redundancy" in names or self.redundancy == "chosen"
         self.sampled_pairs_ = evidence.likeness.sampled_pairs if used else None
         self.sampled_partners_ = evidence.likeness.sampled_partners if used else None
+        scored = usual_sample(X.shape[0])
+        self.sampled_rows_ = scored if "relieff" in names and scored < X.shape[0] else None
 
     def _weights_in_order(self, names: list[str]) -> Table:
         if not isinstance(self.weights, Mapping):

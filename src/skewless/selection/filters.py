@@ -17,7 +17,7 @@ from skewless.core.types import Array, Matrix
 from skewless.selection.bins import kde_bins, quantile_bins
 from skewless.selection.levels import Codes, Levels
 from skewless.selection.redundancy import Likeness
-from skewless.selection.relief import relief_scores
+from skewless.selection.relief import draw_rows, relief_scores
 from skewless.selection.tables import Dependence, dependence, tau_with_classes
 
 PAPER_FILTERS = ("relevance", "redundancy", "symmetric_uncertainty", "relieff")
@@ -128,8 +128,9 @@ class Evidence:
             case "mutual_information":
                 return self._dependence.information
             case "relieff":
+                rows = draw_rows(self.X.shape[0], "auto", self.seed)
                 return relief_scores(
-                    self.X, self.nominal, self.lines, self.n_neighbors, self.n_jobs
+                    self.X, self.nominal, self.lines, rows, self.n_neighbors, self.n_jobs
                 )
             case "anova_f":
                 return self._apply(Filter(f_classif), self.X)

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import check_random_state
 
-from skewless.core.checks import column_ranges, is_count
+from skewless.core.checks import check_count, column_ranges
 from skewless.core.kernels import Rows, as_rows, kernel, sum_kernel
 from skewless.core.nominal import check_mixed, fill_gaps
 from skewless.core.targets import check_target
 from skewless.core.threads import map_threads, spans
-from skewless.core.types import Array, Matrix, Table
+from skewless.core.types import Array, Matrix, Seed, Table
 from skewless.selection.tables import class_columns
 
 #: Distances this close count as tied, since rounding parts equal ones.
@@ -19,6 +20,9 @@ _BLOCK = 32
 _TASKS = 64
 #: Up to this many rows all distances are held, in 64 MB, so that each is computed only once.
 _WHOLE_ROWS = 4000
+#: Up to `ALL_SCORED` rows each is scored. Above that a sample is, which keeps the work level until
+#: it is down to `FEWEST_SCORED` rows.
+ALL_SCORED, FEWEST_SCORED = 20_000, 2000
 
 
 class _Classes(NamedTuple):
@@ -38,23 +42,30 @@ def relieff(
     n_neighbors: int = 10,
     *,
     categorical_features: Table = None,
+    n_samples: int | str | None = "auto",
+    random_state: Seed = 0,
     n_jobs: int | None = None,
 ) -> Array:
     """Score each column by how much more it differs to a row's nearest misses than to its hits.
 
-    Every row is used. Distances are Manhattan on columns divided by their range, nominal values
+    Distances are Manhattan on columns divided by their range, nominal values
     differ by 0 or 1, and ties go to the earlier row. Misses are weighted by their class's share.
     A label matrix gives the mean over its labels. Gaps are filled with the column's median.
+
+    `n_samples` random rows are scored, each against all rows, which gives the full score on
+    average. None is every row, and so is "auto" up to 20,000.
     """
     X, nominal = check_mixed(X, categorical_features)
     lines = class_columns(check_target(y, X.shape[0]))
-    return relief_scores(fill_gaps(X), nominal, lines, n_neighbors, n_jobs)
+    chosen = draw_rows(X.shape[0], n_samples, random_state)
+    return relief_scores(fill_gaps(X), nominal, lines, chosen, n_neighbors, n_jobs)
 
 
-def relief_scores(X: Matrix, nominal: Array, lines: Array, k: int, n_jobs: int | None) -> Array:
+def relief_scores(
+    X: Matrix, nominal: Array, lines: Array, chosen: Array, k: int, n_jobs: int | None
+) -> Array:
     """Do the work of `relieff` on finite features and lines of class numbers."""
-    if not is_count(k):
-        raise ValueError(f"n_neighbors must be a whole number from 1, not {k!r}.")
+    check_count("n_neighbors", k)
     n_rows, width = X.shape
     # Nominal columns keep their whole numbers, and every difference is capped at 1.
     low, high = column_ranges(X)
@@ -75,28 +86,40 @@ def relief_scores(X: Matrix, nominal: Array, lines: Array, k: int, n_jobs: int |
 
     def score(task: slice) -> Array:
         totals = np.zeros(width)
-        for start in range(task.start, task.stop, _BLOCK):
-            stop = min(start + _BLOCK, task.stop)
-            if rows.dense:
-                apart = (
-                    _dense_distances(ordered, start, stop, 0) if whole is None else whole[start:]
-                )
-                for codes in unordered:
-                    apart[: stop - start, :n_rows] += codes[start:stop, None] != codes
+        for part in spans(task.stop - task.start, _BLOCK):
+            block = chosen[task][part]
+            if not rows.dense:
+                apart = _sparse_distances(rows, columns, lengths, block)
             else:
-                apart = _sparse_distances(rows, columns, lengths, start, stop)
-            _add_rows(start, stop, apart, rows, classes, int(k), totals)
+                apart = _dense_distances(ordered, block, 0) if whole is None else whole[block]
+                for codes in unordered:
+                    apart[: len(block), :n_rows] += codes[block, None] != codes
+            _add_rows(block, apart, rows, classes, int(k), totals)
         return totals
 
-    tasks = spans(n_rows, _BLOCK * (1 + n_rows // (_BLOCK * _TASKS)))
-    return np.sum(map_threads(score, tasks, n_jobs), axis=0) / len(lines)
+    tasks = spans(len(chosen), _BLOCK * (1 + len(chosen) // (_BLOCK * _TASKS)))
+    return np.sum(map_threads(score, tasks, n_jobs), axis=0) / len(lines) * (n_rows / len(chosen))
+
+
+def usual_sample(n_rows: int) -> int:
+    """Return how many rows are scored unless the user says otherwise."""
+    return min(n_rows, max(FEWEST_SCORED, ALL_SCORED**2 // n_rows))
+
+
+def draw_rows(n_rows: int, count: int | str | None, random_state: Seed) -> Array:
+    """Return the rows to score."""
+    count = n_rows if count is None else usual_sample(n_rows) if count == "auto" else count
+    check_count("n_samples", count)
+    return np.sort(check_random_state(random_state).permutation(n_rows)[: int(count)])
 
 
 def _all_distances(X: Array, n_jobs: int | None) -> Array:
     whole = np.empty((len(X), len(X)), np.float32)
 
     def fill(block: slice) -> None:
-        apart = _dense_distances(X, block.start, block.stop, block.start)[: len(X) - block.start]
+        apart = _dense_distances(X, np.arange(block.start, block.stop), block.start)[
+            : len(X) - block.start
+        ]
         whole[block, block.start :] = apart[:, block.start :]
         whole[block.start :, block] = apart[:, block.start :].T
 
@@ -119,13 +142,13 @@ def _gap(a: float, b: float) -> float:
 
 
 @sum_kernel
-def _dense_distances(X: Array, start: int, stop: int, first: int) -> Array:
+def _dense_distances(X: Array, block: Array, first: int) -> Array:
     """Take two rows against four at a time, so that eight sums stay in registers."""
     apart = np.empty((_BLOCK, len(X)), np.float32)
     for j in range(first, len(X), 4):
         p, q, r, s = X[j], X[j + 1], X[j + 2], X[j + 3]
-        for i in range(start, stop, 2):
-            a, b = X[i], X[i + 1]
+        for i in range(0, len(block), 2):
+            a, b = X[block[i]], X[block[min(i + 1, len(block) - 1)]]
             ap = aq = ar = as_ = bp = bq = br = bs = np.float32(0)
             for f in range(X.shape[1]):
                 ap, bp = ap + abs(a[f] - p[f]), bp + abs(b[f] - p[f])
@@ -133,14 +156,14 @@ def _dense_distances(X: Array, start: int, stop: int, first: int) -> Array:
                 ar, br = ar + abs(a[f] - r[f]), br + abs(b[f] - r[f])
                 as_, bs = as_ + abs(a[f] - s[f]), bs + abs(b[f] - s[f])
             for place, (from_a, from_b) in enumerate(((ap, bp), (aq, bq), (ar, br), (as_, bs))):
-                apart[i - start, j + place], apart[i - start + 1, j + place] = from_a, from_b
+                apart[i, j + place], apart[i + 1, j + place] = from_a, from_b
     return apart
 
 
 @kernel
-def _sparse_distances(rows: Rows, columns: Rows, lengths: Array, start: int, stop: int) -> Array:
-    apart = np.empty((stop - start, len(lengths)), np.float32)
-    for i in range(start, stop):
+def _sparse_distances(rows: Rows, columns: Rows, lengths: Array, block: Array) -> Array:
+    apart = np.empty((len(block), len(lengths)), np.float32)
+    for at, i in enumerate(block):
         line = lengths + lengths[i]
         for entry in range(rows.starts[i], rows.starts[i + 1]):
             column, a = rows.columns[entry], rows.values[entry]
@@ -148,7 +171,7 @@ def _sparse_distances(rows: Rows, columns: Rows, lengths: Array, start: int, sto
                 b = columns.values[other]
                 line[columns.columns[other]] += _gap(a, b) - _gap(a, 0.0) - _gap(b, 0.0)
         for j in range(len(line)):
-            apart[i - start, j] = line[j] if line[j] > 1e-11 else 0
+            apart[at, j] = line[j] if line[j] > 1e-11 else 0
     return apart
 
 
@@ -170,10 +193,10 @@ def _nearest(apart: Array, among: Array, k: int) -> tuple[Array, float]:
 
 @kernel
 def _add_rows(
-    start: int, stop: int, apart: Array, rows: Rows, classes: _Classes, k: int, totals: Array
+    block: Array, apart: Array, rows: Rows, classes: _Classes, k: int, totals: Array
 ) -> None:
-    for i in range(start, stop):
-        _add_row(i, apart[i - start][: len(rows.starts) - 1], rows, classes, k, totals)
+    for at, i in enumerate(block):
+        _add_row(i, apart[at][: len(rows.starts) - 1], rows, classes, k, totals)
 
 
 @kernel

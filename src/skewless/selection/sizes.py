@@ -59,7 +59,7 @@ def score_sizes(
         def score(count: int) -> float:
             part = X[:, np.sort(order[:count])]
             if estimator is None:
-                scores = _forest_scores(part[known], target.per_class()[known], part[test], seed)
+                scores = forest_scores(part[known], target.per_class()[known], part[test], seed)
                 predicted = scores > 0.5
             else:
                 y = target.matrix if target.classes is None else target.classes[target.codes]
@@ -86,7 +86,7 @@ def smallest_good_size(curve: pd.DataFrame, metric: str) -> int:
     return int(curve.index[gains >= gains.max() - margin][0])
 
 
-def _forest_scores(X: Matrix, Y: Array, X_test: Matrix, seed: int) -> Array:
+def forest_scores(X: Matrix, Y: Array, X_test: Matrix, seed: int) -> Array:
     """One forest serves all labels; an unknown label stands at that label's mean."""
     filled = pd.DataFrame(Y).pipe(lambda frame: frame.fillna(frame.mean()).fillna(0)).to_numpy()
     forest = ExtraTreesRegressor(60, max_features="sqrt", min_samples_leaf=2, random_state=seed)

@@ -1,0 +1,141 @@
+"""Near neighbours from faiss's inverted file, which gives the same answer on any threads."""
+
+import math
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from skewless.core.checks import to_dense
+from skewless.core.threads import map_threads, spans
+from skewless.core.types import Array, Matrix
+
+ALGORITHMS = ("exact", "approximate")
+INSTALL = "install Skewless with its extra: pip install '.[approximate]'"
+
+#: A search looks at enough cells to find this share of a sample's true neighbours, but at no
+#: more than `MOST_COMPARED` rows. Below `POOR_RECALL` it warns.
+RECALL, POOR_RECALL, MOST_COMPARED = 0.985, 0.9, 50_000
+#: The index holds dense rows, so sparse ones that are wider than this are searched exactly.
+WIDEST_SPARSE = 1000
+_SAMPLE, _BATCH = 300, 2048
+
+
+def is_installed() -> bool:
+    """Whether the index library is there."""
+    return find_spec("faiss") is not None
+
+
+def require_index() -> None:
+    """Refuse to go on without the index library."""
+    if not is_installed():
+        raise ValueError(f"An approximate search needs faiss; {INSTALL}.")
+
+
+def uses_index(X: Matrix, algorithm: str) -> bool:
+    """Whether these rows are searched approximately."""
+    return algorithm == "approximate" and not (sparse.issparse(X) and X.shape[1] > WIDEST_SPARSE)
+
+
+@contextmanager
+def _serial_faiss() -> Iterator[Any]:
+    require_index()
+    import faiss
+
+    before = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield faiss
+    finally:
+        faiss.omp_set_num_threads(before)
+
+
+class Index:
+    """Rows in cells around k-means centres. They are numbered cell by cell.
+
+    Attributes
+    ----------
+    order : int array
+        The row of X that each number stands for.
+    recall : float
+        The share of the true neighbours that the last `tune` found.
+    """
+
+    def __init__(self, X: Matrix, n_jobs: int | None) -> None:
+        n_rows, width = X.shape
+        self._n_jobs, self.recall = n_jobs, 1.0
+        self._centre = np.median(to_dense(X[:: max(1, n_rows // 512)]), axis=0)
+        self._scale = 2.0 ** (30 - np.frexp(max(X.max(), -X.min()))[1].clip(-900))
+        self._cells = max(1, min(round(3 * math.sqrt(n_rows)), n_rows // 40))
+        rows = self._as_float32(X)
+        with _serial_faiss() as faiss:
+            self._index = faiss.index_factory(width, f"IVF{self._cells},Flat")
+            self._index.cp.min_points_per_centroid, self._index.cp.max_points_per_centroid = 1, 40
+            self._index.train(rows)
+            cells = self._index.quantizer.assign(rows, 1)[:, 0]
+            self.order = np.argsort(cells, kind="stable")
+            self._rows = rows[self.order]
+            self._index.add(self._rows)
+        self._probes = self._cells
+
+    def _as_float32(self, X: Matrix) -> Array:
+        rows = np.empty(X.shape, np.float32)
+        for part in spans(len(rows), 16 * _BATCH):
+            rows[part] = (to_dense(X[part]) - self._centre) * self._scale
+        return rows
+
+    def tune(self, k: int) -> None:
+        """Choose how many cells a search for k neighbours looks at."""
+        sample = np.random.default_rng(0).permutation(len(self._rows))[:_SAMPLE]
+        # Distances, not names, are compared, so that ties do not count as misses.
+        reach = self._search(self._rows[sample], k + 1, self._cells)[0][:, -1:] * (1 + 1e-4)
+        most = min(self._cells, math.ceil(MOST_COMPARED * self._cells / len(self._rows)))
+        self._probes = 0
+        while self._probes < most:
+            self._probes = min(most, math.ceil(1.2 * self._probes + 1))
+            found = self._search(self._rows[sample], k + 1, self._probes)[0][:, 1:]
+            self.recall = float(np.mean(found <= reach))
+            if self.recall >= RECALL:
+                break
+        if self.recall < POOR_RECALL:
+            warnings.warn(
+                f"The approximate search finds only about {self.recall:.0%} of the true "
+                "neighbours, as these columns have little structure; select fewer first.",
+                stacklevel=2,
+            )
+
+    def _search(self, queries: Array, k: int, probes: int) -> tuple[Array, Array]:
+        with _serial_faiss() as faiss:
+            looking = faiss.SearchParametersIVF(nprobe=probes)
+            apart, found = self._index.search(queries, k, params=looking)
+        if (short := found[:, -1] < 0).any() and probes < self._cells:
+            apart[short], found[short] = self._search(
+                queries[short], k, min(4 * probes, self._cells)
+            )
+        return apart, found
+
+    def neighbours(self, numbers: Array, k: int, *, exactly: bool = False) -> Array:
+        """List the k nearest other rows of some of its own, nearest first."""
+        lists = np.empty((len(numbers), k), np.int32)
+
+        def search(part: slice) -> None:
+            probes = self._cells if exactly else self._probes
+            found = self._search(self._rows[numbers[part]], k + 1, probes)[1]
+            own = found == numbers[part, None]
+            own[:, -1] |= ~own.any(axis=1)  # it was crowded out by its copies
+            lists[part] = found[~own].reshape(-1, k)
+
+        map_threads(search, spans(len(numbers), 64 if exactly else _BATCH), self._n_jobs)
+        return lists
+
+    def nearest_to(self, queries: Matrix, k: int) -> Array:
+        """List the k nearest of its rows to each query."""
+
+        def search(part: slice) -> Array:
+            return self._search(self._as_float32(queries[part]), k, self._probes)[1]
+
+        return np.vstack(map_threads(search, spans(queries.shape[0], _BATCH), self._n_jobs))
