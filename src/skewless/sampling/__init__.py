@@ -1,1 +1,1 @@
-"""Which rows to keep."""
+"""Which rows to keep or add."""

@@ -1,0 +1,45 @@
+"""MLeNN, from Charte, Rivera, del Jesus and Herrera, "MLeNN: A First Approach to Heuristic
+Multilabel Undersampling"."""
+
+import numpy as np
+
+from skewless.core.checks import check_share
+from skewless.core.types import Table
+from skewless.sampling.table import Labelled, Plan, Searching
+
+
+class MLeNN(Searching):
+    """Delete rows without a minority label whose labels are unlike half of their neighbours'.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=3
+    unlike : float, default=0.75
+        Labelsets A and B are unlike when their differences exceed this share of |A| + |B|.
+    categorical_features, algorithm, n_jobs
+        As in `MLSMOTE`.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 3,
+        *,
+        unlike: float = 0.75,
+        categorical_features: Table = None,
+        algorithm: str = "exact",
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.unlike = unlike
+        self.categorical_features = categorical_features
+        self.algorithm = algorithm
+        self.n_jobs = n_jobs
+
+    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
+        check_share("unlike", self.unlike)
+        neighbors = self._nearest(table.space.points, self.n_neighbors)
+        pairs = map(table.unlike, neighbors.T)
+        strangers = sum(one > self.unlike * (one + 2 * both) for one, both in pairs)
+        common = ~table.positive[:, table.minority].any(axis=1)
+        marked = common & (2 * strangers >= max(neighbors.shape[1], 1))
+        return Plan(deleted=table.deletable(np.flatnonzero(marked)))

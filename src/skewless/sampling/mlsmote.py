@@ -1,0 +1,71 @@
+"""MLSMOTE, from Charte, Rivera, del Jesus and Herrera, "MLSMOTE: Approaching Imbalanced
+Multilabel Learning through Synthetic Instance Generation"."""
+
+import numpy as np
+
+from skewless.core.checks import check_choice, check_count
+from skewless.core.types import Array, Seed, Table
+from skewless.sampling.table import Labelled, Plan, Searching
+
+
+class MLSMOTE(Searching):
+    """Give each row of a minority label a new row, towards a neighbour that has that label too.
+
+    Distances are Euclidean, so scale X first. A label with one row is passed over.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+    labels : {"majority", "union", "intersection"}, default="majority"
+        A new row has the labels of more than half, any, or all of its seed and the neighbours.
+    categorical_features : names, positions or mask, default=None
+        Nominal columns, besides a frame's columns of text and categories. Two values are 1
+        apart, and a new row takes a value that exists.
+    algorithm : {"exact", "approximate"}, default="exact"
+        As in `NaturalNeighbors`.
+    random_state : int, RandomState or None, default=None
+    n_jobs : int, default=None
+        Threads. None uses all cores.
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        labels: str = "majority",
+        categorical_features: Table = None,
+        algorithm: str = "exact",
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.labels = labels
+        self.categorical_features = categorical_features
+        self.algorithm = algorithm
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
+        check_choice("labels", self.labels, ("majority", "union", "intersection"))
+        check_count("n_neighbors", self.n_neighbors)
+        blocks, width = [], 1 + min(self.n_neighbors, len(table.Y))
+        for label in np.flatnonzero(table.minority & (table.positive.sum(axis=0) > 1)):
+            rows = np.flatnonzero(table.positive[:, label])
+            near = rows[self._nearest(table.space.points[rows], self.n_neighbors)]
+            padding = np.full((len(rows), width - 1 - near.shape[1]), -1)
+            blocks.append(np.column_stack([rows, near, padding]))
+        if not blocks:
+            return Plan()
+        families = np.vstack(blocks)
+        seeds, pools = families[:, 0], families[:, 1:]
+        partners = pools[np.arange(len(pools)), random.integers((pools >= 0).sum(axis=1))]
+        values = table.space.with_commonest(table.space.between(seeds, partners, random), pools)
+        return Plan(seeds=seeds, values=values, labels=self._vote(table.Y, families))
+
+    def _vote(self, Y: Array, families: Array) -> Array:
+        yes, no = np.zeros((2, len(families), Y.shape[1]), np.int32)
+        for rows in families.T:
+            yes += (Y[rows] == 1) & (rows >= 0)[:, None]
+            no += (Y[rows] == 0) & (rows >= 0)[:, None]
+        given = {"majority": yes > no, "union": yes > 0, "intersection": no == 0}[self.labels]
+        return np.where(yes + no > 0, given, np.float32("nan"))

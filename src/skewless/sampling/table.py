@@ -1,0 +1,188 @@
+"""What samplers that return one table for all labels have in common."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils import Tags
+from sklearn.utils.validation import validate_data
+
+from skewless.core.checks import check_count, check_share, draw_seeds, take_rows
+from skewless.core.nominal import check_mixed
+from skewless.core.targets import check_target
+from skewless.core.types import Array, Matrix, Seed, Table
+from skewless.metrics.imbalance import label_imbalance
+from skewless.neighbors.knn import k_nearest
+from skewless.sampling.base import floor_share
+from skewless.sampling.containers import classes_like, features_like, labels_like
+from skewless.sampling.space import Space
+
+NO_ROWS = np.empty(0, int)
+
+
+class Plan(NamedTuple):
+    """A change to a table.
+
+    Attributes
+    ----------
+    deleted : int array
+    seeds : int array
+        The row that each new row comes from.
+    values, labels : matrices or None
+        The features and the labels of the new rows. None copies the seeds'.
+    relabelled : array or None
+        New labels for the old rows.
+    """
+
+    deleted: Array = NO_ROWS
+    seeds: Array = NO_ROWS
+    values: Matrix | None = None
+    labels: Array | None = None
+    relabelled: Array | None = None
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """The rows that have a known label. With `classes`, each has exactly one of them."""
+
+    space: Space
+    Y: Array
+    classes: bool
+
+    @cached_property
+    def positive(self) -> Array:
+        """Which rows have which labels."""
+        return self.Y == 1
+
+    @cached_property
+    def irlbl(self) -> Array:
+        """The commonest label's count over each label's; NaN for a label that no row has."""
+        return label_imbalance(self.Y)["irlbl"].to_numpy()
+
+    @cached_property
+    def mean_ir(self) -> float:
+        """The mean of `irlbl`."""
+        return float(np.nanmean(self.irlbl)) if self.positive.any() else 1.0
+
+    @cached_property
+    def minority(self) -> Array:
+        """Which labels have an IRLbl above the mean."""
+        return self.irlbl > self.mean_ir * (1 + 1e-12)
+
+    def unlike(self, others: Array) -> tuple[Array, Array]:
+        """Count the labels that one, and that both, of each row and another row have."""
+        sums = self.Y + self.Y[others]  # unknown in either is in neither count
+        return (sums == 1).sum(axis=1), (sums == 2).sum(axis=1)
+
+    def deletable(self, rows: Array) -> Array:
+        """Return `rows` in their order, less the last of any label that would be left with none."""
+        held = self.positive[rows]
+        at_risk = np.flatnonzero(held.any(axis=0) & (held.sum(axis=0) == self.positive.sum(axis=0)))
+        spared = np.zeros(len(rows), bool)
+        for label in at_risk:
+            if not held[spared, label].any():
+                spared[np.flatnonzero(held[:, label])[-1]] = True
+        return rows[~spared]
+
+
+class TableSampler(BaseEstimator):
+    """A sampler whose `_plan` deletes, adds or relabels whole rows.
+
+    The old rows keep their order, and new ones follow. Rows with no known label are left alone.
+
+    Attributes
+    ----------
+    sample_indices_ : int array
+        The source row of each output row.
+    synthetic_ : bool array
+        Which output rows are new.
+    """
+
+    random_state: Seed = None
+    categorical_features: Table = None
+
+    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
+        raise NotImplementedError
+
+    def fit(self, X: Table, y: Table) -> Self:
+        """Set `sample_indices_` and `synthetic_`."""
+        self.fit_resample(X, y)
+        return self
+
+    def fit_resample(self, X: Table, y: Table) -> tuple[Table, Table]:
+        """Return the new X and y, in the containers that were given.
+
+        Each class of a 1-D target, or of a lone label, counts as a label.
+        """
+        values, nominal = check_mixed(X, self.categorical_features)
+        validate_data(self, X, skip_check_array=True)
+        target = check_target(y, values.shape[0])
+        Y, lone = target.per_class(), target.classes is None and len(target.names) == 1
+        Y = np.hstack([1 - Y, Y]) if lone else Y
+        rows = np.flatnonzero(~np.isnan(Y).all(axis=1))
+        if len(rows) == 0:
+            raise ValueError("Every label is unknown, so there is nothing to sample by.")
+        space = Space(values if len(rows) == len(Y) else values[rows], nominal)
+        table = Labelled(space, Y[rows], lone or target.classes is not None)
+        plan = self._plan(table, np.random.default_rng(draw_seeds(self.random_state, 1)[0]))
+
+        kept = np.delete(np.arange(len(Y)), rows[plan.deleted])
+        self.sample_indices_ = sources = np.append(kept, rows[plan.seeds])
+        self.synthetic_ = np.arange(len(sources)) >= len(kept)
+        if plan.values is None:
+            X = take_rows(X, sources)
+        else:
+            X = features_like(X, Space(values, nominal), sources, plan.values)
+        if plan.labels is None:
+            return X, take_rows(y, sources)
+        labels = Y.copy()
+        labels[rows] = table.Y if plan.relabelled is None else plan.relabelled
+        labels = np.vstack([labels[kept], plan.labels])
+        if table.classes:
+            labels = np.where(labels.sum(axis=1, keepdims=True) == 1, labels, Y[sources])
+        if target.codes is None:
+            return X, labels_like(y, sources, labels[:, -len(target.names) :])
+        wanted = np.where(self.synthetic_, labels.argmax(axis=1), target.codes[sources])
+        return X, classes_like(y, sources, target.codes, wanted)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.target_tags.required = tags.target_tags.multi_output = True
+        return tags
+
+
+class Budgeted(TableSampler):
+    """A sampler that deletes or adds a `share` of the rows."""
+
+    def __init__(self, share: float = 0.1, *, random_state: Seed = None) -> None:
+        self.share = share
+        self.random_state = random_state
+
+    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
+        check_share("share", self.share)
+        budget = floor_share(self.share, len(table.Y))
+        plan = self._spend(budget, table, random)
+        if len(plan.deleted) + len(plan.seeds) < budget:
+            message = (
+                f"{type(self).__name__} found fewer rows to change than share={self.share} asks."
+            )
+            warnings.warn(message, stacklevel=3)
+        return plan
+
+    def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
+        raise NotImplementedError
+
+
+class Searching(TableSampler):
+    """A sampler that looks at each row's nearest neighbours."""
+
+    algorithm: str
+    n_jobs: int | None
+
+    def _nearest(self, points: Matrix, k: int) -> Array:
+        check_count("n_neighbors", k)
+        return k_nearest(points, k, self.algorithm, self.n_jobs)
