@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import skewless as sk
+from skewless.classify.blend import forest
 from skewless.cli.app import main
 
 settings.register_profile(
@@ -28,6 +29,14 @@ def public():
             pytest.fail(f"The public data sets are required, but {folder} is absent.")
         pytest.skip("the public data sets are absent; set SKEWLESS_DATA to their folder")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def small_forests(request, monkeypatch):
+    """Give `AutoClassifier` few trees, except on the public data."""
+    if "public" not in request.fixturenames:
+        monkeypatch.setattr(forest, "MOST_TREES", 8)
+        monkeypatch.setattr(forest, "FEWEST_TREES", 8)
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """What every classifier here shares: targets, constant labels, thresholds and output shapes."""
 
 import warnings
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skewless.classify.thresholds import Aim, tune_thresholds
-from skewless.core.checks import check_features, check_weights, count_rows, take_rows
+from skewless.core.checks import check_choice, check_features, check_weights, count_rows, take_rows
 from skewless.core.targets import Target, check_target, has_both_classes
 from skewless.core.types import Array, Seed, Table
 from skewless.core.words import listed
@@ -20,6 +21,9 @@ from skewless.splitting.folds import inner_folds
 CERTAIN_MARGIN = 1000.0
 
 THRESHOLD_FOLDS = 3
+
+#: A cut this far under a value lets that value pass.
+JUST_UNDER = 1e-9
 
 
 class ConstantLabelWarning(UserWarning):
@@ -34,6 +38,9 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
 
     threshold: str | None
     random_state: Seed
+    tune_on = "folds"
+    #: Published methods cut at the best F1 even for a rare label that they did not learn.
+    _wary = True
 
     def _fit_labels(self, X: Table, target: Target, weights: Array | None) -> None:
         raise NotImplementedError
@@ -41,9 +48,15 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
     def _score_labels(self, X: Table) -> Array:
         raise NotImplementedError
 
-    def _gives_margins(self) -> bool:
-        """Whether scores turn at 0, rather than being probabilities that turn at 0.5."""
-        return True
+    def _fit_with_groups(
+        self, X: Table, target: Target, weights: Array | None, groups: Table
+    ) -> None:
+        """Fit on all rows. A method that holds rows out itself overrides this instead."""
+        self._fit_labels(X, target, weights)
+
+    def _usual_cut(self) -> float:
+        """Return where scores turn into a yes, unless thresholds are tuned."""
+        return 0.0
 
     def _check_features(self, X: Table, *, reset: bool) -> Table:
         return check_features(self, X, reset=reset)
@@ -54,19 +67,29 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         `groups` keeps related rows together in the folds on which thresholds are tuned.
         """
         aim = None if self.threshold is None else Aim.parse(self.threshold)
+        check_choice("tune_on", self.tune_on, ("folds", "training"))
         X = self._check_features(X, reset=True)
         target = check_target(y, count_rows(X))
         weights = None if sample_weight is None else check_weights(sample_weight, count_rows(X))
         self._describe(target)
-        self._fit_labels(X, target, weights)
-        self.thresholds_ = np.full(len(target.names), 0.0 if self._gives_margins() else 0.5)
+        self._fit_with_groups(X, target, weights, groups)
+        self.thresholds_ = np.full(len(target.names), self._usual_cut())
         self.unreached_labels_: list[str] = []
         if aim is not None:
-            scores = self._held_out_scores(X, target, weights, groups)
-            self.thresholds_, missed = tune_thresholds(target, scores, aim, self.thresholds_[0])
+            aim = replace(aim, wary=self._wary)
+            self.thresholds_, missed = self._tune(X, target, weights, groups, aim)
             names = self.classes_ if self._one_target else self.label_names_in_
             self.unreached_labels_ = [str(names[label]) for label in missed]
         return self
+
+    def _tune(
+        self, X: Table, target: Target, weights: Array | None, groups: Table, aim: Aim
+    ) -> tuple[Array, list[int]]:
+        if self.tune_on == "training":
+            scores = self._score_labels(X)
+        else:
+            scores = self._held_out_scores(X, target, weights, groups)
+        return tune_thresholds(target, scores, aim, self._usual_cut())
 
     def _describe(self, target: Target) -> None:
         n_labels = len(target.names)
@@ -77,7 +100,11 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         else:
             # scikit-learn's scorers would take arange(2) for a binary target.
             self.classes_ = np.array([[0, 1], [0, 1]]) if n_labels == 2 else np.arange(n_labels)
-        self.constant_labels_ = self.label_names_in_[~has_both_classes(target.matrix)].tolist()
+        self._constant, self._present = (
+            ~has_both_classes(target.matrix),
+            (target.matrix == 1).any(0),
+        )
+        self.constant_labels_ = self.label_names_in_[self._constant].tolist()
         if self.constant_labels_:
             warnings.warn(
                 f"Only one class occurs in training for {listed(self.constant_labels_)}, so the "
@@ -100,14 +127,32 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         scores = np.empty(target.matrix.shape)
         for train, test in inner_folds(target.matrix, THRESHOLD_FOLDS, groups, self.random_state):
             part = None if weights is None else weights[train]
-            model._fit_labels(take_rows(X, train), target.take(train), part)
+            inner = None if groups is None else np.asarray(groups)[train]
+            model._fit_with_groups(take_rows(X, train), target.take(train), part, inner)
             scores[test] = model._score_labels(take_rows(X, test))
         return scores
 
-    def predict_scores(self, X: Table) -> Array:
-        """Return the rows × labels scores that ranking measures use; 1-D for two classes."""
+    def _scores(self, X: Table) -> Array:
+        """Score new rows. A label that had one class gets a score beyond every other."""
         check_is_fitted(self, "thresholds_")
         scores = self._score_labels(self._check_features(X, reset=False))
+        present = self._present[self._constant]
+        are_margins = self._usual_cut() <= 0
+        scores[:, self._constant] = CERTAIN_MARGIN * (2 * present - 1) if are_margins else present
+        return scores
+
+    def _per_class(self, chances: Array) -> Array:
+        """Lay the probabilities of a 1-D target out as scikit-learn does."""
+        if self._is_binary():
+            return np.hstack([1 - chances, chances])
+        if self._one_target:
+            chances[~chances.any(axis=1)] = 1
+            chances /= chances.sum(axis=1, keepdims=True)
+        return chances
+
+    def predict_scores(self, X: Table) -> Array:
+        """Return the rows × labels scores that ranking measures use; 1-D for two classes."""
+        scores = self._scores(X)
         return scores[:, 0] if self._is_binary() else scores
 
     def decision_function(self, X: Table) -> Array:
@@ -141,6 +186,28 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         tags.target_tags.multi_output = True
         tags.classifier_tags.multi_label = True
         return tags
+
+
+class Probabilities(LabelClassifier):
+    """A classifier whose scores are probabilities, or shares of votes."""
+
+    def _usual_cut(self) -> float:
+        return 0.5
+
+    def predict_proba(self, X: Table) -> Array:
+        """Return each label's probability; for a 1-D target, each class's, summing to 1."""
+        return self._per_class(self._scores(X))
+
+
+class Unweighted(LabelClassifier):
+    """A classifier whose method has no place for row weights."""
+
+    def fit(self, X: Table, y: Table, *, groups: Table = None) -> Self:  # type: ignore[override]
+        """Fit on a label matrix, in which NaN is unknown, or on a 1-D target.
+
+        `groups` keeps related rows together wherever rows are held out.
+        """
+        return super().fit(X, y, None, groups)
 
 
 def training_rows(sampler: BaseEstimator | None, X: Table, target: Target) -> Array:

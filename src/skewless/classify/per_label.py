@@ -6,12 +6,12 @@ import numpy as np
 from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
-from sklearn.pipeline import Pipeline
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_rows
+from skewless.classify.learners import seeded, weight_argument
 from skewless.core.checks import count_rows, draw_seeds, take_rows
 from skewless.core.targets import Target
 from skewless.core.threads import serial_blas
@@ -85,6 +85,9 @@ class PerLabelClassifier(LabelClassifier):
     def _gives_margins(self) -> bool:
         return hasattr(self.estimator, "decision_function")
 
+    def _usual_cut(self) -> float:
+        return 0.0 if self._gives_margins() else 0.5
+
     def _fit_labels(self, X: Table, target: Target, weights: Array | None) -> None:
         seeds = draw_seeds(self.random_state, len(target.names))
         shared = isinstance(self.sampler, MaskSampler) or not hasattr(self.sampler, "fit_resample")
@@ -112,15 +115,7 @@ class PerLabelClassifier(LabelClassifier):
     def _seeded(self, estimator: BaseEstimator | None, seed: int) -> BaseEstimator | None:
         if estimator is None:
             return None
-        copy = clone(estimator)
-        if self.random_state is not None:
-            unseeded = [
-                name
-                for name, value in copy.get_params().items()
-                if name.endswith("random_state") and value is None
-            ]
-            copy.set_params(**dict.fromkeys(unseeded, seed))
-        return copy
+        return clone(estimator) if self.random_state is None else seeded(estimator, seed)
 
     def _score_labels(self, X: Table) -> Array:
         if not self._gives_margins():
@@ -148,13 +143,7 @@ class PerLabelClassifier(LabelClassifier):
     def predict_proba(self, X: Table) -> Array:
         """Return each label's probability; for a 1-D target, each class's, summing to 1."""
         check_is_fitted(self, "thresholds_")
-        chances = self._probabilities(self._check_features(X, reset=False))
-        if self._is_binary():
-            return np.hstack([1 - chances, chances])
-        if self._one_target:
-            chances[~chances.any(axis=1)] = 1
-            chances /= chances.sum(axis=1, keepdims=True)
-        return chances
+        return self._per_class(self._probabilities(self._check_features(X, reset=False)))
 
     def __sklearn_tags__(self) -> Tags:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
@@ -190,15 +179,4 @@ def _fit_label(
                     "sample_weight cannot follow them."
                 )
             weights = weights[sampler.sample_indices_]
-    return estimator.fit(X, y, **_weight_argument(estimator, weights)), refusal
-
-
-def _weight_argument(estimator: BaseEstimator, weights: Array | None) -> dict[str, Array]:
-    if weights is None:
-        return {}
-    if isinstance(estimator, Pipeline):
-        step, last = estimator.steps[-1]
-        return {f"{step}__{name}": weights for name in _weight_argument(last, weights)}
-    if not has_fit_parameter(estimator, "sample_weight"):
-        raise ValueError(f"{type(estimator).__name__} does not take sample_weight.")
-    return {"sample_weight": weights}
+    return estimator.fit(X, y, **weight_argument(estimator, weights)), refusal

@@ -20,6 +20,8 @@ class Aim:
 
     measure: str = "f1"
     floor: float = 0.0
+    #: Whether a rare label that was not learnt keeps its usual cut; see `RARE`.
+    wary: bool = True
 
     @classmethod
     def parse(cls, text: object) -> Self:
@@ -64,7 +66,7 @@ def tune_threshold(truth: Array, scores: Array, aim: Aim, default: float) -> tup
     Cuts lie midway between distinct scores; ties go to the highest. A floor on precision is met
     with the most recall, and the reverse. Where it cannot be met, the cut has the best F1.
     """
-    known = ~np.isnan(truth)
+    known = ~np.isnan(truth) & ~np.isnan(scores)
     order = np.argsort(-scores[known])
     truth, scores = truth[known][order], scores[known][order]
     positives = np.count_nonzero(truth)
@@ -80,12 +82,40 @@ def tune_threshold(truth: Array, scores: Array, aim: Aim, default: float) -> tup
         if reached := bool((floored >= aim.floor).any()):
             merit = np.where(floored >= aim.floor, other, -1)
     best, base_rate = merit.argmax(), positives / len(truth)
-    if (
-        base_rate < RARE
-        and precision[best] < LEAST_LIFT * base_rate
-        and not (reached and aim.floor)
-    ):
+    if aim.wary and _unlearnt(base_rate, precision[best]) and not (reached and aim.floor):
         return default, reached
     end = ends[best]
     below = scores[end + 1] if end + 1 < len(scores) else scores[end] - 2
     return float((scores[end] + below) / 2), reached
+
+
+def tune_on_chances(
+    target: Target, chances: Array, aim: Aim, weights: Array | None = None
+) -> tuple[Array, list[int]]:
+    """Do as `tune_thresholds` does, for calibrated probabilities.
+
+    The cut for F1 is then half of the best expected F1 (Lipton, Elkan and Naryanaswamy,
+    "Optimal Thresholding of Classifiers to Maximize F1 Measure"). That is steadier for a rare
+    label than a search on its few positives.
+    """
+    if aim.measure != "f1":
+        return tune_thresholds(target, chances.astype(float), aim, 0.5)
+    used = ~np.isnan(chances[:, 0])
+    weights = np.ones(used.sum()) if weights is None else weights[used]
+    if target.classes is not None and len(target.classes) == 2 and np.nanmean(target.matrix) > 0.5:
+        return 1 - np.array([_expected_cut(1 - chances[used, 0], weights)]), []
+    return np.array([_expected_cut(column[used], weights) for column in chances.T]), []
+
+
+def _expected_cut(chances: Array, weights: Array) -> float:
+    order = np.argsort(-chances)
+    flagged, hits = np.cumsum(weights[order]), np.cumsum((weights * chances)[order])
+    expected = 2 * hits / (flagged + hits[-1])
+    best = expected.argmax()
+    if _unlearnt(hits[-1] / flagged[-1], hits[best] / flagged[best]) or not hits[-1]:
+        return 0.5
+    return float(expected[best] / 2)
+
+
+def _unlearnt(base_rate: float, precision: float) -> bool:
+    return base_rate < RARE and precision < LEAST_LIFT * base_rate

@@ -1,0 +1,103 @@
+"""The training rows as the members see them, and which rows must be held out together."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from skewless.core.checks import best_layout
+from skewless.core.copies import find_copies
+from skewless.core.types import Array, Matrix, Table
+from skewless.splitting.stratify import group_numbers
+
+
+@dataclass(frozen=True)
+class Lessons:
+    """Training rows.
+
+    Attributes
+    ----------
+    X : array or CSR matrix
+        Its layout follows from its values, so dense and sparse input give the same model.
+    Y : array of 0, 1 and NaN
+    weights : array with a mean of 1
+    units : int array
+        Rows with the same number are held out together.
+    """
+
+    X: Matrix
+    Y: Array
+    weights: Array
+    units: Array
+
+    @classmethod
+    def of(cls, X: Matrix, Y: Array, weights: Array | None, groups: Table) -> tuple[Self, Array]:
+        """Return the rows that have a weight and a known label, and their positions."""
+        weights = np.ones(len(Y)) if weights is None else weights
+        rows = np.flatnonzero((weights > 0) & ~np.isnan(Y).all(axis=1))
+        if len(rows) == 0:
+            raise ValueError("Every label is unknown, so there is nothing to learn.")
+        groups = group_numbers(groups, len(Y))[rows]
+        X = best_layout(X if len(rows) == len(Y) else X[rows])
+        units = _join(groups, _copied_records(X))
+        if units.max() == 0:
+            raise ValueError("Tuning needs rows to hold out, but there is one sample or one group.")
+        return cls(X, Y[rows], weights[rows] / weights[rows].mean(), units), rows
+
+    @cached_property
+    def rates(self) -> Array:
+        """Each label's share of positives, kept away from 0 and 1."""
+        return (self.weights @ (self.Y == 1) + 0.5) / (self.weights @ ~np.isnan(self.Y) + 1)
+
+    @cached_property
+    def surprises(self) -> Array:
+        """Y minus its rates. Unknown cells are 0, and known ones grow to make up for them."""
+        known_share = np.maximum(1 - np.isnan(self.Y).mean(axis=0), 1e-9)
+        return np.nan_to_num((self.Y - self.rates) / known_share).astype(np.float32)
+
+    def folds(self, most: int, random: np.random.Generator) -> Array:
+        """Deal the units out at random, and return each row's fold."""
+        return (random.permutation(self.units.max() + 1) % most)[self.units]
+
+
+def _copied_records(X: Matrix) -> Array:
+    """Number the rows, giving equal rows one number unless chance alone would repeat them.
+
+    A table of a few categories repeats every row. Holding all those out together would hide
+    exactly what there is to learn.
+    """
+    firsts, sets = find_copies(X)
+    repeated = np.flatnonzero(np.bincount(sets) > 1)
+    if len(repeated) == 0:
+        return sets
+    expected = np.log(len(sets)) + _log_chances(X, firsts[repeated])
+    by_chance = np.isin(sets, repeated[expected >= -1e-9])
+    return np.where(by_chance, len(sets) + np.arange(len(sets)), sets)
+
+
+def _log_chances(X: Matrix, rows: Array) -> Array:
+    """Return the log chance of drawing each of some rows, were the columns independent."""
+    n = X.shape[0]
+    if not sparse.issparse(X):
+        return sum((np.log(_repeats(column)[rows] / n) for column in X.T), np.zeros(len(rows)))
+    by_column = X.tocsc()
+    of_zero = np.log(np.maximum(n - np.diff(by_column.indptr), 1) / n)
+    for column, (a, b) in enumerate(pairwise(by_column.indptr)):
+        by_column.data[a:b] = np.log(_repeats(by_column.data[a:b]) / n) - of_zero[column]
+    return of_zero.sum() + np.asarray(by_column.sum(axis=1)).ravel()[rows]
+
+
+def _repeats(values: Array) -> Array:
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[which]
+
+
+def _join(first: Array, second: Array) -> Array:
+    """Number the sets of rows that either numbering links."""
+    ends = (first, first.max() + 1 + second)
+    links = sparse.coo_matrix((np.ones(len(first)), ends), shape=(ends[1].max() + 1,) * 2)
+    return np.unique(connected_components(links, directed=False)[1][first], return_inverse=True)[1]
