@@ -1,4 +1,5 @@
 import pytest
+from catalogue import CLASSIFIERS, TABLE_SAMPLERS
 from sklearn.linear_model import LogisticRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -7,9 +8,9 @@ import skewless as sk
 
 def expected_failures(estimator):
     failures = {}
-    samples = isinstance(estimator, sk.NaNUMLClassifier) or getattr(estimator, "sampler", None)
-    if samples or getattr(estimator, "threshold", None):
-        reason = "repeating a row changes the neighbours, class sizes and folds; a weight does not"
+    plain = isinstance(estimator, sk.PerLabelClassifier) and estimator.sampler is None
+    if not plain:
+        reason = "repeating a row changes the neighbours, draws and folds; a weight does not"
         for kind in ("dense", "sparse"):
             failures[f"check_sample_weight_equivalence_on_{kind}_data"] = reason
     return failures
@@ -18,11 +19,11 @@ def expected_failures(estimator):
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
     [
+        *CLASSIFIERS,
+        *TABLE_SAMPLERS,
         sk.NaturalNeighbors(),
         sk.NaNUML(),
-        sk.NaNUMLClassifier(),
         sk.NaNUMLClassifier(threshold="f1"),
-        sk.PerLabelClassifier(LogisticRegression()),
         sk.PerLabelClassifier(LogisticRegression(), sampler=sk.NaNUML()),
         sk.EnsembleSelector(),
         sk.EnsembleSelector(0.5, redundancy="chosen", filters=["anova_f", "redundancy"]),

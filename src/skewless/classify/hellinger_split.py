@@ -1,0 +1,95 @@
+"""One node of a Hellinger tree: the sparse plane that best parts two groups of rows."""
+
+import math
+
+import numpy as np
+
+from skewless.classify.standardised import Design, gather, project, unscaled
+from skewless.core.kernels import kernel
+from skewless.core.types import Array
+
+RATE, BATCH, SHARPEST = 0.01, 1000, 4.0
+#: The search ends after this many steps that each change the loss by at most `STILL`.
+PATIENCE, STILL = 30, 1e-5
+
+
+@kernel
+def find_split(
+    design: Design, sides: Array, sparsity: float, steps: int, order: Array
+) -> tuple[Array, float, Array]:
+    """Return the plane's coefficients and intercept, and which rows are above it."""
+    rows = np.arange(len(sides))
+    w = _descend(design, sides, order, _least_squares(design, rows, 2.0 * sides - 1), 0.0, steps)
+    distance = hellinger(project(design, rows, w), sides, SHARPEST)[0]
+    penalty = sparsity * distance / max(np.abs(w).sum(), 1e-300)
+    w = _descend(design, sides, order, w, penalty, steps)
+    coef, intercept = unscaled(design, w)
+    return coef, intercept, project(design, rows, w) > 0
+
+
+@kernel
+def hellinger(heights: Array, sides: Array, sharpness: float) -> tuple[float, Array]:
+    """Return the squared distance between the groups' soft splits, and its slope in each height."""
+    soft, sums, sizes = np.empty(len(heights)), np.zeros(2), np.zeros(2)
+    for row in range(len(heights)):
+        soft[row] = 1 / (1 + math.exp(-2 * sharpness * heights[row]))  # (1 + tanh) / 2
+        sums[int(sides[row])] += soft[row]
+        sizes[int(sides[row])] += 1
+    r = min(max(sums[0] / max(sizes[0], 1), 1e-9), 1 - 1e-9)
+    p = min(max(sums[1] / max(sizes[1], 1), 1e-9), 1 - 1e-9)
+    above, below = math.sqrt(p) - math.sqrt(r), math.sqrt(1 - p) - math.sqrt(1 - r)
+    by_p = (above / math.sqrt(p) - below / math.sqrt(1 - p)) / max(sizes[1], 1)
+    by_r = (below / math.sqrt(1 - r) - above / math.sqrt(r)) / max(sizes[0], 1)
+    for row in range(len(heights)):
+        soft[row] *= 2 * sharpness * (1 - soft[row]) * (by_p if sides[row] else by_r)
+    return above**2 + below**2, soft
+
+
+@kernel
+def _least_squares(design: Design, rows: Array, aims: Array) -> Array:
+    """Fit `aims` by a few steps of conjugate gradients, which need no dense copy of the rows."""
+    misses, pull = aims.copy(), gather(design, rows, aims)
+    w, direction, size = np.zeros(len(pull)), pull, (pull * pull).sum()
+    enough = 1e-6 * size
+    for _ in range(30):
+        if size <= enough:
+            break
+        moved = project(design, rows, direction)
+        step = size / (moved * moved).sum()
+        w += step * direction
+        misses -= step * moved
+        pull, before = gather(design, rows, misses), size
+        size = (pull * pull).sum()
+        direction = pull + size / before * direction
+    return w
+
+
+@kernel
+def _descend(
+    design: Design, sides: Array, order: Array, start: Array, penalty: float, steps: int
+) -> Array:
+    """Minimise penalty·‖w‖₁ − H by Adam, and return the w that was best at full sharpness."""
+    w, best, least, last, still = start.copy(), start.copy(), np.inf, np.inf, 0
+    mean, square, batches = np.zeros(len(w)), np.zeros(len(w)), -(-len(order) // BATCH)
+    for step in range(steps):
+        rows = order[step % batches :: batches]
+        heights, sharpness = (
+            project(design, rows, w),
+            min(SHARPEST, 0.1 * 1.5 ** min(step // 10, 10)),
+        )
+        distance, slopes = hellinger(heights, sides[rows], sharpness)
+        cost = penalty * np.abs(w).sum()
+        judged = distance if sharpness == SHARPEST else hellinger(heights, sides[rows], SHARPEST)[0]
+        if cost - judged < least:
+            least, best[:] = cost - judged, w
+        still = still + 1 if abs(cost - distance - last) <= STILL else still
+        if still >= PATIENCE:
+            break
+        last, pull = cost - distance, gather(design, rows, slopes)
+        early, late = 1 / (1 - 0.9 ** (step + 1)), 1 / (1 - 0.999 ** (step + 1))
+        for at in range(len(w)):
+            slope = penalty * np.sign(w[at]) - pull[at]
+            mean[at] += 0.1 * (slope - mean[at])
+            square[at] += 0.001 * (slope * slope - square[at])
+            w[at] -= RATE * mean[at] * early / (math.sqrt(square[at] * late) + 1e-8)
+    return best
