@@ -43,7 +43,7 @@ def main() -> None:
             call("skewless", "sample", "-o", sample := Path(folder, "synthetic.csv"))
             call("skewless", "compare", sample, "--labels", "faults", *given.rest)
     elif given.task == "test":
-        call("pytest", "-q", "-n", "auto", "--maxprocesses", 4, *given.rest)
+        call("pytest", "-q", "-n", "auto", "--maxprocesses", 4, "--dist", "loadgroup", *given.rest)
     else:
         call("ruff", "check")
         call("ruff", "format", "--check")

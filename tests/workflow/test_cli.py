@@ -27,7 +27,7 @@ def test_compare(run):
     printed = run("compare", "s.csv", "--labels", "faults", "--folds", 3, "-o", "scores.csv")
     assert "Best macro-F1:" in printed.out
     assert "IDs, left out: 'id'" in printed.err
-    assert len(pd.read_csv("scores.csv")) == 5 * 300
+    assert len(pd.read_csv("scores.csv")) == 6 * 300
 
 
 def test_compare_json_with_two_files_and_one_label(run):

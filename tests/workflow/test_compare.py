@@ -21,9 +21,9 @@ def test_the_result_is_plain_data_and_the_same_for_any_jobs(frame):
     assert not scores(result).equals(scores(sk.compare(data, folds=3, random_state=1)))
     summary = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     f1 = {row["method"]: row["mean"] for row in summary["results"] if row["metric"] == "macro_f1"}
-    assert list(f1) == ["plain", "class-weight", "random-under", "nanuml-50", "nanuml-100"]
+    assert list(f1) == ["plain", "class-weight", "random-under", "nanuml-50", "nanuml-100", "auto"]
     assert summary["best"] == {"data": max(f1, key=f1.get)}
-    assert len(result.per_label) == 5 * 4
+    assert len(result.per_label) == 6 * 4
 
 
 def test_the_lowest_loss_is_best(frame):
@@ -42,7 +42,8 @@ def test_each_fold_has_one_search_and_one_encoding_of_its_training_rows(frame, m
         Encoding, "fit", lambda data, names: seen.append(len(data)) or encode(data, names)
     )
     result = sk.compare(sk.read(frame, "faults"), folds=3)
-    assert seen[2:] == np.repeat(result.folds["train_rows"][::5], 2).tolist()  # after the warm-up
+    assert seen[-6:] == np.repeat(result.folds["train_rows"][::6], 2).tolist()
+    assert set(seen[:-6]) <= {40}, "only the warm-up comes before"
 
 
 @pytest.mark.parametrize("classifier", ["linear", "cart"])
@@ -126,8 +127,6 @@ def test_too_many_rows_for_a_search_are_refused_at_once(frame, monkeypatch):
     monkeypatch.setattr(limits, "SEARCHED_ROWS", 100)
     with pytest.raises(ValueError, match="rows for nanuml-50 are more than the limit"):
         sk.compare(sk.read(frame, "faults"))
-    with pytest.raises(ValueError, match="rows for ReliefF are more than the limit"):
-        sk.select(sk.read(frame, "faults"))
 
 
 @pytest.mark.parametrize(

@@ -13,8 +13,10 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import skewless as sk
+from skewless.core.checks import draw_seeds
 from skewless.model import archive, trained
 from skewless.model.encoding import Encoding
+from skewless.workflow.method import Setup
 from skewless.workflow.methods import METHODS
 
 MODELS = Path(__file__).parents[1] / "models"
@@ -50,7 +52,7 @@ def test_a_saved_model_predicts_as_the_estimator_did(frame, tmp_path, labels):
     data = sk.read(frame, labels)
     sk.train(data, "class-weight", threshold=None).save(tmp_path / "m.skw")
     X, target = Encoding.fit(data).transform(data.features), data.target()
-    expected = METHODS["class-weight"].new_classifier("linear", 0, None)
+    expected = METHODS["class-weight"].new_classifier(Setup(), 0)
     predicted = expected.fit(X, target.unchecked()).predict(X)
     loaded = sk.load(tmp_path / "m.skw")
     scores = loaded.predict_scores(frame).to_numpy()
@@ -160,3 +162,45 @@ def test_a_cut_or_flipped_file_is_refused_or_unharmed(file, place, cut):
     except ValueError as error:
         message = str(error)
     assert "m.skw" in message
+
+
+@pytest.mark.parametrize("labels", ["faults", "site", "hot"])
+def test_a_saved_auto_predicts_as_the_estimator_does(frame, tmp_path, labels):
+    frame["hot"] = np.where(frame["temperature"] > 68, "hot", "mild")
+    data = sk.read(frame, labels)
+    sk.train(data).save(tmp_path / "m.skw")
+    X, target = Encoding.fit(data).transform(data.features), data.target()
+    expected = sk.AutoClassifier(random_state=draw_seeds(0, 1)[0]).fit(X, target.unchecked())
+    loaded = sk.load(tmp_path / "m.skw")
+    assert_allclose(loaded.predict_scores(frame), expected.predict_proba(X), atol=1e-6)
+    found = loaded.predict(frame).to_numpy()
+    assert_array_equal(found if labels == "faults" else found.argmax(axis=1), expected.predict(X))
+
+
+@pytest.mark.parametrize("method", ["rml", "threshl", "mlsmote:n_neighbors=3", "plain:C=0.1/10"])
+def test_every_linear_method_can_be_saved(frame, tmp_path, method):
+    sk.train(sk.read(frame, "faults"), method).save(tmp_path / "m.skw")
+    assert sk.evaluate(sk.load(tmp_path / "m.skw"), frame).scores["macro_auc"] > 0.8
+
+
+def test_a_method_that_cannot_be_saved_is_refused(frame):
+    with pytest.raises(ValueError, match="cocoa does not reduce"):
+        sk.train(sk.read(frame, "faults"), "cocoa")
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda trees: trees.children.fill(0),
+        lambda trees: trees.children.fill(10**6),
+        lambda trees: trees.columns.fill(10**6),
+        lambda trees: trees.roots.fill(-5),
+        lambda trees: trees.leaves.indices.fill(99),
+    ],
+)
+def test_trees_that_would_loop_or_leave_their_arrays_are_refused(tmp_path, damage):
+    model = sk.load(MODELS / "format-2.skw")
+    damage(model.scorer.members[0])
+    model.save(tmp_path / "m.skw")
+    with pytest.raises(ValueError, match="damaged"):
+        sk.load(tmp_path / "m.skw")

@@ -1,6 +1,7 @@
 """The `skewless` command."""
 
 import io
+import shlex
 import sys
 from typing import Annotated
 
@@ -10,6 +11,7 @@ import skewless as sk
 from skewless.cli.compare import compare
 from skewless.cli.evaluate import evaluate
 from skewless.cli.options import with_flag_groups
+from skewless.cli.output import typed_command
 from skewless.cli.predict import predict
 from skewless.cli.profile import profile
 from skewless.cli.resample import resample
@@ -37,6 +39,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends in one sentence and the exit code 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    typed_command.set(shlex.join(["skewless", *(sys.argv[1:] if arguments is None else arguments)]))
     try:
         sys.exit(app(arguments, prog_name="skewless", standalone_mode=False))
     except (typer.TyperException, ValueError, OSError, MemoryError) as error:

@@ -4,11 +4,22 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import skewless as sk
-from skewless.cli.options import ColumnFlags, Jobs, Json, Seed, SelectorFlags, SpellingFlags, split
-from skewless.cli.output import check_table, present, write_table
+from skewless.cli.options import (
+    Algorithm,
+    ColumnFlags,
+    Jobs,
+    Json,
+    ReportOut,
+    Scheduler,
+    Seed,
+    SelectorFlags,
+    SpellingFlags,
+    split,
+)
+from skewless.cli.output import check_reports, check_table, present, write_reports, write_table
 
 
 @dataclass
@@ -38,21 +49,37 @@ class SplitFlags:
     ] = None
 
 
+def _list_methods(wanted: bool) -> None:
+    if wanted:
+        from skewless.report.methods import show_methods
+
+        show_methods(sk.list_methods())
+        raise Exit
+
+
 def compare(
     data: Annotated[list[Path], Argument(metavar="DATA...", help="One file per data set.")],
     *,
     methods: Annotated[
         str | None,
+        Option(metavar="NAMES", help="Such as plain,auto,ecc:n_chains=20,mlknn:n_neighbors=5/10."),
+    ] = None,
+    list_methods: Annotated[
+        bool,
         Option(
-            metavar="NAMES", help="From plain, class-weight, random-under, nanuml-50, nanuml-100."
+            "--list-methods", callback=_list_methods, is_eager=True, help="Show them, and stop."
         ),
+    ] = False,
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help="The method to beat: plain, or else the first.")
     ] = None,
     metric: Annotated[
         str, Option(metavar="NAME", help="The measure that picks the best.")
     ] = "macro_f1",
     classifier: Annotated[
-        Literal["linear", "cart", "forest"], Option(help="What every method trains.")
-    ] = "linear",
+        Literal["linear", "logistic", "cart", "forest"] | None,
+        Option(help="One base learner for every method, in place of that of its paper."),
+    ] = None,
     tune_thresholds: Annotated[
         bool, Option("--tune-thresholds", help="Tune each label's threshold for F1, as train does.")
     ] = False,
@@ -67,10 +94,23 @@ def compare(
     output: Annotated[
         Path | None, Option("--output", "-o", help="Write each row's fold and out-of-fold scores.")
     ] = None,
+    export: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Write the tables as .csv, .md or .tex.")
+    ] = None,
+    report: ReportOut = None,
+    correction: Annotated[
+        Literal["holm", "none"], Option(help="For testing every pair over several data sets.")
+    ] = "holm",
+    cache: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Keep finished folds here, and resume from them."),
+    ] = None,
     splits: SplitFlags,
     columns: ColumnFlags,
     spelling: SpellingFlags,
     selector: SelectorFlags,
+    algorithm: Algorithm = "auto",
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -81,6 +121,7 @@ def compare(
     from skewless.workflow.protocol import PAPER_PROTOCOL
 
     check_table(output, *data, splits.test)
+    check_reports(report, export or (), [*data, splits.test], output)
     settings = vars(splits)
     if paper:
         settings |= {name: value for name, value in PAPER_PROTOCOL.items() if not settings[name]}
@@ -97,6 +138,11 @@ def compare(
             keep=split(keep),
             selector=selector.build(seed, jobs),
             predictions=output is not None,
+            baseline=baseline and baseline.lower(),
+            correction=None if correction == "none" else correction,
+            cache=cache,
+            algorithm=algorithm,
+            scheduler=scheduler,
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
@@ -105,3 +151,4 @@ def compare(
     present(result, show_comparison, as_json)
     if output is not None:
         write_table(result.predictions, output)
+    write_reports(result, report, *export or ())

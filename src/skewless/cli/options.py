@@ -16,7 +16,11 @@ if TYPE_CHECKING:
     from skewless.selection.ensemble import EnsembleSelector
 
 Data = Annotated[
-    Path, Argument(metavar="DATA", help="ARFF, CSV, TSV, Excel, Parquet, JSON Lines or .mat.")
+    Path,
+    Argument(
+        metavar="DATA",
+        help="ARFF, CSV, TSV, Excel, Parquet, JSON Lines, .mat, or a Parquet folder.",
+    ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by train.")]
 _TABLE_OUT = Option("--output", "-o", help="Write a .csv, .tsv, .xlsx, .parquet or .arff file.")
@@ -26,6 +30,17 @@ Seed = Annotated[
     int, Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")
 ]
 Jobs = Annotated[int | None, Option(metavar="N", help="Threads; all cores by default.")]
+Algorithm = Annotated[
+    Literal["auto", "exact", "approximate"],
+    Option(help="How neighbours are found; auto is approximate above 200,000 rows."),
+]
+Scheduler = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://host:8786."),
+]
+ReportOut = Annotated[
+    Path | None, Option("--report", metavar="FILE.html", help="Write a page to read and pass on.")
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
@@ -103,20 +118,21 @@ class ColumnFlags:
         """Read one data set, and say how it was read."""
         from skewless.report.reading import show_reading
 
-        named = [self.numbers, self.categories, self.date_columns, self.text, self.ngrams, self.ids]
-        kinds = zip(named, ["number", "category", "date", "text", "ngrams", "id"], strict=True)
-        data = sk.read(
-            paths,
-            self.labels,
-            self.drop,
-            groups=self.groups,
-            kinds={names: kind for names, kind in kinds if names},
-            label_style=self.label_style,
-            blank_tags=self.blank_tags,
-            **vars(spelling),
-        )
+        data = sk.read(paths, **self.arguments(spelling))
         show_reading(data)
         return data
+
+    def arguments(self, spelling: SpellingFlags) -> dict[str, Any]:
+        """Return the arguments of `read`."""
+        named = [self.numbers, self.categories, self.date_columns, self.text, self.ngrams, self.ids]
+        kinds = zip(named, ["number", "category", "date", "text", "ngrams", "id"], strict=True)
+        return vars(spelling) | {
+            **{
+                key: getattr(self, key)
+                for key in ("labels", "drop", "groups", "label_style", "blank_tags")
+            },
+            "kinds": {names: kind for names, kind in kinds if names},
+        }
 
 
 @dataclass

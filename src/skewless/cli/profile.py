@@ -1,15 +1,26 @@
 """skewless profile"""
 
 import skewless as sk
-from skewless.cli.options import ColumnFlags, Data, Jobs, Json, Seed, SpellingFlags
-from skewless.cli.output import present
+from skewless.cli.options import (
+    Algorithm,
+    ColumnFlags,
+    Data,
+    Jobs,
+    Json,
+    ReportOut,
+    Seed,
+    SpellingFlags,
+)
+from skewless.cli.output import check_reports, present, write_reports
 
 
 def profile(
     data: Data,
     *,
+    report: ReportOut = None,
     columns: ColumnFlags,
     spelling: SpellingFlags,
+    algorithm: Algorithm = "auto",
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -17,4 +28,7 @@ def profile(
     """How skewed is this table, and what is wrong with it?"""
     from skewless.report.labels import show_profile
 
-    present(sk.profile(columns.read(data, spelling), n_jobs=jobs), show_profile, as_json)
+    check_reports(report, (), [data])
+    result = sk.profile(columns.read(data, spelling), algorithm=algorithm, n_jobs=jobs)
+    present(result, show_profile, as_json)
+    write_reports(result, report)

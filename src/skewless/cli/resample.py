@@ -5,8 +5,18 @@ from typing import Annotated
 from typer import Option
 
 import skewless as sk
-from skewless.cli.options import ColumnFlags, Data, Jobs, Json, NeededTableOut, Seed, SpellingFlags
-from skewless.cli.output import check_table, write_table
+from skewless.cli.options import (
+    Algorithm,
+    ColumnFlags,
+    Data,
+    Jobs,
+    Json,
+    NeededTableOut,
+    Scheduler,
+    Seed,
+    SpellingFlags,
+)
+from skewless.cli.output import by_parts, check_table, write_table
 
 
 def resample(
@@ -14,32 +24,53 @@ def resample(
     *,
     output: NeededTableOut,
     method: Annotated[
-        str, Option(metavar="NAME", help="nanuml-50, nanuml-100 or random-under.")
+        str, Option(metavar="NAME", help="A sampler from compare --list-methods.")
     ] = "nanuml-50",
     label: Annotated[
         str | None,
         Option(metavar="NAME", help="Write this label's table, not a keep column for each label."),
     ] = None,
+    sources: Annotated[
+        bool, Option("--sources", help="Add the columns source_row and synthetic.")
+    ] = False,
     columns: ColumnFlags,
     spelling: SpellingFlags,
+    algorithm: Algorithm = "auto",
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Undersample the table, for use in another tool."""
-    from skewless.report.terminal import say, show_json
+    """Delete or add rows, for use in another tool."""
+    from skewless.report.terminal import say, show_json, tell, warn
 
-    check_table(output, data)
-    dataset = columns.read(data, spelling)
-    result = sk.resample(dataset, method.lower(), label=label, random_state=seed, n_jobs=jobs)
-    write_table(result, output)
-    added = result.feature_names[len(dataset.feature_names) :]
+    if by_parts(data, output, scheduler):
+        if sources or algorithm == "approximate":
+            raise ValueError("--sources and --algorithm approximate need one file as the output.")
+        how = {"label": label, "scheduler": scheduler, **columns.arguments(spelling)}
+        rows, written, added = sk.resample_folder(
+            data, output, method.lower(), random_state=seed, **how
+        )
+        tell(f"Wrote {written:,} rows to the folder {output}.")
+    else:
+        check_table(output, data)
+        dataset = columns.read(data, spelling)
+        how = {"label": label, "sources": sources, "algorithm": algorithm}
+        result = sk.resample(dataset, method.lower(), random_state=seed, n_jobs=jobs, **how)
+        write_table(result, output)
+        warn(result.origin.notes)
+        added = [
+            n for n in result.feature_names[len(dataset.feature_names) :] if n.startswith("keep_")
+        ]
+        rows, written = len(dataset), len(result)
     if as_json:
-        show_json({"rows": len(dataset), "rows_written": len(result), "keep_columns": added})
+        show_json({"rows": rows, "rows_written": written, "keep_columns": added})
     elif added:
         say(
             "Each label keeps different rows, so each has a keep_<label> column. They give the "
             "labels away: filter rows by them, and do not train on them."
         )
+    elif written > rows:
+        say(f"Added {written - rows:,} to the {rows:,} rows, at the end.")
     else:
-        say(f"Kept {len(result):,} of {len(dataset):,} rows.")
+        say(f"Kept {written:,} of {rows:,} rows.")

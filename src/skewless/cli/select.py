@@ -10,12 +10,13 @@ from skewless.cli.options import (
     Data,
     Jobs,
     Json,
+    ReportOut,
     Seed,
     SelectorFlags,
     SpellingFlags,
     TableOut,
 )
-from skewless.cli.output import check_table, present, write_table
+from skewless.cli.output import check_reports, check_table, present, write_reports, write_table
 
 
 def select(
@@ -24,9 +25,10 @@ def select(
     keep: Annotated[str, Option(metavar="SIZE", help="A share, a count, or auto.")] = "10%",
     output: TableOut = None,
     resamples: Annotated[
-        int,
-        Option(min=0, metavar="N", help="Select again on N random halves, to measure stability."),
-    ] = 0,
+        int | None,
+        Option(min=0, metavar="N", help="Measure stability on N random halves: 5 with --report."),
+    ] = None,
+    report: ReportOut = None,
     selector: SelectorFlags,
     columns: ColumnFlags,
     spelling: SpellingFlags,
@@ -39,16 +41,18 @@ def select(
     from skewless.report.terminal import progress_bar
 
     check_table(output, data)
+    check_reports(report, (), [data])
     dataset = columns.read(data, spelling)
     with progress_bar() as progress:
         result = sk.select(
             dataset,
             keep,
             selector=selector.build(seed, jobs),
-            resamples=resamples,
+            resamples=(5 if report else 0) if resamples is None else resamples,
             random_state=seed,
             progress=progress,
         )
     present(result, show_selection, as_json)
     if output is not None:
         write_table(result.data, output)
+    write_reports(result, report)

@@ -6,27 +6,43 @@ from typing import Annotated
 from typer import Option
 
 import skewless as sk
-from skewless.cli.options import ColumnFlags, Data, Jobs, Json, Seed, SelectorFlags, SpellingFlags
+from skewless.cli.options import (
+    Algorithm,
+    ColumnFlags,
+    Data,
+    Jobs,
+    Json,
+    Scheduler,
+    Seed,
+    SelectorFlags,
+    SpellingFlags,
+)
 
 
 def train(
     data: Data,
     *,
     output: Annotated[Path, Option("--output", "-o", help="The model file, such as model.skw.")],
-    method: Annotated[str, Option(metavar="NAME", help="One of compare's methods.")] = "nanuml-50",
+    method: Annotated[
+        str, Option(metavar="NAME", help="auto, or one of compare's linear methods.")
+    ] = "auto",
     min_precision: Annotated[
         float | None, Option(metavar="P", help="Aim each threshold at this precision, not at F1.")
     ] = None,
     min_recall: Annotated[
         float | None, Option(metavar="R", help="Aim each threshold at this recall, not at F1.")
     ] = None,
-    tune_thresholds: Annotated[bool, Option(help="Without tuning, every threshold is 0.")] = True,
+    tune_thresholds: Annotated[
+        bool, Option(help="Without tuning, a probability turns at 0.5 and a margin at 0.")
+    ] = True,
     keep: Annotated[
         str | None, Option(metavar="SIZE", help="Select columns first: a share, a count, or auto.")
     ] = None,
     columns: ColumnFlags,
     spelling: SpellingFlags,
     selector: SelectorFlags,
+    algorithm: Algorithm = "auto",
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -46,6 +62,8 @@ def train(
             threshold=threshold,
             keep=keep,
             selector=selector.build(seed, jobs),
+            algorithm=algorithm,
+            scheduler=scheduler,
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
@@ -59,11 +77,12 @@ def train(
         f"{counted(len(model.feature_names), 'column')}, {counted(len(model.label_names), 'label')}"
     )
     say(
-        f"Saved {output}: {model.method} on {shape}; thresholds tuned for {threshold or 'nothing'}."
+        f"Saved {output}: {model.method} on {shape}; thresholds tuned for "
+        f"{model.threshold or 'nothing'}."
     )
     if missed := model.unreached_labels:
         say(
-            f"Cannot reach {threshold}, so not tuned for it: {listed(missed, len(missed))}.",
+            f"Cannot reach {model.threshold}, so not tuned for it: {listed(missed, len(missed))}.",
             "yellow",
         )
 

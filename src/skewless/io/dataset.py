@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -32,6 +32,8 @@ class Origin:
     notes: list[str] = field(default_factory=list)
     #: The arguments of `read` that settled ambiguous spellings.
     spelling: dict[str, str | None] = field(default_factory=dict)
+    #: All the arguments that `read` was given, to spell a command that reads it alike.
+    arguments: dict[str, Any] = field(default_factory=dict)
     #: Whether some labels were taken out, so that the label columns no longer spell Y.
     relabelled: bool = False
 
@@ -181,6 +183,23 @@ class Dataset:
             data.origin = replace(
                 origin, label_style="tags", blank_tags=blank_tags, relabelled=True
             )
+        return data
+
+    def with_label_values(self, Y: Array) -> Self:
+        """Return the same rows with other values of the same labels."""
+        before, data = self.Y.to_numpy(np.float32), copy(self)
+        if np.array_equal(before, Y, equal_nan=True):
+            return data
+        data.Y = label_frame(Y, self.label_names)
+        data.origin = replace(self.origin, relabelled=True)
+        if self.origin.label_style == "class":
+            # Each row takes the spelling of a row that had its class. Unknown ones stay put.
+            holders = np.nan_to_num(before).argmax(axis=0)[Y.argmax(axis=1)]
+            rows = np.where(np.isnan(Y[:, 0]), np.arange(len(Y)), holders)
+            column = self.origin.label_columns
+            rest = self.table.select([name for name in self.table.names if name not in column])
+            classes = self.table.select(column).take(rows).frame()
+            data.table, data.origin = rest.beside(classes).select(self.table.names), self.origin
         return data
 
     def with_added(self, columns: pd.DataFrame) -> Self:

@@ -18,6 +18,7 @@ from skewless.io.files import PathLike, plain_name
 from skewless.io.labels import STYLES, guess_style, label_advice, read_labels
 from skewless.io.matlab import read_matlab
 from skewless.io.names import Names, resolve, resolve_one, typed_names
+from skewless.io.partitions import read_folder
 from skewless.io.records import read_json_lines, read_parquet
 from skewless.io.sheet import Sheet, stack
 from skewless.io.workbook import read_workbook
@@ -47,7 +48,7 @@ def read(
     Parameters
     ----------
     source : path, list of paths, or frame
-        Several files are stacked.
+        Several files are stacked, and so are the Parquet files of a folder.
     labels, drop : list of str, or one str with commas
         The label columns, and the columns to leave out: names, globs, "first:N" or "last:N".
         ARFF and MATLAB files can name their own labels.
@@ -105,8 +106,23 @@ def read(
     if group_column and (lost := pd.isna(typed.column(group_column))).any():
         raise raw.fault(lost.argmax(), f"the group in {group_column!r} is blank.")
     spelling = {"decimal": decimal, "dates": dates, "encoding": encoding}
+    given: dict[str, object] = {
+        "labels": labels,
+        "drop": drop,
+        "groups": groups,
+        "kinds": dict(kinds or {}),
+    }
+    given |= {
+        "label_style": label_style,
+        "blank_tags": None if blank_tags == "none" else blank_tags,
+    }
+    given |= {
+        "sheet": sheet,
+        **spelling,
+        "decimal": {".": "point", ",": "comma"}.get(decimal or "", decimal),
+    }
     origin = Origin(
-        label_columns, style, blank_tags, blanks, group_column, paths, raw.notes, spelling
+        label_columns, style, blank_tags, blanks, group_column, paths, raw.notes, spelling, given
     )
     table = own_values(raw.table, typed)
     return Dataset.assemble(table, typed.select(features), Y, fixed, origin, name)
@@ -137,10 +153,14 @@ def load_sheet(
     all_text: bool = True,
 ) -> Sheet:
     """Read files as they stand, stacked. `hints` are names to expect in a header."""
+    if isinstance(source, Sheet):
+        return source
     if not (paths := paths_of(source)):
         return Sheet.numbered(Columns.of(source), "The table")
 
     def load(path: Path) -> Sheet:
+        if path.is_dir():
+            return read_folder(path)
         match plain_name(path).suffix.lower():
             case ".arff":
                 return read_arff(path, encoding, find_labels=find_labels)

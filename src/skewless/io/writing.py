@@ -90,7 +90,8 @@ def _tidy(frame: pd.DataFrame) -> pd.DataFrame:
     return with_columns(frame, changed)
 
 
-def _guard(text: str) -> str:
+def guard_formula(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
@@ -100,8 +101,8 @@ def _write_delimited(table: Columns, path: Path, separator: str) -> None:
         for rows in spans(len(table), 1 + 10**7 // len(table.names)) or [slice(0, 0)]:
             frame = _tidy(table.take(np.arange(rows.start, rows.stop)).frame())
             texts = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
-            guarded = {name: as_text(frame[name]).map(_guard) for name in texts}
-            header = [*map(_guard, table.names)] if rows.start == 0 else False
+            guarded = {name: as_text(frame[name]).map(guard_formula) for name in texts}
+            header = [*map(guard_formula, table.names)] if rows.start == 0 else False
             with_columns(frame, guarded).to_csv(stream, sep=separator, header=header, index=False)
 
 

@@ -3,32 +3,40 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Iterable
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
+from scipy import sparse
 
 from skewless.core import limits
-from skewless.core.types import Array
+from skewless.core.types import Array, Matrix
 from skewless.io.files import PathLike, atomic
 
 FORMAT = "skewless-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _INDEX = "model.json"
-_ARRAY = "$array"
+_ARRAY, _SPARSE = "$array", "$sparse"
+_TYPES = ("<f8", "<f4", "<i4", "<i8")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 
 Part = TypeVar("Part")
 
 
 def write(path: PathLike, state: dict[str, Any]) -> None:
-    """Save plain values and arrays. Equal models give equal bytes."""
+    """Save plain values, arrays and dataclasses of them. Equal models give equal bytes."""
     with atomic(Path(path)) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
 
-        def store(array: Array) -> dict[str, int]:
-            number = len(archive.namelist())
+        def store(part: Any) -> dict[str, Any]:
+            if is_dataclass(part):
+                return ({"kind": part.kind} if hasattr(part, "kind") else {}) | vars(part)
+            if sparse.issparse(part):
+                return {_SPARSE: [part.data, part.indices, part.indptr, part.shape]}
+            number, kind = len(archive.namelist()), part.dtype.str
             with archive.open(f"arrays/{number}.npy", "w", force_zip64=True) as member:
-                np.save(member, np.asarray(array, "<f8"), allow_pickle=False)
+                np.save(member, np.asarray(part, kind if kind in _TYPES else "<f8"), False)
             return {_ARRAY: number}
 
         whole = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": state}
@@ -67,16 +75,23 @@ def read(path: PathLike) -> dict[str, Any]:
 
 
 def _fetch(archive: zipfile.ZipFile, part: dict[str, Any]) -> object:
+    if isinstance(part.get(_SPARSE), list):
+        *arrays, size = part[_SPARSE]
+        matrix = sparse.csr_matrix(tuple(arrays), shape=tuple(size))
+        matrix.check_format(full_check=True)
+        if (np.diff(matrix.indptr) < 0).any():
+            raise ValueError("a sparse matrix is out of order")
+        return matrix
     if not isinstance(part.get(_ARRAY), int):
         return part
     with archive.open(f"arrays/{part[_ARRAY]}.npy") as member:
         np.lib.format.read_magic(member)
         shape, by_column, dtype = np.lib.format.read_array_header_1_0(member)
         # The bytes that are there set the size, never the shape that the header claims.
-        array = np.frombuffer(member.read(), "<f8").reshape(shape, order="F" if by_column else "C")
-    if dtype != "<f8" or not np.isfinite(array).all():
+        values = np.frombuffer(bytearray(member.read()), dtype) if dtype.str in _TYPES else None
+    if values is None or not np.isfinite(values).all():
         raise ValueError("an array holds something other than finite numbers")
-    return array
+    return values.reshape(shape, order="F" if by_column else "C")
 
 
 def damaged(path: PathLike, cause: Exception) -> ValueError:
@@ -93,7 +108,14 @@ def build(kind: type[Part], values: dict[str, Any]) -> Part:
     return kind(**values)
 
 
+def build_one_of(kinds: Iterable[Any], values: dict[str, Any]) -> Any:
+    """Make whichever of some dataclasses has the `kind` that the values name."""
+    return build({known.kind: known for known in kinds}[values.pop("kind")], values)
+
+
 def _has_type(value: Any, kind: Any) -> bool:
+    if kind == Matrix:
+        return sparse.issparse(value) or isinstance(value, np.ndarray)
     if kind == Array:
         return isinstance(value, np.ndarray)
     if get_origin(kind) in (list, dict):

@@ -43,20 +43,21 @@ class NumberEncoder:
     @classmethod
     def fit(cls, table: Columns, columns: list[str]) -> Self:
         imputer = SimpleImputer(keep_empty_features=True)
-        low, high = column_ranges(imputer.fit_transform(cls._values(table, columns)))
+        low, high = column_ranges(imputer.fit_transform(cls.values(table, columns)))
         span = np.where(high > low, high - low, 1)
         unshifted = table.is_sparse and cls.kind == "number"
         return cls(columns, imputer.statistics_, np.zeros_like(low) if unshifted else low, span)
 
     @staticmethod
-    def _values(table: Columns, columns: list[str]) -> Matrix:
+    def values(table: Columns, columns: list[str]) -> Matrix:
+        """Return the features before they are filled and scaled."""
         return table.numbers(columns)
 
     def sources(self) -> list[str]:
         return self.columns
 
     def transform(self, table: Columns) -> Matrix:
-        X = self._values(table, self.columns)
+        X = self.values(table, self.columns)
         if sparse.issparse(X) and not self.low.any():
             values = np.where(np.isnan(X.data), self.fill[X.indices], X.data) / self.span[X.indices]
             return sparse.csr_matrix((values, X.indices, X.indptr), shape=X.shape)
@@ -70,7 +71,7 @@ class DateEncoder(NumberEncoder):
     kind: ClassVar = "date"
 
     @staticmethod
-    def _values(table: Columns, columns: list[str]) -> Matrix:
+    def values(table: Columns, columns: list[str]) -> Matrix:
         dates = table.column(columns[0]).dt
         month, weekday = (
             part.to_numpy(float)[:, None] for part in (dates.month, dates.day_of_week)

@@ -73,7 +73,7 @@ class Schema:
         known = [*self.feature_names, *self.ids, *self.label_columns]
         if isinstance(source, Dataset):
             sheet = Sheet.numbered(source.table, source.name)
-        elif paths_of(source) or hasattr(source, "columns"):
+        elif isinstance(source, Sheet) or paths_of(source) or hasattr(source, "columns"):
             sheet = load_sheet(source, known, sheet=spelling.sheet, encoding=spelling.encoding)
         else:
             table = Columns.of(source, self.feature_names)

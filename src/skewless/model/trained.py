@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewless.classify.linear_svm import margins
 from skewless.core import limits
-from skewless.core.checks import is_count
+from skewless.core.checks import check_count
 from skewless.core.threads import spans
 from skewless.core.types import Array
 from skewless.core.words import listed
@@ -23,17 +22,10 @@ from skewless.model import archive
 from skewless.model.encoders import ENCODERS
 from skewless.model.encoding import Encoding
 from skewless.model.schema import Schema, Spelling
+from skewless.model.scorers import Scorer, build_scorer
 
 #: Features or scores held at once while predicting.
 BATCH_CELLS = 5_000_000
-
-
-@dataclass(frozen=True)
-class LinearScorer:
-    """One line of weights and one intercept per label."""
-
-    coef: Array
-    intercept: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -60,7 +52,7 @@ class Model:
     unreached_labels: list[str]
     schema: Schema
     encoding: Encoding
-    scorer: LinearScorer
+    scorer: Scorer
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -74,7 +66,10 @@ class Model:
         return list(self.schema.kinds)
 
     def predict_scores(self, source: Source | Dataset, **spelling: str | None) -> pd.DataFrame:
-        """Return a margin for each row and label. Above its threshold, the label is predicted."""
+        """Return a score for each row and label. Above its threshold, the label is predicted.
+
+        The scores of "auto" are probabilities, and those of a linear method are margins.
+        """
         how = Spelling(**spelling)
         scores = np.vstack(list(self.score_batches(self.schema.load(source, how), how)))
         return _indexed_as(source, pd.DataFrame(scores, columns=self.label_names))
@@ -105,8 +100,8 @@ class Model:
         carry : list of str, optional
             More columns to put first.
         """
-        if top_k is not None and not is_count(top_k):
-            raise ValueError(f"top_k must be a whole number from 1, not {top_k!r}.")
+        if top_k is not None:
+            check_count("top_k", top_k)
         how = Spelling(**spelling)
         sheet = self.schema.load(source, how)
         carried = [name for name in self.schema.ids if ids and name in sheet.table.names]
@@ -133,7 +128,7 @@ class Model:
         size = max(1000, BATCH_CELLS // max(len(self.thresholds), len(table.names), 250))
         for rows in spans(len(table), size):
             X = self.encoding.transform(table.take(np.arange(rows.start, rows.stop)))
-            yield margins(X, self.scorer.coef, self.scorer.intercept)
+            yield self.scorer.scores(X)
 
     def decide(self, scores: Array, top_k: int | None = None, at_least_one: bool = False) -> Array:
         """Turn scores into 0 and 1. Of the classes of a class column, exactly one is chosen."""
@@ -160,10 +155,7 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model, atomically, as a zip of JSON and arrays."""
-        encoders = [{"kind": part.kind, **vars(part)} for part in self.encoding.encoders]
-        scorer = {"kind": "linear", **vars(self.scorer)}
-        parts = {"schema": vars(self.schema), "encoding": encoders, "scorer": scorer}
-        archive.write(path, vars(self) | parts)
+        archive.write(path, vars(self) | {"encoding": self.encoding.encoders})
 
     def __repr__(self) -> str:
         shape = f"{len(self.feature_names)} columns, {len(self.label_names)} labels"
@@ -180,28 +172,29 @@ def load(path: PathLike) -> Model:
     """
     state = archive.read(path)
     try:
-        encoders = [archive.build(ENCODERS[part.pop("kind")], part) for part in state["encoding"]]
-        scorer = archive.build(
-            {"linear": LinearScorer}[state["scorer"].pop("kind")], state["scorer"]
-        )
-        parts = {"schema": archive.build(Schema, state["schema"]), "scorer": scorer}
+        encoders = [archive.build_one_of(ENCODERS.values(), part) for part in state["encoding"]]
+        parts = {
+            "schema": archive.build(Schema, state["schema"]),
+            "scorer": build_scorer(state["scorer"]),
+        }
         model = archive.build(Model, state | parts | {"encoding": Encoding(encoders)})
         _check_shapes(model)
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
         raise archive.damaged(path, error) from None
     return model
 
 
 def _check_shapes(model: Model) -> None:
     n_labels, width = len(model.label_names), len(model.encoding.sources())
-    expected: list[tuple[Array, tuple[int, ...]]] = [(model.scorer.coef, (n_labels, width))]
-    expected += [(array, (n_labels,)) for array in (model.scorer.intercept, model.thresholds)]
+    expected: list[tuple[Array, tuple[int, ...]]] = [(model.thresholds, (n_labels,))]
     for part in model.encoding.encoders:
         arrays = [value for value in vars(part).values() if isinstance(value, np.ndarray)]
         expected += [(array, (len(part.sources()),)) for array in arrays]
         if not part.columns or any(model.schema.kinds[name] != part.kind for name in part.columns):
             raise ValueError("its encoders do not match its columns")
-    if any(array.shape != shape for array, shape in expected):
+    if not model.scorer.fits(width, n_labels) or any(
+        array.shape != shape for array, shape in expected
+    ):
         raise ValueError("its arrays do not fit together")
 
 

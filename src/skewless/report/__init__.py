@@ -1,1 +1,1 @@
-"""Results as terminal tables. Computes nothing."""
+"""Results as terminal tables, figures, pages and exports. Computes nothing."""

@@ -1,80 +1,61 @@
 """A comparison in the terminal."""
 
-import math
-
 import pandas as pd
 
 from skewless.core.words import counted
-from skewless.metrics.prediction import PAPER_METRICS
-from skewless.report.terminal import number, say, show_table
+from skewless.report import tables
+from skewless.report.tables import Grid
+from skewless.report.terminal import say, show_table
+from skewless.report.words import METRIC_TITLES
 from skewless.workflow.comparison import Comparison
 
-METRIC_TITLES = {
-    "macro_f1": "macro-F1",
-    "macro_auc": "macro-AUC",
-    "label_ranking_average_precision": "ranking AP",
-    "ranking_loss": "ranking loss",
-    "micro_f1": "micro-F1",
-    "macro_pr_auc": "macro PR-AUC",
-    "balanced_accuracy": "balanced accuracy",
-    "hamming_loss": "Hamming loss",
-    "subset_accuracy": "subset accuracy",
-    "row_f1": "per-row F1",
-}
+#: With more methods than this, the table of all pairs is too wide for a terminal.
+_MOST_DUELS = 8
 
 
 def show_comparison(result: Comparison) -> None:
     """Print each data set's scores, the differences from the baseline, and the best method."""
-    scores = result.to_frame().set_index(["dataset", "method", "metric"])
     standings, best = result.standings(), result.best()
     for about in result.datasets.itertuples():
         name, rows = about.dataset, standings[standings["dataset"] == about.dataset]
         shape = [(about.rows, "row"), (about.features, "feature"), (about.labels, "label")]
         say()
         say(f"{name}: {', '.join(counted(*part) for part in shape)}", "bold")
-        say(f"Mean ± standard deviation on {about.splits}; {about.classifier} classifier.")
+        if rows.empty:
+            say("Every method failed.")
+            continue
+        say(f"Mean ± standard deviation on {about.splits}; {tables.learners(rows)}.")
         say()
-        _show_scores(scores.loc[name], rows, result.metric, best[name])
+        _show(tables.scores(result, rows))
         if len(rows) > 1 and best[name] is not None:
-            _show_differences(rows, result, best[name])
+            _show(tables.differences(result, rows))
+        for line in tables.grid_choices(result, name):
+            say(line)
         say(_answer(rows, result, best[name]), "bold")
         close = rows["method"][rows["as_good_as_best"] & rows["low"].notna()]
         if rivals := [method for method in close if method not in (best[name], result.baseline)]:
             say(f"These splits cannot tell it from {', '.join(rivals)}.")
+    if len(result.datasets) > 1 and standings["method"].nunique() > 1:
+        _show_across(result)
 
 
-def _show_scores(scores: pd.DataFrame, rows: pd.DataFrame, metric: str, best: str | None) -> None:
-    def cell(method: str, name: str) -> str:
-        mean, deviation = scores.loc[(method, name)]
-        return number(mean) + ("" if math.isnan(deviation) else f"±{deviation:.3f}")
-
-    metrics = list(dict.fromkeys([*PAPER_METRICS, metric]))
-    show_table(
-        ["method", *(METRIC_TITLES[name] for name in metrics), "time"],
-        (
-            [row.method, *(cell(row.method, name) for name in metrics), f"{row.seconds:.1f} s"]
-            for row in rows.itertuples()
-        ),
-        bold=best,
-    )
+def _show_across(result: Comparison) -> None:
+    ranking = result.across()
+    say()
+    say(f"Over {len(result.datasets)} data sets", "bold")
+    duels = [tables.duels(ranking)] * (len(ranking.mean_ranks) <= _MOST_DUELS)
+    for grid in (tables.ranks(result, ranking), *duels):
+        say(f"{grid.title}.")
+        say()
+        _show(grid)
+    say(tables.friedman(ranking))
+    if len(result.datasets) < 6:
+        say("With under six data sets, Wilcoxon's test cannot reach 5%.")
 
 
-def _show_differences(rows: pd.DataFrame, result: Comparison, best: str | None) -> None:
-    heading = f"{METRIC_TITLES[result.metric]} against {result.baseline}"
-    show_table(
-        [heading, "difference", "95% interval", "columns", "verdict"],
-        (
-            [r.method, number(r.difference, "+.3f"), _interval(r), f"{r.columns:,.0f}", r.verdict]
-            for r in rows.itertuples()
-            if r.method != result.baseline
-        ),
-        left=(0, 4),
-        bold=best,
-    )
-
-
-def _interval(row: pd.Series) -> str:
-    return "-" if math.isnan(row.low) else f"{row.low:+.3f} to {row.high:+.3f}"
+def _show(grid: Grid) -> None:
+    bold = next((grid.rows[row][0] for row, _ in grid.strong), None)
+    show_table(grid.headings, grid.rows, left=grid.left, bold=bold)
 
 
 def _answer(rows: pd.DataFrame, result: Comparison, best: str | None) -> str:
@@ -85,6 +66,8 @@ def _answer(rows: pd.DataFrame, result: Comparison, best: str | None) -> str:
     opening = f"Best {title}: {best} ({row['mean']:.3f})"
     if best == result.baseline:
         return f"{opening}; nothing beat the baseline." if len(rows) > 1 else f"{opening}."
+    if result.baseline not in set(rows["method"]):
+        return f"{opening}; the baseline failed here."
     if row["verdict"] == "better":
         return f"{opening}, which beats {result.baseline} by {abs(row['difference']):.3f}."
     return f"{opening}, but its lead over {result.baseline} may be chance."

@@ -1,8 +1,8 @@
 """Results with a row per label, in the terminal: a profile and an evaluation."""
 
 from skewless.core.words import counted
-from skewless.report.comparison import METRIC_TITLES
-from skewless.report.terminal import number, say, show_table
+from skewless.report.terminal import say, show_table
+from skewless.report.words import METRIC_TITLES, number
 from skewless.workflow.evaluating import Evaluation
 from skewless.workflow.profiling import Profile
 
@@ -32,24 +32,32 @@ def show_profile(result: Profile) -> None:
     say(f"{summary['dataset']}: {', '.join(counted(*part) for part in shape)}", "bold")
     say("Overlap is the other class's share of a rare row's natural neighbours.")
     say()
-    show_table(
-        ["label", "positives", "unknown", "imbalance", "IRLbl", "overlap"],
-        (
-            [
-                row.name,
-                f"{row.positives:,}",
-                f"{row.unknown:,}",
-                number(row.imbalance_ratio, ".1f"),
-                number(row.irlbl, ".1f"),
-                number(row.overlap, ".0%"),
-            ]
-            for row in result.labels.itertuples()
-        ),
-    )
-    overall = ([title, number(summary[key], form), about] for key, title, form, about in _OVERALL)
-    show_table(["overall", "value", "meaning"], overall, left=(0, 2))
+    show_table(*label_rows(result))
+    show_table(["overall", "value", "meaning"], overall_rows(result), left=(0, 2))
     for warning in result.warnings:
         say(f"Warning: {warning}", "yellow")
+
+
+def label_rows(result: Profile) -> tuple[list[str], list[list[str]]]:
+    """Return the headings, and a row of figures for each label."""
+    return ["label", "positives", "unknown", "imbalance", "IRLbl", "overlap"], [
+        [
+            row.name,
+            f"{row.positives:,}",
+            f"{row.unknown:,}",
+            number(row.imbalance_ratio, ".1f"),
+            number(row.irlbl, ".1f"),
+            number(row.overlap, ".0%"),
+        ]
+        for row in result.labels.itertuples()
+    ]
+
+
+def overall_rows(result: Profile) -> list[list[str]]:
+    """Return each measure of the whole table, its value and its meaning."""
+    return [
+        [title, number(result.summary[key], form), about] for key, title, form, about in _OVERALL
+    ]
 
 
 def show_evaluation(result: Evaluation) -> None:

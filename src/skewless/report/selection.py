@@ -1,8 +1,8 @@
 """A selection in the terminal."""
 
 from skewless.core.words import counted
-from skewless.report.comparison import METRIC_TITLES
-from skewless.report.terminal import number, say, show_table
+from skewless.report.terminal import say, show_table
+from skewless.report.words import METRIC_TITLES, number
 from skewless.workflow.selecting import Selection
 
 _MOST_SHOWN = 100

@@ -1,10 +1,10 @@
 """Writing to a terminal. Users' text is never read as markup or as control codes."""
 
 import json
-import math
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 
 from rich import box
 from rich.console import Console
@@ -12,7 +12,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from skewless.report.words import visible
+
+#: Seconds between lines of progress in a log.
+_LOG_EVERY = 30
 _PIPED_WIDTH = 200
 
 
@@ -25,7 +28,7 @@ def _console(*, stderr: bool = False) -> Console:
 
 def literal(text: str, style: str = "") -> Text:
     """Return text that shows as typed, with any control character spelt out."""
-    return Text(_CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text), style)
+    return Text(visible(text), style)
 
 
 def say(text: str = "", style: str = "") -> None:
@@ -53,16 +56,11 @@ def show_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def number(value: float, form: str = ".3f") -> str:
-    """Format a number, or a dash where it is undefined."""
-    return "-" if math.isnan(value) else format(value, form)
-
-
 def show_table(
     headings: Sequence[str],
     rows: Iterable[Sequence[object]],
     *,
-    left: Sequence[int] = (0,),
+    left: Collection[int] = (0,),
     bold: object = None,
 ) -> None:
     """Print a table. Columns in `left` hold words, and the row named `bold` stands out."""
@@ -76,14 +74,30 @@ def show_table(
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
-    """Yield a function that moves a bar on standard error, if that is a terminal."""
+    """Yield a function that moves a bar on standard error, or adds a line to a log."""
     console = _console(stderr=True)
+    if not console.is_terminal:
+        yield _logger()
+        return
     columns = BarColumn(20), MofNCompleteColumn(), TimeRemainingColumn()
     doing = TextColumn("{task.description}", markup=False)
     with Progress(
-        *columns, doing, console=console, transient=True, disable=not console.is_terminal
+        *columns, doing, console=console, transient=True, speed_estimate_period=3600
     ) as bar:
         task = bar.add_task("", total=None)
         yield lambda done, total, text: bar.update(
-            task, completed=done, total=total, description=literal(text).plain
+            task, completed=done, total=total, description=visible(text)
         )
+
+
+def _logger() -> Callable[[int, int, str], None]:
+    start = last = time.monotonic()
+
+    def log(done: int, total: int, doing: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= _LOG_EVERY and 0 < done < total:
+            last = time.monotonic()
+            left = timedelta(seconds=round((last - start) * (total - done) / done))
+            tell(f"{done:,}/{total:,} done, about {left} left: {doing}")
+
+    return log

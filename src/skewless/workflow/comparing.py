@@ -7,18 +7,26 @@ import numpy as np
 
 from skewless.classify.thresholds import Aim
 from skewless.core.checks import check_choice, draw_seeds
-from skewless.core.words import counted, listed
+from skewless.core.cluster import Scheduler, connect
+from skewless.core.words import counted, listed, suggestion
 from skewless.io.dataset import Dataset
+from skewless.io.files import PathLike
 from skewless.io.reading import Source
 from skewless.metrics.prediction import METRICS
 from skewless.model.schema import Schema, Spelling
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.workflow import protocol
+from skewless.workflow.cache import Cache
 from skewless.workflow.common import Progress, check_learnable, no_progress, warnings_as_notes
-from skewless.workflow.comparison import Comparison
-from skewless.workflow.methods import CLASSIFIERS, METHODS, find_method
+from skewless.workflow.comparison import Comparison, Origins
+from skewless.workflow.gathering import Records
+from skewless.workflow.method import CLASSIFIERS, Setup
+from skewless.workflow.methods import DEFAULT_METHODS
+from skewless.workflow.naming import Methods, name_methods
 from skewless.workflow.ranking import Size, parse_size
-from skewless.workflow.running import Run, Task
+from skewless.workflow.results import Call
+from skewless.workflow.running import Task, run
+from skewless.workflow.searching import choose_algorithm
 from skewless.workflow.splits import (
     Split,
     column_splits,
@@ -31,10 +39,10 @@ from skewless.workflow.trial import Trial
 
 def compare(
     data: Dataset | Sequence[Dataset],
-    methods: Sequence[str] | None = None,
+    methods: Methods = None,
     *,
     metric: str = "macro_f1",
-    classifier: str = "linear",
+    classifier: str | None = None,
     threshold: str | None = None,
     keep: Size | Sequence[Size] = (),
     selector: EnsembleSelector | None = None,
@@ -48,6 +56,11 @@ def compare(
     max_imbalance: float | None = None,
     top_columns: int | None = None,
     predictions: bool = False,
+    baseline: str | None = None,
+    correction: str | None = "holm",
+    cache: PathLike | None = None,
+    algorithm: str = "exact",
+    scheduler: Scheduler = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: Progress = no_progress,
@@ -57,14 +70,18 @@ def compare(
     Parameters
     ----------
     data : Dataset or list of Dataset
-    methods : list of str, optional
-        From "plain", "class-weight", "random-under", "nanuml-50" and "nanuml-100". The default,
-        which may grow between releases, is all of them, or "plain" alone if `keep` is given.
+    methods : list or dict, optional
+        Names from `list_methods`, with settings as in "ecc:n_chains=20" or a grid as in
+        "nanuml-50:alpha=0.25/0.5/1", and your own classifiers or samplers, which get the encoded
+        features. A dict gives them your names. The default may grow between releases; with
+        `keep` it is "plain" alone. One that fails on a data set is reported, and the rest go on.
     metric : str, default="macro_f1"
         The measure of `score` that decides which is best.
-    classifier : {"linear", "cart", "forest"}, default="linear"
+    classifier : {"linear", "logistic", "cart", "forest"}, optional
+        The base learner of every named method that has one. By default each has that of its
+        paper: a tree for the ensembles, and otherwise "linear".
     threshold : None, "f1", "precision>=P" or "recall>=R", default=None
-        What every method tunes its thresholds for.
+        What every method tunes its thresholds for. None leaves each its own way.
     keep : list of counts, shares, "10%" or "auto", optional
         Also run each method on that many columns, chosen by `selector`, by ANOVA F and at random.
     selector : EnsembleSelector, optional
@@ -84,17 +101,29 @@ def compare(
         Keep only this many columns: those most often non-zero in the training rows.
     predictions : bool, default=False
         Keep each row's fold and held-out scores in the result.
+    baseline : str, optional
+        The method that the others are measured against: "plain" by default, or else the first.
+    correction : "holm" or None, default="holm"
+        For the tests of all pairs of methods over several data sets.
+    cache : path, optional
+        A folder that keeps each finished fold, so that the same run resumes where it stopped.
+    algorithm : {"exact", "approximate", "auto"}, default="exact"
+        How neighbours are found. "auto" is approximate above 200,000 rows.
+    scheduler : Dask Client or address, optional
+        The cluster to spread folds and methods over.
     random_state : int or None, default=0
     n_jobs : int, optional
         Threads; all cores by default. It does not change the scores.
     progress : callable, optional
         Called with the steps done, the steps in all, and a description.
     """
+    call = Call.of(compare, locals())
     datasets: list[Any] = (
         list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
     )
     check_choice("metric", metric, METRICS)
-    check_choice("classifier", classifier, CLASSIFIERS)
+    check_choice("classifier", classifier or "linear", CLASSIFIERS)
+    check_choice("correction", correction, ("holm", None))
     if threshold is not None:
         Aim.parse(threshold)
     if (test is not None) + bool(fold_column) + bool(time_column) + half_splits > 1:
@@ -126,22 +155,47 @@ def compare(
         ids = one.table.select(Schema.of(one, ()).ids).frame()
         tasks.append(Task(one, one.features, one.Y.to_numpy(np.float32), ids, *plan))
 
-    sizes = [parse_size(size) for size in np.array(keep, dtype=object, ndmin=1)]
-    names = [methods] if isinstance(methods, str) else methods
+    sizes = list(dict.fromkeys(parse_size(size) for size in np.array(keep, dtype=object, ndmin=1)))
+    named = name_methods(methods) or name_methods(["plain"] if sizes else DEFAULT_METHODS)
     most_rows = max(len(split.train) for task in tasks for split in task.splits)
-    trial = Trial(
-        {n: find_method(n, most_rows) for n in names or (["plain"] if sizes else METHODS)},
-        classifier,
-        threshold,
-        list(dict.fromkeys(sizes)),
-        selector or EnsembleSelector(n_jobs=n_jobs),
-        n_jobs,
+    algorithm, remarks = choose_algorithm(algorithm, most_rows, named)
+    setup = Setup(classifier, threshold, metric, algorithm, n_jobs)
+    trial = Trial(named, setup, sizes, selector or EnsembleSelector(n_jobs=n_jobs), top_columns)
+    names = [treatment.name for treatment in trial.treatments()]
+    if baseline is not None and baseline not in names:
+        raise ValueError(
+            f"The baseline {baseline!r} is not compared; {suggestion(baseline, names)}"
+        )
+    for task in tasks:
+        _check_sides(task)
+
+    records, resumed = Records(trial, tasks, predictions), 0
+    total = len(names) * sum(len(task.splits) for task in tasks)
+    progress(0, total, "Preparing (the first run compiles)")
+    with connect(scheduler), warnings_as_notes(remarks):
+        outcomes = run(trial, tasks, fit_seed, None if cache is None else Cache(cache))
+        for done, (place, outcome, kept) in enumerate(outcomes, start=1):
+            records.add(place, outcome)
+            resumed += kept
+            progress(done, total, f"{tasks[place.task].data.name}: {outcome.method}")
+    parts = records.parts()
+    parts["notes"] = [*notes, *remarks, *parts["notes"]]
+    if resumed:
+        parts["notes"].append(f"Took {resumed:,} of {counted(total, 'fit')} from {cache}.")
+    first = baseline or ("plain" if "plain" in names else names[0])
+    origins = Origins([task.data for task in tasks], trial, first, correction)
+    return Comparison(metric, **parts, origins=origins, call=call)
+
+
+def _check_sides(task: Task) -> None:
+    train, test = (
+        np.count_nonzero(Y >= 0, axis=1) for Y in (task.data.Y.to_numpy("f"), task.test_labels)
     )
-    run = Run(trial, top_columns, predictions, notes, progress, tasks)
-    with warnings_as_notes(notes):
-        for task in tasks:
-            run.score(task, fit_seed)
-    return run.result(metric)
+    for split in task.splits:
+        if not (train[split.train].any() and test[split.test].any()):
+            raise ValueError(
+                f"Fold {split.fold} of {task.data.name} has no labelled rows on one side."
+            )
 
 
 def _given_test(data: Dataset, test: Dataset | Source, notes: list[str]) -> Task:

@@ -1,17 +1,35 @@
 """The result of `compare`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from skewless.core.checks import check_choice
+from skewless.io.dataset import Dataset
 from skewless.metrics.prediction import LOSSES, METRICS
+from skewless.workflow.across import Ranking, rank_methods
 from skewless.workflow.common import plain
-from skewless.workflow.statistics import Difference, corrected_t_test
+from skewless.workflow.profiling import Profile, profile
+from skewless.workflow.results import Call, Reportable
+from skewless.workflow.statistics import LEVEL, Difference, corrected_t_test, verdict
+from skewless.workflow.trial import Trial
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class Origins:
+    """What a comparison was made from."""
+
+    data: list[Dataset]
+    trial: Trial
+    baseline: str
+    correction: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Reportable):
     """Scores of several methods on the same splits.
 
     Attributes
@@ -21,13 +39,18 @@ class Comparison:
     datasets : DataFrame
         A row per data set: its shape and how it was split.
     folds : DataFrame
-        A row per data set, method and split: every measure, the seconds and the columns used.
+        A row per data set, method and split: every measure, the seconds, the columns used,
+        and what a grid `chosen`.
     per_label : DataFrame
-        A row per data set, method and label: its measures, averaged over the splits.
+        A row per data set, method and label: its measures and threshold, averaged over the splits.
     predictions : DataFrame or None
         If asked for, a row per test row, split and method: its fold and its held-out scores.
     notes : list of str
         What a reader of the scores should know.
+    failures : DataFrame
+        The data sets and methods that have no scores, with the cause.
+    curves : DataFrame
+        For each data set, method and label, the mean precision at recalls of 5%, 10% and so on.
     """
 
     metric: str
@@ -36,12 +59,22 @@ class Comparison:
     per_label: pd.DataFrame
     predictions: pd.DataFrame | None
     notes: list[str]
+    failures: pd.DataFrame
+    curves: pd.DataFrame = field(repr=False)
+    origins: Origins = field(repr=False)
+    call: Call = field(repr=False)
+
+    @cached_property
+    def profiles(self) -> list[Profile]:
+        """The profile of each data set, made when it is first asked for."""
+        setup = self.origins.trial.setup
+        algorithm = "auto" if setup.algorithm == "exact" else setup.algorithm
+        return [profile(one, algorithm=algorithm, n_jobs=setup.n_jobs) for one in self.origins.data]
 
     @property
     def baseline(self) -> str:
-        """The method that the others are measured against: "plain", or else the first."""
-        methods = self.folds["method"]
-        return "plain" if (methods == "plain").any() else methods.iloc[0]
+        """The method that the others are measured against."""
+        return self.origins.baseline
 
     def to_frame(self) -> pd.DataFrame:
         """Return the mean and standard deviation of each data set, method and measure."""
@@ -56,18 +89,22 @@ class Comparison:
         is "better", "worse" or "cannot tell". `as_good_as_best` marks the methods that the same
         test cannot tell from the best. No correction is made for comparing many methods.
         """
-        rows, best = [], self.best()
+        rows, best, trial = [], self.best(), self.origins.trial
+        learners = {
+            one.name: trial.methods[one.method].learner(trial.setup.classifier)
+            for one in trial.treatments()
+        }
         for (dataset, method), folds in self.folds.groupby(["dataset", "method"], sort=False):
             test = self._difference(folds, self.baseline)
-            verdict = "better" if self._sign * test.difference > 0 else "worse"
-            verdict = verdict if test.p_value < 0.05 else "cannot tell"
+            word = verdict(self._sign * test.difference, test.p_value)
             to_best = self._difference(folds, best[dataset] or method)
             rows.append(
                 {"dataset": dataset, "method": method, "mean": folds[self.metric].mean()}
                 | test._asdict()
-                | {"verdict": "baseline" if method == self.baseline else verdict}
-                | {"as_good_as_best": not to_best.p_value < 0.05}
+                | {"verdict": "baseline" if method == self.baseline else word}
+                | {"as_good_as_best": not to_best.p_value < LEVEL}
                 | {"seconds": folds["seconds"].sum(), "columns": folds["columns"].mean()}
+                | {"learner": learners[method]}
             )
         return pd.DataFrame(rows)
 
@@ -79,7 +116,21 @@ class Comparison:
         same_data = self.folds["dataset"] == folds["dataset"].iloc[0]
         other = self.folds.loc[same_data & (self.folds["method"] == method), self.metric]
         ratio = (folds["test_rows"] / folds["train_rows"]).mean()
-        return corrected_t_test(folds[self.metric].to_numpy() - other.to_numpy(), ratio)
+        against = other.to_numpy() if len(other) else np.nan  # it may have failed here
+        return corrected_t_test(folds[self.metric].to_numpy() - against, ratio)
+
+    def means(self, metric: str | None = None) -> pd.DataFrame:
+        """Return the data sets × methods table of one measure's means."""
+        check_choice("metric", metric := metric or self.metric, METRICS)
+        table = self.folds.groupby(["dataset", "method"])[metric].mean().unstack()
+        methods = [one.name for one in self.origins.trial.treatments() if one.name in table]
+        return table.reindex(index=self.datasets["dataset"], columns=methods)
+
+    def across(self, metric: str | None = None) -> Ranking:
+        """Judge the methods over all the data sets, as `rank_methods` does."""
+        metric, correction = metric or self.metric, self.origins.correction
+        higher = metric not in LOSSES
+        return rank_methods(self.means(metric), higher_is_better=higher, correction=correction)
 
     def best(self) -> dict[str, str | None]:
         """Return each data set's best method; None where `metric` is undefined."""
@@ -99,6 +150,8 @@ class Comparison:
                 "datasets": self.datasets,
                 "results": self.to_frame(),
                 "standings": self.standings(),
+                "across": self.across().to_dict() if len(self.datasets) > 1 else None,
+                "failures": self.failures,
                 "notes": self.notes,
             }
         )

@@ -1,83 +1,65 @@
-"""The table of named methods, and the classifiers that they can be given."""
+"""The table of named methods."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-
-from sklearn.base import BaseEstimator
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.tree import DecisionTreeClassifier
-
-from skewless.classify.base import LabelClassifier
-from skewless.classify.linear_svm import BaselineSVM
-from skewless.classify.per_label import PerLabelClassifier
-from skewless.core import limits
-from skewless.core.threads import thread_count
-from skewless.core.words import suggestion
-from skewless.sampling.base import MaskSampler
+from skewless.classify.auto import AutoClassifier
+from skewless.classify.clr import CLR
+from skewless.classify.cocoa import COCOA
+from skewless.classify.ecc import ECC
+from skewless.classify.eccru import ECCRU
+from skewless.classify.hellinger import HellingerForest
+from skewless.classify.irus import IRUS
+from skewless.classify.liiml import LIIML
+from skewless.classify.mlknn import MLkNN
+from skewless.classify.rakel import RAkEL
+from skewless.classify.rml import RML
+from skewless.classify.threshl import THRESHL
+from skewless.sampling.lpros import LPROS
+from skewless.sampling.lprus import LPRUS
+from skewless.sampling.mlenn import MLeNN
+from skewless.sampling.mlros import MLROS
+from skewless.sampling.mlrus import MLRUS
+from skewless.sampling.mlsmote import MLSMOTE
+from skewless.sampling.mlsol import MLSOL
+from skewless.sampling.mltl import MLTL
+from skewless.sampling.mlul import MLUL
 from skewless.sampling.nanuml import NaNUML
+from skewless.sampling.natural_smote import NaturalSMOTE
 from skewless.sampling.random_under import RandomUndersampler
-
-
-@dataclass(frozen=True)
-class Method:
-    """One treatment of skew: a sampler, class weights, or neither."""
-
-    sampler: Callable[[], MaskSampler] | None = None
-    balanced: bool = False
-
-    @property
-    def searches(self) -> bool:
-        """Whether it needs natural neighbours."""
-        return self.sampler is not None and "neighbors" in self.sampler().get_params()
-
-    def new_sampler(
-        self, seed: int, n_jobs: int | None, neighbors: BaseEstimator | None = None
-    ) -> MaskSampler | None:
-        """Make the method's sampler, if it has one."""
-        if self.sampler is None:
-            return None
-        sampler = self.sampler().set_params(random_state=seed)
-        return sampler.set_params(neighbors=neighbors, n_jobs=n_jobs) if self.searches else sampler
-
-    def new_classifier(
-        self,
-        classifier: str,
-        seed: int,
-        n_jobs: int | None,
-        neighbors: BaseEstimator | None = None,
-        threshold: str | None = None,
-    ) -> LabelClassifier:
-        """Make the whole method, on one of `CLASSIFIERS`."""
-        sampler = self.new_sampler(seed, n_jobs, neighbors)
-        if (learner := CLASSIFIERS[classifier]) is None:
-            model: LabelClassifier = BaselineSVM(balanced=self.balanced, n_jobs=n_jobs)
-        else:
-            weighted = learner().set_params(class_weight="balanced" if self.balanced else None)
-            model = PerLabelClassifier(weighted, n_jobs=thread_count(n_jobs))
-        return model.set_params(sampler=sampler, threshold=threshold, random_state=seed)
-
+from skewless.sampling.remedial import REMEDIAL
+from skewless.workflow.method import Method
 
 METHODS = {
-    "plain": Method(),
-    "class-weight": Method(balanced=True),
-    "random-under": Method(RandomUndersampler),
-    "nanuml-50": Method(lambda: NaNUML(alpha=0.5)),
-    "nanuml-100": Method(lambda: NaNUML(alpha=1.0)),
+    "plain": Method("no treatment; the baseline"),
+    "class-weight": Method("weighs both classes of each label equally", balanced=True),
+    "random-under": Method(
+        "removes random negatives until classes are equal", RandomUndersampler()
+    ),
+    "nanuml-50": Method("NaNUML, closing half of each label's gap", NaNUML(alpha=0.5)),
+    "nanuml-100": Method("NaNUML, closing all of each label's gap", NaNUML(alpha=1.0)),
+    "auto": Method("a calibrated blend of forests and kernels", AutoClassifier()),
+    "natural-smote": Method("adds rows between natural neighbours", NaturalSMOTE()),
+    "mlrus": Method("deletes random rows without a rare label", MLRUS()),
+    "mlros": Method("copies random rows with a rare label", MLROS()),
+    "lprus": Method("deletes random rows of common labelsets", LPRUS()),
+    "lpros": Method("copies random rows of rare labelsets", LPROS()),
+    "mlenn": Method("deletes rows unlike their neighbours", MLeNN()),
+    "mltl": Method("deletes rows unlike their nearest neighbour", MLTL()),
+    "mlsmote": Method("adds rows between neighbours with a rare label", MLSMOTE()),
+    "remedial": Method("splits rows that have rare and common labels", REMEDIAL()),
+    "mlsol": Method("adds rows where neighbours disagree", MLSOL()),
+    "mlul": Method("deletes rows that mislead their neighbours", MLUL()),
+    "cocoa": Method("balanced three-class models of label pairs", COCOA()),
+    "threshl": Method("a threshold per label, tuned for F1", THRESHL()),
+    "irus": Method("many models, each with the imbalance inverted", IRUS()),
+    "rml": Method("linear models that optimise F1", RML()),
+    "clr": Method("votes of a model for each pair of labels", CLR()),
+    "ecc": Method("chains in which each label sees the earlier ones", ECC()),
+    "eccru": Method("chains with balanced links", ECCRU()),
+    "eccru2": Method("the same, with more links for rarer labels", ECCRU(variant=2)),
+    "eccru3": Method("the same, with a floor for common labels", ECCRU(variant=3)),
+    "rakel": Method("votes of models of small label sets", RAkEL()),
+    "mlknn": Method("Bayes' rule on the neighbours' labels", MLkNN()),
+    "liiml": Method("distances to each label's class lattices", LIIML()),
+    "hellinger": Method("oblique trees split by Hellinger distance", HellingerForest()),
 }
 
-#: "linear" is the built-in SVM. "cart" has the tree limits of R's rpart, as in the EDAS paper.
-CLASSIFIERS: dict[str, Callable[[], BaseEstimator] | None] = {
-    "linear": None,
-    "cart": lambda: DecisionTreeClassifier(min_samples_split=20, min_samples_leaf=7),
-    "forest": RandomForestClassifier,
-}
-
-
-def find_method(name: str, n_rows: int) -> Method:
-    """Look a method up, and refuse it if it cannot take so many rows."""
-    if name not in METHODS:
-        raise ValueError(f"There is no method {name!r}; {suggestion(str(name), METHODS)}")
-    if METHODS[name].searches:
-        advice = "use fewer rows, or a method without neighbours such as class-weight"
-        limits.check_limit(n_rows, limits.SEARCHED_ROWS, f"rows for {name}", advice)
-    return METHODS[name]
+DEFAULT_METHODS = ("plain", "class-weight", "random-under", "nanuml-50", "nanuml-100", "auto")

@@ -1,6 +1,6 @@
 """`profile`: how skewed is this table, and what is wrong with it?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,13 @@ from skewless.io.dataset import Dataset
 from skewless.metrics.imbalance import label_imbalance, table_imbalance
 from skewless.model.encoding import Encoding
 from skewless.neighbors.natural import NaturalNeighbors
+from skewless.workflow import pictures
 from skewless.workflow.common import check_labelled, plain
+from skewless.workflow.gathering import MANY_ISOLATED
 from skewless.workflow.leaks import find_leaks
-from skewless.workflow.running import MANY_ISOLATED
+from skewless.workflow.pictures import Undersampling
+from skewless.workflow.results import Call, Reportable
+from skewless.workflow.searching import settle_algorithm
 
 #: A label with fewer rows than this in its smaller class is too rare to learn.
 TOO_RARE = 10
@@ -24,7 +28,7 @@ _LEAKS_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class Profile(Reportable):
     """The skew of a table.
 
     Attributes
@@ -47,6 +51,25 @@ class Profile:
     kinds: dict[str, str]
     leaks: dict[str, list[str]]
     warnings: list[str]
+    data: Dataset = field(repr=False)
+    neighbors: NaturalNeighbors | None = field(repr=False)
+    call: Call = field(repr=False)
+
+    @property
+    def too_rare(self) -> list[str]:
+        """The labels that have too few rows in one class to be learnt."""
+        return _too_rare(self.labels)
+
+    def co_occurrence(self, most: int = 15) -> pd.DataFrame:
+        """Return, for the commonest labels, the share of each row's rows that have each column."""
+        return pictures.co_occurrence(self.data.Y, most)
+
+    def undersampling(self, alpha: float = 0.5, most_rows: int = 1500) -> Undersampling | None:
+        """Return what NaNUML does to each label, or None if neighbours were not searched."""
+        if self.neighbors is None:
+            return None
+        X = Encoding.fit(self.data).transform(self.data.features)
+        return pictures.undersampling(X, self.data.Y, self.neighbors, alpha, most_rows)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label."""
@@ -58,9 +81,14 @@ class Profile:
         return plain(self.summary | parts | {"warnings": self.warnings})
 
 
-def profile(data: Dataset, *, n_jobs: int | None = None) -> Profile:
-    """Measure a table's skew, and warn of rare labels, conflicting copies and leaking columns."""
+def profile(data: Dataset, *, algorithm: str = "exact", n_jobs: int | None = None) -> Profile:
+    """Measure a table's skew, and warn of rare labels, conflicting copies and leaking columns.
+
+    `algorithm` is as in `compare`.
+    """
+    call = Call.of(profile, locals())
     check_labelled(data)
+    algorithm, notes = settle_algorithm(algorithm, len(data))
     Y, encoding = data.Y.to_numpy(np.float32), Encoding.fit(data)
     X, labels = encoding.transform(data.features), label_imbalance(Y)
     labels.insert(0, "name", data.label_names)
@@ -69,15 +97,17 @@ def profile(data: Dataset, *, n_jobs: int | None = None) -> Profile:
     summary |= {"features": len(data.learnt_columns), **table_imbalance(Y)}
     summary |= {"copied_rows": copied, "conflicting_rows": conflicting}
 
-    if len(data) <= limits.SEARCHED_ROWS:
-        search = NaturalNeighbors(n_jobs=n_jobs).fit(X)
-        summary |= {"beta": search.beta_, "lambda": search.lambda_}
+    search = None
+    if len(data) <= limits.SEARCHED_ROWS or algorithm == "approximate":
+        search = NaturalNeighbors(algorithm=algorithm, n_jobs=n_jobs).fit(X)
+        summary |= {"beta": search.beta_ or np.nan, "lambda": search.lambda_}
         summary["isolated_share"], labels["overlap"] = search.isolated_share_, _overlap(search, Y)
     else:
         summary |= dict.fromkeys(("beta", "lambda", "isolated_share"), np.nan)
         labels["overlap"] = np.nan
     leaks = find_leaks(data, X, encoding.sources(), n_jobs)
-    return Profile(summary, labels, data.kinds, leaks, _warnings(summary, labels, leaks))
+    warnings = _warnings(summary, labels, leaks) + notes
+    return Profile(summary, labels, data.kinds, leaks, warnings, data, search, call)
 
 
 def _copies(data: Dataset, Y: Array) -> tuple[int, int]:
@@ -102,6 +132,10 @@ def _overlap(search: NaturalNeighbors, Y: Array) -> Array:
     return shares.groupby(labels).mean().reindex(range(Y.shape[1])).to_numpy()
 
 
+def _too_rare(labels: pd.DataFrame) -> list[str]:
+    return labels["name"][labels[["positives", "negatives"]].min(axis=1) < TOO_RARE].tolist()
+
+
 def _warnings(
     summary: dict[str, Any], labels: pd.DataFrame, leaks: dict[str, list[str]]
 ) -> list[str]:
@@ -112,7 +146,7 @@ def _warnings(
     ]
     if more := list(leaks)[_LEAKS_NAMED:]:
         found.append(f"More columns give a label away: {listed(more, most=20)}.")
-    if len(rare := labels["name"][labels[["positives", "negatives"]].min(axis=1) < TOO_RARE]):
+    if rare := _too_rare(labels):
         found.append(
             f"Too rare to learn, with under {TOO_RARE} rows in one class: {listed(rare, 12)}."
         )
@@ -121,5 +155,5 @@ def _warnings(
     if (share := summary["isolated_share"]) > MANY_ISOLATED:
         found.append(f"{share:.0%} of the rows have no natural neighbour to guide NaNUML.")
     if np.isnan(share):
-        found.append(f"Neighbours are not searched above {limits.SEARCHED_ROWS:,} rows.")
+        found.append(f"Exact neighbours are not searched above {limits.SEARCHED_ROWS:,} rows.")
     return found

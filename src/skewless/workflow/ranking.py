@@ -8,7 +8,6 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 
-from skewless.core import limits
 from skewless.core.checks import to_dense
 from skewless.core.types import Array, Matrix
 from skewless.io.dataset import Dataset
@@ -58,9 +57,6 @@ class ColumnRanking:
 
 def rank_columns(data: Dataset, selector: EnsembleSelector, size: Size) -> ColumnRanking:
     """Rank the columns that are not IDs. A text column ranks where its best term does."""
-    if "relieff" in selector.filters:
-        advice = "use fewer rows, or leave relieff out of --filters"
-        limits.check_limit(len(data), limits.SEARCHED_ROWS, "rows for ReliefF", advice)
     X, sources, nominal = _features(data)
     size = size if size == "auto" else count_to_keep(size, len(data.learnt_columns))
     picks = min(size, X.shape[1]) if isinstance(size, int) else size

@@ -1,27 +1,19 @@
-"""Running a trial on every split of every data set, and gathering the records."""
+"""Running a trial on every split of every data set: here, from a cache, or on a cluster."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from skewless.core.checks import draw_seeds
-from skewless.core.targets import has_both_classes
+from skewless.core.cluster import cluster_threads, finish_jobs
 from skewless.core.types import Array
-from skewless.core.words import counted, listed
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
-from skewless.metrics.prediction import measure
-from skewless.workflow import protocol
-from skewless.workflow.common import Progress
-from skewless.workflow.comparison import Comparison
+from skewless.workflow.cache import Cache, describe, fingerprint
 from skewless.workflow.splits import Split
-from skewless.workflow.trial import Outcome, Trial
-
-#: Above this share of rows without a natural neighbour, the result says so.
-MANY_ISOLATED = 0.2
+from skewless.workflow.trial import Failure, Outcome, Treatment, Trial
 
 
 @dataclass(frozen=True)
@@ -36,89 +28,85 @@ class Task:
     description: str
 
 
-class Run:
-    """Runs a trial on every split, and gathers the records."""
+class Place(NamedTuple):
+    """The numbers of a task and of one of its splits."""
 
-    def __init__(
-        self,
-        trial: Trial,
-        top_columns: int | None,
-        keep_predictions: bool,
-        notes: list[str],
-        progress: Progress,
-        tasks: list[Task],
-    ) -> None:
-        self._trial, self._top_columns, self._notes, self._tasks = trial, top_columns, notes, tasks
-        self._predictions: list[pd.DataFrame] | None = [] if keep_predictions else None
-        self._folds: list[dict[str, object]] = []
-        self._labels: list[pd.DataFrame] = []
-        steps, total = count(), len(trial) * sum(len(task.splits) for task in tasks)
-        self._step: Callable[[str], None] = lambda doing: progress(next(steps), total, doing)
-        self._step("Preparing (the first run compiles)")
-        trial.warm_up()
+    task: int
+    split: int
 
-    def score(self, task: Task, seed: int) -> None:
-        name, names = task.data.name, task.data.label_names
-        constant, unscored, isolated = np.zeros(len(names), bool), np.zeros(len(names), bool), [0.0]
-        for split, state in zip(task.splits, draw_seeds(seed, len(task.splits)), strict=True):
-            train, truth = task.data.take(split.train), task.test_labels[split.test]
-            if np.isnan(truth).all() or train.Y.isna().all(axis=None):
-                raise ValueError(f"Fold {split.fold} of {name} has no labelled rows on one side.")
-            if self._top_columns is not None:
-                train = protocol.commonest_columns(train, self._top_columns)
-            constant |= ~has_both_classes(train.Y.to_numpy(np.float32))
-            unscored |= ~has_both_classes(truth)
-            for outcome in self._trial.run(train, task.test_features.take(split.test), state):
-                self._record(task, split, outcome)
-                isolated.append(outcome.isolated_share)
-                self._step(f"{name}: {outcome.method}")
 
-        for marked, what in (
-            (constant, "one class in some training rows, and a constant prediction there"),
-            (unscored, "one class in some test rows, and no part in AUC there"),
-        ):
-            if found := [label for label, mark in zip(names, marked, strict=True) if mark]:
-                self._notes.append(
-                    f"{name}: {counted(len(found), 'label')} had {what}: {listed(found)}."
-                )
-        if (share := np.nanmax(isolated)) > MANY_ISOLATED:
-            self._notes.append(
-                f"{name}: up to {share:.0%} of the training rows have no natural neighbour, so "
-                "NaNUML treats them as random undersampling would."
-            )
+class _Job(NamedTuple):
+    place: Place
+    seed: int
+    treatments: list[Treatment]
 
-    def _record(self, task: Task, split: Split, outcome: Outcome) -> None:
-        names = task.data.label_names
-        scores = measure(task.test_labels[split.test], outcome.predicted, outcome.scores, names)
-        key = {"dataset": task.data.name, "method": outcome.method}
-        place = {"repeat": split.repeat, "fold": split.fold}
-        sizes = {"train_rows": len(split.train), "test_rows": len(split.test)}
-        cost = {"columns": outcome.columns, "seconds": outcome.seconds}
-        self._folds.append({**key, **place, **sizes, **cost, **scores})
-        self._labels.append(scores.per_label.reset_index().assign(**key))
-        if self._predictions is not None:
-            front = pd.DataFrame({"row": split.test + 1, **place, "method": outcome.method})
-            ids = task.test_ids.iloc[split.test].reset_index(drop=True)
-            ids = ids.rename(columns={name: f"{name} (ID)" for name in front.columns})
-            found = pd.DataFrame(outcome.scores, columns=[f"{name}_score" for name in names])
-            self._predictions.append(pd.concat([ids, front, found], axis=1))
 
-    def result(self, metric: str) -> Comparison:
-        datasets = pd.DataFrame(
-            {
-                "dataset": task.data.name,
-                "rows": len(task.data),
-                "features": len(task.data.learnt_columns),
-                "labels": len(task.data.label_names),
-                "classifier": self._trial.classifier,
-                "splits": task.description,
-            }
-            for task in self._tasks
+def run(
+    trial: Trial, tasks: list[Task], seed: int, cache: Cache | None
+) -> Iterator[tuple[Place, Outcome | Failure, bool]]:
+    """Yield each outcome as it comes, and whether it came from the cache."""
+    treatments, jobs, keys = trial.treatments(), [], {}
+    described = {one: describe(trial, one) if cache else None for one in treatments}
+    for number, task in enumerate(tasks):
+        data = fingerprint(task.data, task.test_features) if cache else ""
+        for at, state in enumerate(draw_seeds(seed, len(task.splits))):
+            place, split, missing = Place(number, at), task.splits[at], []
+            rows = fingerprint(data, split.train, split.test, str(state)) if cache else ""
+            for one in treatments:
+                if cache and described[one]:
+                    key = keys[place, one.name] = fingerprint(rows, described[one])
+                    if kept := cache.get(key, one.name):
+                        yield place, kept, True
+                        continue
+                missing.append(one)
+            jobs += [_Job(place, state, part) for part in _batches(trial, missing)]
+
+    for place, outcome in (_on_cluster if cluster_threads() else _here)(trial, tasks, jobs):
+        if cache and isinstance(outcome, Outcome) and (place, outcome.method) in keys:
+            cache.put(keys[place, outcome.method], outcome)
+        yield place, outcome, False
+
+
+def _batches(trial: Trial, treatments: list[Treatment]) -> list[list[Treatment]]:
+    """Part a split's treatments for a cluster, keeping together those that share work."""
+    batches: dict[str, list[Treatment]] = {}
+    for one in treatments:
+        shared = (
+            "selection" if one.size else "search" if trial.methods[one.method].shares_search else ""
         )
-        labels = pd.concat(self._labels).groupby(["dataset", "method", "label"], sort=False).mean()
-        predictions = None
-        if self._predictions is not None:
-            by_row = pd.concat(self._predictions).sort_values(["repeat", "row"], kind="stable")
-            predictions = by_row.reset_index(drop=True)
-        folds = pd.DataFrame(self._folds)
-        return Comparison(metric, datasets, folds, labels.reset_index(), predictions, self._notes)
+        batches.setdefault((shared or one.name) if cluster_threads() else "", []).append(one)
+    return list(batches.values())
+
+
+def _outcomes(trial: Trial, task: Task, job: _Job) -> Iterator[Outcome | Failure]:
+    split = task.splits[job.place.split]
+    train, test = task.data.take(split.train), task.test_features.take(split.test)
+    return trial.run(train, test, job.seed, job.treatments)
+
+
+def _here(
+    trial: Trial, tasks: list[Task], jobs: list[_Job]
+) -> Iterator[tuple[Place, Outcome | Failure]]:
+    failed: dict[tuple[int, str], Failure] = {}
+    for job in jobs:
+        task = job.place.task
+        yield from (
+            (job.place, failed[task, t.name]) for t in job.treatments if (task, t.name) in failed
+        )
+        left = [one for one in job.treatments if (task, one.name) not in failed]
+        for outcome in _outcomes(trial, tasks[task], job._replace(treatments=left)):
+            if isinstance(outcome, Failure):
+                failed[task, outcome.method] = outcome
+            yield job.place, outcome
+
+
+def _on_cluster(
+    trial: Trial, tasks: list[Task], jobs: list[_Job]
+) -> Iterator[tuple[Place, Outcome | Failure]]:
+    shared = [(trial, task) for task in tasks]
+    for at, outcomes in finish_jobs(_all_outcomes, [(shared[j.place.task], j) for j in jobs]):
+        yield from ((jobs[at].place, outcome) for outcome in outcomes)
+
+
+def _all_outcomes(shared: tuple[Trial, Task], job: _Job) -> list[Outcome | Failure]:
+    return list(_outcomes(*shared, job))

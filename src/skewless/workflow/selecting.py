@@ -1,6 +1,7 @@
 """`select`: which of this table's columns are worth keeping, and why?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,13 +13,15 @@ from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.resampling import random_halves
 from skewless.workflow.common import Progress, check_learnable, no_progress, plain
 from skewless.workflow.ranking import Size, parse_size, rank_columns
+from skewless.workflow.results import Call, Reportable
+from skewless.workflow.size_curve import size_curve
 
 #: A filter is named in a reason when its push is at least this share of the strongest.
 _NOTABLE = 0.25
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class Selection(Reportable):
     """A ranking of a table's columns.
 
     Attributes
@@ -38,6 +41,21 @@ class Selection:
     selector: EnsembleSelector
     stability: Stability | None
     notes: list[str]
+    source: Dataset = field(repr=False)
+    halves: list[tuple[np.ndarray, list[str]]] = field(repr=False)
+    call: Call = field(repr=False)
+
+    @cached_property
+    def size_curve(self) -> pd.DataFrame | None:
+        """The held-out score of each share of the columns, after "auto" or resampling."""
+        if (sizes := self.selector.size_scores_) is not None:
+            shares = sizes.index / self.selector.n_features_in_
+            return pd.DataFrame(
+                {"share": shares, "mean": sizes["mean"], "error": sizes["standard_error"]}
+            )
+        if not self.halves:
+            return None
+        return size_curve(self.source, self.halves, len(self.kept), self.selector.scoring)
 
     @property
     def kept(self) -> list[str]:
@@ -85,8 +103,9 @@ def select(
     selector : EnsembleSelector, optional
         Its own `n_features_to_select` is replaced by `keep`.
     resamples : int, default=0
-        Select again on this many random halves, to measure stability.
+        Select again on this many random halves, to measure stability and what each size scores.
     """
+    call = Call.of(select, locals())
     check_learnable(data)
     selector = selector or EnsembleSelector(random_state=random_state, n_jobs=n_jobs)
     progress(0, 1 + resamples, "Ranking columns")
@@ -101,19 +120,17 @@ def select(
         | {"reason": [_reason(list(pushes.columns), row) for row in pushes.to_numpy()]}
     )
 
-    steady = None
+    steady, halves = None, list[tuple[np.ndarray, list[str]]]()
     if resamples:
-        chosen: list[pd.Series] = []
         for rows in random_halves(data.target().matrix, resamples, data.groups, random_state):
-            progress(1 + len(chosen), 1 + resamples, "Resampling")
-            again = rank_columns(data.take(rows), selector, found.kept)
-            chosen.append(ranking["name"].isin(again.columns[: found.kept]))
-        steady = stability(chosen)
+            progress(1 + len(halves), 1 + resamples, "Resampling")
+            halves.append((rows, rank_columns(data.take(rows), selector, found.kept).columns))
+        steady = stability([ranking["name"].isin(ranked[: found.kept]) for _, ranked in halves])
         ranking["frequency"] = steady.frequency
 
     dropped = set(found.columns[found.kept :])
     smaller = data.with_features([name for name in data.feature_names if name not in dropped])
-    return Selection(smaller, ranking, fitted, steady, _notes(fitted))
+    return Selection(smaller, ranking, fitted, steady, _notes(fitted), data, halves, call)
 
 
 def _reason(filters: list[str], pushes: np.ndarray) -> str:
@@ -135,4 +152,7 @@ def _notes(selector: EnsembleSelector) -> list[str]:
         "other features": selector.sampled_partners_,
     }
     used = " and ".join(f"{size:,} {what}" for what, size in samples.items() if size)
-    return [f"Redundancy is estimated from a seeded sample of {used}."] if used else []
+    notes = [f"Redundancy is estimated from a seeded sample of {used}."] if used else []
+    if rows := selector.sampled_rows_:
+        notes.append(f"ReliefF is estimated from a seeded sample of {rows:,} rows.")
+    return notes

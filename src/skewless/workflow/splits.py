@@ -1,11 +1,11 @@
 """The ways to split a data set into training and test rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from skewless.core.checks import draw_seeds, is_count
+from skewless.core.checks import check_count, draw_seeds
 from skewless.core.types import Array
 from skewless.io.cells import CellReader
 from skewless.io.dataset import Dataset
@@ -29,8 +29,7 @@ def random_splits(
     data: Dataset, folds: int, repeats: int, halves: bool, seed: int
 ) -> tuple[list[Split], str]:
     """Return stratified folds or unstratified halves, and a description. Groups stay whole."""
-    if not is_count(repeats):
-        raise ValueError(f"repeats must be a whole number from 1, not {repeats!r}.")
+    check_count("repeats", repeats)
     splits, Y, units = [], data.target().matrix, group_numbers(data.groups, len(data))
     for repeat, state in enumerate(draw_seeds(seed, repeats), start=1):
         if halves:
@@ -61,8 +60,7 @@ def time_splits(data: Dataset, column: str, folds: int) -> tuple[list[Split], st
     times = _filled_column(data, column)
     if times.dtype.kind not in "Miuf":
         raise ValueError(f"{column!r} must hold dates or numbers to order the rows in time.")
-    if not is_count(folds):
-        raise ValueError(f"folds must be a whole number from 1, not {folds!r}.")
+    check_count("folds", folds)
     # Rows of one moment share a rank, and so a span.
     middles = (times.rank().to_numpy(float) - 0.5) / len(times)
     spans = np.unique((middles * (folds + 1)).astype(int), return_inverse=True)[1]
@@ -86,4 +84,9 @@ def _filled_column(data: Dataset, column: str) -> pd.Series:
 def without_column(data: Dataset, pattern: str) -> tuple[Dataset, str]:
     """Find the column that drives a split, and take it out of the features."""
     column = resolve_one(pattern, data.table.names)
-    return data.with_features([name for name in data.feature_names if name != column]), column
+    data = data.with_features([name for name in data.feature_names if name != column])
+    given = data.origin.arguments
+    dropped = given.get("drop") or []
+    dropped = f"{dropped},{column}" if isinstance(dropped, str) else [*dropped, column]
+    data.origin = replace(data.origin, arguments=given | {"drop": dropped})
+    return data, column

@@ -7,6 +7,9 @@ from scipy import stats
 
 from skewless.core.types import Array
 
+#: A p-value under this is a finding.
+LEVEL = 0.05
+
 
 class Difference(NamedTuple):
     """A mean difference with its 95% interval and two-sided p-value."""
@@ -26,5 +29,10 @@ def corrected_t_test(differences: Array, test_to_train: float) -> Difference:
         return Difference(mean, np.nan, np.nan, np.nan)
     error = np.sqrt((1 / count + test_to_train) * differences.var(ddof=1))
     p_value = 2 * stats.t.sf(abs(mean) / error, count - 1) if error else float(mean == 0)
-    margin = stats.t.ppf(0.975, count - 1) * error
+    margin = stats.t.ppf(1 - LEVEL / 2, count - 1) * error
     return Difference(mean, mean - margin, mean + margin, float(p_value))
+
+
+def verdict(gain: float, p_value: float) -> str:
+    """Return "better", "worse" or "cannot tell"."""
+    return ("better" if gain > 0 else "worse") if p_value < LEVEL else "cannot tell"

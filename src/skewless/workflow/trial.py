@@ -1,15 +1,18 @@
 """Running every treatment on one split. Everything here learns from the training rows alone."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from time import perf_counter
+from typing import NamedTuple, TypeVar
 
 import numpy as np
-from joblib import parallel_config
 from sklearn.frozen import FrozenEstimator
 
+from skewless.classify.base import LabelClassifier
 from skewless.core.checks import draw_seeds
-from skewless.core.types import Array
+from skewless.core.types import Array, Matrix
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
 from skewless.metrics.prediction import predict_labels
@@ -17,8 +20,15 @@ from skewless.model.encoding import Encoding
 from skewless.neighbors.natural import NaturalNeighbors
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.sizes import count_to_keep
-from skewless.workflow.methods import Method
+from skewless.workflow.common import warnings_as_notes
+from skewless.workflow.method import Method, Setup
+from skewless.workflow.protocol import commonest_columns
 from skewless.workflow.ranking import ColumnRanking, Size, rank_columns, size_name
+
+Result = TypeVar("Result")
+
+#: The methods whose kernels this process has loaded.
+_warm: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -28,9 +38,34 @@ class Outcome:
     method: str
     predicted: Array
     scores: Array
+    thresholds: Array
     seconds: float
     columns: int
     isolated_share: float
+    chosen: str = ""
+    notes: list[str] = field(default_factory=list)
+
+
+class Failure(NamedTuple):
+    """Why a treatment gave no answers."""
+
+    method: str
+    cause: str
+
+
+class Treatment(NamedTuple):
+    """A method on all columns, or on `size` of them as one `chooser` ranks them."""
+
+    method: str
+    chooser: str = ""
+    size: Size | None = None
+
+    @property
+    def name(self) -> str:
+        """What results call it."""
+        return self.method + (
+            "" if self.size is None else f"+{self.chooser}-{size_name(self.size)}"
+        )
 
 
 @dataclass(frozen=True)
@@ -38,74 +73,122 @@ class Trial:
     """The treatments to compare: each method, on all columns and on each selection."""
 
     methods: dict[str, Method]
-    classifier: str
-    threshold: str | None
+    setup: Setup
     sizes: list[Size]
     selector: EnsembleSelector
-    n_jobs: int | None
+    top_columns: int | None
 
-    def __len__(self) -> int:
-        return len(self.methods) * (1 + 3 * len(self.sizes))
+    def treatments(self) -> list[Treatment]:
+        """List the treatments, with those on the same columns side by side."""
+        choosers = (self.selector.aggregator, "anova", "random")
+        selections = [("", None), *((by, size) for size in self.sizes for by in choosers)]
+        return [Treatment(name, *selection) for selection in selections for name in self.methods]
 
-    def warm_up(self) -> None:
+    def run(
+        self, train: Dataset, test: Columns, seed: int, wanted: Collection[Treatment]
+    ) -> Iterator[Outcome | Failure]:
+        """Yield the outcome of each wanted treatment, in order."""
+        self._warm_up(wanted)
+        if self.top_columns is not None:
+            train = commonest_columns(train, self.top_columns)
+        rank, stage, selection = cache(partial(self._rank, train)), None, None
+        for treatment in wanted:
+            if stage is None or treatment[1:] != selection:
+                selection = treatment[1:]
+                stage = _Stage(train, test, *self._select(treatment, train, rank, seed), self.setup)
+            try:
+                yield stage.run(treatment.name, self.methods[treatment.method], seed)
+            except Exception as error:  # a user's own estimator can raise anything
+                kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
+                yield Failure(treatment.name, f"{kind}{error}")
+
+    def _warm_up(self, wanted: Collection[Treatment]) -> None:
         """Load or compile the kernels, so that no method's time includes that."""
         X = np.random.default_rng(0).random((40, 4))
-        data = Dataset(X, X[:, :2] > 0.7)
-        list(
-            replace(self, sizes=[1] * bool(self.sizes), threshold=None).run(data, data.features, 0)
-        )
+        data = Dataset(X, X[:, :2] > [0.6, 0.8])
+        for method in (self.methods[treatment.method] for treatment in wanted):
+            if not method.foreign and method.about not in _warm:
+                _warm.add(method.about)
+                with suppress(ValueError), warnings_as_notes([]):
+                    bare = replace(method, settings={"threshold": None}, grid={})
+                    bare.fit(X, data.target(), None, self.setup, 0).predict(X)
+        if self.sizes and "selection" not in _warm:
+            _warm.add("selection")
+            rank_columns(data, EnsembleSelector(), 1)
 
-    def run(self, train: Dataset, test: Columns, seed: int) -> Iterator[Outcome]:
-        """Yield each treatment's outcome. Methods on the same columns share one search."""
-        target = train.target()
-        for suffix, columns, shared in self._selections(train, seed):
-            start = perf_counter()
-            encoding = Encoding.fit(train, columns)
-            X, X_test = encoding.transform(train.features), encoding.transform(test)
-            shared += perf_counter() - start
-            search, searching = None, 0.0
-            for name, method in self.methods.items():
-                if method.searches and search is None:
-                    start = perf_counter()
-                    search = FrozenEstimator(NaturalNeighbors(n_jobs=self.n_jobs).fit(X))
-                    searching = perf_counter() - start
-                start = perf_counter()
-                model = method.new_classifier(
-                    self.classifier, seed, self.n_jobs, search, self.threshold
-                )
-                with parallel_config(backend="threading"):  # trees release the GIL
-                    model.fit(X, target.unchecked(), groups=train.groups)
-                predicted, scores = predict_labels(model, X_test, target)
-                seconds = perf_counter() - start + shared + searching * method.searches
-                isolated = search.isolated_share_ if search and method.searches else np.nan
-                yield Outcome(name + suffix, predicted, scores, seconds, len(columns), isolated)
-
-    def _selections(self, train: Dataset, seed: int) -> Iterator[tuple[str, list[str], float]]:
-        """Yield a name's ending, the columns, and the seconds that choosing them took."""
-        columns = train.learnt_columns
-        yield "", columns, 0.0
-        if not self.sizes:
-            return
-
-        def timed(selector: EnsembleSelector, size: Size) -> tuple[ColumnRanking, float]:
-            start = perf_counter()
-            return rank_columns(train, selector, size), perf_counter() - start
-
+    def _rank(self, train: Dataset, how: str) -> tuple[ColumnRanking, float]:
+        if how == "anova":
+            selector = EnsembleSelector(filters=["anova_f"], n_jobs=self.setup.n_jobs)
+            return _timed(lambda: rank_columns(train, selector, 1))
         # One ranking serves every fixed size.
-        counts = {size: count_to_keep(size, len(columns)) for size in self.sizes if size != "auto"}
-        rankings = (
-            dict.fromkeys(counts, timed(self.selector, max(counts.values()))) if counts else {}
+        width = len(train.learnt_columns)
+        counts = (count_to_keep(size, width) for size in self.sizes if size != "auto")
+        return _timed(
+            lambda: rank_columns(train, self.selector, how if how == "auto" else max(counts))
         )
-        if "auto" in self.sizes:
-            rankings["auto"] = timed(self.selector, "auto")
-            counts["auto"] = rankings["auto"][0].kept
-        anova = timed(EnsembleSelector(filters=["anova_f"], n_jobs=self.n_jobs), 1)
-        shuffled = np.random.default_rng(draw_seeds(seed, 1)).permutation(len(columns))
-        for size in self.sizes:
-            count, ending = counts[size], size_name(size)
-            for name, (ranking, seconds) in {
-                self.selector.aggregator: rankings[size],
-                "anova": anova,
-            }.items():
-                yield f"+{name}-{ending}", ranking.best(count, train), seconds
-            yield f"+random-{ending}", [columns[at] for at in sorted(shuffled[:count])], 0.0
+
+    def _select(
+        self,
+        treatment: Treatment,
+        train: Dataset,
+        rank: Callable[[str], tuple[ColumnRanking, float]],
+        seed: int,
+    ) -> tuple[list[str], float]:
+        """Return a treatment's columns, and the seconds that choosing them took."""
+        columns, (_, chooser, size) = train.learnt_columns, treatment
+        if size is None:
+            return columns, 0.0
+        count = rank("auto")[0].kept if size == "auto" else count_to_keep(size, len(columns))
+        if chooser == "random":
+            shuffled = np.random.default_rng(draw_seeds(seed, 1)).permutation(len(columns))
+            return [columns[at] for at in sorted(shuffled[:count])], 0.0
+        how = "anova" if chooser == "anova" else "auto" if size == "auto" else "fixed"
+        ranking, seconds = rank(how)
+        return ranking.best(count, train), seconds
+
+
+class _Stage:
+    """One split on one set of columns. Its methods share the encoding and the neighbour search."""
+
+    def __init__(
+        self, train: Dataset, test: Columns, columns: list[str], seconds: float, setup: Setup
+    ) -> None:
+        def encode() -> tuple[Matrix, Matrix]:
+            encoding = Encoding.fit(train, columns)
+            return encoding.transform(train.features), encoding.transform(test)
+
+        (self._X, self._X_test), encoding = _timed(encode)
+        self._target, self._groups, self._setup = train.target(), train.groups, setup
+        self._width, self._seconds = len(columns), seconds + encoding
+        search = NaturalNeighbors(algorithm=setup.algorithm, n_jobs=setup.n_jobs)
+        self._search = cache(partial(_timed, partial(search.fit, self._X)))
+
+    def run(self, name: str, method: Method, seed: int) -> Outcome:
+        search, searching = self._search() if method.shares_search else (None, 0.0)
+        given, notes = (self._X, self._target, self._groups, self._setup, seed), list[str]()
+        start = perf_counter()
+        with warnings_as_notes(notes):
+            tuned = method.tuned(*given)
+            model = tuned.fit(*given, search and FrozenEstimator(search))
+            predicted, scores = predict_labels(model, self._X_test, self._target)
+        seconds = perf_counter() - start + self._seconds + searching
+        # Two classes share one threshold, which is on the second's score.
+        cuts, width = np.full(scores.shape[1], np.nan), len(self._target.names)
+        if isinstance(model, LabelClassifier) and len(model.thresholds_) == width:
+            cuts[-width:] = model.thresholds_
+        return Outcome(
+            name,
+            predicted,
+            scores,
+            cuts,
+            seconds,
+            self._width,
+            search.isolated_share_ if search else np.nan,
+            ":".join(f"{key}={tuned.settings[key]}" for key in method.grid),
+            notes,
+        )
+
+
+def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
+    start = perf_counter()
+    return work(), perf_counter() - start

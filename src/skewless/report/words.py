@@ -1,0 +1,29 @@
+"""How measures, numbers and users' text are spelt, wherever they are shown."""
+
+import math
+import re
+
+METRIC_TITLES = {
+    "macro_f1": "macro-F1",
+    "macro_auc": "macro-AUC",
+    "label_ranking_average_precision": "ranking AP",
+    "ranking_loss": "ranking loss",
+    "micro_f1": "micro-F1",
+    "macro_pr_auc": "macro PR-AUC",
+    "balanced_accuracy": "balanced accuracy",
+    "hamming_loss": "Hamming loss",
+    "subset_accuracy": "subset accuracy",
+    "row_f1": "per-row F1",
+}
+
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def visible(text: object) -> str:
+    """Return text with any control character spelt out."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def number(value: float, form: str = ".3f") -> str:
+    """Format a number, or a dash where it is undefined."""
+    return "-" if math.isnan(value) else format(value, form)
