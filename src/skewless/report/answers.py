@@ -1,0 +1,224 @@
+"""The plain sentences that open a page."""
+
+import math
+from dataclasses import dataclass
+
+import pandas as pd
+
+from skewless.core.words import counted, listed
+from skewless.io.dataset import Dataset
+from skewless.report.commands import command, train_command
+from skewless.report.tables import friedman, interval
+from skewless.report.words import METRIC_TITLES
+from skewless.workflow.across import Ranking
+from skewless.workflow.advice import LEAST_AUC, LEAST_F1, Advice
+from skewless.workflow.comparison import Comparison
+from skewless.workflow.profiling import TOO_RARE, Profile
+from skewless.workflow.selecting import Selection
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A headline, sentences under short headings, and something to run next."""
+
+    headline: str
+    points: dict[str, str]
+    next_step: str = ""
+    command: str = ""
+
+
+def of_comparison(result: Comparison, advice: Advice, data: Dataset, profile: Profile) -> Answer:
+    """Say which method to use on one data set, how sure that is, and what it costs."""
+    choice, title = advice.choice, METRIC_TITLES[result.metric]
+    if math.isnan(choice["mean"]):
+        return Answer(f"No method is best: {title} is undefined on these rows.", {})
+    headline, points = _standing(advice, title)
+    points |= {"What it costs": _cost(result, advice), "What stays unlearnt": _unlearnt(advice)}
+    if profile.leaks:
+        points["Check first"] = (
+            f"{listed(profile.leaks)} may give labels away. Unless that is known before the labels "
+            "are, these scores are too good: drop it and compare again."
+        )
+    if advice.trainable is None:
+        return Answer(
+            headline, points, "A model file can hold none of these methods; fit one in Python."
+        )
+    step = "To train it on all rows:"
+    if advice.trainable.name != choice["method"]:
+        step = (
+            f"A model file cannot hold {choice['method']}. The best here that it can hold is "
+            f"{advice.trainable.name}:"
+        )
+    return Answer(headline, points, step, train_command(result, data, advice.trainable))
+
+
+def _standing(advice: Advice, title: str) -> tuple[str, dict[str, str]]:
+    choice, baseline, challenger = advice.choice, advice.baseline, advice.challenger
+    own = f"The {title} of {choice['method']} is {choice['mean']:.3f}"
+    if baseline is None or challenger is None:
+        why = "The baseline failed" if baseline is None else "No other method has scores"
+        return f"{choice['method']} scores {choice['mean']:.3f}.", {
+            "How good": f"{own}. {why}, so there is no difference to test."
+        }
+
+    tested, chosen = not math.isnan(challenger["low"]), choice["method"] != baseline["method"]
+    sure = (
+        f"The 95% interval of the difference is {interval(challenger)}, so it "
+        + (
+            "may be chance"
+            if challenger["verdict"] == "cannot tell"
+            else "is unlikely to be chance"
+        )
+        + "."
+        if tested
+        else "One split cannot show whether that difference is chance; use folds or repeats."
+    )
+    gap = abs(challenger["difference"])
+    if chosen:
+        better = (
+            f"{own}, against {baseline['mean']:.3f} for the baseline, {baseline['method']}: better "
+            f"by {gap:.3f}."
+        )
+        headline = (
+            f"Use {choice['method']}."
+            if tested
+            else f"{choice['method']} scored best, on one split."
+        )
+        return headline, {"How much better": better, "How sure": sure}
+    nearest = (
+        f"{own}. The best of the others, {challenger['method']}, has {challenger['mean']:.3f}."
+    )
+    ahead = "clearly " if challenger["as_good_as_best"] and tested else ""
+    return f"Nothing {ahead}beat the baseline: stay with {baseline['method']}.", {
+        "How close": nearest,
+        "How sure": sure,
+    }
+
+
+def _cost(result: Comparison, advice: Advice) -> str:
+    choice, baseline = advice.choice, advice.baseline
+    text = f"It took {_seconds(choice)} over all splits"
+    if baseline is not None and baseline["method"] != choice["method"]:
+        text += f", against {_seconds(baseline)} for {baseline['method']}"
+    if len(advice.sacrificed):
+        worse = (f"{METRIC_TITLES[m]} (by {by:.3f})" for m, by in advice.sacrificed.head(3).items())
+        text += f". It is worse than {result.baseline} on {', '.join(worse)}"
+    if (quicker := advice.quicker) is not None:
+        text += (
+            f". {quicker['method']} took {_seconds(quicker)}, and these splits cannot tell it from "
+            "the best"
+        )
+    return text + "."
+
+
+def _seconds(row: pd.Series) -> str:
+    return f"{row['seconds']:,.{2 if row['seconds'] < 1 else 1 if row['seconds'] < 100 else 0}f} s"
+
+
+def _unlearnt(advice: Advice) -> str:
+    if not advice.unlearnt:
+        return f"Nothing: every label reaches an AUC of {LEAST_AUC} and an F1 of {LEAST_F1}."
+    share = f"{len(advice.unlearnt):,} of {counted(len(advice.labels), 'label')}"
+    rule = f"an AUC under {LEAST_AUC} or an F1 under {LEAST_F1}"
+    return f"{share}, with {rule}: {listed(advice.unlearnt, 8)}."
+
+
+def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
+    """Say which method to use, going by all the data sets."""
+    title, baseline = METRIC_TITLES[result.metric], result.baseline
+    against = ranking.pairs[ranking.pairs["other"] == baseline].set_index("method")
+    others = [name for name in ranking.mean_ranks.index if name in against.index]
+    if not others or not ranking.datasets:
+        return Answer("These data sets do not rank the methods; each has its own answer below.", {})
+    winners = [name for name in others if against.loc[name, "verdict"] == "better"]
+    best = (winners or others)[0]
+    pair, count = against.loc[best], len(result.datasets)
+    sure = f"Wilcoxon’s test gives p = {pair['adjusted_p']:.3g}"
+    sure += " after Holm’s correction." if ranking.correction else "."
+    if count < 6:
+        sure += " With under six data sets it cannot reach 5%, so see each one’s own answer below."
+    seconds = result.folds.groupby("method")["seconds"].sum()
+    points = {
+        "How much better" if winners else "How close": (
+            f"On {title}, {best} beat {baseline} on {pair['wins']} of {count} data sets and lost "
+            "on "
+            f"{pair['losses']}. Its mean rank is {ranking.mean_ranks[best]:.2f} of "
+            f"{len(ranking.mean_ranks)}."
+        ),
+        "How sure": f"{sure} {friedman(ranking)}",
+        "What it costs": (
+            f"It took {seconds[best]:,.1f} s in all, against {seconds[baseline]:,.1f} s."
+        ),
+    }
+    headline = (
+        f"Use {best}." if winners else f"Over {count} data sets, nothing clearly beat the baseline."
+    )
+    return Answer(headline, points)
+
+
+def of_profile(result: Profile) -> Answer:
+    """Say how skewed a table is, and what is wrong with it."""
+    labels, rows = result.labels.sort_values("positives", kind="stable"), result.summary["rows"]
+    rarest, commonest = (labels.iloc[at] for at in (0, -1))
+    skewed = int((labels["imbalance_ratio"].fillna(math.inf) >= 10).sum())
+    headline = (
+        (
+            f"{skewed:,} of {counted(len(labels), 'label')} {'is' if skewed == 1 else 'are'} "
+            "skewed by ten to one or more."
+        )
+        if skewed
+        else "No label is skewed by as much as ten to one."
+    )
+
+    def size(label: pd.Series) -> str:
+        return (
+            f"{listed([label['name']])} is on {counted(label['positives'], 'row')} "
+            f"({label['positives'] / rows:.1%})"
+        )
+
+    rare = result.too_rare
+    points = {
+        "The range": "; ".join(dict.fromkeys(map(size, (commonest, rarest)))) + ".",
+        "Too rare to learn": (
+            f"{counted(len(rare), 'label')}, with under {TOO_RARE} rows in one class: "
+            f"{listed(rare, 8)}."
+        )
+        if rare
+        else "No label.",
+    }
+    if result.leaks:
+        points["Check first"] = f"{listed(result.leaks)} may give labels away."
+    line = command("compare", result.data, {"report": "compare.html"}, "sk.compare(data)")
+    return Answer(headline, points, "To find the treatment that works:", line)
+
+
+def of_selection(result: Selection) -> Answer:
+    """Say which columns to keep, and how far to trust that."""
+    kept, total = len(result.kept), len(result.ranking)
+    points = {"The best": f"{listed(result.kept, 5)}."}
+    if (curve := result.size_curve) is not None:
+        near, whole = curve.loc[(curve["share"] - kept / total).abs().idxmin()], curve.iloc[-1]
+        points["What it costs"] = (
+            f"On held-out rows, {METRIC_TITLES[result.selector.scoring]} is {near['mean']:.3f} (± "
+            f"{near['error']:.3f}) with "
+            f"{near['share']:.0%} of the columns, and {whole['mean']:.3f} with all."
+        )
+    if (steady := result.stability) is not None and not math.isnan(steady.estimate):
+        word = (
+            "steady"
+            if steady.estimate > 0.75
+            else "fairly steady"
+            if steady.estimate >= 0.4
+            else "unsteady"
+        )
+        points["How sure"] = (
+            f"The choice is {word}: its stability on random halves of the rows is "
+            f"{steady.estimate:.2f} "
+            f"(95% interval {steady.low:.2f} to {steady.high:.2f}), where 0 is chance and 1 is "
+            "always the same."
+        )
+    else:
+        points["How sure"] = "Stability was not measured; resamples measures it."
+    step = "The smaller table has seen every label, so scores on it flatter. For a fair test:"
+    line = command("compare", result.source, {"keep": kept}, f"sk.compare(data, keep={kept})")
+    return Answer(f"Keep {kept:,} of {counted(total, 'column')}.", points, step, line)

@@ -1,0 +1,153 @@
+"""Figures of a comparison. Where it has several data sets, `dataset` names one."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from skewless.core.words import suggestion
+from skewless.metrics.prediction import LOSSES
+from skewless.metrics.ranking import RECALLS
+from skewless.report.figures import style
+from skewless.report.figures.style import BLUE, GREY, INK, RED, SKY
+from skewless.report.words import METRIC_TITLES
+from skewless.workflow.across import Ranking
+from skewless.workflow.advice import advise
+from skewless.workflow.comparison import Comparison
+
+_VERDICTS = {"better": (BLUE, "o"), "cannot tell": (GREY, "s"), "worse": (RED, "X")}
+
+
+def standings_of(result: Comparison, dataset: str | None) -> pd.DataFrame:
+    """Return one data set's standings, best first. None is the first data set."""
+    standings = result.standings()
+    names = standings["dataset"].unique().tolist()
+    if dataset is not None and dataset not in names:
+        raise ValueError(f"There is no data set {dataset!r}; {suggestion(dataset, names)}")
+    rows = standings[standings["dataset"] == (dataset or names[0])]
+    return rows.sort_values("mean", ascending=result.metric in LOSSES, kind="stable")
+
+
+def _axis_title(result: Comparison) -> str:
+    return METRIC_TITLES[result.metric] + (" (lower is better)" if result.metric in LOSSES else "")
+
+
+def plot_differences(
+    result: Comparison, ax: Axes | None = None, *, dataset: str | None = None
+) -> Axes:
+    """Draw each method's difference from the baseline, with its 95% interval."""
+    ax, rows = style.prepared(ax), standings_of(result, dataset)
+    rows = rows[rows["method"] != result.baseline].reset_index()
+    ax.axvline(0, color=INK, linewidth=0.8)
+    for verdict, (colour, marker) in _VERDICTS.items():
+        if len(part := rows[rows["verdict"] == verdict]):
+            ax.hlines(part.index, part["low"], part["high"], colour)
+            ax.plot(part["difference"], part.index, marker, color=colour, label=verdict)
+    style.name_rows(ax, rows["method"])
+    ax.set_xlabel(
+        f"{_axis_title(result)}, less that of {style.short(result.baseline)}", **style.literally()
+    )
+    if len(rows):
+        style.legend_above(ax, 3)
+    return ax
+
+
+def plot_folds(result: Comparison, ax: Axes | None = None, *, dataset: str | None = None) -> Axes:
+    """Draw each method's scores on the splits, as dots within a violin."""
+    ax, rows = style.prepared(ax), standings_of(result, dataset)
+    folds = result.folds[result.folds["dataset"] == rows["dataset"].iloc[0]]
+    for at, method in enumerate(rows["method"]):
+        scores = folds.loc[folds["method"] == method, result.metric].dropna().to_numpy()
+        if len(scores) > 2 and np.ptp(scores) > 1e-9:
+            shape: dict[str, Any] = {
+                "orientation": "horizontal",
+                "widths": 0.8,
+                "showextrema": False,
+                "points": 30,
+            }
+            violin: Any = ax.violinplot([scores], [at], **shape)
+            violin["bodies"][0].set(facecolor=SKY, alpha=0.5)
+        ax.plot(scores, [at] * len(scores), ".", color=INK, markersize=4)
+    style.name_rows(ax, rows["method"])
+    ax.set_xlabel(_axis_title(result))
+    return ax
+
+
+def plot_quality_time(
+    result: Comparison, ax: Axes | None = None, *, dataset: str | None = None
+) -> Axes:
+    """Draw each method's mean score against its time. Filled marks are unbeaten on both."""
+    ax, rows = style.prepared(ax), standings_of(result, dataset).dropna(subset="mean")
+    front = rows[rows["seconds"] == rows["seconds"].cummin()]
+    ax.plot(rows["seconds"], rows["mean"], "o", color=GREY, markerfacecolor="white")
+    ax.plot(front["seconds"], front["mean"], "o", color=BLUE)
+    # Names stand in a column in the order of the scores, so they can never overlap.
+    top_down = rows.sort_values("mean", ascending=False)
+    for at, row in enumerate(top_down.itertuples()):
+        ax.annotate(
+            style.short(row.method),
+            (row.seconds, row.mean),
+            (1.04, 1 - (at + 0.5) / len(rows)),
+            textcoords="axes fraction",
+            verticalalignment="center",
+            arrowprops={"arrowstyle": "-", "color": GREY, "linewidth": 0.4, "relpos": (0, 0.5)},
+            **style.literally(),
+        )
+    ax.set(xscale="log", xlabel="seconds for all splits", ylabel=_axis_title(result))
+    if len(rows) and rows["seconds"].max() < 30 * rows["seconds"].min():
+        ax.set_xlim(rows["seconds"].min() / 1.6, rows["seconds"].max() * 1.6)
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    return ax
+
+
+def plot_critical_difference(result: Comparison | Ranking, ax: Axes | None = None) -> Axes:
+    """Draw mean ranks over data sets. A bar joins methods that Nemenyi's test cannot tell apart."""
+    ranking = result if isinstance(result, Ranking) else result.across()
+    if np.isnan(gap := ranking.critical_difference):
+        raise ValueError("Ranks need two methods that both have scores on two data sets.")
+    ax, ranks = style.prepared(ax), ranking.mean_ranks.to_numpy()
+    ends = np.searchsorted(ranks, ranks + gap) - 1
+    groups = [(a, b) for a, b in enumerate(ends) if b > a and (a == 0 or b > ends[a - 1])]
+    depth = len(groups) + 1
+    for at, rank in enumerate(ranks):
+        ax.plot([rank, rank, 0.8], [-0.8 * depth - 0.4, at, at], color=GREY, linewidth=0.8)
+    for level, (a, b) in enumerate(groups):
+        height = -0.8 * (depth - level - 1)
+        ax.plot(ranks[[a, b]] + [-0.03, 0.03], [height] * 2, color=BLUE, linewidth=4)
+    style.name_rows(ax, ranking.mean_ranks.index)
+    ax.set(xlim=(0.8, len(ranks) + 0.2), ylim=(len(ranks) - 0.4, -0.8 * depth - 0.4))
+    ax.set_xlabel(f"mean rank (1 is best); critical difference {gap:.2f}")
+    ax.spines[["top", "bottom", "left"]].set_visible(False)
+    ax.spines["top"].set_visible(True)
+    ax.grid(visible=False, axis="x")
+    ax.xaxis.tick_top()
+    ax.xaxis.set_label_position("top")
+    return ax
+
+
+def plot_precision_recall(
+    result: Comparison, label: str, ax: Axes | None = None, *, dataset: str | None = None
+) -> Axes:
+    """Draw one label's curves and thresholds, for the baseline and its best rival."""
+    rows = standings_of(result, dataset)
+    advice = advise(result, rows)
+    if label not in advice.labels.index:
+        raise ValueError(f"There is no label {label!r}; {suggestion(label, advice.labels.index)}")
+    ax = style.prepared(ax)
+    for side, (colour, line, marker) in {
+        "before": (GREY, "--", "s"),
+        "after": (BLUE, "-", "o"),
+    }.items():
+        method, point = advice.sides[side], advice.labels.loc[label, side]
+        curve = result.curves.loc[(rows["dataset"].iloc[0], method, label)]
+        cut = "" if np.isnan(point["threshold"]) else f", threshold {point['threshold']:.3g}"
+        ax.plot(RECALLS, curve, line, color=colour, label=f" {style.short(method)}{cut}")
+        ax.plot(point["recall"], point["precision"], marker, color=colour, clip_on=False)
+    ax.set(xlim=(0, 1), ylim=(0, 1.02), ylabel="precision")
+    ax.set_xlabel(f"recall of {style.short(label)}", **style.literally())
+    style.legend_above(ax, 1)
+    return ax

@@ -1,0 +1,52 @@
+import os
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import skewless as sk
+
+
+@pytest.fixture(scope="session")
+def names():
+    return ["</script><script>alert(1)</script>", "$x_1$", "[red]", "故障", "_a&b"]
+
+
+@pytest.fixture
+def awkward(names):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(300, 5)), columns=[f"{name}!" for name in names])
+    Y = X + 0.5 * random.normal(size=X.shape) > [0.5, 1.5, 0, 1.2, 0.9]
+    return sk.Dataset(X, Y.set_axis(names, axis=1), name="<b>bold</b>")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (path := shutil.which("chromium") or shutil.which("chromium-browser")):
+        if os.environ.get("SKEWLESS_REQUIRE_BROWSER"):
+            pytest.fail("Chromium is required, but it is not on the PATH.")
+        pytest.skip("Chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def show(browser, tmp_path):
+    """Open a page, and fail the test on any message, dialog or request that it causes."""
+    page, events = browser.new_page(), []
+    for kind in ("console", "pageerror", "dialog"):
+        page.on(kind, events.append)
+    path = tmp_path / "page.html"
+    page.on("request", lambda request: request.url == path.as_uri() or events.append(request))
+
+    def show(html):
+        path.write_text(html, "utf-8")
+        page.goto(path.as_uri())
+        return page
+
+    yield show
+    page.close()
+    assert events == []
