@@ -8,6 +8,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import numpy as np
+
 import skewless as sk
 
 DATA = Path(os.environ.get("SKEWLESS_DATA", Path(__file__).parents[2] / "shared" / "data"))
@@ -24,6 +26,24 @@ SELECTION_SETS = {
 def read_selection_set(name, **how):
     labels = "Binary response" if name == "LSVT" else None
     return sk.read(DATA / "selection" / SELECTION_SETS[name], labels, **how)
+
+
+def hidden_factors(rows, columns):
+    """Return twelve hidden Gaussian columns, mixed, plus noise."""
+    random = np.random.default_rng(0)
+    mixed = random.normal(size=(rows, 12)) @ random.normal(size=(12, columns))
+    return mixed + 0.5 * random.normal(size=(rows, columns))
+
+
+def skewed_table(rows, columns, labels):
+    """Return `hidden_factors`, and labels on 30% down to 0.5% of the rows."""
+    X, random = hidden_factors(rows, columns), np.random.default_rng(1)
+    Y = np.empty((rows, labels), bool)
+    for label, share in enumerate(np.geomspace(0.3, 0.005, labels)):
+        a, b, c = X[:, random.integers(columns, size=3)].T
+        signal = a + b * c / 5 + random.normal(size=rows)
+        Y[:, label] = signal > np.quantile(signal, 1 - share)
+    return X, Y
 
 
 def best_times(*works, rounds=3):

@@ -3,18 +3,12 @@
 import warnings
 
 import numpy as np
-from harness import DATA, best_times, report_footprint, report_ratio
+from harness import DATA, best_times, hidden_factors, report_footprint, report_ratio
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neighbors import NearestNeighbors
 from sklearn.svm import SVC
 
 import skewless as sk
-
-
-def hidden_factors(rows, columns):
-    random = np.random.default_rng(0)
-    mixed = random.normal(size=(rows, 12)) @ random.normal(size=(12, columns))
-    return mixed + 0.5 * random.normal(size=(rows, columns))
 
 
 def faiss_search(X):

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 from sklearn.tree import ExtraTreeRegressor
+from sklearn.utils.extmath import row_norms
 
 from skewless.classify.blend.lessons import Lessons
 from skewless.core.checks import column_ranges
@@ -22,6 +23,9 @@ FOREST_ROWS = 500_000
 HALVED_ABOVE, TREE_ROWS = 40_000, 100_000
 #: A node is split while it has this share of a tree's rows, which bounds the size of the model.
 SPLIT_SHARE = 1 / 4000
+#: Above `WIDEST` columns a tree uses `TREE_COLUMNS` of them. On all, its time would grow with
+#: rows × columns, even for sparse text.
+WIDEST, TREE_COLUMNS = 1000, 400
 #: Votes are drawn this far towards the label's rate, so that none is a certainty.
 DOUBT = 0.03
 
@@ -145,6 +149,9 @@ class _Grower:
         X, aims, weights = self._X[rows], self._aims[rows], self._lessons.weights[rows]
         if aims.shape[1] > self._mixtures:
             aims = aims @ random.standard_normal((aims.shape[1], self._mixtures), np.float32)
+        used = np.arange(X.shape[1])
+        if X.shape[1] > WIDEST:
+            X = X[:, (used := _most_correlated(X, aims))]
         grown = ExtraTreeRegressor(
             max_features=self._tried,
             min_samples_split=max(4, int(SPLIT_SHARE * len(rows))),
@@ -154,12 +161,20 @@ class _Grower:
         tree = grown.fit(by_column, aims, weights, check_input=False).tree_
 
         is_leaf = tree.children_left < 0
-        numbers, columns = np.cumsum(is_leaf) - 1, np.where(is_leaf, -1, tree.feature)
+        numbers, columns = np.cumsum(is_leaf) - 1, np.where(is_leaf, -1, used[np.maximum(tree.feature, 0)])
         cuts = np.where(is_leaf, 0, tree.threshold * self._span[columns] + self._low[columns])
         children = np.where(is_leaf, numbers, tree.children_right)
         members = sparse.csr_matrix((weights, (numbers[tree.apply(X)], np.arange(len(rows)))))
         leaves = _shares(as_rows(members), rows, self._lessons.Y, self._lessons.rates)
         return _Nodes(np.zeros(1), columns, cuts, children), sparse.csr_matrix(leaves)
+
+
+def _most_correlated(X: Matrix, aims: Array) -> Array:
+    """Return the columns that go most with a tree's aims, on that tree's own rows."""
+    means = np.asarray(X.mean(axis=0)).ravel()
+    spreads = np.maximum(row_norms(X.T, squared=True) - X.shape[0] * means**2, 1e-3)
+    pulls = np.square(X.T @ (aims - aims.mean(axis=0))).sum(axis=1)
+    return np.sort(np.argsort(-pulls / spreads, kind="stable")[:TREE_COLUMNS])
 
 
 @kernel

@@ -1,0 +1,128 @@
+"""What each part of `AutoClassifier` adds, and what four other members would."""
+
+import sys
+import warnings
+
+import numpy as np
+import pandas as pd
+from harness import print_table
+from paper_sets import SETS, halves
+from scipy.special import logit
+from sklearn.metrics.pairwise import euclidean_distances
+from xgboost import XGBClassifier
+
+import skewless as sk
+from skewless.classify.blend import logistic
+from skewless.classify.blend.lessons import Lessons
+from skewless.classify.blend.model import MEMBERS, Blend
+from skewless.classify.thresholds import Aim, tune_on_chances, tune_thresholds
+from skewless.core.checks import to_dense
+from skewless.core.targets import check_target
+from skewless.metrics.prediction import PAPER_METRICS, measure
+
+SPLITS = 2
+
+
+def odds(shares, Y):
+    rates = (Y.sum(axis=0) + 0.5) / (len(Y) + 1)
+    return logit(0.97 * shares + 0.03 * rates) - logit(rates)
+
+
+def neighbour_counts(X, Y, X_new):
+    """A new row's natural neighbours are those of its λ nearest that would have it among theirs."""
+    size, apart = sk.NaturalNeighbors().fit(X).lambda_, euclidean_distances(X_new, X)
+    theirs = np.partition(euclidean_distances(X), size, axis=1)[:, size]
+    mutual = (apart <= theirs) & (apart <= np.partition(apart, size, axis=1)[:, [size - 1]])
+    return odds((mutual @ Y + Y.mean(axis=0)) / (mutual.sum(axis=1, keepdims=True) + 1), Y)
+
+
+def nanuml_ensemble(X, Y, X_new):
+    models = [sk.NaNUMLClassifier(alpha, random_state=0).fit(X, Y) for alpha in (0.5, 0.75, 1)]
+    centred = [m.predict_scores(X_new) - m.predict_scores(X).mean(axis=0) for m in models]
+    return np.mean(centred, axis=0)
+
+
+def label_distances(X, Y, X_new):
+    """The multi-label minimal learning machine, with a small ridge."""
+    apart = euclidean_distances(X)
+    steady = apart - 0.2 * apart.mean() * np.eye(len(Y))
+    guessed = euclidean_distances(X_new, X) @ np.linalg.solve(steady, euclidean_distances(Y))
+    votes = np.maximum(guessed, 0.05) ** -12.0
+    return odds(votes @ Y / votes.sum(axis=1, keepdims=True), Y)
+
+
+def boosting(X, Y, X_new):
+    light = {"max_depth": 4, "learning_rate": 0.15, "colsample_bytree": 0.3, "max_bin": 32}
+    return odds(XGBClassifier(n_estimators=60, **light).fit(X, Y).predict_proba(X_new), Y)
+
+
+CANDIDATES = {
+    "natural-neighbour counts": neighbour_counts,
+    "a NaNUML ensemble": nanuml_ensemble,
+    "regression on label distances": label_distances,
+    "boosting": boosting,
+}
+
+
+def evidence_of(lessons, X_test):
+    """Return each member's held-out and test evidence."""
+    found, X, Y = {}, lessons.X, lessons.Y
+    for seed, (name, fit) in enumerate(MEMBERS.items()):
+        member, held_out = fit(lessons, seed, None)
+        found[name] = held_out, member.evidence(X_test, lessons.rates)
+    folds = lessons.folds(3, np.random.default_rng(0))
+    for name, run in CANDIDATES.items():
+        held_out = np.empty(Y.shape)
+        for own in (folds == fold for fold in range(3)):
+            held_out[own] = run(X[~own], Y[~own], X[own])
+        found[name] = held_out, run(X, Y, X_test if hasattr(X, "nnz") else to_dense(X_test))
+    return found
+
+
+def variants(lessons, found):
+    """Yield a name, the test probabilities and the thresholds."""
+    target = check_target(lessons.Y)
+
+    def blended(names, *, company=True, observed=False):
+        sides = [[found[name][side] for name in names] for side in range(2)]
+        blend = Blend.over([], sides[0], lessons, False, None)
+        held_out, test = (
+            blend.combine(s) if company else logistic.chances(s, blend.first) for s in sides
+        )
+        if observed:
+            return test, tune_thresholds(target, held_out, Aim(), 0.5)[0]
+        return test, tune_on_chances(target, held_out, Aim())[0]
+
+    yield "all of auto", *blended(MEMBERS)
+    for name in MEMBERS:
+        yield f"without {name}", *blended([other for other in MEMBERS if other != name])
+    yield "without both forests", *blended([name for name in MEMBERS if "trees" not in name])
+    yield "without all three ridges", *blended([name for name in MEMBERS if "trees" in name])
+    yield "without the other labels", *blended(MEMBERS, company=False)
+    yield "thresholds from observed F1", *blended(MEMBERS, observed=True)
+    usual, logistic.OWN_PULL = logistic.OWN_PULL, (0.01, 0.01)
+    yield "without shared weights", *blended(MEMBERS)
+    logistic.OWN_PULL = usual
+    for name in CANDIDATES:
+        yield f"with {name}", *blended([*MEMBERS, name])
+
+
+def main():
+    warnings.simplefilter("ignore")
+    records = []
+    for name in SETS:
+        for X, Y, X_test, Y_test in halves(name, SPLITS):
+            lessons = Lessons.of(X, Y, None, None)[0]
+            for variant, scores, cuts in variants(lessons, evidence_of(lessons, X_test)):
+                records.append(
+                    {"variant": variant} | measure(Y_test, scores > cuts, scores, [""] * len(cuts))
+                )
+        print(name, file=sys.stderr, flush=True)
+    means = pd.DataFrame(records).groupby("variant", sort=False)[list(PAPER_METRICS)].mean()
+    table = (means - means.iloc[0]).map("{:+.4f}".format)
+    table.iloc[0] = means.iloc[0].map("{:.4f}".format)
+    print_table(table.reset_index())
+
+
+if __name__ == "__main__":
+    main()

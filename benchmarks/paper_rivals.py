@@ -1,0 +1,146 @@
+"""Tables 1 to 6 of the NaNUML paper beside the printed figures, then all on one base learner.
+
+Finished folds are kept in the folder that is named first, so a stopped run goes on from there.
+"""
+
+import sys
+
+import pandas as pd
+from harness import print_table, report
+from paper_sets import SETS, compare_on, printed, read_set
+from sklearn.tree import DecisionTreeClassifier
+
+import skewless as sk
+from skewless.metrics.prediction import LOSSES, PAPER_METRICS
+from skewless.workflow.protocol import filter_labels
+
+NANUML = ["nanuml-50", "nanuml-100"]
+RIVALS = ["cocoa", "threshl", "irus", "rml", "clr", "ecc", "rakel"]
+#: The rivals take minutes a split on the other sets, and so get one split of those.
+SPLITS = {"emotions": 10, "scene": 3, "yeast": 3, "image": 3}
+#: Table 1: rows, columns, labels, cardinality, labelsets and the mean imbalance.
+TABLE_1 = {
+    "cal500": (502, 68, 124, 25.058, 502, 3.846),
+    "emotions": (593, 72, 6, 1.869, 27, 2.146),
+    "scene": (2407, 294, 6, 1.074, 15, 4.566),
+    "yeast": (2417, 103, 13, 4.233, 189, 2.778),
+    "image": (2000, 294, 5, 1.236, 20, 3.117),
+    "rcv1-s1": (6000, 472, 42, 2.458, 574, 24.966),
+    "rcv1-s2": (6000, 472, 39, 2.170, 489, 26.370),
+    "medical": (978, 144, 14, 1.075, 42, 11.236),
+    "llog": (1460, 100, 18, 0.851, 109, 24.981),
+    "enron": (1702, 50, 24, 3.113, 547, 5.348),
+    "slashdot": (3782, 53, 14, 1.134, 118, 10.989),
+    "corel5k": (5000, 499, 44, 2.241, 1037, 17.857),
+}
+SAME_LEARNER = [
+    *("plain", "class-weight", "random-under", *NANUML),
+    *("cocoa", "threshl", "irus", "clr", "ecc", "eccru", "eccru2", "eccru3", "rakel", "liiml"),
+]
+NO_LEARNER = ["rml", "mlknn", "hellinger", "auto"]
+SMALLER = [name for name in SETS if name not in ("rcv1-s1", "rcv1-s2", "corel5k")]
+MARKS = {"better": "↑", "worse": "↓", "cannot tell": "–"}
+
+
+def run(methods, splits, sets=SETS, **how):
+    """Return each fold's scores."""
+    found = []
+    for name in sets:
+        result = compare_on(name, methods, repeats=splits.get(name, 1), cache=sys.argv[1], **how)
+        print(name, result.failures.to_numpy(), file=sys.stderr, flush=True)
+        found.append(result.folds)
+    return pd.concat(found)
+
+
+def means(folds, column):
+    return folds.pivot_table(column, "dataset", "method", sort=False)
+
+
+def beside(ours, theirs):
+    text = ours.map("{:.3f}".format)
+    return (
+        text + theirs.reindex_like(ours).map(lambda v: f" ({v:.3f})" if v == v else "")
+    ).reset_index()
+
+
+def table_1():
+    headings, rows = ["rows", "columns", "labels", "cardinality", "labelsets", "imbalance"], []
+    for name, theirs in TABLE_1.items():
+        data = filter_labels(read_set(name), 20, 50)
+        found = sk.profile(data)
+        imbalance = 1 / (1 / found.labels["imbalance_ratio"]).mean()
+        ours = [len(data), SETS[name][1] or len(data.learnt_columns), len(data.label_names)]
+        ours += [
+            round(found.summary["cardinality"], 3),
+            found.summary["labelsets"],
+            round(imbalance, 3),
+        ]
+        rows.append(
+            [name, *(f"{a}" if a == b else f"{a} ({b})" for a, b in zip(ours, theirs, strict=True))]
+        )
+    print_table(pd.DataFrame(rows, columns=["dataset", *headings]))
+
+
+def table_6(metric, ours, theirs):
+    def verdicts(scores):
+        higher = metric not in LOSSES
+        best = scores[NANUML].max(axis=1) if higher else scores[NANUML].min(axis=1)
+        ranking = sk.rank_methods(
+            scores.assign(Best=best), higher_is_better=higher, correction=None
+        )
+        marks = ranking.pairs.pivot(index="method", columns="other", values="verdict")
+        return marks.reindex(index=["Best", *NANUML], columns=RIVALS).map(lambda word: MARKS.get(word, "none"))
+
+    return (verdicts(ours) + " (" + verdicts(theirs) + ")").reset_index().assign(measure=metric)
+
+
+def explain_gaps(paper):
+    """Run the three methods that beat their printed figures as the paper may have run them."""
+    tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2)
+    methods = {"threshl": sk.THRESHL(tree), "irus": "irus:threshold=none", "rml": "rml:penalties=1"}
+    found = [compare_on(name, methods, repeats=1, cache=sys.argv[1]).folds for name in SPLITS]
+    for metric in ("macro_f1", "macro_auc"):
+        print_table(beside(means(pd.concat(found), metric), paper[metric].unstack()))
+
+
+def same_learner():
+    folds = pd.concat(
+        [run(SAME_LEARNER, {}, SMALLER, classifier="logistic"), run(NO_LEARNER, {}, SMALLER)]
+    )
+    table = folds.groupby("method", sort=False)[list(PAPER_METRICS)].mean()
+    for metric in ("macro_f1", "label_ranking_average_precision"):
+        ranking = sk.rank_methods(means(folds, metric))
+        table[f"rank by {metric}"] = ranking.mean_ranks.map("{:.1f}".format)
+        print(
+            metric,
+            f"p = {ranking.p_value:.2g}, critical difference {ranking.critical_difference:.1f}",
+        )
+    table["seconds"] = folds.groupby("method")["seconds"].sum().round().astype(int)
+    print_table(table.sort_values("macro_f1", ascending=False).reset_index())
+
+
+def main():
+    folds, paper = run([*NANUML, *RIVALS], SPLITS), printed()
+    table_1()
+    for metric in PAPER_METRICS:
+        print(f"### {metric}\n")
+        print_table(beside(means(folds, metric), paper[metric].unstack()))
+    sixth = [
+        table_6(metric, means(folds, metric), paper[metric].unstack()) for metric in PAPER_METRICS
+    ]
+    print_table(pd.concat(sixth)[["measure", "method", *RIVALS]])
+    gaps = (means(folds, "macro_f1") - paper["macro_f1"].unstack()).loc[list(SPLITS), RIVALS]
+    for method, gap in gaps.items():
+        worst = gap.abs().idxmax()
+        report(
+            f"{method}'s largest gap",
+            f"{gap[worst]:+.3f} on {worst}",
+            0.05,
+            abs(gap[worst]) <= 0.05,
+        )
+    explain_gaps(paper)
+    same_learner()
+
+
+if __name__ == "__main__":
+    main()
