@@ -38,7 +38,7 @@ SAME_LEARNER = [
     *("cocoa", "threshl", "irus", "clr", "ecc", "eccru", "eccru2", "eccru3", "rakel", "liiml"),
 ]
 NO_LEARNER = ["rml", "mlknn", "hellinger", "auto"]
-SMALLER = [name for name in SETS if name not in ("rcv1-s1", "rcv1-s2", "corel5k")]
+SMALLER = [name for name in SETS if name not in ("cal500", "rcv1-s1", "rcv1-s2", "corel5k")]
 MARKS = {"better": "↑", "worse": "↓", "cannot tell": "–"}
 
 
@@ -89,7 +89,9 @@ def table_6(metric, ours, theirs):
             scores.assign(Best=best), higher_is_better=higher, correction=None
         )
         marks = ranking.pairs.pivot(index="method", columns="other", values="verdict")
-        return marks.reindex(index=["Best", *NANUML], columns=RIVALS).map(lambda word: MARKS.get(word, "none"))
+        return marks.reindex(index=["Best", *NANUML], columns=RIVALS).map(
+            lambda word: MARKS.get(word, "none")
+        )
 
     return (verdicts(ours) + " (" + verdicts(theirs) + ")").reset_index().assign(measure=metric)
 

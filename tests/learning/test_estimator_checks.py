@@ -1,7 +1,7 @@
 import pytest
 from catalogue import CLASSIFIERS, TABLE_SAMPLERS
-from sklearn.linear_model import LogisticRegression
 from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 

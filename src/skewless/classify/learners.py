@@ -11,12 +11,11 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import has_fit_parameter
 
 from skewless.classify.base import LabelClassifier
 from skewless.core.checks import best_layout, check_features, draw_seeds
-from skewless.core.threads import serial_blas
+from skewless.core.threads import map_joblib
 from skewless.core.types import Array, Matrix, Table
 
 Task = TypeVar("Task")
@@ -122,9 +121,8 @@ class Ensemble(LabelClassifier):
 
     def _map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         own = self.estimator is None
-        with serial_blas(), config_context(assume_finite=True, skip_parameter_validation=own):
-            run = Parallel(self.n_jobs, prefer="threads" if own else None)
-            return run(delayed(work)(task) for task in tasks)
+        with config_context(assume_finite=True, skip_parameter_validation=own):
+            return map_joblib(work, tasks, self.n_jobs, "threads" if own else None)
 
     def _map_seeded(
         self, work: Callable[[int, np.random.Generator], Result], count: int

@@ -15,7 +15,7 @@ from skewless.core import limits
 from skewless.core.checks import best_layout, canonical, draw_seeds, to_dense
 from skewless.core.copies import find_copies
 from skewless.core.targets import Target
-from skewless.core.threads import map_threads, serial_openmp
+from skewless.core.threads import map_threads, one_thread
 from skewless.core.types import Array, Matrix, Seed
 from skewless.neighbors.graphs import relative_neighbours, spanning_tree
 
@@ -105,5 +105,5 @@ def _centres(X: Matrix, edges: Array, members: Array, count: int, seed: int) -> 
     distinct = find_copies(lattice)[0]
     if len(distinct) <= count:
         return to_dense(lattice[distinct])
-    with serial_openmp():
+    with one_thread():
         return KMeans(count, n_init=1, random_state=seed).fit(lattice).cluster_centers_

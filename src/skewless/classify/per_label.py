@@ -1,9 +1,10 @@
 """Any scikit-learn classifier, fitted once per label on that label's own rows."""
 
+import operator
 import warnings
+from functools import partial
 
 import numpy as np
-from joblib import Parallel, delayed
 from scipy import sparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags, get_tags
@@ -14,7 +15,7 @@ from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_row
 from skewless.classify.learners import seeded, weight_argument
 from skewless.core.checks import count_rows, draw_seeds, take_rows
 from skewless.core.targets import Target
-from skewless.core.threads import serial_blas
+from skewless.core.threads import map_joblib
 from skewless.core.types import Array, Seed, Table
 from skewless.core.words import listed
 from skewless.sampling.base import MaskSampler
@@ -93,18 +94,19 @@ class PerLabelClassifier(LabelClassifier):
         shared = isinstance(self.sampler, MaskSampler) or not hasattr(self.sampler, "fit_resample")
         self.sampler_ = self._seeded(self.sampler, seeds[0]) if shared else None
         rows = training_rows(self.sampler_, X, target)
-        with serial_blas():
-            fitted = Parallel(n_jobs=self.n_jobs)(
-                delayed(_fit_label)(
-                    self._seeded(self.estimator, seed),
-                    None if shared else self._seeded(self.sampler, seed),
-                    X,
-                    target.matrix[:, label],
-                    weights,
-                    np.flatnonzero(rows[:, label]),
-                )
-                for label, seed in enumerate(seeds)
+        jobs = (
+            partial(
+                _fit_label,
+                self._seeded(self.estimator, seed),
+                None if shared else self._seeded(self.sampler, seed),
+                X,
+                target.matrix[:, label],
+                weights,
+                np.flatnonzero(rows[:, label]),
             )
+            for label, seed in enumerate(seeds)
+        )
+        fitted = map_joblib(operator.call, jobs, self.n_jobs)
         self.estimators_ = [estimator for estimator, _ in fitted]
         if refused := {
             name: why for name, (_, why) in zip(target.names, fitted, strict=True) if why

@@ -3,6 +3,7 @@
 import pickle
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from importlib.util import find_spec
@@ -91,11 +92,10 @@ def finish_jobs(
     can hand it out again if a worker dies.
     """
     import cloudpickle
-    from distributed import KilledWorker, as_completed
+    from distributed import KilledWorker, as_completed, rejoin, secede
 
-    client, spare = _client.get(), len(jobs) < cluster_threads()
-    # Jobs made by a job do not make more.
-    spare = spare and not _inside.get()
+    client, inside = _client.get(), _inside.get()
+    spare = len(jobs) < cluster_threads() and not inside  # jobs made by a job make no more
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         sent = {
@@ -108,13 +108,13 @@ def finish_jobs(
         }
     try:
         with ExitStack() as stack:
-            if _inside.get():
-                from distributed import rejoin, secede
-
+            if inside:  # give up this worker's thread while waiting
                 secede()
                 stack.callback(rejoin)
             for future in as_completed(futures, loop=client.loop):
                 yield futures.pop(future), future.result()
+    except CancelledError:
+        raise ValueError("The Dask scheduler was lost before the work was done.") from None
     except KilledWorker:
         raise ValueError(
             "A job killed every worker that tried it; give them more memory."

@@ -5,11 +5,12 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from numbers import Integral
 from typing import TypeVar
 
 import joblib
+from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
 Task = TypeVar("Task")
@@ -39,7 +40,7 @@ def one_thread() -> Iterator[None]:
     """Keep this thread's work to itself, as inside someone else's pool."""
     before, _worker.busy = getattr(_worker, "busy", False), True
     try:
-        with serial_blas():
+        with serial_blas(), _controller().select(user_api="openmp").limit(limits=1):
             yield
     finally:
         _worker.busy = before
@@ -62,13 +63,6 @@ def serial_blas() -> Iterator[None]:
                 _blas_limit.close()
 
 
-@contextmanager
-def serial_openmp() -> Iterator[None]:
-    """Hold the calling thread's OpenMP loops at one thread."""
-    with ThreadpoolController().select(user_api="openmp").limit(limits=1):
-        yield
-
-
 def map_threads(
     work: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None
 ) -> list[Result]:
@@ -83,6 +77,24 @@ def map_threads(
             return list(pool.map(work, tasks))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def map_joblib(
+    work: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    n_jobs: int | None,
+    prefer: str | None = None,
+) -> list[Result]:
+    """Map as joblib is set up, for work that may not be safe in threads."""
+    n_jobs = 1 if getattr(_worker, "busy", False) else n_jobs
+    call = partial(_alone, work) if joblib.effective_n_jobs(n_jobs) > 1 else work
+    with serial_blas():
+        return Parallel(n_jobs, prefer=prefer)(delayed(call)(task) for task in tasks)
+
+
+def _alone(work: Callable[[Task], Result], task: Task) -> Result:
+    with one_thread():
+        return work(task)
 
 
 def spans(length: int, size: int) -> list[slice]:

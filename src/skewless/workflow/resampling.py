@@ -119,23 +119,22 @@ def _one_table(data: Dataset, sampler: TableSampler) -> Dataset:
     sampler.categorical_features = len(numbers) + np.arange(len(categories))
     X_new, y = sampler.fit_resample(X, data.target().unchecked())
 
-    rows, result = sampler.sample_indices_, data.take(sampler.sample_indices_)
-    moves = sparse.csc_matrix(
-        X_new[:, : len(numbers) + len(codes)] - X[rows][:, : len(numbers) + len(codes)]
-    )
+    rows, width = sampler.sample_indices_, len(numbers) + len(codes)
+    result, moves = data.take(rows), sparse.csc_matrix(X_new[:, :width] - X[:, :width][rows])
     moves.data = np.nan_to_num(moves.data)
     moves.eliminate_zeros()
-    changed = {}
+    shifted, donors = {}, {}
     for at in np.flatnonzero(np.diff(moves.indptr)):
         move = moves[:, at].toarray().ravel()
         if at < len(numbers):
-            changed[numbers[at]] = _shifted(result.features.column(numbers[at]), move * span[at])
+            shifted[numbers[at]] = _shifted(result.features.column(numbers[at]), move * span[at])
         else:
-            name, own = categories[at - len(numbers)], codes[at - len(numbers)].ravel()
+            own = codes[at - len(numbers)].ravel()
             holders = np.unique(own, return_index=True)[1][(own[rows] + move).astype(int)]
-            changed[name] = data.features.column(name).iloc[np.where(move, holders, rows)]
+            donors[categories[at - len(numbers)]] = np.where(move, holders, rows)
     result.features, result.table = (
-        _with(part, changed) for part in (result.features, result.table)
+        _with(new, shifted | {name: old.column(name).iloc[at] for name, at in donors.items()})
+        for old, new in ((data.features, result.features), (data.table, result.table))
     )
     target = data.target()
     return result.with_label_values(
@@ -146,7 +145,7 @@ def _one_table(data: Dataset, sampler: TableSampler) -> Dataset:
 def _shifted(column: pd.Series, by: Matrix) -> pd.Series:
     """Move numbers. A column of whole numbers, such as counts or flags, stays whole."""
     whole = (column.dropna() % 1 == 0).all()
-    return column + (by.round().astype(np.int64) if whole else by)
+    return (column + (by.round().astype(np.int64) if whole else by)).astype(column.dtype)
 
 
 def _with(table: Columns, changed: dict[str, pd.Series]) -> Columns:

@@ -161,7 +161,10 @@ class _Grower:
         tree = grown.fit(by_column, aims, weights, check_input=False).tree_
 
         is_leaf = tree.children_left < 0
-        numbers, columns = np.cumsum(is_leaf) - 1, np.where(is_leaf, -1, used[np.maximum(tree.feature, 0)])
+        numbers, columns = (
+            np.cumsum(is_leaf) - 1,
+            np.where(is_leaf, -1, used[np.maximum(tree.feature, 0)]),
+        )
         cuts = np.where(is_leaf, 0, tree.threshold * self._span[columns] + self._low[columns])
         children = np.where(is_leaf, numbers, tree.children_right)
         members = sparse.csr_matrix((weights, (numbers[tree.apply(X)], np.arange(len(rows)))))
