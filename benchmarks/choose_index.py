@@ -1,4 +1,4 @@
-"""Index libraries on the job of natural neighbours: 128 neighbours of each of 100,000 rows."""
+"""Index libraries on the job of natural neighbours: 128 neighbours of each of 50,000 rows."""
 
 import time
 
@@ -36,7 +36,7 @@ def pynndescent(X):
 
 
 def main():
-    X, records = hidden_factors(100_000, 50).astype(np.float32), []
+    X, records = hidden_factors(50_000, 50).astype(np.float32), []
     truth = k_nearest_to(X[:500].astype(float), X.astype(float), K, "exact", None)[:, 1:]
     for search in (inverted_file, faiss_hnsw, usearch, pynndescent):
         start = time.perf_counter()

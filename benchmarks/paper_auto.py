@@ -15,7 +15,6 @@ TABLES = {
     "ai4i2020.csv": ("last:5", "Machine failure"),
     "amphibians.csv": ("last:7", None),
     "bob_ross_paintings.csv": ("colors", "num_colors,color_hex,last:18"),
-    "Enron.arff.bz2": (None, None),
     "Music.arff": (None, None),
     "tox21.csv": ("NR-*,SR-*", None),
     "wikipedia_movies_2020s_derived.csv": ("genres", None),

@@ -74,6 +74,15 @@ def test_the_other_neighbour_methods_agree_with_their_exact_selves(X):
     assert len(exact ^ near) < 0.1 * (len(X) - len(exact))
 
 
+@given(st.integers(0, 10**6), st.integers(1, 9))
+def test_looking_at_every_cell_finds_the_true_distances(seed, k):
+    X = np.random.default_rng(seed).integers(6, size=(400, 3)).astype(float)
+    index = approximate.Index(X, 1)
+    apart = cdist(X[index.order], X[index.order]) + np.diag(np.full(400, np.inf))
+    found = np.take_along_axis(apart, index.neighbours(np.arange(400), k, exactly=True), axis=1)
+    np.testing.assert_allclose(found, np.sort(apart)[:, :k])
+
+
 def test_a_poor_search_says_so(X, monkeypatch):
     monkeypatch.setattr(approximate, "MOST_COMPARED", 50)
     with pytest.warns(UserWarning, match="finds only about"):

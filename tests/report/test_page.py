@@ -40,9 +40,7 @@ def test_the_answer_names_the_winner_and_its_command_runs(run, tmp_path, monkeyp
 def test_it_says_when_nothing_beat_the_baseline_or_cannot_be_tested(skewed):
     data = sk.Dataset(*skewed)
     lost = sk.compare(data, ["plain", "random-under"], metric="hamming_loss")
-    assert re.match(
-        "Nothing (clearly )?beat the baseline: stay with plain", opening(lost.to_html())
-    )
+    assert re.match("Nothing beat the baseline: stay with plain", opening(lost.to_html()))
     once = sk.compare(data, ["mlknn", "cocoa"], half_splits=True, repeats=1)
     assert re.search("One split cannot show.*can hold none", opening(once.to_html()))
 

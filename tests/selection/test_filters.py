@@ -144,3 +144,14 @@ def test_a_large_table_is_sampled_and_select_says_so(frame, monkeypatch):
     monkeypatch.setattr(relief, "ALL_SCORED", 100)
     monkeypatch.setattr(relief, "FEWEST_SCORED", 50)
     assert "seeded sample of 50 rows" in sk.select(sk.read(frame, "faults")).notes[-1]
+
+
+@given(st.integers(0, 10**6))
+def test_relevance_over_several_labels_is_the_mean_tau(seed):
+    random = np.random.default_rng(seed)
+    X = np.vstack([np.eye(4), random.integers(-1, 3, (20, 4))])
+    Y = np.vstack([np.eye(3), random.random((21, 3)) < 0.3])
+    found = sk.EnsembleSelector(filters=["relevance"]).fit(X, Y).filter_scores_["relevance"]
+    assert_allclose(
+        found, [np.mean([abs(stats.kendalltau(x, y)[0]) for y in Y.T]) for x in X.T], atol=1e-12
+    )

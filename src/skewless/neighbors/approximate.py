@@ -1,4 +1,4 @@
-"""Near neighbours from faiss's inverted file, which gives the same answer on any threads."""
+"""Near neighbours from the cells of faiss's inverted file: one answer on any threads."""
 
 import math
 import warnings
@@ -13,13 +13,14 @@ from scipy import sparse
 from skewless.core.checks import to_dense
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
+from skewless.neighbors.cells import Cells, scan_cells
 
 ALGORITHMS = ("exact", "approximate")
 INSTALL = "install Skewless with its extra: pip install '.[approximate]'"
 
 #: A search looks at enough cells to find this share of a sample's true neighbours, but at no
 #: more than `MOST_COMPARED` rows. Below `POOR_RECALL` it warns.
-RECALL, POOR_RECALL, MOST_COMPARED = 0.985, 0.9, 50_000
+RECALL, POOR_RECALL, MOST_COMPARED = 0.985, 0.9, 100_000
 #: The index holds dense rows, so sparse ones that are wider than this are searched exactly.
 WIDEST_SPARSE = 1000
 _SAMPLE, _BATCH = 300, 2048
@@ -76,10 +77,14 @@ class Index:
             self._index = faiss.index_factory(width, f"IVF{self._cells},Flat")
             self._index.cp.min_points_per_centroid, self._index.cp.max_points_per_centroid = 1, 40
             self._index.train(rows)
-            cells = self._index.quantizer.assign(rows, 1)[:, 0]
-            self.order = np.argsort(cells, kind="stable")
-            self._rows = rows[self.order]
-            self._index.add(self._rows)
+            centres = self._index.quantizer.reconstruct_n(0, self._cells)
+        homes = map_threads(lambda part: self._probe(rows[part], 1), spans(n_rows, _BATCH), n_jobs)
+        cells = np.concatenate(homes)[:, 0]
+        self.order = np.argsort(cells, kind="stable")
+        self._rows, cells = rows[self.order], cells[self.order]
+        offsets = self._rows - centres[cells]
+        starts = np.searchsorted(cells, np.arange(self._cells + 1))
+        self._table = Cells(centres, starts, offsets, np.einsum("ij,ij->i", offsets, offsets))
         self._probes = self._cells
 
     def _as_float32(self, X: Matrix) -> Array:
@@ -91,16 +96,14 @@ class Index:
     def tune(self, k: int) -> None:
         """Choose how many cells a search for k neighbours looks at."""
         sample = np.random.default_rng(0).permutation(len(self._rows))[:_SAMPLE]
-        # Distances, not names, are compared, so that ties do not count as misses.
-        reach = self._search(self._rows[sample], k + 1, self._cells)[0][:, -1:] * (1 + 1e-4)
-        most = min(self._cells, math.ceil(MOST_COMPARED * self._cells / len(self._rows)))
-        self._probes = 0
-        while self._probes < most:
-            self._probes = min(most, math.ceil(1.2 * self._probes + 1))
-            found = self._search(self._rows[sample], k + 1, self._probes)[0][:, 1:]
-            self.recall = float(np.mean(found <= reach))
-            if self.recall >= RECALL:
-                break
+        truth = self.neighbours(sample, min(k, len(self._rows) - 1), exactly=True)
+        homes = np.searchsorted(self._table.starts, truth, "right") - 1
+        # A neighbour is found if the search goes as far as its cell.
+        places = np.argsort(self._probe(self._rows[sample], self._cells), axis=1)
+        needs = np.append(1 + np.take_along_axis(places, homes, axis=1), 1)
+        most = math.ceil(MOST_COMPARED * self._cells / len(self._rows))
+        self._probes = min(most, math.ceil(np.quantile(needs, RECALL)))
+        self.recall = float(np.mean(needs <= self._probes))
         if self.recall < POOR_RECALL:
             warnings.warn(
                 f"The approximate search finds only about {self.recall:.0%} of the true "
@@ -108,15 +111,15 @@ class Index:
                 stacklevel=2,
             )
 
-    def _search(self, queries: Array, k: int, probes: int) -> tuple[Array, Array]:
-        with _serial_faiss() as faiss:
-            looking = faiss.SearchParametersIVF(nprobe=probes)
-            apart, found = self._index.search(queries, k, params=looking)
+    def _probe(self, queries: Array, probes: int) -> Array:
+        with _serial_faiss():
+            return self._index.quantizer.search(queries, probes)[1]
+
+    def _search(self, queries: Array, k: int, probes: int) -> Array:
+        found = scan_cells(self._table, queries, self._probe(queries, probes), k)
         if (short := found[:, -1] < 0).any() and probes < self._cells:
-            apart[short], found[short] = self._search(
-                queries[short], k, min(4 * probes, self._cells)
-            )
-        return apart, found
+            found[short] = self._search(queries[short], k, min(4 * probes, self._cells))
+        return found
 
     def neighbours(self, numbers: Array, k: int, *, exactly: bool = False) -> Array:
         """List the k nearest other rows of some of its own, nearest first."""
@@ -124,18 +127,18 @@ class Index:
 
         def search(part: slice) -> None:
             probes = self._cells if exactly else self._probes
-            found = self._search(self._rows[numbers[part]], k + 1, probes)[1]
+            found = self._search(self._rows[numbers[part]], k + 1, probes)
             own = found == numbers[part, None]
             own[:, -1] |= ~own.any(axis=1)  # it was crowded out by its copies
             lists[part] = found[~own].reshape(-1, k)
 
-        map_threads(search, spans(len(numbers), 64 if exactly else _BATCH), self._n_jobs)
+        map_threads(search, spans(len(numbers), 256 if exactly else _BATCH), self._n_jobs)
         return lists
 
     def nearest_to(self, queries: Matrix, k: int) -> Array:
         """List the k nearest of its rows to each query."""
 
         def search(part: slice) -> Array:
-            return self._search(self._as_float32(queries[part]), k, self._probes)[1]
+            return self._search(self._as_float32(queries[part]), k, self._probes)
 
         return np.vstack(map_threads(search, spans(queries.shape[0], _BATCH), self._n_jobs))

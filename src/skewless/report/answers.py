@@ -7,6 +7,7 @@ import pandas as pd
 
 from skewless.core.words import counted, listed
 from skewless.io.dataset import Dataset
+from skewless.metrics.prediction import LOSSES
 from skewless.report.commands import command, train_command
 from skewless.report.tables import friedman, interval
 from skewless.report.words import METRIC_TITLES
@@ -32,7 +33,7 @@ def of_comparison(result: Comparison, advice: Advice, data: Dataset, profile: Pr
     choice, title = advice.choice, METRIC_TITLES[result.metric]
     if math.isnan(choice["mean"]):
         return Answer(f"No method is best: {title} is undefined on these rows.", {})
-    headline, points = _standing(advice, title)
+    headline, points = _standing(advice, result.metric)
     points |= {"What it costs": _cost(result, advice), "What stays unlearnt": _unlearnt(advice)}
     if profile.leaks:
         points["Check first"] = (
@@ -52,7 +53,8 @@ def of_comparison(result: Comparison, advice: Advice, data: Dataset, profile: Pr
     return Answer(headline, points, step, train_command(result, data, advice.trainable))
 
 
-def _standing(advice: Advice, title: str) -> tuple[str, dict[str, str]]:
+def _standing(advice: Advice, metric: str) -> tuple[str, dict[str, str]]:
+    title = METRIC_TITLES[metric]
     choice, baseline, challenger = advice.choice, advice.baseline, advice.challenger
     own = f"The {title} of {choice['method']} is {choice['mean']:.3f}"
     if baseline is None or challenger is None:
@@ -88,7 +90,7 @@ def _standing(advice: Advice, title: str) -> tuple[str, dict[str, str]]:
     nearest = (
         f"{own}. The best of the others, {challenger['method']}, has {challenger['mean']:.3f}."
     )
-    ahead = "clearly " if challenger["as_good_as_best"] and tested else ""
+    ahead = "clearly " if (challenger["difference"] > 0) != (metric in LOSSES) and gap else ""
     return f"Nothing {ahead}beat the baseline: stay with {baseline['method']}.", {
         "How close": nearest,
         "How sure": sure,
@@ -133,10 +135,10 @@ def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
     winners = [name for name in others if against.loc[name, "verdict"] == "better"]
     best = (winners or others)[0]
     pair, count = against.loc[best], len(result.datasets)
-    sure = f"Wilcoxon’s test gives p = {pair['adjusted_p']:.3g}"
-    sure += " after Holm’s correction." if ranking.correction else "."
+    sure = f"Wilcoxon's test gives p = {pair['adjusted_p']:.3g}"
+    sure += " after Holm's correction." if ranking.correction else "."
     if count < 6:
-        sure += " With under six data sets it cannot reach 5%, so see each one’s own answer below."
+        sure += " With under six data sets it cannot reach 5%, so see each one's own answer below."
     seconds = result.folds.groupby("method")["seconds"].sum()
     points = {
         "How much better" if winners else "How close": (
@@ -147,7 +149,8 @@ def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
         ),
         "How sure": f"{sure} {friedman(ranking)}",
         "What it costs": (
-            f"It took {seconds[best]:,.1f} s in all, against {seconds[baseline]:,.1f} s."
+            f"It took {seconds[best]:,.1f} s in all, against {seconds[baseline]:,.1f} s for "
+            f"{baseline}."
         ),
     }
     headline = (

@@ -164,4 +164,4 @@ def _tally(pair: pd.Series) -> str:
 
 
 def _test(ranking: Ranking) -> str:
-    return f"Wilcoxon's test, {'with Holm’s correction' if ranking.correction else 'uncorrected'}"
+    return "Wilcoxon's test, " + ("with Holm's correction" if ranking.correction else "uncorrected")

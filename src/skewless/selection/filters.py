@@ -18,7 +18,7 @@ from skewless.selection.bins import kde_bins, quantile_bins
 from skewless.selection.levels import Codes, Levels
 from skewless.selection.redundancy import Likeness
 from skewless.selection.relief import draw_rows, relief_scores
-from skewless.selection.tables import Dependence, dependence, tau_with_classes
+from skewless.selection.tables import Dependence, dependence, tau_with_classes, tau_with_labels
 
 PAPER_FILTERS = ("relevance", "redundancy", "symmetric_uncertainty", "relieff")
 FILTER_NAMES = (*PAPER_FILTERS, "mutual_information", "anova_f", "chi2")
@@ -115,7 +115,11 @@ class Evidence:
             case Filter():
                 return self._apply(entry, self.X)
             case "relevance":
-                taus = self._over_labels(lambda line: tau_with_classes(self.levels.codes, line))
+                codes = self.levels.codes
+                if len(self.lines) > 1 and self.lines.min() == 0:
+                    taus = tau_with_labels(codes, self.lines, self.n_jobs)
+                else:
+                    taus = self._over_labels(lambda line: tau_with_classes(codes, line))
                 return (
                     np.where(self.nominal, self._dependence.cramers_v, taus)
                     if self.nominal.any()

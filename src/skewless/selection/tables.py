@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from skewless.core.kernels import kernel
+from skewless.core.kernels import Rows, as_rows, kernel
 from skewless.core.targets import Target, has_both_classes
+from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array
 from skewless.selection.levels import Codes
 
@@ -39,6 +41,16 @@ def dependence(table: Codes, classes: Array) -> Dependence:
 def tau_with_classes(table: Codes, classes: Array) -> Array:
     """Return each column's |τ-b| with one class against the rest, averaged over the classes."""
     return _concordance(table, classes, np.bincount(classes[classes >= 0]))[0]
+
+
+def tau_with_labels(table: Codes, lines: Array, n_jobs: int | None) -> Array:
+    """Return the mean of `tau_with_classes` over lines of 0 and 1, ranking each column once."""
+    positives, totals = as_rows(sparse.csr_matrix(lines.T, dtype=float)), lines.sum(axis=1)
+    blocks = spans(len(table.sizes), 1 + len(table.sizes) // 32)
+    taus = map_threads(
+        lambda b: _rank_sums(table, b.start, b.stop, positives, totals), blocks, n_jobs
+    )
+    return np.concatenate(taus)
 
 
 def auc_with_classes(table: Codes, classes: Array) -> Array:
@@ -83,6 +95,29 @@ def _dependence(table: Codes, classes: Array, totals: Array) -> Array:
             found[0, column] = max(information, 0)
             found[1, column] = 2 * max(information, 0) / entropies
             found[2, column] = np.sqrt(max(phi, 0) / freedom)
+    return found
+
+
+@kernel
+def _rank_sums(table: Codes, start: int, stop: int, positives: Rows, totals: Array) -> Array:
+    found, n = np.zeros(stop - start), table.n_rows
+    for column in range(start, stop):
+        first, last, base = table.starts[column], table.starts[column + 1], table.base[column]
+        sums = np.zeros(table.sizes[column])
+        for code in table.codes[first:last]:
+            sums[code] += 1
+        sums[base] = n - (last - first)
+        below = np.cumsum(sums) - sums
+        ranks, untied = 2 * below + sums - n, (sums * below).sum()
+        balances = ranks[base] * totals
+        for entry in range(first, last):
+            row, gain = table.rows[entry], ranks[table.codes[entry]] - ranks[base]
+            for place in range(positives.starts[row], positives.starts[row + 1]):
+                balances[positives.columns[place]] += gain
+        if untied > 0:
+            found[column - start] = np.mean(
+                np.abs(balances) / np.sqrt(untied * totals * (n - totals))
+            )
     return found
 
 

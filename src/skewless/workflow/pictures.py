@@ -63,6 +63,9 @@ def _project(X: Matrix) -> Array:
     """Return two principal components, each scaled to run from 0 to 1."""
     busiest = np.argsort(-np.asarray(abs(X).sum(axis=0)).ravel())[:_PROJECTED_COLUMNS]
     values = to_dense(X[:, busiest])
+    # Within [0, 1] a measurement varies less than a flag, and one category would fill the picture.
+    measured = (values % 1 != 0).mean(axis=0) > 0.5
+    values = values / np.where(measured, np.maximum(values.std(axis=0), 1e-12), 1)
     with serial_blas():
         found = randomized_svd(values - values.mean(axis=0), 2, random_state=0)[0]
     points = np.pad(found, ((0, 0), (0, 2 - found.shape[1])))
