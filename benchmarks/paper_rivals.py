@@ -33,6 +33,13 @@ TABLE_1 = {
     "slashdot": (3782, 53, 14, 1.134, 118, 10.989),
     "corel5k": (5000, 499, 44, 2.241, 1037, 17.857),
 }
+#: Table 6: the best of both, NaNUML-50 and NaNUML-100 against each rival; ? was not tested.
+TABLE_6 = {
+    "macro_f1": ["↑↑↑↑↑↑↑", "–––––––", "–↑↑––↑↑"],
+    "macro_auc": ["–↑↑?––↑", "–↑–?––↑", "–↑↑?––↑"],
+    "label_ranking_average_precision": ["–↑↑?↑–↑", "–↑↑?↑–↑", "↓↑↑?––↑"],
+    "ranking_loss": ["–↑↑?↑–↑", "–↑↑?↑–↑", "–↑↑?––↑"],
+}
 SAME_LEARNER = [
     *("plain", "class-weight", "random-under", *NANUML),
     *("cocoa", "threshl", "irus", "clr", "ecc", "eccru", "eccru2", "eccru3", "rakel", "liiml"),
@@ -81,19 +88,14 @@ def table_1():
     print_table(pd.DataFrame(rows, columns=["dataset", *headings]))
 
 
-def table_6(metric, ours, theirs):
-    def verdicts(scores):
-        higher = metric not in LOSSES
-        best = scores[NANUML].max(axis=1) if higher else scores[NANUML].min(axis=1)
-        ranking = sk.rank_methods(
-            scores.assign(Best=best), higher_is_better=higher, correction=None
-        )
-        marks = ranking.pairs.pivot(index="method", columns="other", values="verdict")
-        return marks.reindex(index=["Best", *NANUML], columns=RIVALS).map(
-            lambda word: MARKS.get(word, "none")
-        )
-
-    return (verdicts(ours) + " (" + verdicts(theirs) + ")").reset_index().assign(measure=metric)
+def table_6(metric, scores):
+    higher, rows = metric not in LOSSES, ["Best", *NANUML]
+    best = scores[NANUML].max(axis=1) if higher else scores[NANUML].min(axis=1)
+    ranking = sk.rank_methods(scores.assign(Best=best), higher_is_better=higher, correction=None)
+    verdicts = ranking.pairs.pivot(index="method", columns="other", values="verdict")
+    ours = verdicts.loc[rows, RIVALS].map(MARKS.get)
+    theirs = pd.DataFrame(map(list, TABLE_6[metric]), ours.index, RIVALS)
+    return (ours + " (" + theirs + ")").reset_index().assign(measure=metric)
 
 
 def explain_gaps(paper):
@@ -127,9 +129,7 @@ def main():
     for metric in PAPER_METRICS:
         print(f"### {metric}\n")
         print_table(beside(means(folds, metric), paper[metric].unstack()))
-    sixth = [
-        table_6(metric, means(folds, metric), paper[metric].unstack()) for metric in PAPER_METRICS
-    ]
+    sixth = [table_6(metric, means(folds, metric)) for metric in PAPER_METRICS]
     print_table(pd.concat(sixth)[["measure", "method", *RIVALS]])
     gaps = (means(folds, "macro_f1") - paper["macro_f1"].unstack()).loc[list(SPLITS), RIVALS]
     for method, gap in gaps.items():

@@ -9,7 +9,7 @@ import skewless as sk
 
 def tall_relieff():
     X = np.random.default_rng(0).normal(size=(50_000, 20))
-    sk.relieff(X, X[:, 0] > 1)
+    sk.relieff(X, X[:, 0] > 1, n_samples=None)
 
 
 def wide_selector():

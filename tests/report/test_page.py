@@ -129,3 +129,10 @@ def test_curves_and_roles_match_the_obvious_versions(skewed):
         (200 - few) // 10,
         100 - few,
     ]
+
+
+def test_neighbours_can_come_from_a_sample_while_counts_are_of_all_rows(skewed):
+    profile = sk.profile(sk.Dataset(*skewed), sample=120)
+    assert profile.labels["positives"].tolist() == skewed[1].sum(axis=0).tolist()
+    assert len(profile.undersampling().points) == 120
+    assert "a random 120 of the rows" in profile.to_html()

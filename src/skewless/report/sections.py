@@ -197,7 +197,7 @@ def _picker(profile: Profile, alpha: float, sharers: int) -> dict[str, Any]:
                 (found.roles[name].to_numpy() + ord("0")).tobytes().decode() for name in names
             ],
             "counts": found.counts.loc[names].round(3),
-            "rows": profile.summary["rows"],
+            "rows": int(found.counts.iloc[0].drop("decided").sum()),
         }
     return plain(picker)
 

@@ -17,6 +17,9 @@ from skewless.workflow.results import Call, Reportable
 from skewless.workflow.statistics import LEVEL, Difference, corrected_t_test, verdict
 from skewless.workflow.trial import Trial
 
+#: The rows whose neighbours a page shows, so that it takes seconds: fewer above 100 columns.
+_PROFILED, _PROFILED_WIDE = 20_000, 5000
+
 
 @dataclass(frozen=True, eq=False)
 class Origins:
@@ -67,9 +70,14 @@ class Comparison(Reportable):
     @cached_property
     def profiles(self) -> list[Profile]:
         """The profile of each data set, made when it is first asked for."""
-        setup = self.origins.trial.setup
-        algorithm = "auto" if setup.algorithm == "exact" else setup.algorithm
-        return [profile(one, algorithm=algorithm, n_jobs=setup.n_jobs) for one in self.origins.data]
+        return [
+            profile(
+                one,
+                sample=_PROFILED_WIDE if len(one.learnt_columns) > 100 else _PROFILED,
+                n_jobs=self.origins.trial.setup.n_jobs,
+            )
+            for one in self.origins.data
+        ]
 
     @property
     def baseline(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skewless.core import limits
+from skewless.core.checks import check_count
 from skewless.core.copies import find_copies
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
@@ -53,6 +54,7 @@ class Profile(Reportable):
     warnings: list[str]
     data: Dataset = field(repr=False)
     neighbors: NaturalNeighbors | None = field(repr=False)
+    searched_rows: Array | slice = field(repr=False)
     call: Call = field(repr=False)
 
     @property
@@ -68,8 +70,10 @@ class Profile(Reportable):
         """Return what NaNUML does to each label, or None if neighbours were not searched."""
         if self.neighbors is None:
             return None
-        X = Encoding.fit(self.data).transform(self.data.features)
-        return pictures.undersampling(X, self.data.Y, self.neighbors, alpha, most_rows)
+        X, rows = Encoding.fit(self.data).transform(self.data.features), self.searched_rows
+        return pictures.undersampling(
+            X[rows], self.data.Y.iloc[rows], self.neighbors, alpha, most_rows
+        )
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label."""
@@ -81,14 +85,22 @@ class Profile(Reportable):
         return plain(self.summary | parts | {"warnings": self.warnings})
 
 
-def profile(data: Dataset, *, algorithm: str = "exact", n_jobs: int | None = None) -> Profile:
+def profile(
+    data: Dataset, *, algorithm: str = "exact", sample: int | None = None, n_jobs: int | None = None
+) -> Profile:
     """Measure a table's skew, and warn of rare labels, conflicting copies and leaking columns.
 
-    `algorithm` is as in `compare`.
+    `algorithm` is as in `compare`. With `sample`, neighbours are searched among at most that many
+    seeded random rows; everything else is measured on all.
     """
     call = Call.of(profile, locals())
     check_labelled(data)
-    algorithm, notes = settle_algorithm(algorithm, len(data))
+    rows: Array | slice = slice(None)
+    check_count("sample", count := len(data) if sample is None else sample)
+    algorithm, notes = settle_algorithm(algorithm, count := min(count, len(data)))
+    if count < len(data):
+        rows = np.sort(np.random.default_rng(0).permutation(len(data))[:count])
+        notes.append(f"Overlap, β, λ and NaNUML's picture are of a random {count:,} of the rows.")
     Y, encoding = data.Y.to_numpy(np.float32), Encoding.fit(data)
     X, labels = encoding.transform(data.features), label_imbalance(Y)
     labels.insert(0, "name", data.label_names)
@@ -98,16 +110,19 @@ def profile(data: Dataset, *, algorithm: str = "exact", n_jobs: int | None = Non
     summary |= {"copied_rows": copied, "conflicting_rows": conflicting}
 
     search = None
-    if len(data) <= limits.SEARCHED_ROWS or algorithm == "approximate":
-        search = NaturalNeighbors(algorithm=algorithm, n_jobs=n_jobs).fit(X)
+    if count <= limits.SEARCHED_ROWS or algorithm == "approximate":
+        search = NaturalNeighbors(algorithm=algorithm, n_jobs=n_jobs).fit(X[rows])
         summary |= {"beta": search.beta_ or np.nan, "lambda": search.lambda_}
-        summary["isolated_share"], labels["overlap"] = search.isolated_share_, _overlap(search, Y)
+        summary["isolated_share"], labels["overlap"] = (
+            search.isolated_share_,
+            _overlap(search, Y[rows]),
+        )
     else:
         summary |= dict.fromkeys(("beta", "lambda", "isolated_share"), np.nan)
         labels["overlap"] = np.nan
     leaks = find_leaks(data, X, encoding.sources(), n_jobs)
     warnings = _warnings(summary, labels, leaks) + notes
-    return Profile(summary, labels, data.kinds, leaks, warnings, data, search, call)
+    return Profile(summary, labels, data.kinds, leaks, warnings, data, search, rows, call)
 
 
 def _copies(data: Dataset, Y: Array) -> tuple[int, int]:
