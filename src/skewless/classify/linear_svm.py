@@ -34,8 +34,7 @@ class LinearLabels(LabelClassifier):
 
     def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
         check_positive("C", self.C)
-        n_weights = X.shape[1] * len(target.names)
-        limits.check_limit(n_weights, limits.CELLS, "weights (features × labels)")
+        limits.check_weights(X.shape[1], len(target.names))
         self.sampler_ = self._new_sampler()
         weights = np.ones(X.shape[0]) if weights is None else weights
         kept = training_rows(self.sampler_, X, target) & (weights > 0)[:, None]

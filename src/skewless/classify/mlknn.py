@@ -67,7 +67,8 @@ class MLkNN(Unweighted, Probabilities):
             rows = tallies.sum(axis=1, keepdims=True)
             return (s + rows) * (s + tallies) / (s * bins + rows)
 
-        self.posteriors_ = joint(1) / (joint(1) + joint(0))
+        present, absent = joint(1), joint(0)
+        self.posteriors_ = present / (present + absent)
 
     def _count(self, neighbors: Array) -> Array:
         """Count the neighbours with each label, scaled up for those on which it is unknown."""

@@ -30,6 +30,11 @@ def check_shape(rows: int, columns: int, *, dense: bool = True) -> None:
         check_limit(rows * columns, CELLS, "cells")
 
 
+def check_weights(features: int, labels: int) -> None:
+    """Refuse a model with too many weights."""
+    check_limit(features * labels, CELLS, "weights (features × labels)")
+
+
 def check_unpacked(size: int, packed: int) -> None:
     """Refuse a compressed file that unpacks to too much."""
     limit = min(FILE_BYTES, max(ALWAYS_UNPACKED, COMPRESSION * packed))

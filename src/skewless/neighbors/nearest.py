@@ -5,7 +5,7 @@ to those that could still be among the k nearest. Exact distances are taken at t
 earlier where the bounds cannot tell the candidates apart.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -26,6 +26,13 @@ class Lists(NamedTuple):
 
     distances: Array
     indices: Array
+
+    @classmethod
+    def of(cls, apart: Array, found: Array, k: int, reach: float) -> Self:
+        """Keep the k nearest of each row's candidates, which come in any order."""
+        order = np.argsort(apart, axis=1)[:, :k]
+        apart, found = (np.take_along_axis(part, order, axis=1) for part in (apart, found))
+        return cls(np.minimum(apart, reach), np.where(apart < reach, found, -1))
 
 
 class _Shortlists(NamedTuple):
@@ -57,12 +64,10 @@ def nearest(points: Points, k: int, n_jobs: int | None) -> Lists:
     lists = Lists(distances, short.indices[:, :k])
 
     def finish(block: slice) -> None:
-        found = _measure(block.start, block.stop, points.rows, short)
-        order = np.argsort(found[:, : max(k, short.sizes[block].max())], axis=1)[:, :k]
-        found = np.take_along_axis(found, order, axis=1)
-        indices = np.take_along_axis(short.indices[block], order, axis=1)
-        lists.distances[block] = np.minimum(found, points.reach)
-        lists.indices[block] = np.where(found < points.reach, indices, -1)
+        apart = _measure(block.start, block.stop, points.rows, short)
+        filled = max(k, short.sizes[block].max())
+        kept = Lists.of(apart[:, :filled], short.indices[block, :filled], k, points.reach)
+        lists.distances[block], lists.indices[block] = kept
 
     map_threads(finish, points.blocks, n_jobs)
     return lists
@@ -73,15 +78,11 @@ def _by_tree(points: Points, k: int, n_jobs: int | None) -> Lists:
     lists = Lists(np.empty((len(points), k)), np.empty((len(points), k), np.int32))
 
     def search(block: slice) -> None:
-        rows = tree.indices[
-            block
-        ]  # in the tree's own order, one query warms the cache for the next
+        # In the tree's own order, one query warms the cache for the next.
+        rows = tree.indices[block]
         found = tree.query(points.X[rows], k + 1)[1]
         apart = _distances_to(points.rows, rows, found)
-        order = np.argsort(apart, axis=1)[:, :k]
-        apart, found = (np.take_along_axis(part, order, axis=1) for part in (apart, found))
-        lists.distances[rows] = np.minimum(apart, points.reach)
-        lists.indices[rows] = np.where(apart < points.reach, found, -1)
+        lists.distances[rows], lists.indices[rows] = Lists.of(apart, found, k, points.reach)
 
     map_threads(search, spans(len(points), 4096), n_jobs)
     return lists

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations_with_replacement, pairwise
 from typing import Any, NamedTuple, Self
 
@@ -12,14 +13,14 @@ from sklearn.utils import check_array
 
 from skewless.core.checks import to_dense
 from skewless.core.copies import find_copies
-from skewless.core.kernels import Rows, as_rows, kernel
+from skewless.core.kernels import as_rows
 from skewless.core.partitioned import compute, row_blocks
 from skewless.core.threads import one_thread
 from skewless.core.types import Array, Table
 from skewless.neighbors.knn import scan
 from skewless.neighbors.mutual import Pairs, TiedRows
 from skewless.neighbors.nearest import Lists
-from skewless.neighbors.points import CLOSER, Points, distance, rescale
+from skewless.neighbors.points import CLOSER, Points, distances_from, rescale
 
 
 class _Survey(NamedTuple):
@@ -46,10 +47,8 @@ class SpreadRows:
             raise ValueError("X has no rows.")
         firsts, sets = find_copies(digests)
         searched = np.flatnonzero(~blank[firsts]) if metric == "cosine" else np.arange(len(firsts))
-        starts, largest = (
-            np.cumsum([0, *(len(s.blank) for s in surveys)]),
-            max(s.largest for s in surveys),
-        )
+        starts = np.cumsum([0, *(len(s.blank) for s in surveys)])
+        largest = max(s.largest for s in surveys)
         own = np.split(firsts[searched], np.searchsorted(firsts[searched], starts[1:-1]))
         scaled = [
             delayed(_scaled)(block, rows - start, metric, largest)
@@ -62,7 +61,7 @@ class SpreadRows:
     def __len__(self) -> int:
         return int(self._starts[-1])
 
-    @property
+    @cached_property
     def norms(self) -> Array:
         """Each row's squared distance from the middle of the first block."""
         return self._distances(delayed(np.median)(self._blocks[0], axis=0, keepdims=True))
@@ -100,11 +99,7 @@ class SpreadRows:
                 lists = delayed(_meet)(block, met, int(self._starts[other]), lists, k)
             finished.append(lists)
         apart, found = map(np.vstack, zip(*compute(*finished), strict=True))
-        order = np.argsort(apart, axis=1)
-        apart, found = (np.take_along_axis(part, order, axis=1) for part in (apart, found))
-        return Lists(
-            np.minimum(apart, self.reach), np.where(apart < self.reach, found, np.int32(-1))
-        )
+        return Lists.of(apart, found, k, self.reach)
 
     def ties(self, rows: Array, radii: Array) -> "_SpreadTies":
         """Return the pairs of these rows that are within both their radii."""
@@ -165,16 +160,11 @@ def _tied(reach: float, *parts: tuple[Array, Array, Array]) -> tuple[Array, ...]
 
 
 def _apart(point: Array, X: Array) -> Array:
-    return _from_last(as_rows(np.vstack([X, point])), len(X), len(X))
+    return distances_from(as_rows(np.vstack([X, point])), len(X))[: len(X)]
 
 
 def _closer(points: Array, limits: Array, X: Array) -> Array:
-    rows = as_rows(np.vstack([X, points]))
+    rows, n = as_rows(np.vstack([X, points])), len(X)
     return np.array(
-        [(_from_last(rows, len(X) + at, len(X)) < limit).sum() for at, limit in enumerate(limits)]
+        [(distances_from(rows, n + at)[:n] < limit).sum() for at, limit in enumerate(limits)]
     )
-
-
-@kernel
-def _from_last(rows: Rows, source: int, count: int) -> Array:
-    return np.array([distance(rows, source, row) for row in range(count)])

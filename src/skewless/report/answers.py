@@ -64,17 +64,11 @@ def _standing(advice: Advice, metric: str) -> tuple[str, dict[str, str]]:
         }
 
     tested, chosen = not math.isnan(challenger["low"]), choice["method"] != baseline["method"]
-    sure = (
-        f"The 95% interval of the difference is {interval(challenger)}, so it "
-        + (
-            "may be chance"
-            if challenger["verdict"] == "cannot tell"
-            else "is unlikely to be chance"
-        )
-        + "."
-        if tested
-        else "One split cannot show whether that difference is chance; use folds or repeats."
-    )
+    if tested:
+        odds = "may be" if challenger["verdict"] == "cannot tell" else "is unlikely to be"
+        sure = f"The 95% interval of the difference is {interval(challenger)}, so it {odds} chance."
+    else:
+        sure = "One split cannot show whether that difference is chance; use folds or repeats."
     gap = abs(challenger["difference"])
     if chosen:
         better = (
@@ -143,8 +137,7 @@ def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
     points = {
         "How much better" if winners else "How close": (
             f"On {title}, {best} beat {baseline} on {pair['wins']} of {count} data sets and lost "
-            "on "
-            f"{pair['losses']}. Its mean rank is {ranking.mean_ranks[best]:.2f} of "
+            f"on {pair['losses']}. Its mean rank is {ranking.mean_ranks[best]:.2f} of "
             f"{len(ranking.mean_ranks)}."
         ),
         "How sure": f"{sure} {friedman(ranking)}",
@@ -202,9 +195,9 @@ def of_selection(result: Selection) -> Answer:
     if (curve := result.size_curve) is not None:
         near, whole = curve.loc[(curve["share"] - kept / total).abs().idxmin()], curve.iloc[-1]
         points["What it costs"] = (
-            f"On held-out rows, {METRIC_TITLES[result.selector.scoring]} is {near['mean']:.3f} (± "
-            f"{near['error']:.3f}) with "
-            f"{near['share']:.0%} of the columns, and {whole['mean']:.3f} with all."
+            f"On held-out rows, {METRIC_TITLES[result.selector.scoring]} is {near['mean']:.3f} "
+            f"(± {near['error']:.3f}) with {near['share']:.0%} of the columns, and "
+            f"{whole['mean']:.3f} with all."
         )
     if (steady := result.stability) is not None and not math.isnan(steady.estimate):
         word = (
@@ -216,9 +209,8 @@ def of_selection(result: Selection) -> Answer:
         )
         points["How sure"] = (
             f"The choice is {word}: its stability on random halves of the rows is "
-            f"{steady.estimate:.2f} "
-            f"(95% interval {steady.low:.2f} to {steady.high:.2f}), where 0 is chance and 1 is "
-            "always the same."
+            f"{steady.estimate:.2f} (95% interval {steady.low:.2f} to {steady.high:.2f}), "
+            "where 0 is chance and 1 is always the same."
         )
     else:
         points["How sure"] = "Stability was not measured; resamples measures it."

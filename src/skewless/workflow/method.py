@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from joblib import parallel_config
-from sklearn.base import BaseEstimator, clone
+from sklearn.base import BaseEstimator
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import ParameterGrid
@@ -167,7 +167,7 @@ class Method:
             if not np.isnan(y).any() and not (several and y.shape[1] == 1):
                 tags = get_tags(model).classifier_tags
                 if not several or (tags and tags.multi_label):
-                    return clone(model).fit(X, y.astype(int))
+                    return model.fit(X, y.astype(int))
             model = PerLabelClassifier(model, threshold=setup.threshold, random_state=seed)
         with parallel_config(backend="threading"):  # trees and our kernels release the GIL
             return model.fit(X, y, groups=groups)

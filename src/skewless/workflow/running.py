@@ -46,6 +46,7 @@ def run(
 ) -> Iterator[tuple[Place, Outcome | Failure, bool]]:
     """Yield each outcome as it comes, and whether it came from the cache."""
     treatments, jobs, keys = trial.treatments(), [], {}
+    spread = cluster_threads() > 0
     described = {one: describe(trial, one) if cache else None for one in treatments}
     for number, task in enumerate(tasks):
         data = fingerprint(task.data, task.test_features) if cache else ""
@@ -59,9 +60,10 @@ def run(
                         yield place, kept, True
                         continue
                 missing.append(one)
-            jobs += [_Job(place, state, part) for part in _batches(trial, missing)]
+            batches = _batches(trial, missing) if spread else [missing]
+            jobs += [_Job(place, state, batch) for batch in batches if batch]
 
-    for place, outcome in (_on_cluster if cluster_threads() else _here)(trial, tasks, jobs):
+    for place, outcome in (_on_cluster if spread else _here)(trial, tasks, jobs):
         if cache and isinstance(outcome, Outcome) and (place, outcome.method) in keys:
             cache.put(keys[place, outcome.method], outcome)
         yield place, outcome, False
@@ -74,7 +76,7 @@ def _batches(trial: Trial, treatments: list[Treatment]) -> list[list[Treatment]]
         shared = (
             "selection" if one.size else "search" if trial.methods[one.method].shares_search else ""
         )
-        batches.setdefault((shared or one.name) if cluster_threads() else "", []).append(one)
+        batches.setdefault(shared or one.name, []).append(one)
     return list(batches.values())
 
 

@@ -67,9 +67,7 @@ class Blend:
         n_jobs: int | None,
     ) -> tuple[Self, Array]:
         """Return the blend, and its held-out probabilities: NaN for rows it did not use."""
-        limits.check_limit(
-            X.shape[1] * len(target.names), limits.CELLS, "weights (features × labels)"
-        )
+        limits.check_weights(X.shape[1], len(target.names))
         lessons, rows = Lessons.of(X, target.matrix, weights, groups)
         seeds = draw_seeds(random_state, len(MEMBERS))
         with serial_blas():

@@ -1,5 +1,6 @@
 """Figures of a comparison. Where it has several data sets, `dataset` names one."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,11 @@ _VERDICTS = {"better": (BLUE, "o"), "cannot tell": (GREY, "s"), "worse": (RED, "
 
 def standings_of(result: Comparison, dataset: str | None) -> pd.DataFrame:
     """Return one data set's standings, best first. None is the first data set."""
-    standings = result.standings()
-    names = standings["dataset"].unique().tolist()
+    names = result.folds["dataset"].unique().tolist()
     if dataset is not None and dataset not in names:
         raise ValueError(f"There is no data set {dataset!r}; {suggestion(dataset, names)}")
-    rows = standings[standings["dataset"] == (dataset or names[0])]
+    own = result.folds[result.folds["dataset"] == (dataset or names[0])]
+    rows = replace(result, folds=own).standings()
     return rows.sort_values("mean", ascending=result.metric in LOSSES, kind="stable")
 
 
