@@ -126,6 +126,9 @@ def test_probabilities_are_calibrated_and_units_do_not_matter(auto):
     Y, X = random.random(truth.shape) < truth, X * [1e-9, 1e6, 1, 1e3] + [0, 1e13, 0, 0]
     chances = auto.fit(X[:1200], Y[:1200]).predict_proba(X[1200:])
     assert np.abs(chances - truth[1200:]).mean(axis=0).max() < 0.06
+    assert chances.mean(axis=0) == pytest.approx(Y[:1200].mean(axis=0), abs=0.015)
+    # The rate among 1,200 rows can itself be 0.025 off the truth, so this takes more.
+    chances = auto.fit(X[:3600], Y[:3600]).predict_proba(X[3600:])
     assert chances.mean(axis=0) == pytest.approx(truth.mean(axis=0), abs=0.025)
 
 
