@@ -136,3 +136,8 @@ def test_neighbours_can_come_from_a_sample_while_counts_are_of_all_rows(skewed):
     assert profile.labels["positives"].tolist() == skewed[1].sum(axis=0).tolist()
     assert len(profile.undersampling().points) == 120
     assert "a random 120 of the rows" in profile.to_html()
+
+
+def test_the_command_names_the_method_and_not_the_users_name_for_it(skewed):
+    result = sk.compare(sk.Dataset(*skewed), {"mine": "plain:C=2"}, folds=2)
+    assert "sk.train(data, 'plain:C=2'," in opening(result.to_html())

@@ -36,11 +36,12 @@ def command(name: str, data: Dataset, flags: Mapping[str, Any], python: str) -> 
 
 def train_command(result: Comparison, data: Dataset, treatment: Treatment) -> str:
     """Return what trains a treatment on all rows, as the comparison ran it."""
-    trial, flags = result.origins.trial, dict[str, Any](method=treatment.method)
+    trial = result.origins.trial
     method = trial.methods[treatment.method]
+    flags: dict[str, Any] = {"method": method.text}
     usual = method.defaults()["threshold"]
     threshold = method.settings.get("threshold", trial.setup.threshold or usual)
-    python = f"sk.train(data, {treatment.method!r}, threshold={threshold!r}"
+    python = f"sk.train(data, {method.text!r}, threshold={threshold!r}"
     if threshold is None:
         flags["no-tune-thresholds"] = True
     elif threshold != "f1":

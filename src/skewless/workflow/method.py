@@ -61,6 +61,8 @@ class Method:
         The user's fixed settings, and the values to choose among on the training rows.
     foreign : bool
         Whether the estimator is the user's, and so is run as it was given.
+    text : str
+        The name and settings as they were typed, whatever results call the method.
     """
 
     about: str
@@ -69,6 +71,7 @@ class Method:
     settings: Mapping[str, Any] = field(default_factory=dict)
     grid: Mapping[str, list[Any]] = field(default_factory=dict)
     foreign: bool = False
+    text: str = ""
 
     @property
     def _params(self) -> dict[str, Any]:

@@ -38,7 +38,8 @@ def find_method(text: str) -> Method:
             raise ValueError(f"Give {key} a value, as in {name}:{key}=1, or a grid, as in 1/2/4.")
         given[known[_bare(key)]] = [_value(value.strip().lower()) for value in values.split("/")]
     settings = {key: values[0] for key, values in given.items() if len(values) == 1}
-    return replace(method, settings=settings, grid={k: v for k, v in given.items() if len(v) > 1})
+    grid = {key: values for key, values in given.items() if len(values) > 1}
+    return replace(method, settings=settings, grid=grid, text=str(text))
 
 
 def _bare(name: str) -> str:
