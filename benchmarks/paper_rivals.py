@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import skewless as sk
 from skewless.metrics.prediction import LOSSES, PAPER_METRICS
-from skewless.workflow.protocol import filter_labels
+from skewless.model.filters import filter_labels
 
 NANUML = ["nanuml-50", "nanuml-100"]
 RIVALS = ["cocoa", "threshl", "irus", "rml", "clr", "ecc", "rakel"]

@@ -6,9 +6,9 @@ from harness import DATA
 
 import skewless as sk
 from skewless.core.checks import draw_seeds
-from skewless.model.encoding import Encoding
-from skewless.workflow import protocol
-from skewless.workflow.splits import random_splits
+from skewless.encoding.table import Encoding
+from skewless.model import filters
+from skewless.workflow.compare.splits import random_splits
 
 #: Each set's files, and how many of its columns the paper keeps.
 SETS = {
@@ -35,16 +35,16 @@ def read_set(name):
 
 def compare_on(name, methods, **how):
     """Run `compare` under the paper's protocol."""
-    how = {"top_columns": SETS[name][1], **protocol.PAPER_PROTOCOL, **how}
+    how = {"top_columns": SETS[name][1], **filters.PAPER_PROTOCOL, **how}
     return sk.compare(read_set(name), methods, **how)
 
 
 def halves(name, repeats):
     """Yield X, Y, X_test and Y_test of the first splits that `compare_on` uses."""
-    data, columns = protocol.filter_labels(read_set(name), 20, 50), SETS[name][1]
+    data, columns = filters.filter_labels(read_set(name), 20, 50), SETS[name][1]
     for split in random_splits(data, 0, repeats, True, draw_seeds(0, 2)[0])[0]:
         train, test = data.take(split.train), data.take(split.test)
-        encoding = Encoding.fit(protocol.commonest_columns(train, columns) if columns else train)
+        encoding = Encoding.fit(filters.commonest_columns(train, columns) if columns else train)
         yield tuple(
             part
             for rows in (train, test)

@@ -18,11 +18,12 @@ from .classify.threshl import THRESHL as THRESHL
 from .io.dataset import Dataset as Dataset
 from .io.reading import read as read
 from .io.writing import write as write
+from .methods.names import list_methods as list_methods
 from .metrics.prediction import score as score
 from .metrics.prediction import scorer as scorer
 from .metrics.stability import stability as stability
-from .model.trained import Model as Model
-from .model.trained import load as load
+from .model.model import Model as Model
+from .model.model import load as load
 from .neighbors.natural import NaturalNeighbors as NaturalNeighbors
 from .report.figures.features import plot_ranking as plot_ranking
 from .report.figures.features import plot_sizes as plot_sizes
@@ -57,16 +58,15 @@ from .selection.relief import relieff as relieff
 from .selection.resampling import selection_stability as selection_stability
 from .splitting.folds import MultilabelStratifiedKFold as MultilabelStratifiedKFold
 from .splitting.folds import multilabel_train_test_split as multilabel_train_test_split
-from .workflow.across import rank_methods as rank_methods
-from .workflow.comparing import compare as compare
-from .workflow.evaluating import evaluate as evaluate
-from .workflow.folders import predict_folder as predict_folder
-from .workflow.folders import resample_folder as resample_folder
-from .workflow.naming import list_methods as list_methods
-from .workflow.profiling import profile as profile
-from .workflow.resampling import resample as resample
+from .stats.ranking import rank_methods as rank_methods
+from .workflow.compare.run import compare as compare
+from .workflow.evaluate import evaluate as evaluate
+from .workflow.predict import predict_folder as predict_folder
+from .workflow.profile.run import profile as profile
+from .workflow.resample.folder import resample_folder as resample_folder
+from .workflow.resample.run import resample as resample
 from .workflow.sample import make_sample as make_sample
-from .workflow.selecting import select as select
-from .workflow.training import train as train
+from .workflow.select.run import select as select
+from .workflow.train import train as train
 
 __version__: str

@@ -13,8 +13,8 @@ from scipy import sparse
 from sklearn.preprocessing import minmax_scale
 
 import skewless as sk
+from skewless.model.filters import commonest_columns
 from skewless.neighbors import exact, natural, nearest
-from skewless.workflow.protocol import commonest_columns
 
 
 def assert_as_slow(X, container=np.asarray, **settings):

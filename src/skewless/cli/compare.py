@@ -116,9 +116,9 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Which treatment of skew works on this table?"""
+    from skewless.model.filters import PAPER_PROTOCOL
     from skewless.report.comparison import show_comparison
     from skewless.report.terminal import progress_bar
-    from skewless.workflow.protocol import PAPER_PROTOCOL
 
     check_table(output, *data, splits.test)
     check_reports(report, export or (), [*data, splits.test], output)

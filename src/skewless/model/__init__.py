@@ -1,1 +1,1 @@
-"""Raw columns to features, and the trained model with its file."""
+"""The pipeline, the trained model, its file and its migrations."""

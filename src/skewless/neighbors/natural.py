@@ -25,6 +25,9 @@ from skewless.neighbors.points import Points, rescale
 #: Pairs of tied rows that are kept, per distinct row. More are found afresh by each `count`.
 KEPT_TIES_PER_ROW = 256
 
+#: Above this share of rows without a natural neighbour, results say so.
+MANY_ISOLATED = 0.2
+
 
 class NaturalNeighbors(BaseEstimator):
     """Find each row's natural neighbours.

@@ -11,11 +11,11 @@ from skewless.metrics.prediction import LOSSES
 from skewless.report.commands import command, train_command
 from skewless.report.tables import friedman, interval
 from skewless.report.words import METRIC_TITLES
-from skewless.workflow.across import Ranking
-from skewless.workflow.advice import LEAST_AUC, LEAST_F1, Advice
-from skewless.workflow.comparison import Comparison
-from skewless.workflow.profiling import TOO_RARE, Profile
-from skewless.workflow.selecting import Selection
+from skewless.stats.ranking import Ranking
+from skewless.workflow.compare.result import Comparison
+from skewless.workflow.compare.verdict import LEAST_AUC, LEAST_F1, Advice
+from skewless.workflow.profile.run import TOO_RARE, Profile
+from skewless.workflow.select.run import Selection
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from skewless.io.dataset import Dataset
-from skewless.workflow.comparison import Comparison
-from skewless.workflow.trial import Treatment
+from skewless.workflow.compare.result import Comparison
+from skewless.workflow.compare.trial import Treatment
 
 _KIND_FLAGS = {
     "number": "numbers",

@@ -7,7 +7,7 @@ from skewless.report import tables
 from skewless.report.tables import Grid
 from skewless.report.terminal import say, show_table
 from skewless.report.words import METRIC_TITLES
-from skewless.workflow.comparison import Comparison
+from skewless.workflow.compare.result import Comparison
 
 #: With more methods than this, the table of all pairs is too wide for a terminal.
 _MOST_DUELS = 8

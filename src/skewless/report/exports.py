@@ -10,7 +10,7 @@ from skewless.metrics.prediction import PAPER_METRICS
 from skewless.report import tables
 from skewless.report.tables import Grid
 from skewless.report.words import visible
-from skewless.workflow.comparison import Comparison
+from skewless.workflow.compare.result import Comparison
 
 _LATEX = {sign: "\\" + sign for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

@@ -3,8 +3,8 @@
 from skewless.core.words import counted
 from skewless.report.terminal import say, show_table
 from skewless.report.words import METRIC_TITLES, number
-from skewless.workflow.evaluating import Evaluation
-from skewless.workflow.profiling import Profile
+from skewless.workflow.evaluate import Evaluation
+from skewless.workflow.profile.run import Profile
 
 _OVERALL = [
     ("cardinality", "cardinality", ".3f", "labels per row"),

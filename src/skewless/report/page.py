@@ -13,15 +13,15 @@ from markupsafe import Markup
 import skewless
 from skewless.core.words import counted
 from skewless.io.dataset import Dataset
+from skewless.io.fingerprint import fingerprint
 from skewless.report import answers, sections
 from skewless.report.answers import Answer
 from skewless.report.sections import Section
 from skewless.report.words import visible
-from skewless.workflow.advice import advise
-from skewless.workflow.cache import fingerprint
-from skewless.workflow.comparison import Comparison
-from skewless.workflow.profiling import Profile
-from skewless.workflow.selecting import Selection
+from skewless.workflow.compare.result import Comparison
+from skewless.workflow.compare.verdict import advise
+from skewless.workflow.profile.run import Profile
+from skewless.workflow.select.run import Selection
 
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "numba")
 

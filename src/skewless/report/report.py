@@ -5,10 +5,10 @@ from pathlib import Path
 
 from skewless.io.files import PathLike, atomic, check_output
 from skewless.report import exports
-from skewless.workflow.comparison import Comparison
-from skewless.workflow.profiling import Profile
+from skewless.workflow.compare.result import Comparison
+from skewless.workflow.profile.run import Profile
 from skewless.workflow.results import Reportable
-from skewless.workflow.selecting import Selection
+from skewless.workflow.select.run import Selection
 
 
 class Report:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from skewless.core.json_values import plain
 from skewless.metrics.ranking import RECALLS
 from skewless.report import tables
 from skewless.report.figures import features, methods
@@ -17,12 +18,11 @@ from skewless.report.labels import label_rows, overall_rows
 from skewless.report.svg import Picture, picture
 from skewless.report.tables import Grid
 from skewless.report.words import number, visible
-from skewless.workflow.across import Ranking
-from skewless.workflow.advice import Advice
-from skewless.workflow.common import plain
-from skewless.workflow.comparison import Comparison
-from skewless.workflow.profiling import Profile
-from skewless.workflow.selecting import Selection
+from skewless.stats.ranking import Ranking
+from skewless.workflow.compare.result import Comparison
+from skewless.workflow.compare.verdict import Advice
+from skewless.workflow.profile.run import Profile
+from skewless.workflow.select.run import Selection
 
 #: What keeps a page small: rows of a long table, labels in a picker, and points × labels.
 MOST_ROWS, MOST_PICKED, MOST_MARKS = 2000, 1000, 1_200_000

@@ -3,7 +3,7 @@
 from skewless.core.words import counted
 from skewless.report.terminal import say, show_table
 from skewless.report.words import METRIC_TITLES, number
-from skewless.workflow.selecting import Selection
+from skewless.workflow.select.run import Selection
 
 _MOST_SHOWN = 100
 

@@ -9,8 +9,8 @@ import pandas as pd
 from skewless.core.words import counted
 from skewless.metrics.prediction import LOSSES, PAPER_METRICS
 from skewless.report.words import METRIC_TITLES, number
-from skewless.workflow.across import Ranking
-from skewless.workflow.comparison import Comparison
+from skewless.stats.ranking import Ranking
+from skewless.workflow.compare.result import Comparison
 
 
 class Grid(NamedTuple):

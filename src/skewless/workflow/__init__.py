@@ -1,1 +1,1 @@
-"""Whole jobs on a Dataset. Results are plain data."""
+"""A module or package per command. Results are plain data."""

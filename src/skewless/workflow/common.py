@@ -1,13 +1,9 @@
 """What the workflows share."""
 
-import json
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeAlias
-
-import numpy as np
-import pandas as pd
+from typing import TypeAlias
 
 from skewless.classify.base import ConstantLabelWarning
 from skewless.core.targets import has_both_classes
@@ -55,14 +51,3 @@ def warnings_as_notes(notes: list[str]) -> Iterator[None]:
     notes.extend(
         text for text in dict.fromkeys(str(w.message) for w in caught) if text not in notes
     )
-
-
-def plain(value: Any) -> Any:
-    """Return frames as lists of records, and NaN as None, so that `value` is strict JSON."""
-
-    def convert(part: Any) -> Any:
-        return (
-            part.to_dict("records") if isinstance(part, pd.DataFrame) else np.asarray(part).tolist()
-        )
-
-    return json.loads(json.dumps(value, default=convert), parse_constant=lambda _: None)

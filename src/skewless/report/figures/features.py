@@ -11,8 +11,8 @@ from skewless.report.figures import style
 from skewless.report.figures.methods import standings_of
 from skewless.report.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, RED, SKY
 from skewless.report.words import METRIC_TITLES
-from skewless.workflow.comparison import Comparison
-from skewless.workflow.selecting import Selection
+from skewless.workflow.compare.result import Comparison
+from skewless.workflow.select.run import Selection
 
 _FILLS = list(
     zip(

@@ -14,9 +14,9 @@ from skewless.metrics.ranking import RECALLS
 from skewless.report.figures import style
 from skewless.report.figures.style import BLUE, GREY, INK, RED, SKY
 from skewless.report.words import METRIC_TITLES
-from skewless.workflow.across import Ranking
-from skewless.workflow.advice import advise
-from skewless.workflow.comparison import Comparison
+from skewless.stats.ranking import Ranking
+from skewless.workflow.compare.result import Comparison
+from skewless.workflow.compare.verdict import advise
 
 _VERDICTS = {"better": (BLUE, "o"), "cannot tell": (GREY, "s"), "worse": (RED, "X")}
 

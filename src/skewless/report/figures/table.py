@@ -7,8 +7,8 @@ from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatte
 from skewless.core.words import suggestion
 from skewless.report.figures import style
 from skewless.report.figures.style import BLUE, GREY, INK, MOST_NAMED, PALE, RED, SKY
-from skewless.workflow.pictures import ROLES
-from skewless.workflow.profiling import Profile
+from skewless.workflow.profile.pictures import ROLES
+from skewless.workflow.profile.run import Profile
 
 #: The marker, colour and size of each role of a row.
 MARKS = {

@@ -1,0 +1,1 @@
+"""Raw columns to numbers, a file per kind of column."""

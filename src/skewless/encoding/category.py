@@ -1,0 +1,52 @@
+"""Columns of categories."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.preprocessing import OneHotEncoder
+
+from skewless.core.types import Array, Matrix
+from skewless.io.columns import Columns
+from skewless.io.names import name_key
+from skewless.io.sheet import as_text
+
+MOST_CATEGORIES = 1000
+
+
+@dataclass(frozen=True)
+class CategoryEncoder:
+    """One column per category, blank included. An unseen or very rare category is all zeros."""
+
+    kind: ClassVar = "category"
+    columns: list[str]
+    categories: list[str]
+
+    @classmethod
+    def fit(cls, table: Columns, columns: list[str]) -> Self:
+        keys = category_keys(table.column(columns[0]))
+        encoder = OneHotEncoder(max_categories=MOST_CATEGORIES + 1).fit(keys[:, None])
+        rare = encoder.infrequent_categories_[0]
+        return cls(columns, sorted(set(encoder.categories_[0]) - set(() if rare is None else rare)))
+
+    def sources(self) -> list[str]:
+        return self.columns * len(self.categories)
+
+    def transform(self, table: Columns) -> Matrix:
+        codes = pd.Index(self.categories).get_indexer(category_keys(table.column(self.columns[0])))
+        rows, shape = np.flatnonzero(codes >= 0), (len(codes), len(self.categories))
+        return sparse.csr_matrix((np.ones(len(rows)), (rows, codes[rows])), shape=shape)
+
+
+def category_keys(column: pd.Series) -> Array:
+    """Spell categories so that "Red" and "red ", or 1 and "1.0", are the same."""
+    codes, cells = pd.factorize(column, use_na_sentinel=False)
+    text = as_text(pd.Series(cells)).str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
+    return np.array([name_key(cell) for cell in text], dtype=object)[codes]
+
+
+def category_codes(column: pd.Series) -> Array:
+    """Number a column's categories from 0."""
+    return pd.factorize(category_keys(column))[0]

@@ -1,0 +1,33 @@
+"""Columns of dates."""
+
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from skewless.core.types import Array, Matrix
+from skewless.encoding.number import NumberEncoder
+from skewless.io.columns import Columns
+
+
+class DateEncoder(NumberEncoder):
+    """Expands a date into elapsed time, day of the month, hour, month and weekday."""
+
+    kind: ClassVar = "date"
+
+    @staticmethod
+    def values(table: Columns, columns: list[str]) -> Matrix:
+        dates = table.column(columns[0]).dt
+        month, weekday = (
+            part.to_numpy(float)[:, None] for part in (dates.month, dates.day_of_week)
+        )
+        parts = [elapsed_days(table.column(columns[0])), dates.day, dates.hour]
+        return np.column_stack([*parts, month == np.arange(1, 13), weekday == np.arange(7)])
+
+    def sources(self) -> list[str]:
+        return self.columns * (3 + 12 + 7)
+
+
+def elapsed_days(dates: pd.Series) -> Array:
+    """Return days since 1970, with NaN in the gaps."""
+    return (dates.to_numpy("datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")

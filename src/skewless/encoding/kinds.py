@@ -1,0 +1,16 @@
+"""The encoder of each kind of column."""
+
+from skewless.encoding.category import CategoryEncoder
+from skewless.encoding.date import DateEncoder
+from skewless.encoding.number import NumberEncoder
+from skewless.encoding.text import NgramEncoder, TextEncoder
+
+Encoder = NumberEncoder | CategoryEncoder | TextEncoder
+
+ENCODERS: dict[str, type[Encoder]] = {
+    "number": NumberEncoder,
+    "date": DateEncoder,
+    "category": CategoryEncoder,
+    "text": TextEncoder,
+    "ngrams": NgramEncoder,
+}

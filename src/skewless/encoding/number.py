@@ -1,0 +1,47 @@
+"""Columns of numbers."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.impute import SimpleImputer
+
+from skewless.core.checks import column_ranges
+from skewless.core.types import Array, Matrix
+from skewless.io.columns import Columns
+
+
+@dataclass(frozen=True)
+class NumberEncoder:
+    """Fills gaps with the mean, and scales to [0, 1]. Sparse columns are not shifted."""
+
+    kind: ClassVar = "number"
+    columns: list[str]
+    fill: Array
+    low: Array
+    span: Array
+
+    @classmethod
+    def fit(cls, table: Columns, columns: list[str]) -> Self:
+        imputer = SimpleImputer(keep_empty_features=True)
+        low, high = column_ranges(imputer.fit_transform(cls.values(table, columns)))
+        span = np.where(high > low, high - low, 1)
+        unshifted = table.is_sparse and cls.kind == "number"
+        return cls(columns, imputer.statistics_, np.zeros_like(low) if unshifted else low, span)
+
+    @staticmethod
+    def values(table: Columns, columns: list[str]) -> Matrix:
+        """Return the features before they are filled and scaled."""
+        return table.numbers(columns)
+
+    def sources(self) -> list[str]:
+        return self.columns
+
+    def transform(self, table: Columns) -> Matrix:
+        X = self.values(table, self.columns)
+        if sparse.issparse(X) and not self.low.any():
+            values = np.where(np.isnan(X.data), self.fill[X.indices], X.data) / self.span[X.indices]
+            return sparse.csr_matrix((values, X.indices, X.indptr), shape=X.shape)
+        X = X.toarray() if sparse.issparse(X) else X
+        return (np.where(np.isnan(X), self.fill, X) - self.low) / self.span

@@ -1,0 +1,49 @@
+"""A whole table's columns to one matrix of features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from skewless.core.checks import canonical, to_dense
+from skewless.core.types import Array, Matrix
+from skewless.encoding.kinds import ENCODERS, Encoder
+from skewless.encoding.number import NumberEncoder
+from skewless.io.columns import Columns
+from skewless.io.dataset import Dataset
+
+#: Features stay dense while categories add at most this many columns.
+DENSE_CATEGORIES = 200
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """Fitted encoders, whose outputs stand side by side."""
+
+    encoders: list[Encoder]
+
+    @classmethod
+    def fit(cls, data: Dataset, columns: Sequence[str] | None = None) -> Self:
+        """Learn from the rows of `data`, for some columns or for all that are not IDs."""
+        columns = data.learnt_columns if columns is None else columns
+        numbers = [name for name in columns if data.kinds[name] == "number"]
+        others = [name for name in columns if data.kinds[name] != "number"]
+        encoders = [ENCODERS[data.kinds[name]].fit(data.features, [name]) for name in others]
+        return cls([NumberEncoder.fit(data.features, numbers), *encoders] if numbers else encoders)
+
+    def sources(self) -> Array:
+        """Return the column that each feature came from."""
+        return np.array([name for part in self.encoders for name in part.sources()], dtype=object)
+
+    def transform(self, table: Columns) -> Matrix:
+        """Return the features of any rows."""
+        blocks = [encoder.transform(table) for encoder in self.encoders]
+        if not any(block.shape[1] for block in blocks):
+            raise ValueError("No word occurs in two rows, so the text gives nothing to learn from.")
+        has_text = any(encoder.kind in ("text", "ngrams") for encoder in self.encoders)
+        sparse_width = sum(block.shape[1] for block in blocks if sparse.issparse(block))
+        if table.is_sparse or has_text or sparse_width > DENSE_CATEGORIES:
+            return canonical(sparse.hstack([*map(sparse.csr_matrix, blocks)], format="csr"))
+        return np.ascontiguousarray(np.hstack([to_dense(block) for block in blocks]))

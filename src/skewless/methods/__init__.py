@@ -1,0 +1,1 @@
+"""The table of named methods, and building one from its name."""

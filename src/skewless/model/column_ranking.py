@@ -1,0 +1,94 @@
+"""Ranking a user's own columns, whatever features each of them becomes."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from sklearn.base import clone
+
+from skewless.core.checks import to_dense
+from skewless.core.types import Array, Matrix
+from skewless.encoding.category import category_codes
+from skewless.encoding.date import elapsed_days
+from skewless.encoding.table import Encoding
+from skewless.io.dataset import Dataset
+from skewless.selection.ensemble import EnsembleSelector
+from skewless.selection.sizes import count_to_keep
+
+#: A count, a share, "10%" or "auto".
+Size: TypeAlias = int | float | str
+
+
+def parse_size(size: Size) -> int | float | str:
+    """Read "10%", "0.1", "25" or "auto"; numbers pass through."""
+    if not isinstance(size, str):
+        return size
+    text = size.strip().lower()
+    try:
+        if text.endswith("%"):
+            return float(text[:-1]) / 100
+        return text if text == "auto" else int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise ValueError(
+            f"Keep a share such as 10%, a count such as 25, or auto, not {size!r}."
+        ) from None
+
+
+def size_name(size: int | float | str) -> str:
+    """Spell a parsed size."""
+    return f"{100 * size:g}%" if isinstance(size, float) else str(size)
+
+
+@dataclass(frozen=True)
+class ColumnRanking:
+    """The columns from best to worst, and the feature of `selector` that stands for each."""
+
+    columns: list[str]
+    features: Array
+    kept: int
+    selector: EnsembleSelector
+
+    def best(self, count: int, data: Dataset) -> list[str]:
+        """Return the best columns in the table's own order."""
+        chosen = set(self.columns[:count])
+        return [name for name in data.learnt_columns if name in chosen]
+
+
+def rank_columns(data: Dataset, selector: EnsembleSelector, size: Size) -> ColumnRanking:
+    """Rank the columns that are not IDs. A text column ranks where its best term does."""
+    X, sources, nominal = _features(data)
+    size = size if size == "auto" else count_to_keep(size, len(data.learnt_columns))
+    picks = min(size, X.shape[1]) if isinstance(size, int) else size
+    fitted = clone(selector).set_params(n_features_to_select=picks, categorical_features=nominal)
+    order = np.argsort(fitted.fit(X, data.target().unchecked(), data.groups).ranks_)
+    features = order[~pd.Index(sources[order]).duplicated()]
+    kept = size if isinstance(size, int) else len(set(sources[fitted.get_support()]))
+    return ColumnRanking(sources[features].tolist(), features, kept, fitted)
+
+
+def _features(data: Dataset) -> tuple[Matrix, Array, Array]:
+    """Return numbers, category codes and TF-IDF terms, the column of each, and which are codes."""
+    numbers = [name for name in data.learnt_columns if data.kinds[name] == "number"]
+    blocks, sources, has_text = [data.features.numbers(numbers)], list(numbers), False
+    for name in data.learnt_columns:
+        if (kind := data.kinds[name]) == "category":
+            block = category_codes(data.features.column(name))[:, None]
+        elif kind == "date":
+            block = elapsed_days(data.features.column(name))[:, None]
+        elif kind != "number":
+            block, has_text = Encoding.fit(data, [name]).encoders[0].transform(data.features), True
+            block = block if block.shape[1] else np.zeros((len(data), 1))
+        else:
+            continue
+        blocks.append(block)
+        sources += [name] * block.shape[1]
+    if data.features.is_sparse or has_text:
+        X = sparse.hstack([*map(sparse.csr_matrix, blocks)], format="csr")
+    else:
+        X = np.hstack([*map(to_dense, blocks)])
+    # Ties go to the earlier feature, so features must stand in the order of their columns.
+    order = np.argsort(pd.Index(data.learnt_columns).get_indexer(sources), kind="stable")
+    names = np.array(sources, dtype=object)[order]
+    return X[:, order], names, np.array([data.kinds[name] == "category" for name in names])

@@ -1,0 +1,106 @@
+"""Judging methods over several data sets, after Demšar, "Statistical Comparisons of Classifiers
+over Multiple Data Sets"."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from skewless.core.checks import check_choice
+from skewless.core.json_values import plain
+from skewless.core.types import Array, Table
+from skewless.stats.t_test import LEVEL, verdict
+
+_PAIR_COLUMNS = ["method", "other", "wins", "ties", "losses", "p_value", "adjusted_p", "verdict"]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Methods judged on one score per data set.
+
+    Attributes
+    ----------
+    pairs : DataFrame
+        A row per ordered pair of methods: wins, ties and losses, Wilcoxon's two-sided p-value
+        before and after the correction, and the verdict at 5%.
+    mean_ranks : Series
+        Best first, over the `datasets` on which every method has a score.
+    statistic, p_value : float
+        Friedman's test, corrected for ties. NaN with under three methods or two data sets.
+    critical_difference : float
+        The gap in mean rank that Nemenyi's test calls real at 5%.
+    """
+
+    pairs: pd.DataFrame
+    mean_ranks: pd.Series
+    datasets: int
+    statistic: float
+    p_value: float
+    critical_difference: float
+    correction: str | None
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row per ordered pair of methods."""
+        return self.pairs.copy()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything as strict JSON values."""
+        return plain(vars(self) | {"mean_ranks": self.mean_ranks.to_dict()})
+
+
+def rank_methods(
+    scores: Table, *, higher_is_better: bool = True, correction: str | None = "holm"
+) -> Ranking:
+    """Test methods against each other on a table of data sets × methods. Folds are no data sets.
+
+    Parameters
+    ----------
+    scores : frame or array
+        A missing score leaves its data set out of that method's pairs, and out of the ranks.
+    higher_is_better : bool, default=True
+    correction : "holm" or None, default="holm"
+        How to allow for testing every pair.
+
+    Examples
+    --------
+    >>> ranking = rank_methods([[3, 2, 1], [3, 2, 1], [3, 2, 1], [3, 1, 2]])
+    >>> ranking.statistic, round(ranking.p_value, 4), round(ranking.critical_difference, 3)
+    (6.5, 0.0388, 1.657)
+    """
+    check_choice("correction", correction, ("holm", None))
+    # Rounding keeps the last bits of a mean from breaking a tie.
+    gains = (pd.DataFrame(scores).astype(float) * (1 if higher_is_better else -1)).round(12)
+    pairs = list(combinations(gains.columns, 2))
+    leads = [(gains[one] - gains[other]).dropna().round(12).to_numpy() for one, other in pairs]
+    raw = np.array([stats.wilcoxon(lead[lead != 0]).pvalue if lead.any() else 1 for lead in leads])
+    records = []
+    for pair, lead, *p in zip(pairs, leads, raw, holm(raw) if correction else raw, strict=True):
+        for names, ahead in ((pair, lead), (pair[::-1], -lead)):
+            counts = [int(marks.sum()) for marks in (ahead > 0, ahead == 0, ahead < 0)]
+            moved = ahead[ahead != 0]
+            balance = np.sign(moved) @ stats.rankdata(np.abs(moved))
+            records.append([*names, *counts, *p, verdict(balance, p[1])])
+
+    ranks = gains.dropna().rank(axis=1, ascending=False)
+    (count, width), friedman, gap = ranks.shape, (math.nan, math.nan), math.nan
+    if count > 1 and width > 2:
+        untied = ranks.nunique(axis=1).max() > 1
+        friedman = stats.friedmanchisquare(*ranks.T.to_numpy()) if untied else (0, 1)
+    if count > 1 and width > 1:
+        spread = stats.studentized_range.ppf(1 - LEVEL, width, np.inf) / math.sqrt(2)
+        gap = float(spread * math.sqrt(width * (width + 1) / (6 * count)))
+    statistic, p_value = map(float, friedman)
+    mean_ranks = ranks.mean().sort_values(kind="stable")
+    table = pd.DataFrame(records, columns=_PAIR_COLUMNS)
+    return Ranking(table, mean_ranks, count, statistic, p_value, gap, correction)
+
+
+def holm(p_values: Array) -> Array:
+    """Adjust p-values so that the chance of any false finding among them keeps to the level."""
+    order = np.argsort(p_values)
+    scaled = p_values[order] * np.arange(len(order), 0, -1)
+    return np.minimum(np.maximum.accumulate(scaled), 1)[np.argsort(order)]

@@ -1,0 +1,1 @@
+"""`compare`: which method works on this table?"""

@@ -1,0 +1,135 @@
+"""Scoring outcomes as they arrive, in any order, and putting them together as one result."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from skewless.core.targets import has_both_classes
+from skewless.core.types import Array
+from skewless.core.words import counted, listed
+from skewless.metrics.prediction import measure
+from skewless.metrics.ranking import precision_at_recalls
+from skewless.neighbors.natural import MANY_ISOLATED
+from skewless.workflow.compare.jobs import Place, Task
+from skewless.workflow.compare.trial import Failure, Outcome, Trial
+
+
+class _Record(NamedTuple):
+    fold: dict[str, Any]
+    labels: pd.DataFrame
+    curves: Array
+    predictions: pd.DataFrame | None
+    isolated_share: float
+    notes: list[str]
+
+
+class Records:
+    """The scores of a run. A method that fails on any split of a data set has none for it."""
+
+    def __init__(self, trial: Trial, tasks: list[Task], keep_predictions: bool) -> None:
+        self._trial, self._tasks, self._keep_predictions = trial, tasks, keep_predictions
+        self._order = {one.name: at for at, one in enumerate(trial.treatments())}
+        self._records: dict[tuple[int, int, int], _Record] = {}
+        self._failures: dict[tuple[int, int], tuple[int, Failure]] = {}
+
+    def add(self, place: Place, outcome: Outcome | Failure) -> None:
+        """Score one outcome, and keep only what the result needs of it."""
+        number = self._order[outcome.method]
+        if isinstance(outcome, Outcome):
+            try:
+                self._records[*place, number] = self._score(place, outcome)
+                return
+            except ValueError as error:
+                outcome = Failure(outcome.method, str(error))
+        first = self._failures.get((place.task, number), (place.split, outcome))
+        self._failures[place.task, number] = min(first, (place.split, outcome))
+
+    def _score(self, place: Place, outcome: Outcome) -> _Record:
+        task = self._tasks[place.task]
+        split, names = task.splits[place.split], task.data.label_names
+        truth = task.test_labels[split.test]
+        scores = measure(truth, outcome.predicted, outcome.scores, names)
+        key = {"dataset": task.data.name, "method": outcome.method}
+        when = {"repeat": split.repeat, "fold": split.fold}
+        sizes = {"train_rows": len(split.train), "test_rows": len(split.test)}
+        cost = {"columns": outcome.columns, "seconds": outcome.seconds}
+        fold = {**key, **when, **sizes, **cost, **scores, "chosen": outcome.chosen}
+        labels = scores.per_label.reset_index().assign(threshold=outcome.thresholds, **key)
+        predictions = None
+        if self._keep_predictions:
+            front = pd.DataFrame({"row": split.test + 1, **when, "method": outcome.method})
+            ids = task.test_ids.iloc[split.test].reset_index(drop=True)
+            ids = ids.rename(columns={name: f"{name} (ID)" for name in front.columns})
+            found = pd.DataFrame(outcome.scores, columns=[f"{name}_score" for name in names])
+            predictions = pd.concat([ids, front, found], axis=1)
+        curves = precision_at_recalls(truth, outcome.scores)
+        return _Record(fold, labels, curves, predictions, outcome.isolated_share, outcome.notes)
+
+    def parts(self) -> dict[str, Any]:
+        """Return the frames and notes of a `Comparison`."""
+        failures = pd.DataFrame(
+            [
+                (self._tasks[t].data.name, *one)
+                for (t, _), (_, one) in sorted(self._failures.items())
+            ],
+            columns=["dataset", "method", "cause"],
+        )
+        failed = [
+            f"{method} failed on {name}: {cause}" for name, method, cause in failures.to_numpy()
+        ]
+        kept = {k: r for k, r in sorted(self._records.items()) if k[::2] not in self._failures}
+        if not kept:
+            raise ValueError(failed[0])
+        records, predictions = list(kept.values()), None
+        if self._keep_predictions:
+            by_row = pd.concat([record.predictions for record in records])
+            predictions = by_row.sort_values(["repeat", "row"], kind="stable").reset_index(
+                drop=True
+            )
+        labels = pd.concat([record.labels for record in records], ignore_index=True)
+        key = [labels[column] for column in ("dataset", "method", "label")]
+        curves = pd.DataFrame(np.vstack([record.curves for record in records]))
+        notes = []
+        for number, task in enumerate(self._tasks):
+            shares = [record.isolated_share for at, record in kept.items() if at[0] == number]
+            notes += _notes(task, np.nanmax([0.0, *shares]))
+        notes += dict.fromkeys(note for record in records for note in record.notes)
+        return {
+            "datasets": pd.DataFrame(map(self._describe, self._tasks)),
+            "folds": pd.DataFrame(record.fold for record in records),
+            "per_label": labels.groupby([k.name for k in key], sort=False).mean().reset_index(),
+            "curves": curves.groupby(key, sort=False).mean(),
+            "predictions": predictions,
+            "failures": failures,
+            "notes": notes + failed,
+        }
+
+    def _describe(self, task: Task) -> dict[str, Any]:
+        return {
+            "dataset": task.data.name,
+            "rows": len(task.data),
+            "features": len(task.data.learnt_columns),
+            "labels": len(task.data.label_names),
+            "classifier": self._trial.setup.classifier or "linear",
+            "splits": task.description,
+        }
+
+
+def _notes(task: Task, isolated_share: float) -> list[str]:
+    name, Y, notes = task.data.name, task.data.Y.to_numpy(np.float32), []
+    sides = {
+        "training rows, and a constant prediction there": (Y[s.train] for s in task.splits),
+        "test rows, and no part in AUC there": (task.test_labels[s.test] for s in task.splits),
+    }
+    for what, parts in sides.items():
+        varied = np.all([has_both_classes(part) for part in parts], axis=0)
+        if found := task.data.Y.columns[~varied].tolist():
+            count = counted(len(found), "label")
+            notes.append(f"{name}: {count} had one class in some {what}: {listed(found)}.")
+    if isolated_share > MANY_ISOLATED:
+        notes.append(
+            f"{name}: up to {isolated_share:.0%} of the training rows have no natural neighbour, "
+            "so NaNUML treats them as random undersampling would."
+        )
+    return notes

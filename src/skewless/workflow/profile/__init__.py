@@ -1,0 +1,1 @@
+"""`profile`: how skewed is this table, and what is wrong with it?"""

@@ -1,0 +1,49 @@
+"""Finding columns that give a label away, such as one that was filled in after the event."""
+
+import numpy as np
+
+from skewless.core.threads import map_threads
+from skewless.core.types import Array, Matrix
+from skewless.encoding.category import category_codes
+from skewless.io.dataset import Dataset
+from skewless.selection.levels import Levels
+from skewless.selection.tables import auc_with_classes, dependence
+
+#: One feature's AUC, or a category column's Cramér's V, from which it is suspect.
+SUSPECT = 0.98
+#: Rows of each class that it takes for that not to be chance.
+FEWEST_ROWS = 5
+
+
+def find_leaks(
+    data: Dataset, X: Matrix, sources: Array, n_jobs: int | None
+) -> dict[str, list[str]]:
+    """Return the labels that each suspect column predicts. X is the encoded table."""
+    Y = data.Y.to_numpy(np.float32)
+    labels = np.flatnonzero(np.minimum((Y == 1).sum(axis=0), (Y == 0).sum(axis=0)) >= FEWEST_ROWS)
+    features = Levels.of(X, n_jobs).codes
+
+    # Several categories may share the work of giving a label away, so each column is one test.
+    categories = {
+        name: codes
+        for name in data.learnt_columns
+        if data.kinds[name] == "category"
+        and (codes := category_codes(data.features.column(name))).max() < len(Y) / 5
+    }
+    whole = Levels.of(np.column_stack([*categories.values()]) * 1.0, n_jobs) if categories else None
+
+    def suspects(label: int) -> set[str]:
+        classes = np.nan_to_num(Y[:, label], nan=-1).astype(np.int32)
+        found = set(sources[auc_with_classes(features, classes) >= SUSPECT])
+        if whole is not None:
+            found.update(
+                np.array([*categories])[dependence(whole.codes, classes).cramers_v >= SUSPECT]
+            )
+        return found
+
+    leaks: dict[str, list[str]] = {}
+    names = data.label_names
+    for label, columns in zip(labels, map_threads(suspects, labels.tolist(), n_jobs), strict=True):
+        for column in columns:
+            leaks.setdefault(column, []).append(names[label])
+    return {name: leaks[name] for name in data.learnt_columns if name in leaks}

@@ -1,0 +1,1 @@
+"""`resample`: a less skewed table, for use in another tool."""

@@ -1,0 +1,145 @@
+"""Undersampling a partitioned Parquet folder, without ever holding all of it."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import parquet
+
+from skewless.core.checks import draw_seeds, to_dense
+from skewless.core.cluster import Scheduler, connect, require_dask, run_jobs
+from skewless.core.types import Array
+from skewless.core.words import listed
+from skewless.encoding.category import MOST_CATEGORIES, CategoryEncoder, category_keys
+from skewless.encoding.kinds import ENCODERS, Encoder
+from skewless.encoding.number import NumberEncoder
+from skewless.encoding.table import Encoding
+from skewless.io.dataset import Dataset
+from skewless.io.files import PathLike
+from skewless.io.part_writer import write_part
+from skewless.io.partitions import Part, atomic_folder, list_parts
+from skewless.io.reading import read
+from skewless.io.sheet import stack
+from skewless.methods.names import find_method
+from skewless.methods.spec import Setup
+from skewless.model.schema import Schema, Spelling
+from skewless.workflow.resample.run import find_label
+
+
+def resample_folder(
+    folder: PathLike,
+    output: PathLike,
+    method: str = "nanuml-50",
+    *,
+    label: str | None = None,
+    scheduler: Scheduler = None,
+    random_state: int | None = 0,
+    **reading: Any,
+) -> tuple[int, int, list[str]]:
+    """Run NaNUML exactly on a Parquet folder, as `resample` does, into a new folder.
+
+    Only the labels and the neighbour lists come to this process. The kinds of the columns are
+    guessed from the first part, and text is not taken. All columns are written. It returns the
+    rows read, the rows written, and the names of any keep columns.
+
+    Parameters
+    ----------
+    scheduler : Dask Client or address, optional
+        The cluster on which the parts meet. Its workers must see both folders.
+    **reading
+        The arguments of `read`.
+    """
+    require_dask()
+    import dask.array
+
+    chosen, parts = find_method(method), list_parts(folder)
+    if not chosen.shares_search or not chosen.samples or chosen.grid:
+        raise ValueError(f"Only NaNUML works part by part; write one file to use {method}.")
+    labels = _labels(parts, reading)
+    if label and labels.origin.label_style == "class":
+        labels = labels.with_labels([label := find_label(label, labels.label_names)])
+    reading["label_style"] = labels.origin.label_style
+    first = read(parts[0].read(), **reading)
+    schema, spelling = Schema.of(first, first.learnt_columns), Spelling(**first.origin.spelling)
+    if text := [name for name, kind in schema.kinds.items() if kind in ("text", "ngrams")]:
+        raise ValueError(
+            f"Text cannot be encoded part by part; leave out {listed(text)} with --drop."
+        )
+
+    with atomic_folder(output, folder) as draft, connect(scheduler):
+        shared = (schema, spelling)
+        summaries = list(run_jobs(_summarise, [(shared, part) for part in parts]))
+        encoding = Encoding([_merge(key, [s[key] for s in summaries]) for key in summaries[0]])
+        encoder, width = dask.delayed((*shared, encoding), traverse=False), len(encoding.sources())
+        blocks = [dask.delayed(_encode)(encoder, dask.delayed(p, traverse=False)) for p in parts]
+        shapes = zip(blocks, parts, strict=True)
+        X = dask.array.concatenate(
+            [dask.array.from_delayed(b, (p.rows, width), float) for b, p in shapes]
+        )
+        sampler = chosen.new_estimator(Setup(), draw_seeds(random_state, 1)[0])
+        mask, names = sampler.fit(X, labels.target().unchecked()).sample_mask_, labels.label_names
+        if label:
+            mask = mask[:, [names.index(find_label(label, names))]]
+        added = [f"keep_{name}" for name in names if mask.shape[1] > 1]
+        own = np.split(mask, np.cumsum([part.rows for part in parts])[:-1])
+        target = (draft, added)
+        written = sum(
+            run_jobs(_write_kept, [(target, job) for job in zip(parts, own, strict=True)])
+        )
+    return len(mask), written, added
+
+
+def _labels(parts: list[Part], reading: dict[str, Any]) -> Dataset:
+    """Read the labels of all parts, as a data set with no real features."""
+    names = read(parts[0].read(), **reading).origin.label_columns
+    sheet = stack([part.read(names) for part in parts])
+    blank = pd.DataFrame({" ": np.zeros(len(sheet.table))})
+    styles = {key: reading[key] for key in ("label_style", "blank_tags") if key in reading}
+    return read(replace(sheet, table=sheet.table.beside(blank)), names, **styles)
+
+
+def _summarise(shared: tuple[Schema, Spelling], part: Part) -> dict[tuple[str, ...], Any]:
+    """Return what each encoder needs to know of a part, by its kind and columns."""
+    schema, spelling = shared
+    table = schema.features(schema.load(part.read(), spelling), spelling)
+    numbers = [name for name, kind in schema.kinds.items() if kind == "number"]
+    keys = [("number", *numbers)] * bool(numbers)
+    found: dict[tuple[str, ...], Any] = {}
+    for key in keys + [(kind, name) for name, kind in schema.kinds.items() if kind != "number"]:
+        if issubclass(encoder := ENCODERS[key[0]], NumberEncoder):
+            values = pd.DataFrame(encoder.values(table, list(key[1:])))
+            found[key] = np.array([values.min(), values.max(), values.sum(), values.count()])
+        else:
+            found[key] = Counter(category_keys(table.column(key[1])))
+    return found
+
+
+def _merge(key: tuple[str, ...], summaries: list[Any]) -> Encoder:
+    kind, *columns = key
+    if not issubclass(encoder := ENCODERS[kind], NumberEncoder):
+        commonest = sum(summaries, Counter[str]()).most_common(MOST_CATEGORIES)
+        return CategoryEncoder(columns, sorted(name for name, _ in commonest))
+    lows, highs, sums, counts = np.stack(summaries, axis=1)
+    low, high = np.nan_to_num([np.fmin.reduce(lows), np.fmax.reduce(highs)])
+    fill = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)
+    return encoder(columns, fill, low, np.where(high > low, high - low, 1))
+
+
+def _encode(shared: tuple[Schema, Spelling, Encoding], part: Part) -> Array:
+    schema, spelling, encoding = shared
+    return to_dense(
+        encoding.transform(schema.features(schema.load(part.read(), spelling), spelling))
+    )
+
+
+def _write_kept(shared: tuple[Path, list[str]], job: tuple[Part, Array]) -> int:
+    (draft, added), (part, mask) = shared, job
+    table = parquet.ParquetFile(part.path).read()
+    for name, marks in zip(added, mask.T, strict=False):
+        table = table.append_column(name, pa.array(marks.astype(np.int8)))
+    write_part(table := table if added else table.filter(mask[:, 0]), draft, part)
+    return table.num_rows

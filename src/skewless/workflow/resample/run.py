@@ -1,0 +1,164 @@
+"""`resample`: a less skewed table, for use in another tool."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from skewless.core.checks import canonical, draw_seeds
+from skewless.core.types import Matrix
+from skewless.core.words import suggestion
+from skewless.encoding.category import category_codes
+from skewless.encoding.number import NumberEncoder
+from skewless.encoding.table import Encoding
+from skewless.io.columns import Columns, with_columns
+from skewless.io.dataset import Dataset
+from skewless.io.names import name_key
+from skewless.methods.names import find_method
+from skewless.methods.search import choose_algorithm
+from skewless.methods.spec import Setup
+from skewless.methods.table import METHODS
+from skewless.sampling.table import TableSampler
+from skewless.workflow.common import check_learnable, warnings_as_notes
+
+
+def resample(
+    data: Dataset,
+    method: str = "nanuml-50",
+    *,
+    label: str | None = None,
+    sources: bool = False,
+    algorithm: str = "exact",
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+) -> Dataset:
+    """Delete or add rows, keeping the table's own columns. Use it on training rows only.
+
+    NaNUML and random-under keep different rows for each label. So unless there is one label, a
+    class column, or a `label` picked from several, their result has all rows and a 0/1 column
+    "keep_<label>" for each label. The other samplers return one table, in which a new row takes
+    its text, dates and IDs from the row that it came from. Any notes are in `origin.notes`.
+
+    Parameters
+    ----------
+    method : str, default="nanuml-50"
+        One of `compare`'s samplers, with any settings.
+    label : str, optional
+        Sample for this label alone, and leave the others out.
+    sources : bool, default=False
+        Add the columns "source_row", counted from 1, and "synthetic".
+    algorithm
+        As in `compare`.
+    """
+    check_learnable(data)
+    chosen = find_method(method)
+    if not chosen.samples:
+        samplers = ", ".join(name for name, other in METHODS.items() if other.samples)
+        raise ValueError(f"{method} removes no rows; choose from {samplers}.")
+    if chosen.grid or {"C", "threshold", "per_label"} & set(chosen.settings):
+        raise ValueError(
+            "resample trains nothing, so it takes only the sampler's own fixed settings."
+        )
+    algorithm, notes = choose_algorithm(algorithm, len(data), {method: chosen})
+    setup = Setup(algorithm=algorithm, n_jobs=n_jobs)
+    sampler = chosen.new_estimator(setup, draw_seeds(random_state, 1)[0])
+    label = label and find_label(label, data.label_names)
+    if label and (data.origin.label_style == "class" or isinstance(sampler, TableSampler)):
+        data = data.with_labels([label])
+
+    with warnings_as_notes(notes):
+        if isinstance(sampler, TableSampler):
+            result = _one_table(data, sampler)
+            rows, new = sampler.sample_indices_, sampler.synthetic_
+        else:
+            X = Encoding.fit(data).transform(data.features)
+            mask, rows = (
+                sampler.fit(X, data.target().unchecked()).sample_mask_,
+                np.arange(len(data)),
+            )
+            if label or mask.shape[1] == 1:
+                rows = np.flatnonzero(mask[:, data.label_names.index(label) if label else 0])
+                result = (data.with_labels([label]) if label else data).take(rows)
+            else:
+                names = [f"keep_{name}" for name in data.label_names]
+                result = data.with_added(pd.DataFrame(mask.astype(np.int8), columns=names))
+            new = np.zeros(len(rows), bool)
+    if sources:
+        result = result.with_added(pd.DataFrame({"source_row": rows + 1, "synthetic": new * 1}))
+    result.origin = replace(result.origin, notes=notes)
+    return result
+
+
+def find_label(label: str, names: list[str]) -> str:
+    """Return a label's own spelling."""
+    matches = [n for n in names if n == label] or [
+        n for n in names if name_key(n) == name_key(label)
+    ]
+    if not matches:
+        raise ValueError(f"There is no label {label!r}; {suggestion(label, names)}")
+    return matches[0]
+
+
+def _one_table(data: Dataset, sampler: TableSampler) -> Dataset:
+    """Sample on scaled numbers, category codes and the other columns' features; then undo that."""
+    of_kind = {
+        kind: [name for name in data.learnt_columns if data.kinds[name] == kind]
+        for kind in ("number", "category")
+    }
+    numbers, categories = of_kind.values()
+    others = [name for name in data.learnt_columns if data.kinds[name] not in of_kind]
+    span = NumberEncoder.fit(data.features, numbers).span if numbers else np.empty(0)
+    values = data.features.numbers(numbers)
+    codes = [category_codes(data.features.column(name))[:, None] for name in categories]
+    blocks = [values @ sparse.diags(1 / span) if sparse.issparse(values) else values / span, *codes]
+    blocks += [part.transform(data.features) for part in Encoding.fit(data, others).encoders]
+    if any(map(sparse.issparse, blocks)):
+        X = canonical(sparse.hstack([*map(sparse.csr_matrix, blocks)], format="csr"))
+    else:
+        X = np.hstack(blocks)
+    sampler.categorical_features = len(numbers) + np.arange(len(categories))
+    X_new, y = sampler.fit_resample(X, data.target().unchecked())
+
+    rows, width = sampler.sample_indices_, len(numbers) + len(codes)
+    result, moves = data.take(rows), sparse.csc_matrix(X_new[:, :width] - X[:, :width][rows])
+    moves.data = np.nan_to_num(moves.data)
+    moves.eliminate_zeros()
+    shifted, donors = {}, {}
+    for at in np.flatnonzero(np.diff(moves.indptr)):
+        move = moves[:, at].toarray().ravel()
+        if at < len(numbers):
+            shifted[numbers[at]] = _shifted(result.features.column(numbers[at]), move * span[at])
+        else:
+            own = codes[at - len(numbers)].ravel()
+            holders = np.unique(own, return_index=True)[1][(own[rows] + move).astype(int)]
+            donors[categories[at - len(numbers)]] = np.where(move, holders, rows)
+    result.features, result.table = (
+        _with(new, shifted | {name: old.column(name).iloc[at] for name, at in donors.items()})
+        for old, new in ((data.features, result.features), (data.table, result.table))
+    )
+    target = data.target()
+    return result.with_label_values(
+        y if target.classes is None else target.with_codes(y).per_class()
+    )
+
+
+def _shifted(column: pd.Series, by: Matrix) -> pd.Series:
+    """Move numbers. A column of whole numbers, such as counts or flags, stays whole."""
+    whole = (column.dropna() % 1 == 0).all()
+    return (column + (by.round().astype(np.int64) if whole else by)).astype(column.dtype)
+
+
+def _with(table: Columns, changed: dict[str, pd.Series]) -> Columns:
+    if not changed:
+        return table
+    index = pd.RangeIndex(len(table)) if table.is_sparse else table.values.index
+    columns = {name: column.set_axis(index) for name, column in changed.items()}
+    if not table.is_sparse:
+        return replace(table, values=with_columns(table.values, columns))
+    rest = table.select([name for name in table.names if name not in changed])
+    for name in set(columns) & set(table.levels):
+        columns[name] = columns[name].cat.codes.replace(-1, np.nan)
+    added = sparse.hstack([sparse.csr_matrix(c.to_numpy(float)[:, None]) for c in columns.values()])
+    values = sparse.hstack([rest.values, added], format="csr")
+    return Columns(values, [*rest.names, *columns], table.levels).select(table.names)

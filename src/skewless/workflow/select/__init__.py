@@ -1,0 +1,1 @@
+"""`select`: which columns are worth keeping?"""
