@@ -100,10 +100,8 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         else:
             # scikit-learn's scorers would take arange(2) for a binary target.
             self.classes_ = np.array([[0, 1], [0, 1]]) if n_labels == 2 else np.arange(n_labels)
-        self._constant, self._present = (
-            ~has_both_classes(target.matrix),
-            (target.matrix == 1).any(0),
-        )
+        self._constant = ~has_both_classes(target.matrix)
+        self._present = (target.matrix == 1).any(0)
         self.constant_labels_ = self.label_names_in_[self._constant].tolist()
         if self.constant_labels_:
             warnings.warn(

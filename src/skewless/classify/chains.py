@@ -32,10 +32,13 @@ class Chains(Probabilities, Ensemble):
         """Fit one chain. A balanced link passes on its predictions, and any other the truth."""
         if bootstrap:
             sample = random.integers(len(Y), size=len(Y))
-            X, Y, weights = X[sample], Y[sample], None if weights is None else weights[sample]
+            X = X[sample]
+            Y = Y[sample]
+            weights = None if weights is None else weights[sample]
         chain = {}
         for label in order:
-            y, rows = Y[:, label], known_rows(Y[:, label])
+            y = Y[:, label]
+            rows = known_rows(Y[:, label])
             rows = rows[balanced_draw(y[rows], random)] if balanced else rows
             chain[int(label)] = link = self._learn(X, y, rows, weights, random)
             guessed = np.isnan(y) | balanced
@@ -44,7 +47,8 @@ class Chains(Probabilities, Ensemble):
 
     def _score_labels(self, X: Matrix) -> Array:
         def walk(chain: Chain) -> list[Array]:
-            seen, chances = X, []
+            seen = X
+            chances = []
             for link in chain.values():
                 chances.append(link.chance(seen))
                 seen = _beside(seen, chances[-1] > 0.5)

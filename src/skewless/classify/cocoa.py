@@ -59,7 +59,8 @@ class COCOA(Probabilities, Ensemble):
             partners = [Y[:, other] for other in random.permutation(others)[: self.n_partners]]
             if self.binary or not partners:
                 partners.append(np.zeros(len(Y)))
-            rows, models = known_rows(Y[:, label]), []
+            rows = known_rows(Y[:, label])
+            models = []
             for partner in partners:
                 classes = couple(Y[:, label], partner)
                 drawn = rows[balanced_draw(classes[rows], random)]

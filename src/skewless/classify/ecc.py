@@ -51,7 +51,8 @@ class ECC(Chains):
 
     def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
         check_count("n_chains", self.n_chains)
-        Y, labels = target.matrix, list(range(len(target.names)))
+        Y = target.matrix
+        labels = list(range(len(target.names)))
         if self.order is not None and sorted(np.ravel(self.order)) != labels:
             raise ValueError(f"order must hold each of 0 to {labels[-1]} once, not {self.order!r}.")
 

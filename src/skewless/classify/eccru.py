@@ -61,7 +61,8 @@ class ECCRU(Chains):
 
 def count_links(minorities: Array, n_chains: int, variant: int) -> Array:
     """Return how many chains should hold each label, from the sizes of their smaller classes."""
-    links, varied = np.full(len(minorities), n_chains), minorities > 0
+    links = np.full(len(minorities), n_chains)
+    varied = minorities > 0
     if variant > 1 and varied.any():
         wanted = n_chains * minorities.sum() // (varied.sum() * minorities[varied])
         links[varied] = np.clip(wanted, max(1, n_chains // 2 * (variant == 3)), 10 * n_chains)

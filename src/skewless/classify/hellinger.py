@@ -24,7 +24,9 @@ DRAWN = 0.75
 #: A tree's vote counts this much more on the labels that it drew.
 OWN_WEIGHT = 5
 #: Steps of Adam at most, and fewer on a table with more than `LARGE_CELLS`.
-STEPS, FEWER_STEPS, LARGE_CELLS = 3000, 500, 1_000_000
+STEPS = 3000
+FEWER_STEPS = 500
+LARGE_CELLS = 1_000_000
 
 
 class _Tree(NamedTuple):
@@ -112,7 +114,8 @@ def _rarity(Y: Array) -> Array:
 
 
 def _grow(X: Matrix, design: Design, Y: Array, rows: Array, random: np.random.Generator) -> _Tree:
-    columns, labels = _draw(X.shape[1], random), _draw(Y.shape[1], random)
+    columns = _draw(X.shape[1], random)
+    labels = _draw(Y.shape[1], random)
     steps = FEWER_STEPS if np.prod(X.shape) > LARGE_CELLS else STEPS
     X, drawn, width = X[:, columns], Y[:, labels], X.shape[1]
     rarity = _rarity(drawn[rows])
@@ -121,7 +124,8 @@ def _grow(X: Matrix, design: Design, Y: Array, rows: Array, random: np.random.Ge
         sides = _cluster(drawn[rows], rarity, random)
         if min(sides.sum(), (~sides).sum()) <= 3:
             return None
-        part, used = X[rows], columns
+        part = X[rows]
+        used = columns
         if sparse.issparse(part):  # a column that is all zero here could only move the intercept
             present, numbers = np.unique(part.indices, return_inverse=True)
             part = sparse.csr_matrix((part.data, numbers, part.indptr), (len(rows), len(present)))
@@ -133,7 +137,9 @@ def _grow(X: Matrix, design: Design, Y: Array, rows: Array, random: np.random.Ge
         )
         return (used, coef, intercept, above) if 3 <= above.sum() <= len(rows) - 3 else None
 
-    nodes, planes, children = [rows], [], []
+    nodes = [rows]
+    planes = []
+    children = []
     shares = [np.nan_to_num(_shares(Y[rows]))]
     for node, rows in enumerate(nodes):
         found = split(rows)
@@ -168,9 +174,12 @@ def _cluster(Y: Array, rarity: Array, random: np.random.Generator) -> Array:
 
 @kernel
 def _leaves(rows: Rows, width: int, planes: Rows, intercepts: Array, children: Array) -> Array:
-    found, values = np.zeros(len(rows.starts) - 1, np.int64), np.zeros(width)
+    found = np.zeros(len(rows.starts) - 1, np.int64)
+    values = np.zeros(width)
     for row in range(len(found)):
-        start, stop, node = rows.starts[row], rows.starts[row + 1], 0
+        start = rows.starts[row]
+        stop = rows.starts[row + 1]
+        node = 0
         for entry in range(start, stop):
             values[entry - start if rows.dense else np.int64(rows.columns[entry])] = rows.values[
                 entry

@@ -8,9 +8,12 @@ from skewless.classify.standardised import Design, gather, project, unscaled
 from skewless.core.kernels import kernel
 from skewless.core.types import Array
 
-RATE, BATCH, SHARPEST = 0.01, 1000, 4.0
+RATE = 0.01
+BATCH = 1000
+SHARPEST = 4.0
 #: The search ends after this many steps that each change the loss by at most `STILL`.
-PATIENCE, STILL = 30, 1e-5
+PATIENCE = 30
+STILL = 1e-5
 
 
 @kernel
@@ -30,14 +33,17 @@ def find_split(
 @kernel
 def hellinger(heights: Array, sides: Array, sharpness: float) -> tuple[float, Array]:
     """Return the squared distance between the groups' soft splits, and its slope in each height."""
-    soft, sums, sizes = np.empty(len(heights)), np.zeros(2), np.zeros(2)
+    soft = np.empty(len(heights))
+    sums = np.zeros(2)
+    sizes = np.zeros(2)
     for row in range(len(heights)):
         soft[row] = 1 / (1 + math.exp(-2 * sharpness * heights[row]))  # (1 + tanh) / 2
         sums[int(sides[row])] += soft[row]
         sizes[int(sides[row])] += 1
     r = min(max(sums[0] / max(sizes[0], 1), 1e-9), 1 - 1e-9)
     p = min(max(sums[1] / max(sizes[1], 1), 1e-9), 1 - 1e-9)
-    above, below = math.sqrt(p) - math.sqrt(r), math.sqrt(1 - p) - math.sqrt(1 - r)
+    above = math.sqrt(p) - math.sqrt(r)
+    below = math.sqrt(1 - p) - math.sqrt(1 - r)
     by_p = (above / math.sqrt(p) - below / math.sqrt(1 - p)) / max(sizes[1], 1)
     by_r = (below / math.sqrt(1 - r) - above / math.sqrt(r)) / max(sizes[0], 1)
     for row in range(len(heights)):
@@ -48,8 +54,11 @@ def hellinger(heights: Array, sides: Array, sharpness: float) -> tuple[float, Ar
 @kernel
 def _least_squares(design: Design, rows: Array, aims: Array) -> Array:
     """Fit `aims` by a few steps of conjugate gradients, which need no dense copy of the rows."""
-    misses, pull = aims.copy(), gather(design, rows, aims)
-    w, direction, size = np.zeros(len(pull)), pull, (pull * pull).sum()
+    misses = aims.copy()
+    pull = gather(design, rows, aims)
+    w = np.zeros(len(pull))
+    direction = pull
+    size = (pull * pull).sum()
     enough = 1e-6 * size
     for _ in range(30):
         if size <= enough:
@@ -58,7 +67,8 @@ def _least_squares(design: Design, rows: Array, aims: Array) -> Array:
         step = size / (moved * moved).sum()
         w += step * direction
         misses -= step * moved
-        pull, before = gather(design, rows, misses), size
+        pull = gather(design, rows, misses)
+        before = size
         size = (pull * pull).sum()
         direction = pull + size / before * direction
     return w
@@ -69,24 +79,31 @@ def _descend(
     design: Design, sides: Array, order: Array, start: Array, penalty: float, steps: int
 ) -> Array:
     """Minimise penalty·‖w‖₁ − H by Adam, and return the w that was best at full sharpness."""
-    w, best, least, last, still = start.copy(), start.copy(), np.inf, np.inf, 0
-    mean, square, batches = np.zeros(len(w)), np.zeros(len(w)), -(-len(order) // BATCH)
+    w = start.copy()
+    best = start.copy()
+    least = np.inf
+    last = np.inf
+    still = 0
+    mean = np.zeros(len(w))
+    square = np.zeros(len(w))
+    batches = -(-len(order) // BATCH)
     for step in range(steps):
         rows = order[step % batches :: batches]
-        heights, sharpness = (
-            project(design, rows, w),
-            min(SHARPEST, 0.1 * 1.5 ** min(step // 10, 10)),
-        )
+        heights = project(design, rows, w)
+        sharpness = min(SHARPEST, 0.1 * 1.5 ** min(step // 10, 10))
         distance, slopes = hellinger(heights, sides[rows], sharpness)
         cost = penalty * np.abs(w).sum()
         judged = distance if sharpness == SHARPEST else hellinger(heights, sides[rows], SHARPEST)[0]
         if cost - judged < least:
-            least, best[:] = cost - judged, w
+            least = cost - judged
+            best[:] = w
         still = still + 1 if abs(cost - distance - last) <= STILL else still
         if still >= PATIENCE:
             break
-        last, pull = cost - distance, gather(design, rows, slopes)
-        early, late = 1 / (1 - 0.9 ** (step + 1)), 1 / (1 - 0.999 ** (step + 1))
+        last = cost - distance
+        pull = gather(design, rows, slopes)
+        early = 1 / (1 - 0.9 ** (step + 1))
+        late = 1 / (1 - 0.999 ** (step + 1))
         for at in range(len(w)):
             slope = penalty * np.sign(w[at]) - pull[at]
             mean[at] += 0.1 * (slope - mean[at])

@@ -106,7 +106,8 @@ class Ensemble(LabelClassifier):
     ) -> Fitted:
         """Fit the base learner on some rows."""
         rows = rows if weights is None else rows[weights[rows] > 0]
-        y, seed = classes[rows].astype(int), int(random.integers(2**31))
+        y = classes[rows].astype(int)
+        seed = int(random.integers(2**31))
         seen, sizes = np.unique(y, return_counts=True)
         if len(seen) < 2:
             return Fitted(None, seen)

@@ -71,22 +71,28 @@ class LIIML(Unweighted):
 
     def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
         limits.check_limit(X.shape[0], limits.LATTICE_ROWS, "rows for LIIML")
-        X, seeds = best_layout(X), draw_seeds(self.random_state, len(target.names))
+        X = best_layout(X)
+        seeds = draw_seeds(self.random_state, len(target.names))
         edges = relative_neighbours(X) if X.shape[0] <= GRAPH_ROWS else spanning_tree(X)
 
         def fit(label: int) -> tuple[Matrix, BaselineSVM | PerLabelClassifier]:
-            y, seed = target.matrix[:, label], seeds[label]
+            y = target.matrix[:, label]
+            seed = seeds[label]
             few, many = sorted((y == 1, y == 0), key=np.count_nonzero)
-            centres, cost = to_dense(X[:1]), 1.0
+            centres = to_dense(X[:1])
+            cost = 1.0
             if few.any():
-                doublings, count = math.log2(many.sum() / few.sum()), math.ceil(few.sum() / 10)
+                doublings = math.log2(many.sum() / few.sum())
+                count = math.ceil(few.sum() / 10)
                 sizes = ((few, count), (many, math.ceil(count * (1 + doublings))))
                 centres = np.vstack([_centres(X, edges, *size, seed) for size in sizes])
                 cost = max(1, doublings)
-            rows, costs = np.arange(len(y)), np.where(few, cost, 1)
+            rows = np.arange(len(y))
+            costs = np.where(few, cost, 1)
             weighted = self.estimator is None or takes_weights(self.estimator)
             rows = rows if weighted else rows.repeat(costs.round().astype(int))
-            model, features = self._new_model(seed), euclidean_distances(X[rows], centres)
+            model = self._new_model(seed)
+            features = euclidean_distances(X[rows], centres)
             model._fit_labels(features, Target(y[rows, None], [""]), costs if weighted else None)
             return best_layout(centres), model
 

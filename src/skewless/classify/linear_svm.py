@@ -155,5 +155,6 @@ class BaselineSVM(LinearLabels):
         return None if self.sampler is None else clone(self.sampler)
 
     def _class_costs(self, positive: Array) -> Array:
-        costs, share = super()._class_costs(positive), positive.mean()
+        costs = super()._class_costs(positive)
+        share = positive.mean()
         return costs / (2 * np.where(positive, share, 1 - share)) if self.balanced else costs

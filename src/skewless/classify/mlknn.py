@@ -56,8 +56,11 @@ class MLkNN(Unweighted, Probabilities):
         check_count("n_neighbors", self.n_neighbors)
         check_positive("smoothing", self.smoothing)
         labelled = ~np.isnan(target.matrix).all(axis=1)
-        self._X, Y, s = X[labelled], target.matrix[labelled], self.smoothing
-        self._positive, self._known = Y == 1, Y >= 0
+        self._X = X[labelled]
+        Y = target.matrix[labelled]
+        s = self.smoothing
+        self._positive = Y == 1
+        self._known = Y >= 0
         neighbors = k_nearest(self._X, self.n_neighbors, self.algorithm, self.n_jobs)
         bins = neighbors.shape[1] + 1
         cells = self._count(neighbors) + bins * np.arange(Y.shape[1])
@@ -67,7 +70,8 @@ class MLkNN(Unweighted, Probabilities):
             rows = tallies.sum(axis=1, keepdims=True)
             return (s + rows) * (s + tallies) / (s * bins + rows)
 
-        present, absent = joint(1), joint(0)
+        present = joint(1)
+        absent = joint(0)
         self.posteriors_ = present / (present + absent)
 
     def _count(self, neighbors: Array) -> Array:

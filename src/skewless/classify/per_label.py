@@ -148,7 +148,8 @@ class PerLabelClassifier(LabelClassifier):
         return self._per_class(self._probabilities(self._check_features(X, reset=False)))
 
     def __sklearn_tags__(self) -> Tags:
-        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator).input_tags
+        tags = super().__sklearn_tags__()
+        inner = get_tags(self.estimator).input_tags
         tags.input_tags.sparse = inner.sparse
         tags.input_tags.allow_nan = inner.allow_nan and self.sampler is None
         return tags
@@ -166,7 +167,9 @@ def _fit_label(
     if weights is not None:
         rows = rows[weights[rows] > 0]
         weights = weights[rows]
-    X, y, refusal = take_rows(X, rows), y[rows].astype(int), ""
+    X = take_rows(X, rows)
+    y = y[rows].astype(int)
+    refusal = ""
     if y.all() or not y.any():
         return int(y.any()), refusal
     if sampler is not None:

@@ -51,11 +51,13 @@ class RAkEL(Probabilities, Ensemble):
         return 0.5 - JUST_UNDER
 
     def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
-        Y, n_labels = target.matrix, len(target.names)
+        Y = target.matrix
+        n_labels = len(target.names)
         count = 2 * n_labels if self.n_subsets is None else self.n_subsets
         check_count("subset_size", self.subset_size)
         check_count("n_subsets", count)
-        size, random = min(self.subset_size, n_labels), check_random_state(self.random_state)
+        size = min(self.subset_size, n_labels)
+        random = check_random_state(self.random_state)
         self.subsets_ = _draw_subsets(n_labels, size, count, random)
 
         def fit(at: int, random: np.random.Generator) -> tuple[Fitted, Array]:

@@ -61,7 +61,9 @@ class RML(Unweighted):
     def _fit_with_groups(
         self, X: Matrix, target: Target, weights: Array | None, groups: Table
     ) -> None:
-        X, Y, penalties = best_layout(X), target.matrix, np.ravel(self.penalties).tolist()
+        X = best_layout(X)
+        Y = target.matrix
+        penalties = np.ravel(self.penalties).tolist()
         for penalty in penalties or [None]:
             check_positive("Each of penalties", penalty)
 
@@ -78,7 +80,8 @@ class RML(Unweighted):
         self.coef_, self.intercept_ = self._solve(X, Y, self.penalty_)
 
     def _solve(self, X: Matrix, Y: Array, penalty: float) -> tuple[Array, Array]:
-        design, varied = standardise(X), has_both_classes(Y)
+        design = standardise(X)
+        varied = has_both_classes(Y)
 
         def fit(label: int) -> tuple[Array, float]:
             positives, negatives = (np.flatnonzero(Y[:, label] == value) for value in (1, 0))
@@ -98,12 +101,17 @@ class RML(Unweighted):
 def fit_plane(design: Design, positives: Array, negatives: Array, strength: float) -> Array:
     """Minimise strength·‖w‖²/2 + the largest of 1 − F1(u, y) + (u − y)·Xw over all sets u."""
     # Plane 0 is u = y, which turns the dual's Σα ≤ 1 into an equality.
-    planes, losses = np.zeros((MOST_PLANES + 1, len(design.mean) + 1)), np.zeros(MOST_PLANES + 1)
-    products, shares = np.zeros((MOST_PLANES + 1, MOST_PLANES + 1)), np.zeros(MOST_PLANES + 1)
-    shares[0], w = 1, np.zeros(planes.shape[1])
+    planes = np.zeros((MOST_PLANES + 1, len(design.mean) + 1))
+    losses = np.zeros(MOST_PLANES + 1)
+    products = np.zeros((MOST_PLANES + 1, MOST_PLANES + 1))
+    shares = np.zeros(MOST_PLANES + 1)
+    shares[0] = 1
+    w = np.zeros(planes.shape[1])
     for new in range(1, MOST_PLANES + 1):
-        of_positives, of_negatives = project(design, positives, w), project(design, negatives, w)
-        good, bad = np.argsort(-of_positives), np.argsort(-of_negatives)
+        of_positives = project(design, positives, w)
+        of_negatives = project(design, negatives, w)
+        good = np.argsort(-of_positives)
+        bad = np.argsort(-of_negatives)
         hits, errors = worst_set(of_positives[good], of_negatives[bad])
         wrong = np.append(positives[good[hits:]], negatives[bad[:errors]])
         signs = np.append(np.ones(len(positives) - hits), -np.ones(errors))
@@ -122,11 +130,15 @@ def fit_plane(design: Design, positives: Array, negatives: Array, strength: floa
 @kernel
 def worst_set(positives: Array, negatives: Array) -> tuple[int, int]:
     """Return how many of each class's scores, sorted falling, the most violating set takes."""
-    count, sums = len(positives), np.append(0.0, np.cumsum(negatives))
-    best, found, taken = -np.inf, (0, 0), 0.0
+    count = len(positives)
+    sums = np.append(0.0, np.cumsum(negatives))
+    best = -np.inf
+    found = (0, 0)
+    taken = 0.0
     for hits in range(count + 1):
         # The objective is concave in the negatives taken, so bisection finds its top.
-        low, high = 0, len(negatives)
+        low = 0
+        high = len(negatives)
         while low < high:
             middle = (low + high) // 2
             size = hits + middle + count
@@ -134,7 +146,8 @@ def worst_set(positives: Array, negatives: Array) -> tuple[int, int]:
             low, high = (middle + 1, high) if rises else (low, middle)
         value = taken + sums[low] - 2 * hits / (hits + low + count)
         if value > best:
-            best, found = value, (hits, low)
+            best = value
+            found = (hits, low)
         taken += positives[min(hits, count - 1)]
     return found
 
@@ -143,7 +156,8 @@ def worst_set(positives: Array, negatives: Array) -> tuple[int, int]:
 def _share_out(shares: Array, breaches: Array, products: Array) -> None:
     """Solve the dual, by moving weight from the slackest plane in use to the most breached."""
     for _ in range(50 * len(breaches)):
-        up, down = breaches.argmax(), -1
+        up = breaches.argmax()
+        down = -1
         for plane in range(len(breaches)):
             if shares[plane] > 0 and (down < 0 or breaches[plane] < breaches[down]):
                 down = plane

@@ -35,9 +35,11 @@ def unscaled(design: Design, w: Array) -> tuple[Array, float]:
 def project(design: Design, chosen: Array, w: Array) -> Array:
     """Return the products of some rows with `w`."""
     coef, intercept = unscaled(design, w)
-    rows, found = design.rows, np.empty(len(chosen))
+    rows = design.rows
+    found = np.empty(len(chosen))
     for at, row in enumerate(chosen):
-        values, total = rows.values[rows.starts[row] : rows.starts[row + 1]], intercept
+        values = rows.values[rows.starts[row] : rows.starts[row + 1]]
+        total = intercept
         if rows.dense:
             for entry in range(len(values)):
                 total += values[entry] * coef[entry]
@@ -52,9 +54,11 @@ def project(design: Design, chosen: Array, w: Array) -> Array:
 @kernel
 def gather(design: Design, chosen: Array, amounts: Array) -> Array:
     """Return the sum of some rows, each times its amount."""
-    rows, total = design.rows, np.zeros(len(design.mean) + 1)
+    rows = design.rows
+    total = np.zeros(len(design.mean) + 1)
     for at, row in enumerate(chosen):
-        values, amount = rows.values[rows.starts[row] : rows.starts[row + 1]], amounts[at]
+        values = rows.values[rows.starts[row] : rows.starts[row + 1]]
+        amount = amounts[at]
         if rows.dense:
             for entry in range(len(values)):
                 total[entry] += amount * values[entry]

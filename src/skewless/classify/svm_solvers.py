@@ -58,7 +58,8 @@ class DescentSolver:
     """
 
     def __init__(self, X: Matrix) -> None:
-        self._rows, self._centre = as_rows(X), np.asarray(X.mean(axis=0)).ravel()
+        self._rows = as_rows(X)
+        self._centre = np.asarray(X.mean(axis=0)).ravel()
         self._offset = np.zeros_like(self._centre)
         if self._rows.dense:
             self._offset, self._centre = self._centre, self._offset
@@ -78,14 +79,19 @@ class DescentSolver:
 
 @kernel
 def _smo(gram: Array, rows: Array, signed_costs: Array) -> tuple[Array, float, bool]:
-    low, high = np.minimum(signed_costs, 0), np.maximum(signed_costs, 0)
-    signs, duals, margins = np.sign(signed_costs), np.zeros(len(rows)), np.zeros(len(gram))
+    low = np.minimum(signed_costs, 0)
+    high = np.maximum(signed_costs, 0)
+    signs = np.sign(signed_costs)
+    duals = np.zeros(len(rows))
+    margins = np.zeros(len(gram))
     rounds = 2000 + 5 * len(rows)
     while True:
         rounds -= 1
         gaps = signs - margins[rows]
-        can_rise, can_fall = duals < high, duals > low
-        top, bottom = gaps[can_rise].max(), gaps[can_fall].min()
+        can_rise = duals < high
+        can_fall = duals > low
+        top = gaps[can_rise].max()
+        bottom = gaps[can_fall].min()
         if top - bottom < 1e-3 or rounds == 0:
             break
         # Work for a while on the rows that could take part in a step, then refresh them all.
@@ -93,7 +99,8 @@ def _smo(gram: Array, rows: Array, signed_costs: Array) -> tuple[Array, float, b
         moved = duals[active]
         _smo_steps(gram, rows[active], gaps[active], moved, low[active], high[active], 200)
         for place, row in enumerate(active):
-            change, line = moved[place] - duals[row], gram[rows[row]]
+            change = moved[place] - duals[row]
+            line = gram[rows[row]]
             duals[row] = moved[place]
             if change != 0:
                 for other in range(len(margins)):
@@ -118,7 +125,9 @@ def _smo_steps(
         i = _place_of_most(merit)
         if merit[i] <= 0:
             return
-        first, top, own = gram[rows[i]], gaps[i], diagonal[i]
+        first = gram[rows[i]]
+        top = gaps[i]
+        own = diagonal[i]
         for k in range(size):
             line[k] = first[rows[k]]
         for k in range(size):
@@ -128,7 +137,8 @@ def _smo_steps(
         if merit[j] <= 0 or top - gaps[j] < 1e-5:
             return
         ideal = (top - gaps[j]) / max(own + diagonal[j] - 2 * line[j], 1e-12)
-        room_i, room_j = high[i] - duals[i], duals[j] - low[j]
+        room_i = high[i] - duals[i]
+        room_j = duals[j] - low[j]
         step = min(ideal, room_i, room_j)
         duals[i] = high[i] if step == room_i else duals[i] + step
         duals[j] = low[j] if step == room_j else duals[j] - step
@@ -161,20 +171,32 @@ def _descend(
     random: np.random.Generator,
 ) -> tuple[Array, float, bool]:
     # The weights are `total - bias * centre`, so a step touches only the row's own entries.
-    total, bias, total_along, lift = np.zeros(len(centre)), 0.0, 0.0, 1 + (centre**2).sum()
-    values, columns = X.values, X.columns
-    duals, order = np.zeros(len(rows)), np.arange(len(rows))
-    active, worst, budget, anchor = len(rows), np.inf, 2000 * len(rows), 0.0
+    total = np.zeros(len(centre))
+    bias = 0.0
+    total_along = 0.0
+    lift = 1 + (centre**2).sum()
+    values = X.values
+    columns = X.columns
+    duals = np.zeros(len(rows))
+    order = np.arange(len(rows))
+    active = len(rows)
+    worst = np.inf
+    budget = 2000 * len(rows)
+    anchor = 0.0
     while budget > 0:
         budget -= active + 1
         for place in range(active):
             other = place + int(random.random() * (active - place))
             order[place], order[other] = order[other], order[place]
-        place, limit, worst = 0, worst, 0.0
+        place = 0
+        limit = worst
+        worst = 0.0
         while place < active:
             k = order[place]
-            row, cost = rows[k], signed_costs[k]
-            start, stop = np.uint64(X.starts[row]), np.uint64(X.starts[row + 1])
+            row = rows[k]
+            cost = signed_costs[k]
+            start = np.uint64(X.starts[row])
+            stop = np.uint64(X.starts[row + 1])
             margin = anchor + bias * (lift - along[row]) - total_along
             if X.dense:
                 for entry in range(start, stop):
@@ -186,8 +208,10 @@ def _descend(
             moved = min(max(duals[k] + gap / (norms[row] + lift), min(cost, 0)), max(cost, 0))
             change = moved - duals[k]
             if change != 0:
-                duals[k], worst = moved, max(worst, abs(gap))
-                bias, total_along = bias + change, total_along + change * along[row]
+                duals[k] = moved
+                worst = max(worst, abs(gap))
+                bias = bias + change
+                total_along = total_along + change * along[row]
                 for entry in range(start, stop):
                     total[entry - start if X.dense else columns[entry]] += change * values[entry]
             elif abs(gap) > limit:  # held firmly at a bound: rest until the others settle
@@ -199,5 +223,6 @@ def _descend(
             if limit == np.inf and abs(bias) < 0.05:
                 break
             anchor += bias
-            active, worst = len(rows), np.inf
+            active = len(rows)
+            worst = np.inf
     return total - bias * centre, anchor + bias, budget > 0

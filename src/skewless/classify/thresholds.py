@@ -11,7 +11,8 @@ from skewless.core.types import Array
 
 #: A rare label that was not learnt gets its best F1, near 0, by flagging most rows. So below this
 #: share of positives, a cut tuned for F1 must be this many times as precise as chance.
-RARE, LEAST_LIFT = 0.02, 5
+RARE = 0.02
+LEAST_LIFT = 5
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,8 @@ def tune_thresholds(
     """
     if target.classes is not None and len(target.classes) == 2:
         rarer = int(np.nanmean(target.matrix) <= 0.5)
-        sign, truth = 2 * rarer - 1, target.per_class()[:, rarer]
+        sign = 2 * rarer - 1
+        truth = target.per_class()[:, rarer]
         cut, reached = tune_threshold(truth, sign * scores[:, 0], aim, sign * default)
         return np.array([sign * cut]), [] if reached else [rarer]
     if target.classes is not None and aim.measure != "f1":
@@ -68,20 +70,24 @@ def tune_threshold(truth: Array, scores: Array, aim: Aim, default: float) -> tup
     """
     known = ~np.isnan(truth) & ~np.isnan(scores)
     order = np.argsort(-scores[known])
-    truth, scores = truth[known][order], scores[known][order]
+    truth = truth[known][order]
+    scores = scores[known][order]
     positives = np.count_nonzero(truth)
     if positives < 2 or scores[0] == scores[-1]:
         return default, aim.measure == "f1"
 
     ends = np.flatnonzero(np.append(scores[1:] < scores[:-1], True))
     hits = np.cumsum(truth == 1)[ends]
-    precision, recall = hits / (ends + 1), hits / positives
-    merit, reached = 2 * hits / (ends + 1 + positives), True
+    precision = hits / (ends + 1)
+    recall = hits / positives
+    merit = 2 * hits / (ends + 1 + positives)
+    reached = True
     if aim.measure != "f1":
         floored, other = (precision, recall) if aim.measure == "precision" else (recall, precision)
         if reached := bool((floored >= aim.floor).any()):
             merit = np.where(floored >= aim.floor, other, -1)
-    best, base_rate = merit.argmax(), positives / len(truth)
+    best = merit.argmax()
+    base_rate = positives / len(truth)
     if aim.wary and _unlearnt(base_rate, precision[best]) and not (reached and aim.floor):
         return default, reached
     end = ends[best]
@@ -109,7 +115,8 @@ def tune_on_chances(
 
 def _expected_cut(chances: Array, weights: Array) -> float:
     order = np.argsort(-chances)
-    flagged, hits = np.cumsum(weights[order]), np.cumsum((weights * chances)[order])
+    flagged = np.cumsum(weights[order])
+    hits = np.cumsum((weights * chances)[order])
     expected = 2 * hits / (flagged + hits[-1])
     best = expected.argmax()
     if _unlearnt(hits[-1] / flagged[-1], hits[best] / flagged[best]) or not hits[-1]:

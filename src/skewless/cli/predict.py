@@ -42,7 +42,8 @@ def predict(
         check_table(output, model, data)
         trained = sk.load(model)
         write_table(found := trained.predict(data, **how), output)
-        rows, counts = len(found), found[trained.label_names].sum()
+        rows = len(found)
+        counts = found[trained.label_names].sum()
     if as_json:
         labels = [{"name": name, "predicted": int(count)} for name, count in counts.items()]
         show_json({"rows": rows, "labels": labels})

@@ -62,7 +62,8 @@ def resample(
         added = [
             n for n in result.feature_names[len(dataset.feature_names) :] if n.startswith("keep_")
         ]
-        rows, written = len(dataset), len(result)
+        rows = len(dataset)
+        written = len(result)
     if as_json:
         show_json({"rows": rows, "rows_written": written, "keep_columns": added})
     elif added:

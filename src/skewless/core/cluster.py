@@ -19,7 +19,8 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 #: Seconds to wait for a scheduler to answer, and then for its first worker.
-PATIENCE, WORKER_PATIENCE = 5, 30
+PATIENCE = 5
+WORKER_PATIENCE = 30
 
 _client: ContextVar[Any] = ContextVar("client", default=None)
 _inside: ContextVar[bool] = ContextVar("inside", default=False)
@@ -94,7 +95,8 @@ def finish_jobs(
     import cloudpickle
     from distributed import KilledWorker, as_completed, rejoin, secede
 
-    client, inside = _client.get(), _inside.get()
+    client = _client.get()
+    inside = _inside.get()
     spare = len(jobs) < cluster_threads() and not inside  # jobs made by a job make no more
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")

@@ -12,7 +12,8 @@ CELLS = 200_000_000
 #: Rows of an exact neighbour search in a workflow, whose time grows with their square.
 SEARCHED_ROWS = 500_000
 #: Labels of CLR, which fits a model per pair, and rows of LIIML.
-PAIRED_LABELS, LATTICE_ROWS = 500, 50_000
+PAIRED_LABELS = 500
+LATTICE_ROWS = 50_000
 
 
 def check_limit(count: int, limit: int, what: str, advice: str = "") -> None:

@@ -63,7 +63,8 @@ def fill_gaps(X: Matrix, rows: Array | slice = slice(None)) -> Matrix:
     if not gaps.any():
         return X
     columns = np.unique(X.indices[gaps]) if is_sparse else np.flatnonzero(gaps.any(axis=0))
-    by_column, fills = X.tocsc() if is_sparse else X, np.zeros(X.shape[1])
+    by_column = X.tocsc() if is_sparse else X
+    fills = np.zeros(X.shape[1])
     for column in columns:
         values = (by_column[:, column].toarray() if is_sparse else X[:, column])[rows]
         if len(known := values[~np.isnan(values)]):

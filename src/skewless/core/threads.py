@@ -38,7 +38,8 @@ def thread_count(n_jobs: int | None) -> int:
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Keep this thread's work to itself, as inside someone else's pool."""
-    before, _worker.busy = getattr(_worker, "busy", False), True
+    before = getattr(_worker, "busy", False)
+    _worker.busy = True
     try:
         with serial_blas(), _controller().select(user_api="openmp").limit(limits=1):
             yield

@@ -36,7 +36,8 @@ class CategoryEncoder:
 
     def transform(self, table: Columns) -> Matrix:
         codes = pd.Index(self.categories).get_indexer(category_keys(table.column(self.columns[0])))
-        rows, shape = np.flatnonzero(codes >= 0), (len(codes), len(self.categories))
+        rows = np.flatnonzero(codes >= 0)
+        shape = (len(codes), len(self.categories))
         return sparse.csr_matrix((np.ones(len(rows)), (rows, codes[rows])), shape=shape)
 
 

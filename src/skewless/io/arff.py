@@ -53,7 +53,8 @@ class _Batch:
 
     def add(self, number: int, line: str, width: int) -> None:
         if line.rfind("{") > 0 and (weight := _WEIGHT.search(line)):
-            line, self.weighted = line[: weight.start()].rstrip(", "), True
+            line = line[: weight.start()].rstrip(", ")
+            self.weighted = True
         is_sparse = line.startswith("{")
         row = _split_sparse(line, width) if is_sparse else _split_dense(line)
         size = (row.count(_JOINT) + 1) // (1 + is_sparse)
@@ -103,7 +104,9 @@ def _split_sparse(line: str, width: int) -> str:
         return line[1:-1].replace(",", _JOINT).replace(" ", _JOINT)
     if not line.endswith("}"):
         raise ValueError("the sparse row lacks its closing brace.")
-    tokens, inner, position = [], line[1:-1].strip(), 0
+    tokens = []
+    inner = line[1:-1].strip()
+    position = 0
     while position < len(inner):
         if not (match := _ENTRY.match(inner, position)):
             raise ValueError(f"expected 'INDEX VALUE', but found {inner[position:][:30]!r}.")
@@ -180,11 +183,16 @@ def read_arff(path: Path, encoding: str | None, *, find_labels: bool) -> Sheet:
     """Read a file. It stays sparse if any row is, unless it has string or date attributes."""
     lines = read_lines(path, encoding)
     relation, attributes = read_header(lines)
-    names, converter = [attribute.name for attribute in attributes], _Converter(attributes)
-    parts, numbers, any_sparse, weighted = [], [], False, False
+    names = [attribute.name for attribute in attributes]
+    converter = _Converter(attributes)
+    parts = []
+    numbers = []
+    any_sparse = False
+    weighted = False
     for batch in _batches(lines, len(names)):
         numbers += batch.lines
-        any_sparse, weighted = any_sparse or any(batch.is_sparse), weighted or batch.weighted
+        any_sparse = any_sparse or any(batch.is_sparse)
+        weighted = weighted or batch.weighted
         limits.check_shape(len(numbers), len(names), dense=not any_sparse)
         if batch.lines:
             parts.append(converter.convert(batch))

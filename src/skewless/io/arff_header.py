@@ -43,7 +43,8 @@ def unquote(token: str) -> str:
 
 def split_fields(text: str) -> list[str]:
     """Split at commas outside quotes. Tokens keep their quotes."""
-    tokens, position = [], 0
+    tokens = []
+    position = 0
     while match := _FIELD.match(text, position):
         tokens.append(match[1].strip())
         if not match[2]:
@@ -54,7 +55,9 @@ def split_fields(text: str) -> list[str]:
 
 def read_header(lines: Iterator[tuple[int, str]]) -> tuple[str, list[Attribute]]:
     """Consume numbered lines up to @data, and return the relation and the attributes."""
-    relation, attributes, number = "", dict[str, Attribute](), 0
+    relation = ""
+    attributes = dict[str, Attribute]()
+    number = 0
     for number, raw in lines:
         line = without_comment(raw)
         if line.lower().startswith("@relation"):
@@ -75,7 +78,8 @@ def read_header(lines: Iterator[tuple[int, str]]) -> tuple[str, list[Attribute]]
 def _read_attribute(line: str) -> Attribute:
     if not (match := _ATTRIBUTE.fullmatch(line)):
         raise ValueError(f"expected '@attribute NAME TYPE', but found {line[:40]!r}.")
-    name, declared = unquote(match[1]), match[2]
+    name = unquote(match[1])
+    declared = match[2]
     if declared.startswith("{"):
         if not declared.endswith("}"):
             raise ValueError(f"the values of {name!r} lack their closing brace.")

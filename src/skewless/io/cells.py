@@ -42,7 +42,8 @@ class CellReader:
 
     def read(self, needed: Collection[str], skipped: Collection[str] = ()) -> Columns:
         """Convert the table. A fault is an error in a `needed` column; any other stays text."""
-        table, needed = self.sheet.table, set(needed)
+        table = self.sheet.table
+        needed = set(needed)
         if table.is_sparse:
             clashing = {name for name, kind in self.kinds.items() if kind == "date"}
             clashing |= {name for name in table.levels if self.kinds.get(name) == "number"}
@@ -73,7 +74,8 @@ class CellReader:
 
     def column(self, name: str) -> pd.Series:
         """Return one column as numbers, dates, categories or text, with NaN in its gaps."""
-        column, kind = self.sheet.table.column(name), self.kinds.get(name)
+        column = self.sheet.table.column(name)
+        kind = self.kinds.get(name)
         if column.dtype.kind == "M" and kind != "number":
             return pd.to_datetime(column, utc=True).dt.tz_localize(None)
         if isinstance(column.dtype, pd.CategoricalDtype) and kind not in ("number", "date"):
@@ -100,7 +102,8 @@ class CellReader:
         marks = [self.decimal] if self.decimal else list(PATTERNS)
         fitting = [mark for mark in marks if all_numbers(values, mark)]
         if len(fitting) == 2 and (unclear := values.str.contains("[.,]")).any():
-            row, usual = unclear.argmax(), self.sheet.usual_decimal
+            row = unclear.argmax()
+            usual = self.sheet.usual_decimal
             if not (mark := self._decimal_shown or (None if "," in values.iloc[row] else usual)):
                 raise self.sheet.fault(
                     row,
@@ -119,7 +122,8 @@ class CellReader:
     @cached_property
     def _decimal_shown(self) -> str | None:
         """The decimal mark that the file's other columns of numbers agree on."""
-        shown, table = set(self.sheet.shown_decimals), self.sheet.table
+        shown = set(self.sheet.shown_decimals)
+        table = self.sheet.table
         for name in set(table.names) - table.numeric:
             values = _without_gaps(as_text(table.column(name)[:_SAMPLE]))
             if len(fitting := [mark for mark in PATTERNS if all_numbers(values, mark)]) == 1:

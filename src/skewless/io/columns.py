@@ -88,7 +88,8 @@ class Columns:
 
     def beside(self, more: pd.DataFrame) -> Self:
         """Return the table with more columns on its right."""
-        names, levels = [*self.names, *more.columns], dict(self.levels)
+        names = [*self.names, *more.columns]
+        levels = dict(self.levels)
         if not self.is_sparse:
             return type(self)(
                 pd.concat([self.values, more.set_axis(self.values.index)], axis=1), names

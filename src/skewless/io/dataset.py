@@ -83,13 +83,15 @@ class Dataset:
             named = hasattr(Y, "columns")
             names = target.names if named else [f"y{label}" for label in target.names]
             labels = label_frame(target.matrix, names)
-            origin, own = Origin(names), {label: labels[label] for label in names}
+            origin = Origin(names)
+            own = {label: labels[label] for label in names}
         else:
             column = str(getattr(Y, "name", None) or "class")
             prefix = f"{column}=" if target.classes.dtype.kind in "iuf" else ""
             names = [prefix + cell_text(value) for value in target.classes.tolist()]
             labels = label_frame(target.per_class(), names)
-            origin, own = Origin([column], "class"), {column: np.ravel(Y)}
+            origin = Origin([column], "class")
+            own = {column: np.ravel(Y)}
         if shared := [column for column in own if column in features.names]:
             raise ValueError(f"{shared[0]!r} is both a feature and a label.")
         self._fill(features.beside(pd.DataFrame(own)), features, labels, kinds or {}, origin, name)
@@ -119,7 +121,11 @@ class Dataset:
         origin: Origin,
         name: str,
     ) -> None:
-        self.table, self.features, self.Y, self.origin, self.name = table, features, Y, origin, name
+        self.table = table
+        self.features = features
+        self.Y = Y
+        self.origin = origin
+        self.name = name
         guessed = guess_kinds(features)
         self.kinds = {column: kinds.get(column, kind) for column, kind in guessed.items()}
         for kind in set(kinds.values()):
@@ -159,7 +165,8 @@ class Dataset:
     def take(self, rows: Array) -> Self:
         """Return some rows, by position."""
         data = copy(self)
-        data.table, data.features = self.table.take(rows), self.features.take(rows)
+        data.table = self.table.take(rows)
+        data.features = self.features.take(rows)
         data.Y = take_rows(self.Y, rows)
         data.groups = None if self.groups is None else self.groups[rows]
         return data
@@ -187,7 +194,8 @@ class Dataset:
 
     def with_label_values(self, Y: Array) -> Self:
         """Return the same rows with other values of the same labels."""
-        before, data = self.Y.to_numpy(np.float32), copy(self)
+        before = self.Y.to_numpy(np.float32)
+        data = copy(self)
         if np.array_equal(before, Y, equal_nan=True):
             return data
         data.Y = label_frame(Y, self.label_names)
@@ -199,13 +207,15 @@ class Dataset:
             column = self.origin.label_columns
             rest = self.table.select([name for name in self.table.names if name not in column])
             classes = self.table.select(column).take(rows).frame()
-            data.table, data.origin = rest.beside(classes).select(self.table.names), self.origin
+            data.table = rest.beside(classes).select(self.table.names)
+            data.origin = self.origin
         return data
 
     def with_added(self, columns: pd.DataFrame) -> Self:
         """Return the same rows with more numeric feature columns."""
         data = copy(self)
-        data.table, data.features = self.table.beside(columns), self.features.beside(columns)
+        data.table = self.table.beside(columns)
+        data.features = self.features.beside(columns)
         data.kinds = self.kinds | dict.fromkeys(columns.columns, "number")
         return data
 

@@ -44,7 +44,8 @@ def read_delimited(
     tops = {separator: _top(content, separator) for separator in SEPARATORS}
     separator = max(tops, key=lambda choice: _fit(tops[choice], hints))
     at = find_header([cells for _, cells in tops[separator]], hints)
-    header, top = tops[separator][at][1], tops[separator][at + 1 :]
+    header = tops[separator][at][1]
+    top = tops[separator][at + 1 :]
     if not top:
         raise ValueError("It has a header but no rows.")
 
@@ -74,7 +75,8 @@ def _are_decimals(cells: tuple[str, ...]) -> bool:
 
 def _records(content: bytes, separator: str, first: int, *, strict: bool) -> Iterator[Record]:
     """Yield each record from one line on, with the number of the line on which it starts."""
-    lines, line = map(bytes.decode, islice(io.BytesIO(content), first - 1, None)), first
+    lines = map(bytes.decode, islice(io.BytesIO(content), first - 1, None))
+    line = first
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
     try:
         for cells in reader:
@@ -110,13 +112,15 @@ class _Body:
 
     def __post_init__(self) -> None:
         self._start = sum(map(len, islice(io.BytesIO(self.content), self.first_line - 1)))
-        self._quoted, mark = self._has('"'), self.separator.encode()
+        self._quoted = self._has('"')
+        mark = self.separator.encode()
         if not self._quoted and len(self.content) > 2 * limits.CELLS:
             limits.check_limit(self.content.count(mark), limits.CELLS, "cells")
         if self._quoted and self._has(f'{self.separator} "'):
             # Arrow sees a quote only at the very start of a cell.
             padded = re.compile(rb'(^|[%s]) *+("(?:[^"]|"")*+")' % mark, re.MULTILINE)
-            top, body = self.content[: self._start], self.content[self._start :]
+            top = self.content[: self._start]
+            body = self.content[self._start :]
             self.content = top + padded.sub(rb"\1\2", body)
 
     def _has(self, text: str) -> bool:
@@ -133,7 +137,8 @@ class _Body:
             self._line_numbers()
             raise ValueError("One of its rows is longer than the limit of 4 MB.")
 
-        columns, blank = table.columns, np.empty(table.shape, bool, order="F")
+        columns = table.columns
+        blank = np.empty(table.shape, bool, order="F")
         padded = self._has(" ") or self._has("\t") or not self.content.isascii()
         for at, cells in enumerate(columns):
             if padded and at not in numeric:

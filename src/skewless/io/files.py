@@ -30,11 +30,13 @@ def plain_name(path: Path) -> Path:
 
 def read_bytes(path: Path) -> bytes:
     """Return a file's bytes, unpacked if its name ends in .gz or .bz2."""
-    size, suffix = path.stat().st_size, path.suffix.lower()
+    size = path.stat().st_size
+    suffix = path.suffix.lower()
     limits.check_limit(size, limits.FILE_BYTES, "bytes")
     if suffix not in _COMPRESSIONS:
         return path.read_bytes()
-    parts, unpacked = [], 0
+    parts = []
+    unpacked = 0
     with (gzip.GzipFile if suffix == ".gz" else bz2.BZ2File)(path) as stream:
         try:
             while part := stream.read(2**24):

@@ -55,7 +55,8 @@ def _guess_other(name: str, column: pd.Series) -> str:
     text = text[text != ""]
     distinct = text.drop_duplicates()
     variety = len(distinct) / max(1, len(text))
-    words, lengths = distinct.str.count(r"\s+").mean() + 1, distinct.str.len()
+    words = distinct.str.count(r"\s+").mean() + 1
+    lengths = distinct.str.len()
     if variety > 0.5 and _is_plain_id(name):
         return "id"
     if words >= 5 or (words >= 1.5 and (variety > 0.5 or len(distinct) > 200)):

@@ -61,7 +61,8 @@ def read_labels(
     """Return a frame with a column per label, and how many label cells were blank."""
     if style == "columns":
         _check_size(len(sheet.table), len(names))
-        matrix, label_names = _own_columns(sheet, names), names
+        matrix = _own_columns(sheet, names)
+        label_names = names
         blanks = _count_unknown(matrix)
     elif len(names) > 1:
         raise ValueError(f"Labels read as {style} take one column, not {listed(names)}.")

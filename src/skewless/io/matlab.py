@@ -42,7 +42,8 @@ def read_matlab(path: Path) -> Sheet:
     except Exception as error:  # SciPy raises many kinds on damaged files
         raise ValueError(f"It is not a whole MATLAB file ({error}).") from None
 
-    X, Y = variables[pair[0][0]], to_dense(variables[pair[1][0]])
+    X = variables[pair[0][0]]
+    Y = to_dense(variables[pair[1][0]])
     if X.dtype.kind == "c" or Y.dtype.kind == "c":
         raise ValueError("It holds complex numbers.")
     Y = (Y if len(Y) == X.shape[0] else Y.T).astype(np.float64)

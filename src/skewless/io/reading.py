@@ -85,7 +85,8 @@ def read(
         find_labels=not labels,
         all_text=bool(kinds or decimal),
     )
-    names, paths = raw.table.names, paths_of(source)
+    names = raw.table.names
+    paths = paths_of(source)
     name = plain_name(paths[0]).stem if paths else "data"
 
     label_columns = resolve(labels, names, raw.beside) or raw.labels

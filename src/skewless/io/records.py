@@ -35,7 +35,9 @@ def read_parquet(path: Path, columns: list[str] | None = None, title: str = "") 
 
 def read_json_lines(path: Path, encoding: str | None) -> Sheet:
     """Read one JSON object per line. A key that a line lacks is a blank there."""
-    records, lines, names = [], [], dict[str, object]()
+    records = []
+    lines = []
+    names = dict[str, object]()
     for number, line in read_lines(path, encoding):
         if not line.strip():
             continue

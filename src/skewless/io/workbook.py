@@ -45,7 +45,8 @@ def read_workbook(path: Path, wanted: str | None, hints: Collection[str]) -> She
                 frame, header_row, grid.to_python(skip_empty_area=False), hints
             )
             if columns:
-                frame, beside[name] = with_columns(frame, columns), list(columns)
+                frame = with_columns(frame, columns)
+                beside[name] = list(columns)
     return Sheet(
         Columns.of(frame),
         [(f"{path.name}, row", frame.index.to_numpy())],

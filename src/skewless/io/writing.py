@@ -42,13 +42,16 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
     if not isinstance(data, Dataset):
         write_table(Columns.of(data), check_table_output(path))
         return
-    path, origin = check_table_output(path, data.origin.paths), data.origin
-    is_arff, labels = path.suffix.lower() == ".arff", origin.label_columns
+    path = check_table_output(path, data.origin.paths)
+    origin = data.origin
+    is_arff = path.suffix.lower() == ".arff"
+    labels = origin.label_columns
     as_they_stood = origin.label_style == "class" or not (is_arff or origin.relabelled)
     wanted = {*data.feature_names, origin.group_column, *(labels if as_they_stood else ())}
     table = data.table.select([name for name in data.table.names if name in wanted])
     if not as_they_stood:
-        table, labels = table.beside(data.Y), data.label_names
+        table = table.beside(data.Y)
+        labels = data.label_names
         if origin.label_style == "columns":
             present = set(table.names)
             table = table.select([name for name in data.table.names if name in present])

@@ -28,7 +28,8 @@ def find_method(text: str) -> Method:
         ending = "" if advice.endswith("?") else "; compare --list-methods shows them all."
         raise ValueError(f"There is no method {name!r}; {advice}{ending}")
     method = METHODS[names[_bare(name)]]
-    known, given = {_bare(key): key for key in method.defaults()}, {}
+    known = {_bare(key): key for key in method.defaults()}
+    given = {}
     for part in parts:
         key, _, values = (piece.strip() for piece in part.partition("="))
         if _bare(key) not in known:

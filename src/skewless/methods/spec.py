@@ -140,7 +140,8 @@ class Method:
         if "C" in self.settings:
             learner.set_params(C=self.settings["C"])
         one_table = isinstance(made, TableSampler) and not self.settings.get("per_label")
-        sampler, n_jobs = None if one_table else made, thread_count(setup.n_jobs)
+        sampler = None if one_table else made
+        n_jobs = thread_count(setup.n_jobs)
         if isinstance(learner, BaselineSVM) and isinstance(sampler, MaskSampler | None):
             model = learner.set_params(sampler=sampler, balanced=self.balanced, n_jobs=n_jobs)
         else:
@@ -164,7 +165,8 @@ class Method:
         neighbors: BaseEstimator | None = None,
     ) -> BaseEstimator:
         """Fit the whole method. A classifier that cannot take these labels is fitted per label."""
-        model, y = self.new_classifier(setup, seed, neighbors), target.unchecked()
+        model = self.new_classifier(setup, seed, neighbors)
+        y = target.unchecked()
         if not isinstance(model, LabelClassifier):
             several = target.classes is None
             if not np.isnan(y).any() and not (several and y.shape[1] == 1):
@@ -180,7 +182,8 @@ class Method:
         if not self.grid:
             return self
         folds = inner_folds(target.matrix, THRESHOLD_FOLDS, groups, seed)
-        sign, truth = -1 if setup.metric in LOSSES else 1, target.per_class()
+        sign = -1 if setup.metric in LOSSES else 1
+        truth = target.per_class()
 
         def merit(method: Self) -> float:
             found = []

@@ -9,7 +9,8 @@ from skewless.core.types import Array
 
 def label_imbalance(Y: Array) -> pd.DataFrame:
     """Return a row per label. A ratio whose denominator is zero is NaN."""
-    positives, negatives = (Y == 1).sum(axis=0), (Y == 0).sum(axis=0)
+    positives = (Y == 1).sum(axis=0)
+    negatives = (Y == 0).sum(axis=0)
     smaller = np.minimum(positives, negatives)
     return pd.DataFrame(
         {
@@ -26,11 +27,10 @@ def label_imbalance(Y: Array) -> pd.DataFrame:
 def row_scumble(Y: Array) -> Array:
     """Return 1 − the geometric over the arithmetic mean of the IRLbl of each row's labels."""
     rows, labels = np.nonzero(Y == 1)
-    sizes, ratios = (
-        np.bincount(rows, minlength=len(Y)),
-        label_imbalance(Y)["irlbl"].to_numpy()[labels],
-    )
-    several, scumble = sizes > 1, np.zeros(len(Y))
+    sizes = np.bincount(rows, minlength=len(Y))
+    ratios = label_imbalance(Y)["irlbl"].to_numpy()[labels]
+    several = sizes > 1
+    scumble = np.zeros(len(Y))
     arithmetic, logarithmic = (
         np.bincount(rows, values, len(Y))[several] / sizes[several]
         for values in (ratios, np.log(ratios))
@@ -42,7 +42,8 @@ def row_scumble(Y: Array) -> Array:
 def table_imbalance(Y: Array) -> dict[str, float]:
     """Return cardinality, density, labelsets, MeanIR, MaxIR, CVIR and SCUMBLE."""
     Y = Y[~np.isnan(Y).all(axis=1)]
-    irlbl, positive = label_imbalance(Y)["irlbl"], Y == 1
+    irlbl = label_imbalance(Y)["irlbl"]
+    positive = Y == 1
     cardinality = float(positive.sum() / len(Y))
     return {
         "cardinality": cardinality,

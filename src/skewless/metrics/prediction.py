@@ -64,11 +64,13 @@ def score(Y: Table, predicted: Table, scores: Table = None) -> Scores:
     """
     target = check_target(Y)
     if target.classes is None:
-        truth, names = target.matrix, target.names
+        truth = target.matrix
+        names = target.names
         guessed = check_target(predicted, len(truth)).matrix
     else:
         classes = np.union1d(target.classes, predicted)
-        truth, guessed = _one_hot(np.ravel(Y), classes), _one_hot(np.ravel(predicted), classes)
+        truth = _one_hot(np.ravel(Y), classes)
+        guessed = _one_hot(np.ravel(predicted), classes)
         names = [str(name) for name in classes]
     if scores is not None:
         scores = _per_class(to_dense(scores), len(names))
@@ -87,12 +89,17 @@ def measure(truth: Array, predicted: Array, scores: Array | None, names: list[st
             raise ValueError(f"{name} has shape {given.shape}, but Y has {truth.shape}.")
         if given is not None and np.isnan(given).any():
             raise ValueError(f"{name} contains NaN.")
-    positive, negative, said = truth == 1, truth == 0, predicted == 1
+    positive = truth == 1
+    negative = truth == 0
+    said = predicted == 1
     known = positive | negative
     if not known.any():
         raise ValueError("Every label is unknown, so there is nothing to score.")
-    hit, wrong = positive & said, (positive & ~said) | (negative & said)
-    hits, errors, positives = hit.sum(axis=0), wrong.sum(axis=0), positive.sum(axis=0)
+    hit = positive & said
+    wrong = (positive & ~said) | (negative & said)
+    hits = hit.sum(axis=0)
+    errors = wrong.sum(axis=0)
+    positives = positive.sum(axis=0)
     false_alarms = errors - (positives - hits)
     recall = _ratio(hits, positives)
     labels = {
@@ -114,7 +121,8 @@ def measure(truth: Array, predicted: Array, scores: Array | None, names: list[st
         "row_f1": _mean(np.nan_to_num(_f1(hit.sum(axis=1)[rows], row_errors), nan=1)),
     }
     if scores is not None:
-        by_label, by_row = rank_lines(truth.T, scores.T), rank_lines(truth, scores)
+        by_label = rank_lines(truth.T, scores.T)
+        by_row = rank_lines(truth, scores)
         labels |= {"auc": by_label.auc, "pr_auc": by_label.average_precision}
         values |= {
             "macro_auc": _mean(by_label.auc),

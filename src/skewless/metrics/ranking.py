@@ -33,14 +33,17 @@ def _sweep(truth: Array, scores: Array, order: Array) -> Array:
         positives = negatives = place = 0
         precision = reversed_pairs = tied_pairs = 0.0
         while place < width:
-            level, hits, misses = scores[line, order[line, place]], 0, 0
+            level = scores[line, order[line, place]]
+            hits = 0
+            misses = 0
             while place < width and scores[line, order[line, place]] == level:
                 hits += truth[line, order[line, place]] == 1
                 misses += truth[line, order[line, place]] == 0
                 place += 1
             reversed_pairs += hits * negatives
             tied_pairs += hits * misses
-            positives, negatives = positives + hits, negatives + misses
+            positives = positives + hits
+            negatives = negatives + misses
             precision += hits * positives / max(1, positives + negatives)
         pairs = positives * negatives
         if pairs > 0:
@@ -54,7 +57,8 @@ def precision_at_recalls(truth: Array, scores: Array) -> Array:
     """Return each label's precision at the first cut that reaches each of `RECALLS`."""
     found = np.full((truth.shape[1], len(RECALLS)), np.nan)
     for label, (y, values) in enumerate(zip(truth.T, scores.T, strict=True)):
-        positives, negatives = np.sort(-values[y == 1]), np.sort(-values[y == 0])
+        positives = np.sort(-values[y == 1])
+        negatives = np.sort(-values[y == 0])
         if len(positives):
             cuts = positives[np.ceil(RECALLS * len(positives) - 1e-9).astype(int) - 1]
             hits, alarms = (np.searchsorted(part, cuts, "right") for part in (positives, negatives))

@@ -36,8 +36,10 @@ def stability(chosen: Table, confidence: float = 0.95) -> Stability:
     chosen = np.asarray(chosen, dtype=float)
     if chosen.ndim != 2 or chosen.size == 0 or not np.isin(chosen, (0, 1)).all():
         raise ValueError("chosen must be a matrix of 0 and 1, with a row per selection.")
-    (runs, width), frequency = chosen.shape, chosen.mean(axis=0)
-    shares, share = chosen.mean(axis=1), chosen.mean()
+    (runs, width) = chosen.shape
+    frequency = chosen.mean(axis=0)
+    shares = chosen.mean(axis=1)
+    share = chosen.mean()
     by_chance = share * (1 - share)
     if runs < 2 or by_chance == 0:
         return Stability(np.nan, np.nan, np.nan, np.nan, frequency)

@@ -18,7 +18,8 @@ from skewless.io.files import PathLike, atomic
 FORMAT = "skewless-model"
 FORMAT_VERSION = 2
 _INDEX = "model.json"
-_ARRAY, _SPARSE = "$array", "$sparse"
+_ARRAY = "$array"
+_SPARSE = "$sparse"
 _TYPES = ("<f8", "<f4", "<i4", "<i8")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 
@@ -34,7 +35,8 @@ def write(path: PathLike, state: dict[str, Any]) -> None:
                 return ({"kind": part.kind} if hasattr(part, "kind") else {}) | vars(part)
             if sparse.issparse(part):
                 return {_SPARSE: [part.data, part.indices, part.indptr, part.shape]}
-            number, kind = len(archive.namelist()), part.dtype.str
+            number = len(archive.namelist())
+            kind = part.dtype.str
             with archive.open(f"arrays/{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, np.asarray(part, kind if kind in _TYPES else "<f8"), False)
             return {_ARRAY: number}

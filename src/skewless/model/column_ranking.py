@@ -71,14 +71,17 @@ def rank_columns(data: Dataset, selector: EnsembleSelector, size: Size) -> Colum
 def _features(data: Dataset) -> tuple[Matrix, Array, Array]:
     """Return numbers, category codes and TF-IDF terms, the column of each, and which are codes."""
     numbers = [name for name in data.learnt_columns if data.kinds[name] == "number"]
-    blocks, sources, has_text = [data.features.numbers(numbers)], list(numbers), False
+    blocks = [data.features.numbers(numbers)]
+    sources = list(numbers)
+    has_text = False
     for name in data.learnt_columns:
         if (kind := data.kinds[name]) == "category":
             block = category_codes(data.features.column(name))[:, None]
         elif kind == "date":
             block = elapsed_days(data.features.column(name))[:, None]
         elif kind != "number":
-            block, has_text = Encoding.fit(data, [name]).encoders[0].transform(data.features), True
+            block = Encoding.fit(data, [name]).encoders[0].transform(data.features)
+            has_text = True
             block = block if block.shape[1] else np.zeros((len(data), 1))
         else:
             continue

@@ -133,7 +133,8 @@ class Model:
     def decide(self, scores: Array, top_k: int | None = None, at_least_one: bool = False) -> Array:
         """Turn scores into 0 and 1. Of the classes of a class column, exactly one is chosen."""
         if top_k is None and self.schema.label_style == "class":
-            scores, top_k = scores - self.thresholds, 1
+            scores = scores - self.thresholds
+            top_k = 1
         if top_k is not None:
             chosen = np.zeros(scores.shape, np.int32)
             np.put_along_axis(chosen, np.argsort(-scores, kind="stable")[:, :top_k], 1, axis=1)
@@ -185,7 +186,8 @@ def load(path: PathLike) -> Model:
 
 
 def _check_shapes(model: Model) -> None:
-    n_labels, width = len(model.label_names), len(model.encoding.sources())
+    n_labels = len(model.label_names)
+    width = len(model.encoding.sources())
     expected: list[tuple[Array, tuple[int, ...]]] = [(model.thresholds, (n_labels,))]
     for part in model.encoding.encoders:
         arrays = [value for value in vars(part).values() if isinstance(value, np.ndarray)]

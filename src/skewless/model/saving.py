@@ -11,7 +11,8 @@ from skewless.model.scorers import LinearScorer
 def linear_scorer(model: BaseEstimator, target: Target) -> LinearScorer:
     """Return a line for each label, or each class: both of two, and those these rows lack."""
     inner = getattr(model, "model_", model)
-    coef, intercept = inner.coef_, inner.intercept_
+    coef = inner.coef_
+    intercept = inner.intercept_
     if target.classes is None:
         constant = ~has_both_classes(target.matrix)
         certain = CERTAIN_MARGIN * (2 * (target.matrix == 1).any(axis=0) - 1)
@@ -20,5 +21,6 @@ def linear_scorer(model: BaseEstimator, target: Target) -> LinearScorer:
     signs = np.array([-1, 1]) if len(seen) == 2 else np.ones(len(seen))
     lines = np.zeros((len(target.classes), coef.shape[1]))
     intercepts = np.full(len(target.classes), -CERTAIN_MARGIN)
-    lines[seen], intercepts[seen] = signs[:, None] * coef, signs * intercept
+    lines[seen] = signs[:, None] * coef
+    intercepts[seen] = signs * intercept
     return LinearScorer(lines, intercepts)

@@ -78,7 +78,8 @@ class Schema:
         else:
             table = Columns.of(source, self.feature_names)
             return Sheet.numbered(replace(table, levels=self.levels), "The table")
-        table, present = sheet.table, set(sheet.table.names)
+        table = sheet.table
+        present = set(sheet.table.names)
         absent = {name_key(name): name for name in known if name not in present}
         renamed = {name: absent.get(name_key(name), name) for name in present.difference(known)}
         names = [renamed.get(name, name) for name in table.names]

@@ -20,10 +20,13 @@ INSTALL = "install Skewless with its extra: pip install '.[approximate]'"
 
 #: A search looks at enough cells to find this share of a sample's true neighbours, but at no
 #: more than `MOST_COMPARED` rows. Below `POOR_RECALL` it warns.
-RECALL, POOR_RECALL, MOST_COMPARED = 0.985, 0.9, 100_000
+RECALL = 0.985
+POOR_RECALL = 0.9
+MOST_COMPARED = 100_000
 #: The index holds dense rows, so sparse ones that are wider than this are searched exactly.
 WIDEST_SPARSE = 1000
-_SAMPLE, _BATCH = 300, 2048
+_SAMPLE = 300
+_BATCH = 2048
 
 
 def is_installed() -> bool:
@@ -68,20 +71,23 @@ class Index:
 
     def __init__(self, X: Matrix, n_jobs: int | None) -> None:
         n_rows, width = X.shape
-        self._n_jobs, self.recall = n_jobs, 1.0
+        self._n_jobs = n_jobs
+        self.recall = 1.0
         self._centre = np.median(to_dense(X[:: max(1, n_rows // 512)]), axis=0)
         self._scale = 2.0 ** (30 - np.frexp(max(X.max(), -X.min()))[1].clip(-900))
         self._cells = max(1, min(round(3 * math.sqrt(n_rows)), n_rows // 40))
         rows = self._as_float32(X)
         with _serial_faiss() as faiss:
             self._index = faiss.index_factory(width, f"IVF{self._cells},Flat")
-            self._index.cp.min_points_per_centroid, self._index.cp.max_points_per_centroid = 1, 40
+            self._index.cp.min_points_per_centroid = 1
+            self._index.cp.max_points_per_centroid = 40
             self._index.train(rows)
             centres = self._index.quantizer.reconstruct_n(0, self._cells)
         homes = map_threads(lambda part: self._probe(rows[part], 1), spans(n_rows, _BATCH), n_jobs)
         cells = np.concatenate(homes)[:, 0]
         self.order = np.argsort(cells, kind="stable")
-        self._rows, cells = rows[self.order], cells[self.order]
+        self._rows = rows[self.order]
+        cells = cells[self.order]
         offsets = self._rows - centres[cells]
         starts = np.searchsorted(cells, np.arange(self._cells + 1))
         self._table = Cells(centres, starts, offsets, np.einsum("ij,ij->i", offsets, offsets))

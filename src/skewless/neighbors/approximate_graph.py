@@ -20,7 +20,8 @@ from skewless.neighbors.rules import stable_round
 #: Entries that the lists may have in all, which caps λ on very many rows.
 MOST_LISTED = 300_000_000
 #: Rows whose lists are made exact, at most, in each of so many passes.
-CHECKED_ROWS, CHECKS = 1000, 4
+CHECKED_ROWS = 1000
+CHECKS = 4
 _BLOCK = 4096
 
 
@@ -36,13 +37,17 @@ class Graph(NamedTuple):
 def approximate_graph(X: Matrix, chosen: Array, metric: str, n_jobs: int | None) -> Graph:
     """Search some rows of X."""
     X, reach = rescale(X[chosen], metric)
-    index, everyone = Index(X, n_jobs), np.arange(len(chosen))
+    index = Index(X, n_jobs)
+    everyone = np.arange(len(chosen))
     X = X[index.order]
-    rows, blocks = as_rows(X), [everyone[part] for part in spans(len(everyone), _BLOCK)]
+    rows = as_rows(X)
+    blocks = [everyone[part] for part in spans(len(everyone), _BLOCK)]
     longest = min(len(everyone) - 1, max(32, MOST_LISTED // len(everyone)))
-    length, size = 2 * len(everyone) ** 0.3, None
+    length = 2 * len(everyone) ** 0.3
+    size = None
     while size is None:
-        length, lists = min(longest, round(2 * length)), np.empty(0)
+        length = min(longest, round(2 * length))
+        lists = np.empty(0)
         index.tune(length)
         lists = index.neighbours(everyone, length)
         found = map_threads(partial(_first_ranks, rows, lists, reach), blocks, n_jobs)
@@ -57,20 +62,20 @@ def approximate_graph(X: Matrix, chosen: Array, metric: str, n_jobs: int | None)
 def _check_loneliest(index: Index, rows: Rows, lists: Array, found: Array, reach: float) -> Array:
     """Return first mutual ranks. The loneliest rows decide λ, so theirs come from exact lists."""
     lonely = np.argsort(-found[:, 0], kind="stable")[:CHECKED_ROWS]
-    lonely, checked = lonely[found[lonely, 0] > lists.shape[1] // 4], np.empty(0, int)
+    lonely = lonely[found[lonely, 0] > lists.shape[1] // 4]
+    checked = np.empty(0, int)
     for _ in range(CHECKS):
         doubtful = np.setdiff1d(np.append(lonely, found[lonely, 1]), checked)
         lists[doubtful] = index.neighbours(doubtful, lists.shape[1], exactly=True)
-        found[lonely], checked = (
-            _first_ranks(rows, lists, reach, lonely),
-            np.append(checked, doubtful),
-        )
+        found[lonely] = _first_ranks(rows, lists, reach, lonely)
+        checked = np.append(checked, doubtful)
     return found[:, 0]
 
 
 @kernel
 def _rank(rows: Rows, lists: Array, i: int, apart: float) -> int:
-    low, high = 0, lists.shape[1]
+    low = 0
+    high = lists.shape[1]
     while low < high:
         middle = (low + high) // 2
         closer = distance(rows, i, lists[i, middle]) < CLOSER * apart
@@ -83,7 +88,10 @@ def _first_ranks(rows: Rows, lists: Array, reach: float, chosen: Array) -> Array
     """Return each row's first mutual rank, and the partner that gives it."""
     found = np.empty((len(chosen), 2), np.int64)
     for at, i in enumerate(chosen):
-        best, partner, own, last = UNSETTLED, i, 0, -1.0
+        best = UNSETTLED
+        partner = i
+        own = 0
+        last = -1.0
         for place, j in enumerate(lists[i]):
             apart = distance(rows, i, j)
             own, last = (place + 1, apart) if last < CLOSER * apart else (own, last)
@@ -92,7 +100,8 @@ def _first_ranks(rows: Rows, lists: Array, reach: float, chosen: Array) -> Array
                 break
             rank = max(own, _rank(rows, lists, j, apart))
             best, partner = (rank, j) if rank < best else (best, partner)
-        found[at, 0], found[at, 1] = best, partner
+        found[at, 0] = best
+        found[at, 1] = partner
     return found
 
 
@@ -103,13 +112,15 @@ def _radii(rows: Rows, lasts: Array) -> Array:
 
 @kernel
 def _mutual(rows: Rows, lists: Array, radii: Array, chosen: Array) -> Pairs:
-    pairs, count = np.empty((2, len(chosen) * lists.shape[1]), np.int32), 0
+    pairs = np.empty((2, len(chosen) * lists.shape[1]), np.int32)
+    count = 0
     for i in chosen:
         for j in lists[i]:
             if j > i:
                 apart = distance(rows, i, j)
                 if apart > radii[i]:
                     break
-                pairs[0, count], pairs[1, count] = i, j
+                pairs[0, count] = i
+                pairs[1, count] = j
                 count += apart <= radii[j]
     return Pairs(pairs[0, :count].copy(), pairs[1, :count].copy())

@@ -28,7 +28,8 @@ class Cells(NamedTuple):
 def scan_cells(cells: Cells, queries: Array, probed: Array, k: int) -> Array:
     """List the k nearest rows in each query's `probed` cells, ending in -1 if there are fewer."""
     apart = np.full((len(queries), 2 * k), np.inf, np.float32)
-    found, sizes = np.full(apart.shape, -1, np.int32), np.zeros(len(queries), np.int64)
+    found = np.full(apart.shape, -1, np.int32)
+    sizes = np.zeros(len(queries), np.int64)
     cutoffs = np.full(len(queries), np.inf, np.float32)
     for part in (probed[:, :_FIRST], probed[:, _FIRST:]):
         order = np.argsort(part.ravel().astype(np.uint16), kind="stable")
@@ -50,10 +51,8 @@ def _visit(
 ) -> None:
     for cell in np.flatnonzero(np.diff(visits)):
         own = visitors[visits[cell] : visits[cell + 1]]
-        moved, lengths = (
-            np.empty((len(own), queries.shape[1]), np.float32),
-            np.zeros(len(own), np.float32),
-        )
+        moved = np.empty((len(own), queries.shape[1]), np.float32)
+        lengths = np.zeros(len(own), np.float32)
         for at, query in enumerate(own):
             for column in range(queries.shape[1]):
                 offset = queries[query, column] - cells.centres[cell, column]
@@ -61,9 +60,11 @@ def _visit(
                 lengths[at] += offset * offset
         for start in range(cells.starts[cell], cells.starts[cell + 1], _BLOCK):
             stop = min(start + _BLOCK, cells.starts[cell + 1])
-            products, norms = moved @ cells.offsets[start:stop].T, cells.norms[start:stop]
+            products = moved @ cells.offsets[start:stop].T
+            norms = cells.norms[start:stop]
             for at, query in enumerate(own):
-                line, room = products[at], cutoffs[query] - lengths[at]
+                line = products[at]
+                room = cutoffs[query] - lengths[at]
                 for place in range(len(norms)):
                     if line[place] + norms[place] < room:
                         apart[query, sizes[query]] = line[place] + norms[place] + lengths[at]
@@ -79,11 +80,14 @@ def _halve(apart: Array, found: Array) -> tuple[float, int]:
     """Keep the nearer half of a full list, and return its farthest distance and its size."""
     half = len(apart) // 2
     cutoff = np.partition(apart, half - 1)[half - 1]
-    kept, ties = 0, half - np.count_nonzero(apart < cutoff)
+    kept = 0
+    ties = half - np.count_nonzero(apart < cutoff)
     for place in range(len(apart)):
         ties -= apart[place] == cutoff
         if apart[place] < cutoff or (apart[place] == cutoff and ties >= 0):
-            apart[kept], found[kept] = apart[place], found[place]
+            apart[kept] = apart[place]
+            found[kept] = found[place]
             kept += 1
-    apart[half:], found[half:] = np.inf, -1
+    apart[half:] = np.inf
+    found[half:] = -1
     return cutoff, half

@@ -29,8 +29,10 @@ class LocalRows:
     """Rows in this process."""
 
     def __init__(self, points: Points, n_jobs: int | None) -> None:
-        self._points, self._n_jobs = points, n_jobs
-        self.norms, self.reach = points.norms, points.reach
+        self._points = points
+        self._n_jobs = n_jobs
+        self.norms = points.norms
+        self.reach = points.reach
 
     def __len__(self) -> int:
         return len(self._points)
@@ -64,7 +66,8 @@ def search(rows: Searchable, rule: str, n_jobs: int | None) -> Found:
         lists = rows.nearest(length)
         return lists, first_mutual_ranks(rows.ties, lists, n_jobs)
 
-    length, beta = min(FIRST_LIST, len(rows)), None
+    length = min(FIRST_LIST, len(rows))
+    beta = None
     lists, first_ranks = listed(length)
     if rule == "sqrt":
         beta = find_beta(rows, lists, first_ranks)

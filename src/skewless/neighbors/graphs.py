@@ -36,16 +36,20 @@ def spanning_tree(X: Matrix) -> Array:
 
 @kernel
 def _prim(rows: Rows, n_rows: int) -> Array:
-    waiting, gaps = np.arange(1, n_rows), np.full(n_rows, np.inf)
-    parents, newest = np.zeros(n_rows, np.int64), 0
+    waiting = np.arange(1, n_rows)
+    gaps = np.full(n_rows, np.inf)
+    parents = np.zeros(n_rows, np.int64)
+    newest = 0
     for left in range(n_rows - 1, 0, -1):
         closest = 0
         for place in range(left):
             row = waiting[place]
             apart = distance(rows, newest, row)
             if apart < gaps[row]:
-                gaps[row], parents[row] = apart, newest
+                gaps[row] = apart
+                parents[row] = newest
             if gaps[row] < gaps[waiting[closest]]:
                 closest = place
-        newest, waiting[closest] = waiting[closest], waiting[left - 1]
+        newest = waiting[closest]
+        waiting[closest] = waiting[left - 1]
     return np.column_stack((parents[1:], np.arange(1, n_rows)))

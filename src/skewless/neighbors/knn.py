@@ -15,7 +15,8 @@ from skewless.neighbors.points import CLOSER, TILE, Points, distance, rescale
 def k_nearest(X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Array:
     """List each row's nearest other rows, nearest first: k of them, or all that there are."""
     check_choice("algorithm", algorithm, ALGORITHMS)
-    n_rows, k = X.shape[0], min(k, X.shape[0] - 1)
+    n_rows = X.shape[0]
+    k = min(k, X.shape[0] - 1)
     if k < 1:
         return np.empty((n_rows, 0), np.int32)
     if uses_index(X, algorithm):
@@ -44,7 +45,8 @@ def k_nearest_to(queries: Matrix, X: Matrix, k: int, algorithm: str, n_jobs: int
         both = sparse.vstack([X, sparse.csr_matrix(queries)], format="csr")
     else:
         both = np.vstack([X, to_dense(queries)])
-    points, n_rows = Points(*rescale(both, "euclidean")), X.shape[0]
+    points = Points(*rescale(both, "euclidean"))
+    n_rows = X.shape[0]
     return _among(points, np.arange(n_rows, len(points)), np.arange(n_rows), k, n_jobs)
 
 
@@ -80,14 +82,17 @@ def _offer(
             name = names[left + b]
             if cutoff == 0 and name > found[a, last]:
                 continue
-            gap, place = distance(rows, i, left + b), last + 1
+            gap = distance(rows, i, left + b)
+            place = last + 1
             while place and (
                 gap < CLOSER * apart[a, place - 1]
                 or (CLOSER * gap <= apart[a, place - 1] and name < found[a, place - 1])
             ):
                 place -= 1
             for moved in range(last, place, -1):
-                apart[a, moved], found[a, moved] = apart[a, moved - 1], found[a, moved - 1]
+                apart[a, moved] = apart[a, moved - 1]
+                found[a, moved] = found[a, moved - 1]
             if place <= last:
-                apart[a, place], found[a, place] = gap, name
+                apart[a, place] = gap
+                found[a, place] = name
                 cutoff = apart[a, last] / CLOSER

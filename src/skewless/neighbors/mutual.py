@@ -90,7 +90,8 @@ def _mark_mutual(lists: Lists, radii: Array, whole: Array) -> Array:
     mutual = np.zeros(lists.indices.shape, np.bool_)
     for i in range(len(radii)):
         for place in range(lists.indices.shape[1]):
-            j, apart = lists.indices[i, place], lists.distances[i, place]
+            j = lists.indices[i, place]
+            apart = lists.distances[i, place]
             if j < 0 or apart > radii[i]:
                 break
             mutual[i, place] = whole[i] and apart <= radii[j] and (i < j or not whole[j])
@@ -109,7 +110,8 @@ def _rank(distances: Array, i: int, apart: float) -> int:
 def _lower_ranks_from_lists(lists: Lists, radii: Array, all_whole: bool, ranks: Array) -> None:
     for i in range(len(radii)):
         for place in range(lists.indices.shape[1]):
-            j, apart = lists.indices[i, place], lists.distances[i, place]
+            j = lists.indices[i, place]
+            apart = lists.distances[i, place]
             if j < 0 or apart > radii[i]:
                 break
             if apart <= radii[j]:
@@ -123,7 +125,8 @@ def _lower_ranks_from_lists(lists: Lists, radii: Array, all_whole: bool, ranks: 
 @kernel
 def _lower_ranks(pairs: Pairs, found: Array, distances: Array, ranks: Array) -> None:
     for pair in range(len(found)):
-        i, j = pairs.first[pair], pairs.second[pair]
+        i = pairs.first[pair]
+        j = pairs.second[pair]
         rank = max(_rank(distances, i, found[pair]), _rank(distances, j, found[pair]))
         ranks[i], ranks[j] = min(ranks[i], rank), min(ranks[j], rank)
 
@@ -132,14 +135,18 @@ def _lower_ranks(pairs: Pairs, found: Array, distances: Array, ranks: Array) -> 
 def _pairs_in_tile(
     tile: Array, top: int, left: int, rows: Rows, radii: Array, reach: float
 ) -> tuple[Pairs, Array]:
-    first, second = np.empty(tile.size, np.int32), np.empty(tile.size, np.int32)
-    distances, found = np.empty(tile.size), 0
+    first = np.empty(tile.size, np.int32)
+    second = np.empty(tile.size, np.int32)
+    distances = np.empty(tile.size)
+    found = 0
     for i in range(top, top + tile.shape[0]):
         for j in range(max(left, i + 1), left + tile.shape[1]):
             radius = min(radii[i], radii[j])
             if tile[i - top, j - left] <= radius:
                 apart = distance(rows, i, j)
                 if apart <= radius and apart < reach:
-                    first[found], second[found], distances[found] = i, j, apart
+                    first[found] = i
+                    second[found] = j
+                    distances[found] = apart
                     found += 1
     return Pairs(first[:found], second[:found]), distances[:found]

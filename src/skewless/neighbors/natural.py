@@ -95,13 +95,15 @@ class NaturalNeighbors(BaseEstimator):
         # β needs exact ranks of far rows, which no index gives.
         rule = self.rule if self.algorithm == "exact" else "stable"
         self.beta_: int | None = 1 if rule == "sqrt" else None
-        self.lambda_, self.recall_ = 1, 1.0
+        self.lambda_ = 1
+        self.recall_ = 1.0
         self._pairs: list[Pairs] = []
         self._tied: Ties | None = None
         searched = (self._search_spread if is_partitioned(X) else self._search_here)(X, rule)
         nodes = np.full(self.copy_sets_.max() + 1, -1)
         nodes[searched] = np.arange(len(searched))
-        self._nodes, self._n_nodes = nodes[self.copy_sets_], len(searched)
+        self._nodes = nodes[self.copy_sets_]
+        self._n_nodes = len(searched)
         self.degrees_ = self._count(np.ones((len(self._nodes), 1), bool), copies=True)[:, 0]
         self.isolated_share_ = float(np.mean(self.degrees_ == 0))
         return self
@@ -118,7 +120,9 @@ class NaturalNeighbors(BaseEstimator):
             return searched
         if uses_index(X, self.algorithm):
             graph = approximate_graph(X, distinct[searched], self.metric, self.n_jobs)
-            self.lambda_, self._pairs, self.recall_ = graph.size, graph.pairs, graph.recall
+            self.lambda_ = graph.size
+            self._pairs = graph.pairs
+            self.recall_ = graph.recall
             return searched[graph.order]
         points = Points(*rescale(X[distinct[searched]], self.metric))
         self._search(LocalRows(points, self.n_jobs), rule, KEPT_TIES_PER_ROW)
@@ -138,7 +142,8 @@ class NaturalNeighbors(BaseEstimator):
     def _search(self, rows: Searchable, rule: str, ties_per_row: float) -> None:
         self.beta_, self.lambda_, pairs, tied = search(rows, rule, self.n_jobs)
         kept = [] if tied is None else keep_ties(tied, ties_per_row * len(rows), self.n_jobs)
-        self._pairs, self._tied = [pairs, *(kept or ())], tied if kept is None else None
+        self._pairs = [pairs, *(kept or ())]
+        self._tied = tied if kept is None else None
 
     def _visit_pairs(self, visit: Callable[[Pairs], None]) -> None:
         for pairs in self._pairs:
@@ -240,7 +245,8 @@ def _add_by_node(nodes: Array, marks: Array, totals: Array) -> None:
 @kernel
 def _add_across(pairs: Pairs, own: Array, counts: Array) -> None:
     for pair in range(len(pairs.first)):
-        i, j = pairs.first[pair], pairs.second[pair]
+        i = pairs.first[pair]
+        j = pairs.second[pair]
         for label in range(own.shape[1]):
             counts[i, label] += own[j, label]
         for label in range(own.shape[1]):

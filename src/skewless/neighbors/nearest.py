@@ -100,8 +100,12 @@ def _distances_to(rows: Rows, sources: Array, found: Array) -> Array:
 @kernel
 def _offer(tile: Array, top: int, left: int, rows: Rows, short: _Shortlists) -> None:
     """Add a tile's promising pairs to the shortlists of both their rows."""
-    bounds, indices, sizes, cutoffs = short.bounds, short.indices, short.sizes, short.cutoffs
-    width, capacity = tile.shape[1], indices.shape[1]
+    bounds = short.bounds
+    indices = short.indices
+    sizes = short.sizes
+    cutoffs = short.cutoffs
+    width = tile.shape[1]
+    capacity = indices.shape[1]
     flags = np.zeros((width + 63) // 64 * 64, np.uint8)
     words = flags.view(np.uint64)
     column_cutoffs = cutoffs[left : left + width]
@@ -119,12 +123,14 @@ def _offer(tile: Array, top: int, left: int, rows: Rows, short: _Shortlists) -> 
                 bit = np.int64(trailing_zeros(bits))  # type: ignore[call-arg]
                 bits &= bits - np.uint64(1)
                 b = 8 * (start + (bit & 7)) + (bit >> 3)
-                j, bound = left + b, tile[a, b]
+                j = left + b
+                bound = tile[a, b]
                 if j <= i:
                     continue
                 for row, other in ((i, j), (j, i)):
                     if bound <= cutoffs[row]:
-                        bounds[row, sizes[row]], indices[row, sizes[row]] = bound, other
+                        bounds[row, sizes[row]] = bound
+                        indices[row, sizes[row]] = other
                         sizes[row] += 1
                         if sizes[row] == capacity:
                             _thin(row, rows, short)
@@ -149,7 +155,9 @@ def _thin(i: int, rows: Rows, short: _Shortlists) -> None:
 @kernel
 def _drop_beaten(i: int, short: _Shortlists, leeway: int) -> None:
     """Drop the candidates that k others, or up to `leeway` more, are sure to be nearer than."""
-    size, bounds, indices = short.sizes[i], short.bounds[i], short.indices[i]
+    size = short.sizes[i]
+    bounds = short.bounds[i]
+    indices = short.indices[i]
     if size <= short.k:
         return
     uppers = np.empty(size, np.float32)
@@ -160,9 +168,11 @@ def _drop_beaten(i: int, short: _Shortlists, leeway: int) -> None:
     keys = uppers.view(np.int32)
     low = high = keys[0]
     for place in range(size):
-        low, high = min(low, keys[place]), max(high, keys[place])
+        low = min(low, keys[place])
+        high = max(high, keys[place])
     while low < high:
-        middle, within = np.int32(low + (high - low) // 2), 0
+        middle = np.int32(low + (high - low) // 2)
+        within = 0
         for place in range(size):
             within += keys[place] <= middle
         if within < short.k:
@@ -176,7 +186,8 @@ def _drop_beaten(i: int, short: _Shortlists, leeway: int) -> None:
 
     kept = 0
     for place in range(size):
-        bounds[kept], indices[kept] = bounds[place], indices[place]
+        bounds[kept] = bounds[place]
+        indices[kept] = indices[place]
         kept += bounds[place] <= cutoff
     short.sizes[i] = kept
 

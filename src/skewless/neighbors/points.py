@@ -54,7 +54,8 @@ class Points:
     """
 
     def __init__(self, X: Matrix, reach: float = np.inf) -> None:
-        self.X, self.reach = X, reach
+        self.X = X
+        self.reach = reach
         self.rows = as_rows(X)
         if self.rows.dense:
             # A median centre keeps norms, and so errors, small for all but the outliers.
@@ -100,7 +101,8 @@ class Points:
             entries = self._entries(rows)
             yield from (_sparse_bounds(entries, other) for other in self._sparse_blocks[first:])
             return
-        left, space = self._left[rows], np.empty(TILE * TILE, np.float32)
+        left = self._left[rows]
+        space = np.empty(TILE * TILE, np.float32)
         for block in self.blocks[first:]:
             tile = space[: len(left) * (block.stop - block.start)].reshape(len(left), -1)
             yield np.matmul(left, self._right[block].T, out=tile)
@@ -145,15 +147,20 @@ def _divide_rows(X: Matrix, by: Array) -> Matrix:
 @sum_kernel
 def distance(rows: Rows, i: int, j: int) -> float:
     """Return the squared distance between two rows, from float64 differences."""
-    a, a_end = np.uint64(rows.starts[i]), np.uint64(rows.starts[i + 1])
-    b, b_end = np.uint64(rows.starts[j]), np.uint64(rows.starts[j + 1])
-    values, columns, total = rows.values, rows.columns, 0.0
+    a = np.uint64(rows.starts[i])
+    a_end = np.uint64(rows.starts[i + 1])
+    b = np.uint64(rows.starts[j])
+    b_end = np.uint64(rows.starts[j + 1])
+    values = rows.values
+    columns = rows.columns
+    total = 0.0
     if rows.dense:
         for offset in range(a_end - a):
             total += (values[a + np.uint64(offset)] - values[b + np.uint64(offset)]) ** 2
         return total
     while a < a_end and b < b_end:
-        in_a, in_b = columns[a] <= columns[b], columns[b] <= columns[a]
+        in_a = columns[a] <= columns[b]
+        in_b = columns[b] <= columns[a]
         total += (values[a] * in_a - values[b] * in_b) ** 2
         a += np.uint64(in_a)
         b += np.uint64(in_b)
@@ -189,7 +196,8 @@ def _sparse_bounds(left: Entries, right: Entries) -> Array:
             stop = start
             while stop < len(right.columns) and right.columns[stop] == column:
                 stop += 1
-        row, twice = left.rows[a], np.float32(2) * left.values[a]
+        row = left.rows[a]
+        twice = np.float32(2) * left.values[a]
         for b in range(np.uint64(start), np.uint64(stop)):
             tile[row, right.rows[b]] -= twice * right.values[b]
     return tile

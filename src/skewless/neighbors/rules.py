@@ -33,7 +33,8 @@ class Ranked(Protocol):
 
 def stable_round(first_ranks: Array, rounds: int) -> int | None:
     """Return the round at which the count of lonely rows is 0 or has settled, if there is one."""
-    previous, repeats = -1, 0
+    previous = -1
+    repeats = 0
     for r in range(1, rounds + 1):
         lonely = int(np.count_nonzero(first_ranks > r))
         repeats += lonely == previous
@@ -53,7 +54,8 @@ def find_beta(points: Ranked, lists: Lists, first_ranks: Array) -> int:
     if len(lonely) == 0:
         return max(1, int(first_ranks.max()))
 
-    partners, apart = lists.indices[lonely], lists.distances[lonely]
+    partners = lists.indices[lonely]
+    apart = lists.distances[lonely]
     with np.errstate(divide="ignore", invalid="ignore"):
         crowding = np.where(partners < 0, np.inf, apart / lists.distances[partners, -1])
     likeliest = np.arange(len(lonely)), crowding.argmin(axis=1)
@@ -80,18 +82,22 @@ def _first_mutual_rank(points: Ranked, row: int, best: int, enough: int) -> int:
     inward = np.searchsorted(np.sort(lengths), np.sqrt(apart) * (1 - 1e-6) - lengths[others])
     at_least = np.maximum(outward, inward)
 
-    waiting, size = np.flatnonzero(at_least < best), 32
+    waiting = np.flatnonzero(at_least < best)
+    size = 32
     while len(waiting) and best > enough:
-        batch, waiting = waiting[:size], waiting[size:]
+        batch = waiting[:size]
+        waiting = waiting[size:]
         inward = points.ranks(others[batch], apart[batch])
         best = min(best, np.maximum(outward[batch], inward).min())
-        waiting, size = waiting[at_least[waiting] < best], 4 * size
+        waiting = waiting[at_least[waiting] < best]
+        size = 4 * size
     return int(best)
 
 
 def count_ranks(points: Points, sources: Array, apart: Array, n_jobs: int | None) -> Array:
     """Return the rank that a row at each distance has, as seen from each source."""
-    sources, limits = sources.astype(np.int64), CLOSER * apart
+    sources = sources.astype(np.int64)
+    limits = CLOSER * apart
     ranks = np.ones(len(sources), np.int64)
 
     def count(batch: slice) -> None:
@@ -109,7 +115,8 @@ def _count_closer(
     tile: Array, sources: Array, left: int, limits: Array, rows: Rows, slack: Array
 ) -> Array:
     width = tile.shape[1]
-    counts, column_slack = np.zeros(len(sources), np.int64), slack[left : left + width]
+    counts = np.zeros(len(sources), np.int64)
+    column_slack = slack[left : left + width]
     for a, i in enumerate(sources):
         high = np.float32(limits[a] * (1 + 1e-6))
         low = np.float32(limits[a] * (1 - 1e-6) - slack[i])

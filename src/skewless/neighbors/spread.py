@@ -35,7 +35,9 @@ class SpreadRows:
     """The distinct rows of a Dask array or frame, as the exact search asks for them."""
 
     def __init__(self, blocks: list[Any], sizes: list[int], reach: float) -> None:
-        self._blocks, self._starts, self.reach = blocks, np.cumsum([0, *sizes]), reach
+        self._blocks = blocks
+        self._starts = np.cumsum([0, *sizes])
+        self.reach = reach
 
     @classmethod
     def of(cls, X: Table, metric: str) -> tuple[Self, Array, Array]:
@@ -85,7 +87,8 @@ class SpreadRows:
 
     def ranks(self, sources: Array, apart: Array) -> Array:
         """Return the rank that a row at each distance has, as seen from each source."""
-        points, limits = self._rows(sources), CLOSER * apart
+        points = self._rows(sources)
+        limits = CLOSER * apart
         counts = compute(*(delayed(_closer)(points, limits, block) for block in self._blocks))
         return 1 + np.sum(counts, axis=0) - (limits > 0)
 
@@ -138,7 +141,8 @@ def _meet(X: Array, other: Array | None, start: int, lists: Any, k: int) -> tupl
     """Offer the rows of another block, or of X itself, to the lists of X."""
     both, n_others = (X, len(X)) if other is None else (np.vstack([other, X]), len(other))
     apart, found = lists or (np.full((len(X), k), np.inf), np.full((len(X), k), -1, np.int32))
-    apart, found = apart.copy(), found.copy()  # a task may run twice on the same input
+    apart = apart.copy()  # a task may run twice on the same input
+    found = found.copy()
     with one_thread():
         queries = np.arange(len(both) - len(X), len(both))
         scan(Points(both), queries, start + np.arange(n_others), apart, found, 1)
@@ -148,7 +152,8 @@ def _meet(X: Array, other: Array | None, start: int, lists: Any, k: int) -> tupl
 def _tied(reach: float, *parts: tuple[Array, Array, Array]) -> tuple[Array, ...]:
     """Return the tied pairs within one part, or between two."""
     X, rows, radii = map(np.concatenate, zip(*parts, strict=True))
-    border, found = parts[0][1][-1], []
+    border = parts[0][1][-1]
+    found = []
 
     def keep(pairs: Pairs, apart: Array) -> None:
         wanted = (len(parts) == 1) | ((pairs.first <= border) & (pairs.second > border))
@@ -164,7 +169,8 @@ def _apart(point: Array, X: Array) -> Array:
 
 
 def _closer(points: Array, limits: Array, X: Array) -> Array:
-    rows, n = as_rows(np.vstack([X, points])), len(X)
+    rows = as_rows(np.vstack([X, points]))
+    n = len(X)
     return np.array(
         [(distances_from(rows, n + at)[:n] < limit).sum() for at, limit in enumerate(limits)]
     )

@@ -30,7 +30,8 @@ class Answer:
 
 def of_comparison(result: Comparison, advice: Advice, data: Dataset, profile: Profile) -> Answer:
     """Say which method to use on one data set, how sure that is, and what it costs."""
-    choice, title = advice.choice, METRIC_TITLES[result.metric]
+    choice = advice.choice
+    title = METRIC_TITLES[result.metric]
     if math.isnan(choice["mean"]):
         return Answer(f"No method is best: {title} is undefined on these rows.", {})
     headline, points = _standing(advice, result.metric)
@@ -55,7 +56,9 @@ def of_comparison(result: Comparison, advice: Advice, data: Dataset, profile: Pr
 
 def _standing(advice: Advice, metric: str) -> tuple[str, dict[str, str]]:
     title = METRIC_TITLES[metric]
-    choice, baseline, challenger = advice.choice, advice.baseline, advice.challenger
+    choice = advice.choice
+    baseline = advice.baseline
+    challenger = advice.challenger
     own = f"The {title} of {choice['method']} is {choice['mean']:.3f}"
     if baseline is None or challenger is None:
         why = "The baseline failed" if baseline is None else "No other method has scores"
@@ -63,7 +66,8 @@ def _standing(advice: Advice, metric: str) -> tuple[str, dict[str, str]]:
             "How good": f"{own}. {why}, so there is no difference to test."
         }
 
-    tested, chosen = not math.isnan(challenger["low"]), choice["method"] != baseline["method"]
+    tested = not math.isnan(challenger["low"])
+    chosen = choice["method"] != baseline["method"]
     if tested:
         odds = "may be" if challenger["verdict"] == "cannot tell" else "is unlikely to be"
         sure = f"The 95% interval of the difference is {interval(challenger)}, so it {odds} chance."
@@ -92,7 +96,8 @@ def _standing(advice: Advice, metric: str) -> tuple[str, dict[str, str]]:
 
 
 def _cost(result: Comparison, advice: Advice) -> str:
-    choice, baseline = advice.choice, advice.baseline
+    choice = advice.choice
+    baseline = advice.baseline
     text = f"It took {_seconds(choice)} over all splits"
     if baseline is not None and baseline["method"] != choice["method"]:
         text += f", against {_seconds(baseline)} for {baseline['method']}"
@@ -121,14 +126,16 @@ def _unlearnt(advice: Advice) -> str:
 
 def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
     """Say which method to use, going by all the data sets."""
-    title, baseline = METRIC_TITLES[result.metric], result.baseline
+    title = METRIC_TITLES[result.metric]
+    baseline = result.baseline
     against = ranking.pairs[ranking.pairs["other"] == baseline].set_index("method")
     others = [name for name in ranking.mean_ranks.index if name in against.index]
     if not others or not ranking.datasets:
         return Answer("These data sets do not rank the methods; each has its own answer below.", {})
     winners = [name for name in others if against.loc[name, "verdict"] == "better"]
     best = (winners or others)[0]
-    pair, count = against.loc[best], len(result.datasets)
+    pair = against.loc[best]
+    count = len(result.datasets)
     sure = f"Wilcoxon's test gives p = {pair['adjusted_p']:.3g}"
     sure += " after Holm's correction." if ranking.correction else "."
     if count < 6:
@@ -154,7 +161,8 @@ def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
 
 def of_profile(result: Profile) -> Answer:
     """Say how skewed a table is, and what is wrong with it."""
-    labels, rows = result.labels.sort_values("positives", kind="stable"), result.summary["rows"]
+    labels = result.labels.sort_values("positives", kind="stable")
+    rows = result.summary["rows"]
     rarest, commonest = (labels.iloc[at] for at in (0, -1))
     skewed = int((labels["imbalance_ratio"].fillna(math.inf) >= 10).sum())
     headline = (
@@ -190,10 +198,12 @@ def of_profile(result: Profile) -> Answer:
 
 def of_selection(result: Selection) -> Answer:
     """Say which columns to keep, and how far to trust that."""
-    kept, total = len(result.kept), len(result.ranking)
+    kept = len(result.kept)
+    total = len(result.ranking)
     points = {"The best": f"{listed(result.kept, 5)}."}
     if (curve := result.size_curve) is not None:
-        near, whole = curve.loc[(curve["share"] - kept / total).abs().idxmin()], curve.iloc[-1]
+        near = curve.loc[(curve["share"] - kept / total).abs().idxmin()]
+        whole = curve.iloc[-1]
         points["What it costs"] = (
             f"On held-out rows, {METRIC_TITLES[result.selector.scoring]} is {near['mean']:.3f} "
             f"(± {near['error']:.3f}) with {near['share']:.0%} of the columns, and "

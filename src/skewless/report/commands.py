@@ -48,11 +48,13 @@ def train_command(result: Comparison, data: Dataset, treatment: Treatment) -> st
         measure, floor = threshold.replace(" ", "").split(">=")
         flags[f"min-{measure}"] = floor
     if treatment.size is not None:
-        selector, fresh = trial.selector, type(trial.selector)()
+        selector = trial.selector
+        fresh = type(trial.selector)()
         selector = (
             fresh.set_params(filters=["anova_f"]) if treatment.chooser == "anova" else selector
         )
-        given, usual = selector.get_params(), type(selector)().get_params()
+        given = selector.get_params()
+        usual = type(selector)().get_params()
         changed = {
             key: given[key] for key in _SELECTOR_FLAGS if _spelt(given[key]) != _spelt(usual[key])
         }

@@ -15,9 +15,11 @@ _MOST_DUELS = 8
 
 def show_comparison(result: Comparison) -> None:
     """Print each data set's scores, the differences from the baseline, and the best method."""
-    standings, best = result.standings(), result.best()
+    standings = result.standings()
+    best = result.best()
     for about in result.datasets.itertuples():
-        name, rows = about.dataset, standings[standings["dataset"] == about.dataset]
+        name = about.dataset
+        rows = standings[standings["dataset"] == about.dataset]
         shape = [(about.rows, "row"), (about.features, "feature"), (about.labels, "label")]
         say()
         say(f"{name}: {', '.join(counted(*part) for part in shape)}", "bold")

@@ -36,7 +36,8 @@ def as_csv(result: Comparison) -> str:
         tests = {
             name: [vars(ranking)[name]] for name in ("statistic", "p_value", "critical_difference")
         }
-        parts["pairs"], parts["friedman"] = ranking.pairs, pd.DataFrame(tests)
+        parts["pairs"] = ranking.pairs
+        parts["friedman"] = pd.DataFrame(tests)
         parts["ranks"] = ranking.mean_ranks.rename_axis("method").reset_index(name="mean_rank")
     parts = {name: part.assign(metric=result.metric) for name, part in parts.items()} | {
         "results": parts["results"],

@@ -39,13 +39,17 @@ class Part:
 def render(result: Profile | Comparison | Selection, command: str | None) -> str:
     """Return the page. `command` is what was typed to make the result, if anything was."""
     if isinstance(result, Comparison):
-        kind, parts, data = "Comparison", _compared(result), result.origins.data
+        kind = "Comparison"
+        parts = _compared(result)
+        data = result.origins.data
     elif isinstance(result, Profile):
-        kind, data = "Profile", [result.data]
+        kind = "Profile"
+        data = [result.data]
         evidence = [sections.of_table(result), sections.of_labels(result)]
         parts = [_part(result.data, answers.of_profile(result), evidence)]
     else:
-        kind, data = "Selection", [result.source]
+        kind = "Selection"
+        data = [result.source]
         parts = [_part(result.source, answers.of_selection(result), [sections.of_features(result)])]
 
     versions = [f"Skewless {skewless.__version__}", f"Python {platform.python_version()}"]
@@ -88,7 +92,8 @@ def _part(data: Dataset, answer: Answer, evidence: list[Section]) -> Part:
 
 
 def _compared(result: Comparison) -> list[Part]:
-    parts, standings = [], result.standings()
+    parts = []
+    standings = result.standings()
     for data, profile in zip(result.origins.data, result.profiles, strict=True):
         rows = standings[standings["dataset"] == data.name]
         if rows.empty:

@@ -29,7 +29,8 @@ class Report:
                 "A report shows the result of profile, compare or select, not "
                 f"{type(result).__name__}."
             )
-        self.result, self.command = result, command
+        self.result = result
+        self.command = command
 
     def to_html(self) -> str:
         """Return the page."""

@@ -25,7 +25,9 @@ from skewless.workflow.profile.run import Profile
 from skewless.workflow.select.run import Selection
 
 #: What keeps a page small: rows of a long table, labels in a picker, and points × labels.
-MOST_ROWS, MOST_PICKED, MOST_MARKS = 2000, 1000, 1_200_000
+MOST_ROWS = 2000
+MOST_PICKED = 1000
+MOST_MARKS = 1_200_000
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ def of_table(profile: Profile) -> Section:
 
 def of_methods(result: Comparison, standings: pd.DataFrame) -> Section:
     """Show one data set's differences, spread and times."""
-    name, count = standings["dataset"].iloc[0], len(standings)
+    name = standings["dataset"].iloc[0]
+    count = len(standings)
     splits = result.datasets.set_index("dataset").loc[name, "splits"]
     lead = (
         f"Every method had the same splits: {splits}; {tables.learners(standings)}. Scaling, "
@@ -85,7 +88,8 @@ def of_methods(result: Comparison, standings: pd.DataFrame) -> Section:
     def draw(title: str, caption: str, plot: Any, height: float) -> Picture:
         return picture(title, caption, partial(plot, result, dataset=name), height)
 
-    pictures, grids = [], [tables.scores(result, standings)]
+    pictures = []
+    grids = [tables.scores(result, standings)]
     if count > 1 and standings["difference"].notna().any():
         caption = (
             "Lines are 95% intervals. Where one crosses zero, these splits cannot tell the method "
@@ -111,7 +115,8 @@ def of_methods(result: Comparison, standings: pd.DataFrame) -> Section:
 
 def of_datasets(result: Comparison, ranking: Ranking) -> Section:
     """Show the methods over all the data sets."""
-    pictures, count = [], len(ranking.mean_ranks)
+    pictures = []
+    count = len(ranking.mean_ranks)
     if not np.isnan(ranking.critical_difference):
         caption = "A thick bar joins methods whose mean ranks are too close to tell apart."
         draw = partial(methods.plot_critical_difference, ranking)
@@ -139,7 +144,8 @@ def of_labels(profile: Profile) -> Section:
 def of_label_scores(result: Comparison, advice: Advice, profile: Profile) -> Section:
     """Show each label before and after, and what NaNUML does to it."""
     titles = {"precision": "precision", "recall": "recall", "f1": "F1", "auc": "AUC"}
-    scores, sides = advice.labels, advice.sides
+    scores = advice.labels
+    sides = advice.sides
     columns = [(side, key) for key in titles for side in sides]
     positives = profile.labels.set_index("name")["positives"]
     gains = scores["after", "f1"] - scores["before", "f1"]
@@ -159,8 +165,10 @@ def of_label_scores(result: Comparison, advice: Advice, profile: Profile) -> Sec
         *(f"{titles[key]} {side}" for side, key in columns),
     ]
     alpha = 1.0 if sides["after"].startswith("nanuml-100") else 0.5
-    picker, name = _picker(profile, alpha, len(result.datasets)), advice.choice["dataset"]
-    picker["recalls"], picked = RECALLS, _picked(profile)["name"]
+    picker = _picker(profile, alpha, len(result.datasets))
+    name = advice.choice["dataset"]
+    picker["recalls"] = RECALLS
+    picked = _picked(profile)["name"]
     picker["sides"] = [
         {
             "method": visible(method),
@@ -185,7 +193,8 @@ def _picked(profile: Profile) -> pd.DataFrame:
 def _picker(profile: Profile, alpha: float, sharers: int) -> dict[str, Any]:
     """Return what the script draws for a chosen label. It starts on a middling one."""
     labels = _picked(profile)
-    names, sizes = labels["name"].tolist(), labels["positives"].to_numpy()
+    names = labels["name"].tolist()
+    sizes = labels["positives"].to_numpy()
     first = np.argsort(sizes)[(len(sizes) + np.count_nonzero(sizes < 20) - 1) // 2]
     picker: dict[str, Any] = {"labels": [*map(visible, names)], "first": int(first)}
     points = np.clip(MOST_MARKS // (len(names) * sharers), 300, 1500)
@@ -204,7 +213,8 @@ def _picker(profile: Profile, alpha: float, sharers: int) -> dict[str, Any]:
 
 def of_features(result: Selection) -> Section:
     """Show the ranking, what each size scores, and how steady the choice is."""
-    shown, ranking = min(len(result.ranking), 20), result.ranking
+    shown = min(len(result.ranking), 20)
+    ranking = result.ranking
     caption = "Bars to the right raised a column’s rank, and bars to the left lowered it."
     pictures = [
         picture(

@@ -10,7 +10,8 @@ _MOST_SHOWN = 100
 
 def show_selection(result: Selection) -> None:
     """Print the kept columns and why each was kept."""
-    ranking, selector = result.ranking, result.selector
+    ranking = result.ranking
+    selector = result.selector
     say()
     say(
         f"{result.data.name}: kept {len(result.kept):,} of {counted(len(ranking), 'feature')}",

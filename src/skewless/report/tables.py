@@ -25,12 +25,11 @@ class Grid(NamedTuple):
 
 def scores(result: Comparison, standings: pd.DataFrame) -> Grid:
     """Return one data set's means and deviations. `standings` holds its rows."""
-    name, metrics = (
-        standings["dataset"].iloc[0],
-        list(dict.fromkeys([*PAPER_METRICS, result.metric])),
-    )
+    name = standings["dataset"].iloc[0]
+    metrics = list(dict.fromkeys([*PAPER_METRICS, result.metric]))
     folds = result.folds[result.folds["dataset"] == name].groupby("method")[metrics]
-    means, deviations = folds.mean(), folds.std()
+    means = folds.mean()
+    deviations = folds.std()
 
     def cell(method: str, metric: str) -> str:
         deviation = deviations.loc[method, metric]
@@ -133,7 +132,8 @@ def ranks(result: Comparison, ranking: Ranking) -> Grid:
 
 def duels(ranking: Ranking) -> Grid:
     """Return every method's wins, ties and losses against every other."""
-    pairs, methods = ranking.pairs.set_index(["method", "other"]), list(ranking.mean_ranks.index)
+    pairs = ranking.pairs.set_index(["method", "other"])
+    methods = list(ranking.mean_ranks.index)
     marks = {"better": " (+)", "worse": " (-)", "cannot tell": ""}
 
     def cell(*pair: str) -> str:

@@ -68,7 +68,8 @@ class Majorities:
     def __init__(self, target: Target, trim_larger: bool = False) -> None:
         self._one_target = target.codes is not None
         if target.codes is None:
-            negative, positive = target.matrix == 0, target.matrix == 1
+            negative = target.matrix == 0
+            positive = target.matrix == 1
             swap = trim_larger & (positive.sum(axis=0) > negative.sum(axis=0))
             self.rows = np.where(swap, positive, negative)
             self.others = np.where(swap, negative, positive)

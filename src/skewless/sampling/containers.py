@@ -13,8 +13,10 @@ def features_like(X: Table, space: Space, sources: Array, new: Matrix) -> Table:
     """Return the `sources` rows of X, of which the last few take the values in `new`."""
     kept = sources[: len(sources) - new.shape[0]]
     if sparse.issparse(X):
-        given, new = canonical(X.astype(_real(X.dtype))), new.copy()
-        coded, is_code = space.nominal[given.indices], space.nominal[new.indices]
+        given = canonical(X.astype(_real(X.dtype)))
+        new = new.copy()
+        coded = space.nominal[given.indices]
+        is_code = space.nominal[new.indices]
         meanings = np.zeros(coded.sum() + 1)
         meanings[space.values.data[coded].astype(int)] = given.data[coded]
         new.data[is_code] = meanings[new.data[is_code].astype(int)]

@@ -42,7 +42,8 @@ class LocalSampler(Budgeted, Searching):
         self.n_jobs = n_jobs
 
     def _local(self, table: Labelled) -> Local:
-        Y, neighbors = table.Y, self._nearest(table.space.points, self.n_neighbors)
+        Y = table.Y
+        neighbors = self._nearest(table.space.points, self.n_neighbors)
         rarer = (table.positive.sum(axis=0) <= (Y == 0).sum(axis=0)).astype(np.float32)
         differing, known = np.zeros((2, *Y.shape), np.float32)
         for rows in neighbors.T:

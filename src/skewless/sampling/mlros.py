@@ -18,7 +18,8 @@ class MLROS(Budgeted):
     """
 
     def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
-        counts, seeds = table.positive.sum(axis=0), list[int]()
+        counts = table.positive.sum(axis=0)
+        seeds = list[int]()
         enough = counts.max() / table.mean_ir * (1 - 1e-12)
         turns = deque(
             (j, np.flatnonzero(table.positive[:, j])) for j in np.flatnonzero(table.minority)

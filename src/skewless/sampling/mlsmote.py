@@ -48,7 +48,8 @@ class MLSMOTE(Searching):
     def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
         check_choice("labels", self.labels, ("majority", "union", "intersection"))
         check_count("n_neighbors", self.n_neighbors)
-        blocks, width = [], 1 + min(self.n_neighbors, len(table.Y))
+        blocks = []
+        width = 1 + min(self.n_neighbors, len(table.Y))
         for label in np.flatnonzero(table.minority & (table.positive.sum(axis=0) > 1)):
             rows = np.flatnonzero(table.positive[:, label])
             near = rows[self._nearest(table.space.points[rows], self.n_neighbors)]
@@ -57,7 +58,8 @@ class MLSMOTE(Searching):
         if not blocks:
             return Plan()
         families = np.vstack(blocks)
-        seeds, pools = families[:, 0], families[:, 1:]
+        seeds = families[:, 0]
+        pools = families[:, 1:]
         partners = pools[np.arange(len(pools)), random.integers((pools >= 0).sum(axis=1))]
         values = table.space.with_commonest(table.space.between(seeds, partners, random), pools)
         return Plan(seeds=seeds, values=values, labels=self._vote(table.Y, families))

@@ -8,7 +8,10 @@ from skewless.sampling.local import Local, LocalSampler
 from skewless.sampling.table import Labelled, Plan
 
 #: How far towards the other parent a rarer value reaches, by the kind of row that holds it.
-SAFE, BORDERLINE, RARE, OUTLIER = 0.5, 0.75, 1.0, -1.0
+SAFE = 0.5
+BORDERLINE = 0.75
+RARE = 1.0
+OUTLIER = -1.0
 
 
 class MLSOL(LocalSampler):
@@ -29,7 +32,8 @@ class MLSOL(LocalSampler):
     """
 
     def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
-        local, Y = self._local(table), table.Y
+        local = self._local(table)
+        Y = table.Y
         self.weights_ = local.hardness.sum(axis=1)
         if not self.weights_.any() or not budget:
             return Plan()
@@ -61,5 +65,6 @@ def _reaches(local: Local, Y: Array) -> Array:
         if not joins.any():
             break
         reaches[rows[joins], labels[joins]] = BORDERLINE
-        rows, labels = rows[~joins], labels[~joins]
+        rows = rows[~joins]
+        labels = labels[~joins]
     return reaches

@@ -24,7 +24,8 @@ class MLUL(LocalSampler):
     """
 
     def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
-        local, Y = self._local(table), table.Y
+        local = self._local(table)
+        Y = table.Y
         helped = np.zeros(len(Y))
         for rows in local.neighbors.T:
             agreement = np.nan_to_num(1 - 2 * np.abs(Y - Y[rows]))

@@ -115,7 +115,8 @@ class NaNUML(MaskSampler):
 
 def _spared(positive: Array, rule: str) -> Array:
     """Mark, for each label, the rows that have another label that is worth keeping them for."""
-    marks, counts = sparse.csr_matrix(positive, dtype=np.float32), positive.sum(axis=0)
+    marks = sparse.csr_matrix(positive, dtype=np.float32)
+    counts = positive.sum(axis=0)
     if rule == "rarer":
         related = counts[:, None] < counts
     else:

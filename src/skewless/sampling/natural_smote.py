@@ -55,7 +55,8 @@ class NaturalSMOTE(TableSampler):
 
     def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
         check_share("alpha", self.alpha)
-        points, positive = table.space.points, table.positive
+        points = table.space.points
+        positive = table.positive
         kinds = [find_copies(part)[1] for part in (points, np.packbits(positive, axis=1))]
         nodes = find_copies(np.column_stack(kinds))[0]
         self.neighbors_ = NaturalNeighbors(algorithm=self.algorithm, n_jobs=self.n_jobs)
@@ -63,7 +64,8 @@ class NaturalSMOTE(TableSampler):
 
         counts = positive.sum(axis=0)
         goal = counts.max() if table.classes else counts.sum() // max(np.count_nonzero(counts), 1)
-        added, pairs = np.zeros_like(counts), []
+        added = np.zeros_like(counts)
+        pairs = []
         for label in np.argsort(counts, kind="stable"):
             members = np.flatnonzero(positive[nodes, label])
             # Rows made for rarer labels may have this one too, and count towards its gap.

@@ -15,7 +15,8 @@ class RandomUndersampler(MaskSampler):
         self.random_state = random_state
 
     def _choose(self, X: Matrix, target: Target) -> Array:
-        random, majorities = check_random_state(self.random_state), Majorities(target)
+        random = check_random_state(self.random_state)
+        majorities = Majorities(target)
         removed = np.zeros_like(majorities.rows)
         for label, surplus in enumerate(majorities.surplus):
             rows = np.flatnonzero(majorities.rows[:, label])

@@ -23,7 +23,8 @@ class REMEDIAL(TableSampler):
 
     def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
         scumble = row_scumble(table.Y)
-        rare, common = table.positive & table.minority, table.positive & ~table.minority
+        rare = table.positive & table.minority
+        common = table.positive & ~table.minority
         mixed = (rare.any(axis=1) & common.any(axis=1)) | self.literal
         split = mixed & (scumble > scumble.mean() + 1e-12)
         relabelled = table.Y - (common & split[:, None])

@@ -120,7 +120,8 @@ class TableSampler(BaseEstimator):
         values, nominal = check_mixed(X, self.categorical_features)
         validate_data(self, X, skip_check_array=True)
         target = check_target(y, values.shape[0])
-        Y, lone = target.per_class(), target.classes is None and len(target.names) == 1
+        Y = target.per_class()
+        lone = target.classes is None and len(target.names) == 1
         Y = np.hstack([1 - Y, Y]) if lone else Y
         rows = np.flatnonzero(~np.isnan(Y).all(axis=1))
         if len(rows) == 0:

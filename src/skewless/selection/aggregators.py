@@ -38,7 +38,8 @@ def edas(matrix: Table, cost: Table = None, weights: Table = None) -> Array:
 
 def criterion_weights(gains: Array, weights: Table) -> Array:
     """Return weights that sum to 1: as given, equal, or derived by entropy or CRITIC."""
-    width, scaled = gains.shape[1], _unit_range(gains)
+    width = gains.shape[1]
+    scaled = _unit_range(gains)
     if weights is None:
         found = np.ones(width)
     elif not isinstance(weights, str):
@@ -81,7 +82,8 @@ def _unit_range(gains: Array) -> Array:
 
 def _edas(gains: Array, weights: Array) -> Array:
     push = pushes(gains, weights)
-    above, below = np.maximum(push, 0).sum(axis=1), np.maximum(-push, 0).sum(axis=1)
+    above = np.maximum(push, 0).sum(axis=1)
+    below = np.maximum(-push, 0).sum(axis=1)
     return (_share(above, above.max()) - _share(below, below.max()) + 1) / 2
 
 

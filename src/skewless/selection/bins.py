@@ -18,7 +18,8 @@ def quantile_bins(values: Array, counts: Array) -> Array:
     if len(values) <= FEW_VALUES:
         return np.arange(len(values))
     heavy = counts * QUANTILE_BINS > counts.sum()
-    light, n_bins = np.where(heavy, 0, counts), QUANTILE_BINS - heavy.sum()
+    light = np.where(heavy, 0, counts)
+    n_bins = QUANTILE_BINS - heavy.sum()
     bins = (2 * light.cumsum() - light) * n_bins // (2 * light.sum())
     bins[heavy] = n_bins + np.arange(heavy.sum())
     return _without_empty(bins)
@@ -29,7 +30,8 @@ def kde_bins(values: Array, counts: Array) -> Array:
     if len(values) == 1:
         return np.zeros(1, int)
     column = np.repeat(values, counts)
-    deviation, quartile_range = column.std(ddof=1), np.ptp(np.percentile(column, [25, 75]))
+    deviation = column.std(ddof=1)
+    quartile_range = np.ptp(np.percentile(column, [25, 75]))
     width = 0.9 * (min(deviation, quartile_range / 1.34) or deviation) * len(column) ** -0.2
     grid = np.linspace(values[0], values[-1], KDE_POINTS)
     density = sum(

@@ -121,13 +121,16 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
             raise ValueError("The 'mean' aggregator takes no weights; use 'weighted_mean'.")
         values, nominal = check_mixed(X, self.categorical_features)
         validate_data(self, X, skip_check_array=True)
-        target, seed = check_target(y, values.shape[0]), draw_seeds(self.random_state, 1)[0]
+        target = check_target(y, values.shape[0])
+        seed = draw_seeds(self.random_state, 1)[0]
 
-        size, self.size_scores_ = self.n_features_to_select, None
+        size = self.n_features_to_select
+        self.size_scores_ = None
         if size == "auto":
 
             def rank(rows: Array, most: int) -> tuple[Array, Matrix]:
-                filled, part = fill_gaps(values, rows), clone(self)
+                filled = fill_gaps(values, rows)
+                part = clone(self)
                 part._rank(filled[rows], nominal, target.take(rows), most, seed)
                 return np.argsort(part.ranks_), filled
 
@@ -147,20 +150,20 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         return self
 
     def _rank(self, X: Matrix, nominal: Array, target: Target, picks: int, seed: int) -> None:
-        filters, lines = name_filters(self.filters), class_columns(target)
+        filters = name_filters(self.filters)
+        lines = class_columns(target)
         evidence = Evidence(X, nominal, lines, self.discretize, self.n_neighbors, seed, self.n_jobs)
         varied = evidence.levels.codes.sizes > 1
         if not varied.any():
             binned = " once binned" if self.discretize == "kde" else ""
             raise ValueError(f"Every feature is constant{binned}, so there is nothing to rank.")
-        names, signs = (
-            list(filters),
-            np.array([-1 if wanted_low(f) else 1 for f in filters.values()]),
-        )
+        names = list(filters)
+        signs = np.array([-1 if wanted_low(f) else 1 for f in filters.values()])
         gains = signs * np.column_stack([evidence.score(entry) for entry in filters.values()])
         weights = criterion_weights(gains[varied], self._weights_in_order(names))
 
-        self.scores_, push = np.zeros(len(varied)), np.zeros(gains.shape)
+        self.scores_ = np.zeros(len(varied))
+        push = np.zeros(gains.shape)
         self.scores_[varied] = AGGREGATORS[self.aggregator](gains[varied], weights)
         push[varied] = pushes(gains[varied], weights)
         order = _best_first(self.scores_, varied)
@@ -198,7 +201,8 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         picks: int,
     ) -> Array:
         """Order the features one pick at a time, updating `gains` and `push` of those left."""
-        left, chosen = varied.copy(), list[int]()
+        left = varied.copy()
+        chosen = list[int]()
         total, most, scores = np.zeros((3, len(varied)))
         while left.any():
             scores[left] = AGGREGATORS[self.aggregator](gains[left], weights)
@@ -209,7 +213,8 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
             chosen.append(int(np.where(left, scores.round(12), -np.inf).argmax()))
             left[chosen[-1]] = False
             alike = likeness.of(np.array(chosen[-1:]))[0]
-            total, most = total + alike, np.maximum(most, alike)
+            total = total + alike
+            most = np.maximum(most, alike)
             if column is not None:
                 gains[left, column] = -total[left] / len(chosen)
         rest = _best_first(scores, left)

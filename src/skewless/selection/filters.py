@@ -144,7 +144,8 @@ class Evidence:
                 return self._apply(Filter(chi2), self.X - np.minimum(column_ranges(self.X)[0], 0))
 
     def _apply(self, entry: Filter, X: Matrix) -> Array:
-        sources, sign = np.arange(X.shape[1]), -1 if wanted_low(entry) else 1
+        sources = np.arange(X.shape[1])
+        sign = -1 if wanted_low(entry) else 1
         if self.nominal.any():
             encoder = OneHotEncoder(max_categories=100).fit(nominal := to_dense(X[:, self.nominal]))
             sizes = [min(len(levels), 100) for levels in encoder.categories_]

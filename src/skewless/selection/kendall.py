@@ -91,8 +91,10 @@ def kendall_matrix(X: Table, *, n_jobs: int | None = None) -> Table:
         raise ValueError("τ needs ordered values, but X has columns of text or categories.")
     width = values.shape[1]
     levels = Levels.of(fill_gaps(values), n_jobs)
-    table, pairs = levels.codes, all_pairs(levels.codes)
-    taus, one_by_one = np.empty((width, width)), np.ones(width, bool)
+    table = levels.codes
+    pairs = all_pairs(levels.codes)
+    taus = np.empty((width, width))
+    one_by_one = np.ones(width, bool)
     sorting_work = width**2 * (200 * table.n_rows + 500_000)
     if min(table_work(table), sign_work(table, pairs)) < sorting_work:
         taus = _all_taus(levels, n_jobs)
@@ -111,8 +113,11 @@ def _tau_of_known(pair: Array) -> float:
 
 
 def _all_taus(levels: Levels, n_jobs: int | None) -> Array:
-    table, width, pairs = levels.codes, len(levels.values), all_pairs(levels.codes)
-    balances, untied = np.zeros((width, width)), np.zeros(width)
+    table = levels.codes
+    width = len(levels.values)
+    pairs = all_pairs(levels.codes)
+    balances = np.zeros((width, width))
+    untied = np.zeros(width)
 
     def add(taus: SignTaus | TableTaus) -> None:
         def add_block(block: slice) -> None:
@@ -140,10 +145,12 @@ def _pack_signs(table: Codes, start: int, stop: int, ends: Array, bits: Array) -
         for word in range(bits.shape[2]):
             differ = larger = np.uint64(0)
             for pair in range(np.uint64(64 * word), np.uint64(64 * word + 64)):
-                first, second = levels[ends[0, pair]], levels[ends[1, pair]]
+                first = levels[ends[0, pair]]
+                second = levels[ends[1, pair]]
                 differ = differ + differ + np.uint64(first != second)
                 larger = larger + larger + np.uint64(first > second)
-            bits[column, 0, word], bits[column, 1, word] = differ, larger
+            bits[column, 0, word] = differ
+            bits[column, 1, word] = larger
 
 
 @kernel
@@ -179,7 +186,8 @@ def _table_balances(
     balances = np.zeros((len(columns), width))
     for place, a in enumerate(columns):
         entries = slice(table.starts[a], table.starts[a + 1])
-        rows, codes = table.rows[entries], table.codes[entries]
+        rows = table.rows[entries]
+        codes = table.codes[entries]
         # Walk up the column's levels, holding the rows at this level, below it and off the base.
         here, below, off_base = np.zeros((3, len(counts)), np.int64)
         _tally(rows, slots, row_starts, off_base)
@@ -191,7 +199,9 @@ def _table_balances(
                 _tally(rows[codes == level], slots, row_starts, here)
             total = counts[offsets[a] + level]
             for b in range(width):
-                start, stop, base = offsets[b], offsets[b + 1], offsets[b] + table.base[b]
+                start = offsets[b]
+                stop = offsets[b + 1]
+                base = offsets[b] + table.base[b]
                 here[base] = 0
                 rest = total
                 for slot in range(start, stop):
@@ -200,8 +210,10 @@ def _table_balances(
                 balance = lower_here = lower_below = 0
                 for slot in range(start, stop):
                     balance += here[slot] * lower_below - below[slot] * lower_here
-                    lower_here, lower_below = lower_here + here[slot], lower_below + below[slot]
-                    below[slot], here[slot] = below[slot] + here[slot], 0
+                    lower_here = lower_here + here[slot]
+                    lower_below = lower_below + below[slot]
+                    below[slot] = below[slot] + here[slot]
+                    here[slot] = 0
                 balances[place, b] += balance
     return balances
 

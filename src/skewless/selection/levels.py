@@ -42,7 +42,8 @@ class Levels:
     @classmethod
     def of(cls, X: Matrix, n_jobs: int | None) -> Self:
         """Encode finite features. Dense and sparse ones give the same result."""
-        n_rows, by_column = X.shape[0], X.tocsc() if sparse.issparse(X) else None
+        n_rows = X.shape[0]
+        by_column = X.tocsc() if sparse.issparse(X) else None
 
         every_row = np.arange(n_rows, dtype=np.uint32)
 
@@ -62,7 +63,8 @@ class Levels:
     @classmethod
     def _join(cls, columns: list[_Column], n_rows: int) -> Self:
         values, counts, rows, codes, base = zip(*columns, strict=True)
-        starts, sizes = np.cumsum([0, *map(len, rows)]), np.array([*map(len, values)])
+        starts = np.cumsum([0, *map(len, rows)])
+        sizes = np.array([*map(len, values)])
         joined = Codes(
             np.concatenate(codes), np.concatenate(rows), starts, np.array(base), sizes, n_rows
         )
@@ -74,7 +76,8 @@ class Levels:
         for column, (values, counts) in enumerate(zip(self.values, self.counts, strict=True)):
             bins = np.arange(len(values)) if unchanged[column] else rule(values, counts)
             entries = slice(*self.codes.starts[column : column + 2])
-            rows, codes = self.codes.rows[entries], self.codes.codes[entries]
+            rows = self.codes.rows[entries]
+            codes = self.codes.codes[entries]
             columns.append(_Column(*_merge(bins, counts, rows, codes, self.codes.base[column])))
         return self._join(columns, self.codes.n_rows)
 
@@ -89,9 +92,11 @@ class Levels:
 def _encode(stored: Array, rows: Array, n_rows: int) -> _Column:
     zeros = n_rows - len(rows)
     if zeros > len(rows):  # zero is the base, so one entry can stand for all
-        stored, rows = np.append(stored, 0), np.append(rows, 0)
+        stored = np.append(stored, 0)
+        rows = np.append(rows, 0)
     elif zeros:
-        stored, rows = np.bincount(rows, stored, n_rows), np.arange(n_rows)
+        stored = np.bincount(rows, stored, n_rows)
+        rows = np.arange(n_rows)
     stored = np.ascontiguousarray(stored)
     return _Column(*_number(stored, stored.argsort(), rows.astype(np.uint32, copy=False), n_rows))
 
@@ -100,11 +105,14 @@ def _encode(stored: Array, rows: Array, n_rows: int) -> _Column:
 def _number(
     stored: Array, order: Array, rows: Array, n_rows: int
 ) -> tuple[Array, Array, Array, Array, int]:
-    values, counts = np.empty(len(stored)), np.zeros(len(stored), np.int64)
-    codes, level = np.empty(len(stored), np.uint32), -1
+    values = np.empty(len(stored))
+    counts = np.zeros(len(stored), np.int64)
+    codes = np.empty(len(stored), np.uint32)
+    level = -1
     for entry in order:
         level += level < 0 or stored[entry] != values[level]
-        values[level], codes[entry] = stored[entry], level
+        values[level] = stored[entry]
+        codes[entry] = level
         counts[level] += 1
     counts[codes[-1]] += n_rows - len(stored)
     base = int(counts.argmax())
@@ -119,9 +127,12 @@ def _merge(
     totals = np.zeros(bins.max() + 1, np.int64)
     for level, count in enumerate(counts):
         totals[bins[level]] += count
-    kept_rows, kept_codes, kept = np.empty_like(rows), np.empty_like(codes), 0
+    kept_rows = np.empty_like(rows)
+    kept_codes = np.empty_like(codes)
+    kept = 0
     for entry, code in enumerate(codes):
-        kept_rows[kept], kept_codes[kept] = rows[entry], bins[code]
+        kept_rows[kept] = rows[entry]
+        kept_codes[kept] = bins[code]
         kept += bins[code] != bins[base]
     return np.arange(float(len(totals))), totals, kept_rows[:kept], kept_codes[:kept], bins[base]
 

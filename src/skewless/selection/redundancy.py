@@ -20,7 +20,8 @@ from skewless.selection.tables import dependence
 EXACT_WORK = 4e9
 #: Beyond that, pairs of rows are sampled: as many as this work allows, within these bounds.
 SAMPLED_WORK = 2.5e8
-FEWEST_PAIRS, MOST_PAIRS = 20_000, 1_000_000
+FEWEST_PAIRS = 20_000
+MOST_PAIRS = 1_000_000
 #: If the fewest pairs still exceed `EXACT_WORK`, the mean is over a sample of the other columns.
 FEWEST_PARTNERS = 256
 
@@ -37,10 +38,14 @@ class Likeness:
     def __init__(
         self, levels: Levels, bins: Codes, nominal: Array, seed: int, n_jobs: int | None
     ) -> None:
-        self._bins, self._nominal, self._n_jobs = bins, nominal, n_jobs
-        table, random = levels.codes, np.random.default_rng(seed)
+        self._bins = bins
+        self._nominal = nominal
+        self._n_jobs = n_jobs
+        table = levels.codes
+        random = np.random.default_rng(seed)
         self._varied = table.sizes > 1
-        pairs, width = all_pairs(table), len(table.sizes)
+        pairs = all_pairs(table)
+        width = len(table.sizes)
         work = table_work(table)
         self.sampled_pairs: int | None = None
         self._taus: SignTaus | TableTaus

@@ -22,7 +22,8 @@ _TASKS = 64
 _WHOLE_ROWS = 4000
 #: Up to `ALL_SCORED` rows each is scored. Above that a sample is, which keeps the work level until
 #: it is down to `FEWEST_SCORED` rows.
-ALL_SCORED, FEWEST_SCORED = 20_000, 2000
+ALL_SCORED = 20_000
+FEWEST_SCORED = 2000
 
 
 class _Classes(NamedTuple):
@@ -72,7 +73,8 @@ def relief_scores(
     scale = 1 / np.where(nominal | (high == low), 1, high - low)
     if sparse.issparse(X):
         X = sparse.csr_matrix((X.data * scale[X.indices], X.indices, X.indptr), shape=X.shape)
-        rows, columns = as_rows(X), as_rows(X.T.tocsr())
+        rows = as_rows(X)
+        columns = as_rows(X.T.tocsr())
         lengths = np.asarray(abs(X).minimum(1).sum(axis=1)).ravel()
     else:
         X = np.subtract(X, low, order="C")
@@ -146,17 +148,26 @@ def _dense_distances(X: Array, block: Array, first: int) -> Array:
     """Take two rows against four at a time, so that eight sums stay in registers."""
     apart = np.empty((_BLOCK, len(X)), np.float32)
     for j in range(first, len(X), 4):
-        p, q, r, s = X[j], X[j + 1], X[j + 2], X[j + 3]
+        p = X[j]
+        q = X[j + 1]
+        r = X[j + 2]
+        s = X[j + 3]
         for i in range(0, len(block), 2):
-            a, b = X[block[i]], X[block[min(i + 1, len(block) - 1)]]
+            a = X[block[i]]
+            b = X[block[min(i + 1, len(block) - 1)]]
             ap = aq = ar = as_ = bp = bq = br = bs = np.float32(0)
             for f in range(X.shape[1]):
-                ap, bp = ap + abs(a[f] - p[f]), bp + abs(b[f] - p[f])
-                aq, bq = aq + abs(a[f] - q[f]), bq + abs(b[f] - q[f])
-                ar, br = ar + abs(a[f] - r[f]), br + abs(b[f] - r[f])
-                as_, bs = as_ + abs(a[f] - s[f]), bs + abs(b[f] - s[f])
+                ap = ap + abs(a[f] - p[f])
+                bp = bp + abs(b[f] - p[f])
+                aq = aq + abs(a[f] - q[f])
+                bq = bq + abs(b[f] - q[f])
+                ar = ar + abs(a[f] - r[f])
+                br = br + abs(b[f] - r[f])
+                as_ = as_ + abs(a[f] - s[f])
+                bs = bs + abs(b[f] - s[f])
             for place, (from_a, from_b) in enumerate(((ap, bp), (aq, bq), (ar, br), (as_, bs))):
-                apart[i, j + place], apart[i + 1, j + place] = from_a, from_b
+                apart[i, j + place] = from_a
+                apart[i + 1, j + place] = from_b
     return apart
 
 
@@ -166,7 +177,8 @@ def _sparse_distances(rows: Rows, columns: Rows, lengths: Array, block: Array) -
     for at, i in enumerate(block):
         line = lengths + lengths[i]
         for entry in range(rows.starts[i], rows.starts[i + 1]):
-            column, a = rows.columns[entry], rows.values[entry]
+            column = rows.columns[entry]
+            a = rows.values[entry]
             for other in range(columns.starts[column], columns.starts[column + 1]):
                 b = columns.values[other]
                 line[columns.columns[other]] += _gap(a, b) - _gap(a, 0.0) - _gap(b, 0.0)
@@ -178,11 +190,15 @@ def _sparse_distances(rows: Rows, columns: Rows, lengths: Array, block: Array) -
 @kernel
 def _nearest(apart: Array, among: Array, k: int) -> tuple[Array, float]:
     """Return the k nearest of some rows with any that tie, in row order, and the k-th distance."""
-    least, limit = np.full(k, np.inf), np.inf
-    seen, count = np.empty_like(among), 0
+    least = np.full(k, np.inf)
+    limit = np.inf
+    seen = np.empty_like(among)
+    count = 0
     for j in among:
         if apart[j] <= limit:
-            seen[count], count, place = j, count + 1, k - 1
+            seen[count] = j
+            count = count + 1
+            place = k - 1
             while place and least[place - 1] > apart[j]:
                 least[place] = least[place - 1]
                 place -= 1
@@ -205,12 +221,15 @@ def _add_row(i: int, apart: Array, rows: Rows, classes: _Classes, k: int, totals
     apart[i] = np.inf
     weights = np.zeros(len(apart))
     # With many labels, most classes find their neighbours among the few nearest rows of all.
-    horizon, near = -1.0, np.empty(0, np.uint32)
+    horizon = -1.0
+    near = np.empty(0, np.uint32)
     if len(classes.lines) > 2 and len(apart) > 16 * k:
         near, horizon = _nearest(apart, np.arange(len(apart)).astype(np.uint32), 4 * k)
 
     for group, label in enumerate(classes.label):
-        line, number, known = classes.lines[label], classes.number[group], classes.known[label]
+        line = classes.lines[label]
+        number = classes.number[group]
+        known = classes.known[label]
         among = classes.members[classes.starts[group] : classes.starts[group + 1]]
         wanted = min(k, len(among) - (line[i] == number))
         if line[i] < 0 or wanted == 0:
@@ -234,10 +253,15 @@ def _add_row(i: int, apart: Array, rows: Rows, classes: _Classes, k: int, totals
 
 @kernel
 def _add_gaps(rows: Rows, i: int, j: int, weight: float, totals: Array) -> None:
-    a, a_end, b, b_end = rows.starts[i], rows.starts[i + 1], rows.starts[j], rows.starts[j + 1]
-    values, columns = rows.values, rows.columns
+    a = rows.starts[i]
+    a_end = rows.starts[i + 1]
+    b = rows.starts[j]
+    b_end = rows.starts[j + 1]
+    values = rows.values
+    columns = rows.columns
     if rows.dense:
-        first, second = values[a:a_end], values[b:b_end]
+        first = values[a:a_end]
+        second = values[b:b_end]
         for f in range(len(totals)):
             totals[f] += weight * _gap(first[f], second[f])
         return
@@ -246,4 +270,5 @@ def _add_gaps(rows: Rows, i: int, j: int, weight: float, totals: Array) -> None:
         in_b = a == a_end or (b < b_end and columns[b] <= columns[a])
         gap = _gap(values[a] if in_a else 0.0, values[b] if in_b else 0.0)
         totals[columns[a if in_a else b]] += weight * gap
-        a, b = a + in_a, b + in_b
+        a = a + in_a
+        b = b + in_b

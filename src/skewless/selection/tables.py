@@ -23,7 +23,8 @@ class Dependence(NamedTuple):
 def class_columns(target: Target) -> Array:
     """Return a line of class numbers, -1 if unknown, for each label that has several classes."""
     if target.codes is not None:
-        lines, seen = np.full((1, len(target.codes)), -1), target.codes >= 0
+        lines = np.full((1, len(target.codes)), -1)
+        seen = target.codes >= 0
         lines[0, seen] = np.unique(target.codes[seen], return_inverse=True)[1]
         lines = lines[lines.max(axis=1) > 0]
     else:
@@ -45,7 +46,8 @@ def tau_with_classes(table: Codes, classes: Array) -> Array:
 
 def tau_with_labels(table: Codes, lines: Array, n_jobs: int | None) -> Array:
     """Return the mean of `tau_with_classes` over lines of 0 and 1, ranking each column once."""
-    positives, totals = as_rows(sparse.csr_matrix(lines.T, dtype=float)), lines.sum(axis=1)
+    positives = as_rows(sparse.csr_matrix(lines.T, dtype=float))
+    totals = lines.sum(axis=1)
     blocks = spans(len(table.sizes), 1 + len(table.sizes) // 32)
     taus = map_threads(
         lambda b: _rank_sums(table, b.start, b.stop, positives, totals), blocks, n_jobs
@@ -62,12 +64,14 @@ def auc_with_classes(table: Codes, classes: Array) -> Array:
 def _cross(table: Codes, column: int, classes: Array, totals: Array) -> tuple[Array, Array]:
     """Return the levels × classes counts, and their sums per level."""
     counts = np.zeros((table.sizes[column], len(totals)))
-    sums, base = np.zeros(len(counts)), table.base[column]
+    sums = np.zeros(len(counts))
+    base = table.base[column]
     for group, total in enumerate(totals):
         counts[base, group] = total
         sums[base] += total
     for entry in range(table.starts[column], table.starts[column + 1]):
-        level, group = table.codes[entry], classes[table.rows[entry]]
+        level = table.codes[entry]
+        group = classes[table.rows[entry]]
         if group >= 0:
             counts[level, group] += 1
             counts[base, group] -= 1
@@ -78,7 +82,8 @@ def _cross(table: Codes, column: int, classes: Array, totals: Array) -> tuple[Ar
 
 @kernel
 def _dependence(table: Codes, classes: Array, totals: Array) -> Array:
-    found, n = np.zeros((3, len(table.sizes))), totals.sum()
+    found = np.zeros((3, len(table.sizes)))
+    n = totals.sum()
     for column in range(len(table.sizes)):
         counts, sums = _cross(table, column, classes, totals)
         information = entropies = phi = 0.0
@@ -100,18 +105,23 @@ def _dependence(table: Codes, classes: Array, totals: Array) -> Array:
 
 @kernel
 def _rank_sums(table: Codes, start: int, stop: int, positives: Rows, totals: Array) -> Array:
-    found, n = np.zeros(stop - start), table.n_rows
+    found = np.zeros(stop - start)
+    n = table.n_rows
     for column in range(start, stop):
-        first, last, base = table.starts[column], table.starts[column + 1], table.base[column]
+        first = table.starts[column]
+        last = table.starts[column + 1]
+        base = table.base[column]
         sums = np.zeros(table.sizes[column])
         for code in table.codes[first:last]:
             sums[code] += 1
         sums[base] = n - (last - first)
         below = np.cumsum(sums) - sums
-        ranks, untied = 2 * below + sums - n, (sums * below).sum()
+        ranks = 2 * below + sums - n
+        untied = (sums * below).sum()
         balances = ranks[base] * totals
         for entry in range(first, last):
-            row, gain = table.rows[entry], ranks[table.codes[entry]] - ranks[base]
+            row = table.rows[entry]
+            gain = ranks[table.codes[entry]] - ranks[base]
             for place in range(positives.starts[row], positives.starts[row + 1]):
                 balances[positives.columns[place]] += gain
         if untied > 0:
@@ -124,7 +134,8 @@ def _rank_sums(table: Codes, start: int, stop: int, positives: Rows, totals: Arr
 @kernel
 def _concordance(table: Codes, classes: Array, totals: Array) -> Array:
     """Return |τ-b| and |Somers' D|."""
-    found, n = np.zeros((2, len(table.sizes))), totals.sum()
+    found = np.zeros((2, len(table.sizes)))
+    n = totals.sum()
     for column in range(len(table.sizes)):
         counts, sums = _cross(table, column, classes, totals)
         for group, total in enumerate(totals):

@@ -68,7 +68,8 @@ def multilabel_train_test_split(
         raise ValueError(f"test_size must leave rows on both sides, but it is {test_size!r}.")
     seed = draw_seeds(random_state, 1)[0]
     folds = assign_folds(check_target(Y, n_rows).matrix, [1 - share, share], groups, seed)
-    train, test = np.flatnonzero(folds == 0), np.flatnonzero(folds == 1)
+    train = np.flatnonzero(folds == 0)
+    test = np.flatnonzero(folds == 1)
     return take_rows(X, train), take_rows(X, test), take_rows(Y, train), take_rows(Y, test)
 
 

@@ -44,20 +44,25 @@ def assign_folds(Y: Array, shares: Sequence[float], groups: Table, seed: int | N
     counts = sparse.csr_matrix(
         (np.ones(len(rows)), (units[rows], labels)), shape=(len(sizes), Y.shape[1])
     )
-    by_unit, by_label = as_rows(counts), as_rows(counts.T.tocsr())
+    by_unit = as_rows(counts)
+    by_label = as_rows(counts.T.tocsr())
     turns = random.integers(len(shares), size=len(sizes))
     return _assign(by_unit, by_label, sizes[order], np.array(shares, float), turns)[units]
 
 
 @kernel
 def _assign(by_unit: Rows, by_label: Rows, sizes: Array, shares: Array, turns: Array) -> Array:
-    n_labels, n_folds = len(by_label.starts) - 1, len(shares)
+    n_labels = len(by_label.starts) - 1
+    n_folds = len(shares)
     waiting = np.zeros(n_labels + 1)  # the extra label stands for rows that have none
     for entry, label in enumerate(by_unit.columns):
         waiting[label] += by_unit.values[entry]
-    wanted, rows_wanted = np.outer(waiting, shares), shares * sizes.sum()
-    folds, used = np.full(len(sizes), -1), np.zeros(n_folds, np.bool_)
-    units_left, folds_unused = len(sizes), n_folds
+    wanted = np.outer(waiting, shares)
+    rows_wanted = shares * sizes.sum()
+    folds = np.full(len(sizes), -1)
+    used = np.zeros(n_folds, np.bool_)
+    units_left = len(sizes)
+    folds_unused = n_folds
 
     while units_left:
         label = np.where(waiting > 0, waiting, np.inf).argmin() if waiting.any() else n_labels
@@ -66,14 +71,18 @@ def _assign(by_unit: Rows, by_label: Rows, sizes: Array, shares: Array, turns: A
         else:
             units = np.arange(len(sizes)).astype(np.uint32)
         for unit in units[folds[units] < 0]:
-            best, best_want = -1, (-np.inf, -np.inf)
+            best = -1
+            best_want = (-np.inf, -np.inf)
             for step in range(n_folds):
                 fold = (turns[unit] + step) % n_folds
                 want = (wanted[label, fold], rows_wanted[fold])
                 if want > best_want and not (used[fold] and units_left == folds_unused):
-                    best, best_want = fold, want
-            units_left, folds_unused = units_left - 1, folds_unused - (not used[best])
-            folds[unit], used[best] = best, True
+                    best = fold
+                    best_want = want
+            units_left = units_left - 1
+            folds_unused = folds_unused - (not used[best])
+            folds[unit] = best
+            used[best] = True
             rows_wanted[best] -= sizes[unit]
             for entry in range(by_unit.starts[unit], by_unit.starts[unit + 1]):
                 wanted[by_unit.columns[entry], best] -= by_unit.values[entry]

@@ -86,7 +86,9 @@ def rank_methods(
             records.append([*names, *counts, *p, verdict(balance, p[1])])
 
     ranks = gains.dropna().rank(axis=1, ascending=False)
-    (count, width), friedman, gap = ranks.shape, (math.nan, math.nan), math.nan
+    (count, width) = ranks.shape
+    friedman = (math.nan, math.nan)
+    gap = math.nan
     if count > 1 and width > 2:
         untied = ranks.nunique(axis=1).max() > 1
         friedman = stats.friedmanchisquare(*ranks.T.to_numpy()) if untied else (0, 1)

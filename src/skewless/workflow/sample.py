@@ -20,7 +20,8 @@ def make_sample(rows: int = 1200, random_state: int | None = 0) -> pd.DataFrame:
     heat, shake, pressure, age, load, damp = random.normal(size=(6, rows))
     risks = np.array([heat + load / 2, age + shake / 2, age / 2 - pressure, shake + load / 3])
     risks += 0.7 * random.normal(size=risks.shape)
-    remarks, faults = random.choice(_REMARKS, rows).tolist(), [list[str]() for _ in range(rows)]
+    remarks = random.choice(_REMARKS, rows).tolist()
+    faults = [list[str]() for _ in range(rows)]
     for (fault, (sign, share)), risk in zip(_FAULTS.items(), risks, strict=True):
         for row in np.flatnonzero(risk > np.quantile(risk, 1 - share)):
             faults[row].append(fault)

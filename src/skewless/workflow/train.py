@@ -68,7 +68,8 @@ def train(
     threshold = chosen.settings.get("threshold", threshold)
     aim = None if threshold is None else Aim.parse(threshold)
     algorithm, notes = choose_algorithm(algorithm, len(data), {method: chosen})
-    target, seed = data.target(), draw_seeds(random_state, 1)[0]
+    target = data.target()
+    seed = draw_seeds(random_state, 1)[0]
     selector = selector or EnsembleSelector(random_state=seed, n_jobs=n_jobs)
     size = None if keep is None else parse_size(keep)
     recipe = _Recipe(data, chosen, Setup(algorithm=algorithm, n_jobs=n_jobs), selector, seed)
@@ -86,8 +87,10 @@ def train(
             parts.append(part)
             progress(len(parts), 1 + len(folds), "Tuning thresholds")
 
-    whole, usual = parts[0], 0.5 if blended else 0.0
-    thresholds, missed = np.full(len(data.label_names), usual), list[int]()
+    whole = parts[0]
+    usual = 0.5 if blended else 0.0
+    thresholds = np.full(len(data.label_names), usual)
+    missed = list[int]()
     if aim is not None:
         aim = replace(aim, wary=getattr(chosen.estimator, "_wary", True))
         if folds:
@@ -104,7 +107,8 @@ def train(
         notes.append(
             f"Only one class occurs for {listed(constant)}, so the prediction is constant."
         )
-    unreached, schema = data.Y.columns[missed].tolist(), Schema.of(data, whole.columns)
+    unreached = data.Y.columns[missed].tolist()
+    schema = Schema.of(data, whole.columns)
     return Model(
         method, threshold, thresholds, unreached, schema, whole.encoding, whole.scorer, notes
     )
@@ -129,9 +133,14 @@ class _Fit(NamedTuple):
 
 def _fit(recipe: _Recipe, job: tuple[tuple[Array, Array] | None, Size | None]) -> _Fit:
     """Fit every step on all rows, or on a fold's training rows and then score its others."""
-    (fold, size), setup, seed, notes = job, recipe.setup, recipe.seed, list[str]()
+    (fold, size) = job
+    setup = recipe.setup
+    seed = recipe.seed
+    notes = list[str]()
     rows = recipe.data if fold is None else recipe.data.take(fold[0])
-    columns, target, held_out = rows.learnt_columns, rows.target(), np.empty(0)
+    columns = rows.learnt_columns
+    target = rows.target()
+    held_out = np.empty(0)
     scorer: Scorer
     with warnings_as_notes(notes):
         if size is not None:

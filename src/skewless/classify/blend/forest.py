@@ -15,17 +15,20 @@ from skewless.core.kernels import Rows, as_rows, kernel
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 
-MOST_TREES, FEWEST_TREES = 128, 48
+MOST_TREES = 128
+FEWEST_TREES = 48
 #: Between those bounds, the trees of a forest see about this many rows in all.
 FOREST_ROWS = 500_000
 #: Above this many rows each tree leaves out a half, not a quarter, and it never sees more than
 #: `TREE_ROWS`.
-HALVED_ABOVE, TREE_ROWS = 40_000, 100_000
+HALVED_ABOVE = 40_000
+TREE_ROWS = 100_000
 #: A node is split while it has this share of a tree's rows, which bounds the size of the model.
 SPLIT_SHARE = 1 / 4000
 #: Above `WIDEST` columns a tree uses `TREE_COLUMNS` of them. On all, its time would grow with
 #: rows × columns, even for sparse text.
-WIDEST, TREE_COLUMNS = 1000, 400
+WIDEST = 1000
+TREE_COLUMNS = 400
 #: Votes are drawn this far towards the label's rate, so that none is a certainty.
 DOUBT = 0.03
 
@@ -68,15 +71,14 @@ class Forest:
         A split tries `tried` of the columns. A tree fits at most `mixtures` random mixtures of
         the labels, so its cost hardly depends on how many there are.
         """
-        n_rows, random = len(lessons.Y), np.random.default_rng(seed)
+        n_rows = len(lessons.Y)
+        random = np.random.default_rng(seed)
         ways = min(4 if n_rows <= HALVED_ABOVE else 2, lessons.units.max() + 1)
         rounds = int(np.clip(FOREST_ROWS // n_rows, FEWEST_TREES, MOST_TREES)) // ways
         folds = np.array([lessons.folds(ways, random) for _ in range(rounds)], np.int8)
         left_out = (folds[:, None] == np.arange(ways)[:, None]).reshape(-1, n_rows)
-        grower, seeds = (
-            _Grower(lessons, tried, mixtures),
-            random.integers(2**31, size=len(left_out)),
-        )
+        grower = _Grower(lessons, tried, mixtures)
+        seeds = random.integers(2**31, size=len(left_out))
         trees = map_threads(
             lambda t: grower.grow(~left_out[t], seeds[t]), range(len(seeds)), n_jobs
         )
@@ -108,13 +110,12 @@ class Forest:
 
     def fits(self, width: int, n_labels: int) -> bool:
         """Whether every walk down a tree stays inside the arrays, and ends."""
-        places, inner = np.arange(len(self.cuts)), self.columns >= 0
+        places = np.arange(len(self.cuts))
+        inner = self.columns >= 0
         if not self.cuts.shape == self.columns.shape == self.children.shape == places.shape:
             return False
-        low, high = (
-            np.where(inner, places + 1, 0),
-            np.where(inner, len(places), self.leaves.shape[0]),
-        )
+        low = np.where(inner, places + 1, 0)
+        high = np.where(inner, len(places), self.leaves.shape[0])
         return bool(
             all(part.dtype.kind == "i" for part in (self.roots, self.columns, self.children))
             and sparse.issparse(self.leaves)
@@ -130,7 +131,9 @@ class _Grower:
     """What all the trees of a forest share."""
 
     def __init__(self, lessons: Lessons, tried: float | str, mixtures: int) -> None:
-        self._lessons, self._tried, self._mixtures = lessons, tried, mixtures
+        self._lessons = lessons
+        self._tried = tried
+        self._mixtures = mixtures
         # Trees work in float32, and take a spread under 1e-7 for none. So they get columns
         # that are shifted and scaled, and their cuts are turned back afterwards.
         X = lessons.X
@@ -143,10 +146,13 @@ class _Grower:
         self._aims = lessons.surprises / (lessons.rates * (1 - lessons.rates)).astype("f") ** 0.25
 
     def grow(self, seen: Array, seed: int) -> tuple[_Nodes, Matrix]:
-        random, rows = np.random.default_rng(seed), np.flatnonzero(seen)
+        random = np.random.default_rng(seed)
+        rows = np.flatnonzero(seen)
         if len(rows) > TREE_ROWS:
             rows = np.sort(random.choice(rows, TREE_ROWS, replace=False))
-        X, aims, weights = self._X[rows], self._aims[rows], self._lessons.weights[rows]
+        X = self._X[rows]
+        aims = self._aims[rows]
+        weights = self._lessons.weights[rows]
         if aims.shape[1] > self._mixtures:
             aims = aims @ random.standard_normal((aims.shape[1], self._mixtures), np.float32)
         used = np.arange(X.shape[1])
@@ -161,10 +167,8 @@ class _Grower:
         tree = grown.fit(by_column, aims, weights, check_input=False).tree_
 
         is_leaf = tree.children_left < 0
-        numbers, columns = (
-            np.cumsum(is_leaf) - 1,
-            np.where(is_leaf, -1, used[np.maximum(tree.feature, 0)]),
-        )
+        numbers = np.cumsum(is_leaf) - 1
+        columns = np.where(is_leaf, -1, used[np.maximum(tree.feature, 0)])
         cuts = np.where(is_leaf, 0, tree.threshold * self._span[columns] + self._low[columns])
         children = np.where(is_leaf, numbers, tree.children_right)
         members = sparse.csr_matrix((weights, (numbers[tree.apply(X)], np.arange(len(rows)))))
@@ -184,11 +188,14 @@ def _most_correlated(X: Matrix, aims: Array) -> Array:
 def _shares(members: Rows, rows: Array, Y: Array, rates: Array) -> Array:
     """Return each leaf's share of positives, or the label's rate where none of it is known."""
     shares = np.empty((len(members.starts) - 1, len(rates)), np.float32)
-    positive, known = np.empty(len(rates)), np.empty(len(rates))
+    positive = np.empty(len(rates))
+    known = np.empty(len(rates))
     for leaf in range(len(shares)):
-        positive[:], known[:] = 0, 0
+        positive[:] = 0
+        known[:] = 0
         for entry in range(members.starts[leaf], members.starts[leaf + 1]):
-            labels, weight = Y[rows[members.columns[entry]]], members.values[entry]
+            labels = Y[rows[members.columns[entry]]]
+            weight = members.values[entry]
             for label in range(len(rates)):
                 positive[label] += weight * (labels[label] == 1)
                 known[label] += weight * (labels[label] >= 0)
@@ -199,15 +206,21 @@ def _shares(members: Rows, rows: Array, Y: Array, rates: Array) -> Array:
 
 @kernel
 def _add_votes(rows: Rows, nodes: _Nodes, leaves: Rows, voting: Array, votes: Array) -> None:
-    values, held, columns, children = rows.values, rows.columns, nodes.columns, nodes.children
+    values = rows.values
+    held = rows.columns
+    columns = nodes.columns
+    children = nodes.children
     for tree, root in enumerate(nodes.roots):
         for row in np.flatnonzero(voting[tree]):
-            node, start, stop = root, rows.starts[row], rows.starts[row + 1]
+            node = root
+            start = rows.starts[row]
+            stop = rows.starts[row + 1]
             while columns[node] >= 0:
                 if rows.dense:
                     value = values[start + columns[node]]
                 else:
-                    low, high = start, stop
+                    low = start
+                    high = stop
                     while low < high:
                         middle = (low + high) // 2
                         before = held[middle] < columns[node]

@@ -11,7 +11,8 @@ from skewless.core.types import Array
 
 #: How hard the shared weights are drawn to 0, and each label's to the shared ones, per unit of
 #: standardised evidence. The second of each pair is for the intercept.
-SHARED_PULL, OWN_PULL = (2.0, 0.01), (20.0, 1.0)
+SHARED_PULL = (2.0, 0.01)
+OWN_PULL = (20.0, 1.0)
 _CELLS = 200_000
 _MOST_STEPS = 30
 
@@ -30,11 +31,14 @@ def fit_weights(evidence: Sequence[Array], lessons: Lessons, n_jobs: int | None)
     features = np.ones((n_labels, len(spreads), n_rows), np.float32)
     for at, part in enumerate(evidence):
         features[:, at] = part.T / spreads[at]
-    truth, priors = np.ascontiguousarray(lessons.Y.T), logit(lessons.rates)[:, None]
+    truth = np.ascontiguousarray(lessons.Y.T)
+    priors = logit(lessons.rates)[:, None]
 
     def slopes(labels: slice, weights: Array) -> Slopes:
-        given, known = features[labels].astype(float), ~np.isnan(truth[labels]) * lessons.weights
-        odds, positive = priors[labels] + (weights[:, None] @ given)[:, 0], truth[labels] == 1
+        given = features[labels].astype(float)
+        known = ~np.isnan(truth[labels]) * lessons.weights
+        odds = priors[labels] + (weights[:, None] @ given)[:, 0]
+        positive = truth[labels] == 1
         chances = expit(odds)
         loss = -np.log(np.where(positive, chances, 1 - chances) + 1e-300)
         gradient = given @ (known * (chances - positive))[..., None]
@@ -63,12 +67,15 @@ def _minimise(slopes: Callable[[Array], Slopes], centre: Array, pull: tuple[floa
     """Run Newton's method on several problems at once, halving any step that goes uphill."""
     bounded = np.arange(centre.shape[1]) < centre.shape[1] - 1
     pulls = np.where(bounded, *pull)
-    best, tried, least = centre.copy(), centre.copy(), np.full(len(centre), np.inf)
+    best = centre.copy()
+    tried = centre.copy()
+    least = np.full(len(centre), np.inf)
     for _ in range(_MOST_STEPS):
         loss, gradient, curvature = slopes(tried)
         loss = loss + (tried - centre) ** 2 @ pulls / 2
         better = loss <= least
-        best[better], least[better] = tried[better], loss[better]
+        best[better] = tried[better]
+        least[better] = loss[better]
         gradient = gradient + pulls * (tried - centre)
         pinned = bounded & (tried <= 1e-3) & (gradient > 0)
         stiffness = np.eye(len(pulls)) * (pulls + 1e15 * pinned)[:, None]

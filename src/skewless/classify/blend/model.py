@@ -96,7 +96,8 @@ class Blend:
         n_jobs: int | None,
     ) -> Self:
         """Fit both logistic models on the members' held-out evidence."""
-        varied, positive = has_both_classes(lessons.Y), lessons.Y == 1
+        varied = has_both_classes(lessons.Y)
+        positive = lessons.Y == 1
         rates = np.where(varied, lessons.rates, positive.any(axis=0))
         first = fit_weights(evidence, lessons, n_jobs)
         marks = sparse.csr_matrix(positive & varied, dtype=float)
@@ -131,7 +132,8 @@ class Blend:
 
     def fits(self, width: int, n_outputs: int) -> bool:
         """Whether its arrays fit together, and take and give so many columns."""
-        n_labels, count = len(self.rates), len(self.members)
+        n_labels = len(self.rates)
+        count = len(self.members)
         shapes = [part.shape for part in (self.rates, self.first, self.second, self.together)]
         paired = self.exclusive and n_labels == 1 and self.rates[0] < 1
         return (

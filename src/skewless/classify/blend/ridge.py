@@ -14,7 +14,8 @@ from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 
 #: Up to this many rows, kernels are exact. Above it they have `CENTRES` sampled centres.
-EXACT_ROWS, CENTRES = 4000, 2000
+EXACT_ROWS = 4000
+CENTRES = 2000
 
 #: The penalties to try for each shape of kernel.
 PENALTIES = {
@@ -35,7 +36,8 @@ class LinearRidge:
     @classmethod
     def fit(cls, lessons: Lessons, seed: int, n_jobs: int | None) -> tuple[Self, Array]:
         """Return the model and each row's held-out evidence."""
-        view, penalties = View.fit(lessons.X, unit_length=True), PENALTIES["linear"]
+        view = View.fit(lessons.X, unit_length=True)
+        penalties = PENALTIES["linear"]
         X = view.of(lessons.X)
         if X.shape[0] <= EXACT_ROWS:
             K = safe_sparse_dot(X, X.T, dense_output=True)
@@ -77,9 +79,11 @@ class KernelRidge:
         cls, lessons: Lessons, seed: int, n_jobs: int | None, *, shape: str
     ) -> tuple[Self, Array]:
         """Return the model and each row's held-out evidence."""
-        gaussian, penalties = shape == "gaussian", PENALTIES[shape]
+        gaussian = shape == "gaussian"
+        penalties = PENALTIES[shape]
         view = View.fit(lessons.X, unit_length=gaussian, weighted=gaussian)
-        X, n_rows = view.of(lessons.X), len(lessons.Y)
+        X = view.of(lessons.X)
+        n_rows = len(lessons.Y)
         exact = n_rows <= EXACT_ROWS
         centres = X if exact else X[np.random.default_rng(seed).choice(n_rows, CENTRES, False)]
         middle = np.asarray(centres.mean(axis=0)).ravel()

@@ -55,12 +55,14 @@ def _invert_cholesky(K: Array) -> None:
         K[:] = lapack.dtrtri(np.linalg.cholesky(K.astype(float)), lower=True)[0]
         return
     half = len(K) // 2
-    first, second = K[:half, :half], K[half:, half:]
+    first = K[:half, :half]
+    second = K[half:, half:]
     _invert_cholesky(first)
     below = K[half:, :half] @ first.T
     second -= below @ below.T
     _invert_cholesky(second)
-    K[half:, :half], K[:half, half:] = -(second @ (below @ first)), 0
+    K[half:, :half] = -(second @ (below @ first))
+    K[:half, half:] = 0
 
 
 def on_basis(
@@ -81,7 +83,8 @@ def on_basis(
     blocks = [[rows[part] for part in spans(len(rows), _BLOCK)] for rows in members]
 
     def add_up(fold: int) -> tuple[Array, Array]:
-        gram, pulls = np.zeros_like(roughness), np.zeros((len(roughness), len(lessons.rates)))
+        gram = np.zeros_like(roughness)
+        pulls = np.zeros((len(roughness), len(lessons.rates)))
         for rows in blocks[fold]:
             root = np.sqrt(lessons.weights[rows])[:, None]
             features = to_dense(basis(rows)) * root
@@ -90,7 +93,8 @@ def on_basis(
         return gram, pulls
 
     grams, pulls = zip(*map_threads(add_up, range(len(members)), n_jobs), strict=True)
-    gram, pull = sum(grams), sum(pulls)
+    gram = sum(grams)
+    pull = sum(pulls)
 
     def solve(fold: int | None, penalty: float) -> Array:
         if fold is None:

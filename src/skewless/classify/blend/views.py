@@ -26,7 +26,8 @@ class View:
         Columns that are mostly zero are counts or flags instead: they stay sparse, and are at
         most 1. `weighted` standardises the measurements, and weighs the others by IDF.
         """
-        n_rows, (low, high) = X.shape[0], column_ranges(X)
+        n_rows = X.shape[0]
+        (low, high) = column_ranges(X)
         filled = np.asarray((X != 0).sum(axis=0)).ravel()
         moments = StandardScaler(with_mean=False).fit(X)
         spread = moments.scale_ if weighted else np.where(high > low, high - low, 1)

@@ -26,7 +26,8 @@ _NEEDS_RESAMPLES = "This selection was made once; make it with resamples=5 or mo
 
 def plot_ranking(result: Selection, ax: Axes | None = None, *, most: int = 20) -> Axes:
     """Draw how far each filter pushes each of the `most` best columns above or below average."""
-    ax, best = style.prepared(ax), result.ranking.head(most)
+    ax = style.prepared(ax)
+    best = result.ranking.head(most)
     above, below = np.zeros((2, len(best)))
     for name, (colour, hatch) in zip(result.selector.weights_.index, cycle(_FILLS)):
         push = best[f"{name}_push"].to_numpy()
@@ -38,7 +39,8 @@ def plot_ranking(result: Selection, ax: Axes | None = None, *, most: int = 20) -
         }
         start = np.where(push > 0, above, below)
         ax.barh(range(len(best)), push, left=start, label=f" {name.replace('_', ' ')}", **look)
-        above, below = above + np.maximum(push, 0), below + np.minimum(push, 0)
+        above = above + np.maximum(push, 0)
+        below = below + np.minimum(push, 0)
     ax.axvline(0, color=INK, linewidth=0.8)
     if len(result.kept) < len(best):
         ax.axhline(len(result.kept) - 0.5, color=INK, linestyle=":", label="last one kept")
@@ -58,7 +60,8 @@ def plot_sizes(
     if isinstance(result, Selection):
         if (curve := result.size_curve) is None:
             raise ValueError(_NEEDS_RESAMPLES)
-        ax, metric = style.prepared(ax), result.selector.scoring
+        ax = style.prepared(ax)
+        metric = result.selector.scoring
         ax.errorbar(
             100 * curve["share"],
             curve["mean"],
@@ -73,7 +76,8 @@ def plot_sizes(
     else:
         if not result.origins.trial.sizes:
             raise ValueError("This comparison kept all columns; make it with keep.")
-        ax, metric = style.prepared(ax), result.metric
+        ax = style.prepared(ax)
+        metric = result.metric
         _draw_choosers(result, ax, dataset)
     ax.set(xscale="log", xlabel="share of the columns kept", ylabel=METRIC_TITLES[metric])
     low = ax.get_xlim()[0]
@@ -111,7 +115,8 @@ def plot_stability(result: Selection, ax: Axes | None = None, *, most: int = 20)
     """Draw how often each of the `most` best columns was chosen again on half of the rows."""
     if result.stability is None:
         raise ValueError(_NEEDS_RESAMPLES)
-    ax, best = style.prepared(ax), result.ranking.head(most).reset_index()
+    ax = style.prepared(ax)
+    best = result.ranking.head(most).reset_index()
     for name, part, colour in (
         ("kept", best[best["kept"]], BLUE),
         ("not kept", best[~best["kept"]], PALE),

@@ -39,7 +39,8 @@ def plot_differences(
     result: Comparison, ax: Axes | None = None, *, dataset: str | None = None
 ) -> Axes:
     """Draw each method's difference from the baseline, with its 95% interval."""
-    ax, rows = style.prepared(ax), standings_of(result, dataset)
+    ax = style.prepared(ax)
+    rows = standings_of(result, dataset)
     rows = rows[rows["method"] != result.baseline].reset_index()
     ax.axvline(0, color=INK, linewidth=0.8)
     for verdict, (colour, marker) in _VERDICTS.items():
@@ -57,7 +58,8 @@ def plot_differences(
 
 def plot_folds(result: Comparison, ax: Axes | None = None, *, dataset: str | None = None) -> Axes:
     """Draw each method's scores on the splits, as dots within a violin."""
-    ax, rows = style.prepared(ax), standings_of(result, dataset)
+    ax = style.prepared(ax)
+    rows = standings_of(result, dataset)
     folds = result.folds[result.folds["dataset"] == rows["dataset"].iloc[0]]
     for at, method in enumerate(rows["method"]):
         scores = folds.loc[folds["method"] == method, result.metric].dropna().to_numpy()
@@ -80,7 +82,8 @@ def plot_quality_time(
     result: Comparison, ax: Axes | None = None, *, dataset: str | None = None
 ) -> Axes:
     """Draw each method's mean score against its time. Filled marks are unbeaten on both."""
-    ax, rows = style.prepared(ax), standings_of(result, dataset).dropna(subset="mean")
+    ax = style.prepared(ax)
+    rows = standings_of(result, dataset).dropna(subset="mean")
     front = rows[rows["seconds"] == rows["seconds"].cummin()]
     ax.plot(rows["seconds"], rows["mean"], "o", color=GREY, markerfacecolor="white")
     ax.plot(front["seconds"], front["mean"], "o", color=BLUE)
@@ -110,7 +113,8 @@ def plot_critical_difference(result: Comparison | Ranking, ax: Axes | None = Non
     ranking = result if isinstance(result, Ranking) else result.across()
     if np.isnan(gap := ranking.critical_difference):
         raise ValueError("Ranks need two methods that both have scores on two data sets.")
-    ax, ranks = style.prepared(ax), ranking.mean_ranks.to_numpy()
+    ax = style.prepared(ax)
+    ranks = ranking.mean_ranks.to_numpy()
     ends = np.searchsorted(ranks, ranks + gap) - 1
     groups = [(a, b) for a, b in enumerate(ends) if b > a and (a == 0 or b > ends[a - 1])]
     depth = len(groups) + 1
@@ -143,7 +147,8 @@ def plot_precision_recall(
         "before": (GREY, "--", "s"),
         "after": (BLUE, "-", "o"),
     }.items():
-        method, point = advice.sides[side], advice.labels.loc[label, side]
+        method = advice.sides[side]
+        point = advice.labels.loc[label, side]
         curve = result.curves.loc[(rows["dataset"].iloc[0], method, label)]
         cut = "" if np.isnan(point["threshold"]) else f", threshold {point['threshold']:.3g}"
         ax.plot(RECALLS, curve, line, color=colour, label=f" {style.short(method)}{cut}")

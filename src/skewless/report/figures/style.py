@@ -9,15 +9,15 @@ from matplotlib.axes import Axes
 
 from skewless.report.words import visible
 
-BLUE, ORANGE, GREEN, RED, SKY, PURPLE = (
-    "#0072b2",
-    "#e69f00",
-    "#009e73",
-    "#d55e00",
-    "#56b4e9",
-    "#cc79a7",
-)
-GREY, PALE, INK = "#6b7280", "#d9dde3", "#1c2330"
+BLUE = "#0072b2"
+ORANGE = "#e69f00"
+GREEN = "#009e73"
+RED = "#d55e00"
+SKY = "#56b4e9"
+PURPLE = "#cc79a7"
+GREY = "#6b7280"
+PALE = "#d9dde3"
+INK = "#1c2330"
 
 #: Up to this many things are each named along an axis.
 MOST_NAMED = 30

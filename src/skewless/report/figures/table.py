@@ -21,10 +21,8 @@ MARKS = {
 
 def plot_label_frequencies(result: Profile, ax: Axes | None = None) -> Axes:
     """Draw each label's positives: as bars, or above 30 labels as a curve over their ranks."""
-    ax, labels = (
-        style.prepared(ax),
-        result.labels.sort_values("positives", ascending=False, kind="stable"),
-    )
+    ax = style.prepared(ax)
+    labels = result.labels.sort_values("positives", ascending=False, kind="stable")
     if len(labels) <= MOST_NAMED:
         bars = ax.barh(range(len(labels)), labels["positives"], color=BLUE)
         ax.bar_label(bars, fmt="{:,.0f}", padding=2, fontsize="small")
@@ -42,7 +40,8 @@ def plot_label_frequencies(result: Profile, ax: Axes | None = None) -> Axes:
 
 def plot_co_occurrence(result: Profile, ax: Axes | None = None, *, most: int = 15) -> Axes:
     """Draw, for the `most` commonest labels, the share of each one's rows that have each other."""
-    ax, shares = style.prepared(ax), result.co_occurrence(most)
+    ax = style.prepared(ax)
+    shares = result.co_occurrence(most)
     places = np.arange(len(shares))
     hidden = np.where(places[:, None] == places, np.nan, shares)
     top = max(np.nanmax([0, *hidden.ravel()]), 0.05)
@@ -58,10 +57,8 @@ def plot_co_occurrence(result: Profile, ax: Axes | None = None, *, most: int = 1
 
 def plot_overlap(result: Profile, ax: Axes | None = None) -> Axes:
     """Draw the other class's share of the natural neighbours of each label's rarer rows."""
-    ax, labels = (
-        style.prepared(ax),
-        result.labels.sort_values("positives", ascending=False, kind="stable"),
-    )
+    ax = style.prepared(ax)
+    labels = result.labels.sort_values("positives", ascending=False, kind="stable")
     chance = 1 - 1 / (1 + labels["imbalance_ratio"])
     if len(labels) <= MOST_NAMED:
         ax.barh(range(len(labels)), labels["overlap"], color=BLUE, label="overlap")
@@ -89,7 +86,8 @@ def plot_nanuml(result: Profile, label: str, ax: Axes | None = None, *, alpha: f
         raise ValueError(f"There is no label {label!r}; {suggestion(label, names)}")
     if (found := result.undersampling(alpha)) is None:
         raise ValueError("This profile has no neighbours; make it with algorithm='approximate'.")
-    ax, counts = style.prepared(ax), found.counts.loc[label]
+    ax = style.prepared(ax)
+    counts = found.counts.loc[label]
     for role, (marker, colour, size) in MARKS.items():
         x, y = found.points[found.roles[label] == ROLES.index(role)].T
         ax.scatter(

@@ -46,13 +46,17 @@ def run(
     trial: Trial, tasks: list[Task], seed: int, cache: Cache | None
 ) -> Iterator[tuple[Place, Outcome | Failure, bool]]:
     """Yield each outcome as it comes, and whether it came from the cache."""
-    treatments, jobs, keys = trial.treatments(), [], {}
+    treatments = trial.treatments()
+    jobs = []
+    keys = {}
     spread = cluster_threads() > 0
     described = {one: describe(trial, one) if cache else None for one in treatments}
     for number, task in enumerate(tasks):
         data = fingerprint(task.data, task.test_features) if cache else ""
         for at, state in enumerate(draw_seeds(seed, len(task.splits))):
-            place, split, missing = Place(number, at), task.splits[at], []
+            place = Place(number, at)
+            split = task.splits[at]
+            missing = []
             rows = fingerprint(data, split.train, split.test, str(state)) if cache else ""
             for one in treatments:
                 if cache and described[one]:
@@ -83,7 +87,8 @@ def _batches(trial: Trial, treatments: list[Treatment]) -> list[list[Treatment]]
 
 def _outcomes(trial: Trial, task: Task, job: _Job) -> Iterator[Outcome | Failure]:
     split = task.splits[job.place.split]
-    train, test = task.data.take(split.train), task.test_features.take(split.test)
+    train = task.data.take(split.train)
+    test = task.test_features.take(split.test)
     return trial.run(train, test, job.seed, job.treatments)
 
 

@@ -28,7 +28,9 @@ class Records:
     """The scores of a run. A method that fails on any split of a data set has none for it."""
 
     def __init__(self, trial: Trial, tasks: list[Task], keep_predictions: bool) -> None:
-        self._trial, self._tasks, self._keep_predictions = trial, tasks, keep_predictions
+        self._trial = trial
+        self._tasks = tasks
+        self._keep_predictions = keep_predictions
         self._order = {one.name: at for at, one in enumerate(trial.treatments())}
         self._records: dict[tuple[int, int, int], _Record] = {}
         self._failures: dict[tuple[int, int], tuple[int, Failure]] = {}
@@ -47,7 +49,8 @@ class Records:
 
     def _score(self, place: Place, outcome: Outcome) -> _Record:
         task = self._tasks[place.task]
-        split, names = task.splits[place.split], task.data.label_names
+        split = task.splits[place.split]
+        names = task.data.label_names
         truth = task.test_labels[split.test]
         scores = measure(truth, outcome.predicted, outcome.scores, names)
         key = {"dataset": task.data.name, "method": outcome.method}
@@ -81,7 +84,8 @@ class Records:
         kept = {k: r for k, r in sorted(self._records.items()) if k[::2] not in self._failures}
         if not kept:
             raise ValueError(failed[0])
-        records, predictions = list(kept.values()), None
+        records = list(kept.values())
+        predictions = None
         if self._keep_predictions:
             by_row = pd.concat([record.predictions for record in records])
             predictions = by_row.sort_values(["repeat", "row"], kind="stable").reset_index(
@@ -117,7 +121,9 @@ class Records:
 
 
 def _notes(task: Task, isolated_share: float) -> list[str]:
-    name, Y, notes = task.data.name, task.data.Y.to_numpy(np.float32), []
+    name = task.data.name
+    Y = task.data.Y.to_numpy(np.float32)
+    notes = []
     sides = {
         "training rows, and a constant prediction there": (Y[s.train] for s in task.splits),
         "test rows, and no part in AUC there": (task.test_labels[s.test] for s in task.splits),

@@ -18,7 +18,8 @@ from skewless.workflow.profile.run import Profile, profile
 from skewless.workflow.results import Call, Reportable
 
 #: The rows whose neighbours a page shows, so that it takes seconds: fewer above 100 columns.
-_PROFILED, _PROFILED_WIDE = 20_000, 5000
+_PROFILED = 20_000
+_PROFILED_WIDE = 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +98,9 @@ class Comparison(Reportable):
         is "better", "worse" or "cannot tell". `as_good_as_best` marks the methods that the same
         test cannot tell from the best. No correction is made for comparing many methods.
         """
-        rows, best, trial = [], self.best(), self.origins.trial
+        rows = []
+        best = self.best()
+        trial = self.origins.trial
         learners = {
             one.name: trial.methods[one.method].learner(trial.setup.classifier)
             for one in trial.treatments()
@@ -136,7 +139,8 @@ class Comparison(Reportable):
 
     def across(self, metric: str | None = None) -> Ranking:
         """Judge the methods over all the data sets, as `rank_methods` does."""
-        metric, correction = metric or self.metric, self.origins.correction
+        metric = metric or self.metric
+        correction = self.origins.correction
         higher = metric not in LOSSES
         return rank_methods(self.means(metric), higher_is_better=higher, correction=correction)
 

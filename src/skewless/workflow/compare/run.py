@@ -136,7 +136,8 @@ def compare(
         raise ValueError("Splits that you give are the same each time, so they cannot be repeated.")
     split_seed, fit_seed = draw_seeds(random_state, 2)
 
-    tasks, notes = list[Task](), list[str]()
+    tasks = list[Task]()
+    notes = list[str]()
     for one in datasets:
         check_learnable(one)
         one = filters.filter_labels(one, min_positives, max_imbalance)
@@ -169,7 +170,8 @@ def compare(
     for task in tasks:
         _check_sides(task)
 
-    records, resumed = Records(trial, tasks, predictions), 0
+    records = Records(trial, tasks, predictions)
+    resumed = 0
     total = len(names) * sum(len(task.splits) for task in tasks)
     progress(0, total, "Preparing (the first run compiles)")
     with connect(scheduler), warnings_as_notes(remarks):
@@ -199,7 +201,8 @@ def _check_sides(task: Task) -> None:
 
 
 def _given_test(data: Dataset, test: Dataset | Source, notes: list[str]) -> Task:
-    schema, spelling = Schema.of(data, data.learnt_columns), Spelling(**data.origin.spelling)
+    schema = Schema.of(data, data.learnt_columns)
+    spelling = Spelling(**data.origin.spelling)
     sheet = schema.load(test, spelling)
     labels, unseen = schema.labels(test, sheet)
     if unseen:

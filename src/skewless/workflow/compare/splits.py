@@ -30,7 +30,9 @@ def random_splits(
 ) -> tuple[list[Split], str]:
     """Return stratified folds or unstratified halves, and a description. Groups stay whole."""
     check_count("repeats", repeats)
-    splits, Y, units = [], data.target().matrix, group_numbers(data.groups, len(data))
+    splits = []
+    Y = data.target().matrix
+    units = group_numbers(data.groups, len(data))
     for repeat, state in enumerate(draw_seeds(seed, repeats), start=1):
         if halves:
             first = (np.random.default_rng(state).permutation(units.max() + 1) % 2 == 0)[units]

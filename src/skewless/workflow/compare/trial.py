@@ -91,7 +91,9 @@ class Trial:
         self._warm_up(wanted)
         if self.top_columns is not None:
             train = commonest_columns(train, self.top_columns)
-        rank, stage, selection = cache(partial(self._rank, train)), None, None
+        rank = cache(partial(self._rank, train))
+        stage = None
+        selection = None
         for treatment in wanted:
             if stage is None or treatment[1:] != selection:
                 selection = treatment[1:]
@@ -135,7 +137,8 @@ class Trial:
         seed: int,
     ) -> tuple[list[str], float]:
         """Return a treatment's columns, and the seconds that choosing them took."""
-        columns, (_, chooser, size) = train.learnt_columns, treatment
+        columns = train.learnt_columns
+        (_, chooser, size) = treatment
         if size is None:
             return columns, 0.0
         count = rank("auto")[0].kept if size == "auto" else count_to_keep(size, len(columns))
@@ -158,14 +161,18 @@ class _Stage:
             return encoding.transform(train.features), encoding.transform(test)
 
         (self._X, self._X_test), encoding = _timed(encode)
-        self._target, self._groups, self._setup = train.target(), train.groups, setup
-        self._width, self._seconds = len(columns), seconds + encoding
+        self._target = train.target()
+        self._groups = train.groups
+        self._setup = setup
+        self._width = len(columns)
+        self._seconds = seconds + encoding
         search = NaturalNeighbors(algorithm=setup.algorithm, n_jobs=setup.n_jobs)
         self._search = cache(partial(_timed, partial(search.fit, self._X)))
 
     def run(self, name: str, method: Method, seed: int) -> Outcome:
         search, searching = self._search() if method.shares_search else (None, 0.0)
-        given, notes = (self._X, self._target, self._groups, self._setup, seed), list[str]()
+        given = (self._X, self._target, self._groups, self._setup, seed)
+        notes = list[str]()
         start = perf_counter()
         with warnings_as_notes(notes):
             tuned = method.tuned(*given)
@@ -173,7 +180,8 @@ class _Stage:
             predicted, scores = predict_labels(model, self._X_test, self._target)
         seconds = perf_counter() - start + self._seconds + searching
         # Two classes share one threshold, which is on the second's score.
-        cuts, width = np.full(scores.shape[1], np.nan), len(self._target.names)
+        cuts = np.full(scores.shape[1], np.nan)
+        width = len(self._target.names)
         if isinstance(model, LabelClassifier) and len(model.thresholds_) == width:
             cuts[-width:] = model.thresholds_
         return Outcome(

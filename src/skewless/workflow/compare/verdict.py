@@ -10,7 +10,8 @@ from skewless.workflow.compare.result import Comparison
 from skewless.workflow.compare.trial import Treatment
 
 #: A label counts as not learnt below either of these.
-LEAST_AUC, LEAST_F1 = 0.6, 0.1
+LEAST_AUC = 0.6
+LEAST_F1 = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +48,13 @@ class Advice:
 
 def advise(result: Comparison, standings: pd.DataFrame) -> Advice:
     """Weigh up one data set, whose rows of `result.standings()` are given."""
-    name, ascending = standings["dataset"].iloc[0], result.metric in LOSSES
+    name = standings["dataset"].iloc[0]
+    ascending = result.metric in LOSSES
     ranked = standings.sort_values("mean", ascending=ascending, kind="stable")
-    is_baseline, won = ranked["method"] == result.baseline, ranked["verdict"] == "better"
-    baseline, challenger = (
-        _first(ranked[is_baseline]),
-        _first(pd.concat([ranked[won], ranked[~is_baseline]])),
-    )
+    is_baseline = ranked["method"] == result.baseline
+    won = ranked["verdict"] == "better"
+    baseline = _first(ranked[is_baseline])
+    challenger = _first(pd.concat([ranked[won], ranked[~is_baseline]]))
     tested = ranked["low"].notna().any()
     choice = ranked[won if won.any() else is_baseline if tested else slice(None)].iloc[0]
     quick = ranked[won & ranked["as_good_as_best"] & (ranked["seconds"] < choice["seconds"] / 2)]
@@ -81,7 +82,8 @@ def advise(result: Comparison, standings: pd.DataFrame) -> Advice:
         and one.chooser != "random"
     }
     trainable = next((saved[m] for m in [choice["method"], *ranked["method"]] if m in saved), None)
-    quicker, unlearnt = _first(quick.sort_values("seconds")), own.index[~learnt].tolist()
+    quicker = _first(quick.sort_values("seconds"))
+    unlearnt = own.index[~learnt].tolist()
     sacrificed = -gains[gains < -0.005].sort_values()
     return Advice(
         choice, baseline, challenger, quicker, sacrificed, sides, table, unlearnt, trainable

@@ -70,7 +70,8 @@ class Profile(Reportable):
         """Return what NaNUML does to each label, or None if neighbours were not searched."""
         if self.neighbors is None:
             return None
-        X, rows = Encoding.fit(self.data).transform(self.data.features), self.searched_rows
+        X = Encoding.fit(self.data).transform(self.data.features)
+        rows = self.searched_rows
         return pictures.undersampling(
             X[rows], self.data.Y.iloc[rows], self.neighbors, alpha, most_rows
         )
@@ -101,8 +102,10 @@ def profile(
     if count < len(data):
         rows = np.sort(np.random.default_rng(0).permutation(len(data))[:count])
         notes.append(f"Overlap, β, λ and NaNUML's picture are of a random {count:,} of the rows.")
-    Y, encoding = data.Y.to_numpy(np.float32), Encoding.fit(data)
-    X, labels = encoding.transform(data.features), label_imbalance(Y)
+    Y = data.Y.to_numpy(np.float32)
+    encoding = Encoding.fit(data)
+    X = encoding.transform(data.features)
+    labels = label_imbalance(Y)
     labels.insert(0, "name", data.label_names)
     copied, conflicting = _copies(data, Y)
     summary: dict[str, Any] = {"dataset": data.name, "rows": len(data)}
@@ -113,10 +116,8 @@ def profile(
     if count <= limits.SEARCHED_ROWS or algorithm == "approximate":
         search = NaturalNeighbors(algorithm=algorithm, n_jobs=n_jobs).fit(X[rows])
         summary |= {"beta": search.beta_ or np.nan, "lambda": search.lambda_}
-        summary["isolated_share"], labels["overlap"] = (
-            search.isolated_share_,
-            _overlap(search, Y[rows]),
-        )
+        summary["isolated_share"] = search.isolated_share_
+        labels["overlap"] = _overlap(search, Y[rows])
     else:
         summary |= dict.fromkeys(("beta", "lambda", "isolated_share"), np.nan)
         labels["overlap"] = np.nan
@@ -141,7 +142,8 @@ def _copies(data: Dataset, Y: Array) -> tuple[int, int]:
 
 def _overlap(search: NaturalNeighbors, Y: Array) -> Array:
     rarer = ((Y == 1).sum(axis=0) <= (Y == 0).sum(axis=0)).astype(int)
-    own, other = search.count(rarer == Y), search.count(1 - rarer == Y)
+    own = search.count(rarer == Y)
+    other = search.count(1 - rarer == Y)
     rows, labels = np.nonzero((rarer == Y) & (own + other > 0))
     shares = pd.Series(other[rows, labels] / (own[rows, labels] + other[rows, labels]))
     return shares.groupby(labels).mean().reindex(range(Y.shape[1])).to_numpy()

@@ -56,7 +56,8 @@ def resample_folder(
     require_dask()
     import dask.array
 
-    chosen, parts = find_method(method), list_parts(folder)
+    chosen = find_method(method)
+    parts = list_parts(folder)
     if not chosen.shares_search or not chosen.samples or chosen.grid:
         raise ValueError(f"Only NaNUML works part by part; write one file to use {method}.")
     labels = _labels(parts, reading)
@@ -64,7 +65,8 @@ def resample_folder(
         labels = labels.with_labels([label := find_label(label, labels.label_names)])
     reading["label_style"] = labels.origin.label_style
     first = read(parts[0].read(), **reading)
-    schema, spelling = Schema.of(first, first.learnt_columns), Spelling(**first.origin.spelling)
+    schema = Schema.of(first, first.learnt_columns)
+    spelling = Spelling(**first.origin.spelling)
     if text := [name for name, kind in schema.kinds.items() if kind in ("text", "ngrams")]:
         raise ValueError(
             f"Text cannot be encoded part by part; leave out {listed(text)} with --drop."
@@ -74,14 +76,16 @@ def resample_folder(
         shared = (schema, spelling)
         summaries = list(run_jobs(_summarise, [(shared, part) for part in parts]))
         encoding = Encoding([_merge(key, [s[key] for s in summaries]) for key in summaries[0]])
-        encoder, width = dask.delayed((*shared, encoding), traverse=False), len(encoding.sources())
+        encoder = dask.delayed((*shared, encoding), traverse=False)
+        width = len(encoding.sources())
         blocks = [dask.delayed(_encode)(encoder, dask.delayed(p, traverse=False)) for p in parts]
         shapes = zip(blocks, parts, strict=True)
         X = dask.array.concatenate(
             [dask.array.from_delayed(b, (p.rows, width), float) for b, p in shapes]
         )
         sampler = chosen.new_estimator(Setup(), draw_seeds(random_state, 1)[0])
-        mask, names = sampler.fit(X, labels.target().unchecked()).sample_mask_, labels.label_names
+        mask = sampler.fit(X, labels.target().unchecked()).sample_mask_
+        names = labels.label_names
         if label:
             mask = mask[:, [names.index(find_label(label, names))]]
         added = [f"keep_{name}" for name in names if mask.shape[1] > 1]
@@ -137,7 +141,8 @@ def _encode(shared: tuple[Schema, Spelling, Encoding], part: Part) -> Array:
 
 
 def _write_kept(shared: tuple[Path, list[str]], job: tuple[Part, Array]) -> int:
-    (draft, added), (part, mask) = shared, job
+    (draft, added) = shared
+    (part, mask) = job
     table = parquet.ParquetFile(part.path).read()
     for name, marks in zip(added, mask.T, strict=False):
         table = table.append_column(name, pa.array(marks.astype(np.int8)))

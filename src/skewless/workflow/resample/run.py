@@ -70,13 +70,12 @@ def resample(
     with warnings_as_notes(notes):
         if isinstance(sampler, TableSampler):
             result = _one_table(data, sampler)
-            rows, new = sampler.sample_indices_, sampler.synthetic_
+            rows = sampler.sample_indices_
+            new = sampler.synthetic_
         else:
             X = Encoding.fit(data).transform(data.features)
-            mask, rows = (
-                sampler.fit(X, data.target().unchecked()).sample_mask_,
-                np.arange(len(data)),
-            )
+            mask = sampler.fit(X, data.target().unchecked()).sample_mask_
+            rows = np.arange(len(data))
             if label or mask.shape[1] == 1:
                 rows = np.flatnonzero(mask[:, data.label_names.index(label) if label else 0])
                 result = (data.with_labels([label]) if label else data).take(rows)
@@ -120,11 +119,14 @@ def _one_table(data: Dataset, sampler: TableSampler) -> Dataset:
     sampler.categorical_features = len(numbers) + np.arange(len(categories))
     X_new, y = sampler.fit_resample(X, data.target().unchecked())
 
-    rows, width = sampler.sample_indices_, len(numbers) + len(codes)
-    result, moves = data.take(rows), sparse.csc_matrix(X_new[:, :width] - X[:, :width][rows])
+    rows = sampler.sample_indices_
+    width = len(numbers) + len(codes)
+    result = data.take(rows)
+    moves = sparse.csc_matrix(X_new[:, :width] - X[:, :width][rows])
     moves.data = np.nan_to_num(moves.data)
     moves.eliminate_zeros()
-    shifted, donors = {}, {}
+    shifted = {}
+    donors = {}
     for at in np.flatnonzero(np.diff(moves.indptr)):
         move = moves[:, at].toarray().ravel()
         if at < len(numbers):

@@ -69,7 +69,8 @@ class Selection(Reportable):
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything but the table as strict JSON values."""
-        sizes, steady = self.selector.size_scores_, self.stability
+        sizes = self.selector.size_scores_
+        steady = self.stability
         return plain(
             {
                 "dataset": self.data.name,
@@ -111,7 +112,8 @@ def select(
     selector = selector or EnsembleSelector(random_state=random_state, n_jobs=n_jobs)
     progress(0, 1 + resamples, "Ranking columns")
     found = rank_columns(data, selector, parse_size(keep))
-    fitted, ranks = found.selector, np.arange(1, len(found.columns) + 1)
+    fitted = found.selector
+    ranks = np.arange(1, len(found.columns) + 1)
     scores, pushes = (f.iloc[found.features] for f in (fitted.filter_scores_, fitted.pushes_))
     ranking = pd.DataFrame(
         {"rank": ranks, "name": found.columns, "kept": ranks <= found.kept}
@@ -121,7 +123,8 @@ def select(
         | {"reason": [_reason(list(pushes.columns), row) for row in pushes.to_numpy()]}
     )
 
-    steady, halves = None, list[tuple[np.ndarray, list[str]]]()
+    steady = None
+    halves = list[tuple[np.ndarray, list[str]]]()
     if resamples:
         for rows in random_halves(data.target().matrix, resamples, data.groups, random_state):
             progress(1 + len(halves), 1 + resamples, "Resampling")

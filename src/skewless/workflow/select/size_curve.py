@@ -14,26 +14,31 @@ from skewless.selection.sizes import count_to_keep, forest_scores
 
 SHARES = (0.01, 0.03, 0.1, 0.3, 1.0)
 #: It is a sketch for a page, so it uses at most so many halves, rows on each side, and labels.
-HALVES, ROWS, LABELS = 5, 2000, 20
+HALVES = 5
+ROWS = 2000
+LABELS = 20
 
 
 def size_curve(
     data: Dataset, halves: Sequence[tuple[Array, list[str]]], kept: int, metric: str
 ) -> pd.DataFrame:
     """Return the mean score and its error for some shares. Each half comes with its ranking."""
-    width, Y = len(data.learnt_columns), data.Y.to_numpy(np.float32)
+    width = len(data.learnt_columns)
+    Y = data.Y.to_numpy(np.float32)
     counts = sorted({kept, *(count_to_keep(share, width) for share in SHARES)})
     Y = Y[:, np.argsort(-(Y == 1).sum(axis=0), kind="stable")[:LABELS]]
 
     def score(half: tuple[Array, list[str]]) -> list[float]:
-        (own, ranked), random = half, np.random.default_rng(0)
+        (own, ranked) = half
+        random = np.random.default_rng(0)
         sides = own, np.delete(np.arange(len(Y)), own)
         train, test = (random.permutation(rows)[:ROWS] for rows in sides)
         if np.isnan(Y[test]).all():
             return [np.nan] * len(counts)
         encoding = Encoding.fit(data.take(train))
         X, X_test = (encoding.transform(data.features.take(rows)) for rows in (train, test))
-        ranks, found = pd.Index(ranked).get_indexer(encoding.sources()), []
+        ranks = pd.Index(ranked).get_indexer(encoding.sources())
+        found = []
         for used in (np.flatnonzero(ranks < max(count, ranks.min() + 1)) for count in counts):
             scores = forest_scores(X[:, used], Y[train], X_test[:, used], 0)
             found.append(measure(Y[test], scores > 0.5, scores, [""] * Y.shape[1])[metric])
