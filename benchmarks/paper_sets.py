@@ -6,7 +6,7 @@ from harness import DATA
 
 import skewless as sk
 from skewless.core.checks import draw_seeds
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.model import filters
 from skewless.workflow.compare.splits import random_splits
 
@@ -44,7 +44,7 @@ def halves(name, repeats):
     data, columns = filters.filter_labels(read_set(name), 20, 50), SETS[name][1]
     for split in random_splits(data, 0, repeats, True, draw_seeds(0, 2)[0])[0]:
         train, test = data.take(split.train), data.take(split.test)
-        encoding = Encoding.fit(filters.commonest_columns(train, columns) if columns else train)
+        encoding = TableEncoder.fit(filters.commonest_columns(train, columns) if columns else train)
         yield tuple(
             part
             for rows in (train, test)

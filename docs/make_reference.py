@@ -64,7 +64,11 @@ def api():
     parts = ["# API reference", f"{MADE} Import every name from `skewless` itself."]
     parts.append(", ".join(f"[{name}](#{name.lower()})" for name in names))
     for name, thing in (things | {kind.__name__: kind for kind in results}).items():
-        made_by_users = name in things and thing not in (sk.Model, sk.ConstantLabelWarning)
+        made_by_users = name in things and thing not in (
+            sk.Model,
+            sk.ConstantLabelWarning,
+            sk.InputError,
+        )
         parts += [
             f"## {name}",
             *([signature(name, thing)] if made_by_users else []),

@@ -15,6 +15,7 @@ from .classify.per_label import PerLabelClassifier as PerLabelClassifier
 from .classify.rakel import RAkEL as RAkEL
 from .classify.rml import RML as RML
 from .classify.threshl import THRESHL as THRESHL
+from .core.errors import InputError as InputError
 from .io.dataset import Dataset as Dataset
 from .io.reading import read as read
 from .io.writing import write as write

@@ -14,7 +14,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 import skewless as sk
 from skewless.core.checks import draw_seeds
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.methods.spec import Setup
 from skewless.methods.table import METHODS
 from skewless.model import archive
@@ -39,7 +39,7 @@ def test_columns_become_features_learnt_from_training_rows_alone():
     train = pd.DataFrame(
         {"n": [2, None, 6], "c": ["Red", "red ", None], "t": ["a bb cc", "bb bb dd cc", "cc"]}
     )
-    encoding = Encoding.fit(sk.Dataset(train, [0, 1, 1], kinds={"t": "text"}))
+    encoding = TableEncoder.fit(sk.Dataset(train, [0, 1, 1], kinds={"t": "text"}))
     new = pd.DataFrame({"n": [None, 10], "c": ["RED", "green"], "t": ["BB bb cc zz", None]})
     found = encoding.transform(sk.Dataset(new, [0, 1]).features).toarray()
     assert_array_equal(found[:, :3], [[0.5, 0, 1], [2, 0, 0]])
@@ -52,7 +52,7 @@ def test_a_saved_model_predicts_as_the_estimator_did(frame, tmp_path, labels):
     frame["hot"] = np.where(frame["temperature"] > 78, "hot", "mild")
     data = sk.read(frame, labels)
     sk.train(data, "class-weight", threshold=None).save(tmp_path / "m.skw")
-    X, target = Encoding.fit(data).transform(data.features), data.target()
+    X, target = TableEncoder.fit(data).transform(data.features), data.target()
     expected = METHODS["class-weight"].new_classifier(Setup(), 0)
     predicted = expected.fit(X, target.unchecked()).predict(X)
     loaded = sk.load(tmp_path / "m.skw")
@@ -170,7 +170,7 @@ def test_a_saved_auto_predicts_as_the_estimator_does(frame, tmp_path, labels):
     frame["hot"] = np.where(frame["temperature"] > 68, "hot", "mild")
     data = sk.read(frame, labels)
     sk.train(data).save(tmp_path / "m.skw")
-    X, target = Encoding.fit(data).transform(data.features), data.target()
+    X, target = TableEncoder.fit(data).transform(data.features), data.target()
     expected = sk.AutoClassifier(random_state=draw_seeds(0, 1)[0]).fit(X, target.unchecked())
     loaded = sk.load(tmp_path / "m.skw")
     assert_allclose(loaded.predict_scores(frame), expected.predict_proba(X), atol=1e-6)

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 
 from skewless.classify.chains import Chain, Chains
 from skewless.core.checks import check_count
+from skewless.core.errors import InputError
 from skewless.core.targets import Target
 from skewless.core.types import Array, Matrix, Seed
 
@@ -54,7 +55,7 @@ class ECC(Chains):
         Y = target.matrix
         labels = list(range(len(target.names)))
         if self.order is not None and sorted(np.ravel(self.order)) != labels:
-            raise ValueError(f"order must hold each of 0 to {labels[-1]} once, not {self.order!r}.")
+            raise InputError(f"order must hold each of 0 to {labels[-1]} once, not {self.order!r}.")
 
         def fit(_: int, random: np.random.Generator) -> Chain:
             order = random.permutation(labels) if self.order is None else self.order

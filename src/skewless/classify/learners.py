@@ -15,6 +15,7 @@ from sklearn.utils.validation import has_fit_parameter
 
 from skewless.classify.base import LabelClassifier
 from skewless.core.checks import best_layout, check_features, draw_seeds
+from skewless.core.errors import InputError
 from skewless.core.threads import map_joblib
 from skewless.core.types import Array, Matrix, Table
 
@@ -48,7 +49,7 @@ def weight_argument(estimator: BaseEstimator, weights: Array | None) -> dict[str
         step, last = estimator.steps[-1]
         return {f"{step}__{name}": weights for name in weight_argument(last, weights)}
     if not takes_weights(estimator):
-        raise ValueError(f"{type(estimator).__name__} does not take sample_weight.")
+        raise InputError(f"{type(estimator).__name__} does not take sample_weight.")
     return {"sample_weight": weights}
 
 

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_rows
 from skewless.classify.learners import seeded, weight_argument
 from skewless.core.checks import count_rows, draw_seeds, take_rows
+from skewless.core.errors import InputError
 from skewless.core.targets import Target
 from skewless.core.threads import map_joblib
 from skewless.core.types import Array, Seed, Table
@@ -179,7 +180,7 @@ def _fit_label(
             refusal = str(error)
         if weights is not None and not refusal:
             if not hasattr(sampler, "sample_indices_"):
-                raise ValueError(
+                raise InputError(
                     f"{type(sampler).__name__} does not say where its rows came from, so "
                     "sample_weight cannot follow them."
                 )

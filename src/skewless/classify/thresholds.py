@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from skewless.core.errors import InputError
 from skewless.core.targets import Target
 from skewless.core.types import Array
 
@@ -31,7 +32,7 @@ class Aim:
             return cls()
         match = re.fullmatch(r"(precision|recall) *>= *(\d*\.?\d+)", str(text))
         if not match or not 0 < float(match[2]) <= 1:
-            raise ValueError(
+            raise InputError(
                 "threshold must be None, 'f1', or a floor above 0 and at most 1 such as "
                 f"'precision>=0.8' or 'recall>=0.9', not {text!r}."
             )
@@ -52,7 +53,7 @@ def tune_thresholds(
         cut, reached = tune_threshold(truth, sign * scores[:, 0], aim, sign * default)
         return np.array([sign * cut]), [] if reached else [rarer]
     if target.classes is not None and aim.measure != "f1":
-        raise ValueError(
+        raise InputError(
             f"A floor on {aim.measure} cannot hold when one of several classes must be chosen; "
             "read the classes as tags, or pass a label matrix."
         )

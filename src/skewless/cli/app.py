@@ -3,6 +3,7 @@
 import io
 import shlex
 import sys
+import traceback
 from typing import Annotated
 
 import typer
@@ -18,6 +19,8 @@ from skewless.cli.resample import resample
 from skewless.cli.sample import sample
 from skewless.cli.select import select
 from skewless.cli.train import train
+from skewless.core.errors import InputError
+from skewless.report.flags import with_flags
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (compare, profile, select, resample, train, evaluate, predict, sample):
@@ -28,6 +31,9 @@ for command in (compare, profile, select, resample, train, evaluate, predict, sa
 def start(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    debug: Annotated[
+        bool, typer.Option("--debug", help="Show the traceback of an error, in any command.")
+    ] = False,
 ) -> None:
     """For tables with rare labels and many columns."""
     if version or context.invoked_subcommand is None:
@@ -36,17 +42,29 @@ def start(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command. A user's mistake ends in one sentence and the exit code 2."""
+    """Run a command. A user's mistake exits 2 with one sentence, and a bug of ours exits 1."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    typed_command.set(shlex.join(["skewless", *(sys.argv[1:] if arguments is None else arguments)]))
+    typed_command.set(shlex.join(["skewless", *arguments]))
+    debug = "--debug" in arguments  # taken here, so that it works before or after the command
+    arguments = [word for word in arguments if word != "--debug"]
     try:
         sys.exit(app(arguments, prog_name="skewless", standalone_mode=False))
-    except (typer.TyperException, ValueError, OSError, MemoryError) as error:
+    except Exception as error:
         from skewless.report.terminal import tell
 
-        tell(f"Error: {_sentence(error)}", "red")
-        sys.exit(2)
+        if debug:
+            traceback.print_exc()
+        if isinstance(error, typer.TyperException | InputError | OSError | MemoryError):
+            tell(f"Error: {_sentence(error)}", "red")
+            sys.exit(2)
+        tell(
+            f"This is a bug in Skewless, not your mistake ({type(error).__name__}: {error}). "
+            "Please report it with the traceback that --debug shows.",
+            "red",
+        )
+        sys.exit(1)
 
 
 def _sentence(error: Exception) -> str:
@@ -54,4 +72,6 @@ def _sentence(error: Exception) -> str:
         return "This needs more memory than the machine has; use fewer rows or columns."
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}."
+    if isinstance(error, InputError):
+        return with_flags(str(error))
     return getattr(error, "format_message", error.__str__)()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 import skewless as sk
+from skewless.core.errors import InputError
 
 if TYPE_CHECKING:
     from skewless.io.dataset import Dataset
@@ -164,7 +165,7 @@ class SelectorFlags:
             try:
                 weights = [float(part) for part in split(self.weights)]
             except ValueError:
-                raise ValueError(
+                raise InputError(
                     "--weights takes numbers with commas, entropy or critic."
                 ) from None
         selector = sk.EnsembleSelector(**vars(self), random_state=seed, n_jobs=jobs)

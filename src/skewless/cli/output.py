@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import skewless as sk
+from skewless.core.errors import InputError
 
 #: The command line that is being run, for a page to show.
 typed_command: ContextVar[str | None] = ContextVar("typed_command", default=None)
@@ -26,7 +27,7 @@ def by_parts(data: Path, output: Path, scheduler: str | None) -> bool:
     if data.is_dir() and (scheduler or output.suffix.lower() not in FORMATS):
         return True
     if scheduler:
-        raise ValueError("Here --scheduler needs DATA to be a folder of Parquet files.")
+        raise InputError("Here --scheduler needs DATA to be a folder of Parquet files.")
     return False
 
 
@@ -53,11 +54,11 @@ def check_reports(
     for path, endings in [*wanted, (page, (".html", ".htm"))] if page else wanted:
         check_output(path, filter(None, inputs))
         if path.suffix.lower() not in endings:
-            raise ValueError(
+            raise InputError(
                 f"Cannot write {path.name}: its name must end in {' or '.join(endings)}."
             )
         if table and path.resolve() == table.resolve():
-            raise ValueError(f"Two outputs are named {path}; choose another name for one.")
+            raise InputError(f"Two outputs are named {path}; choose another name for one.")
 
 
 def write_reports(result: Any, *paths: Path | None) -> None:

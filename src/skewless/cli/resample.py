@@ -17,6 +17,7 @@ from skewless.cli.options import (
     SpellingFlags,
 )
 from skewless.cli.output import by_parts, check_table, write_table
+from skewless.core.errors import InputError
 
 
 def resample(
@@ -46,7 +47,7 @@ def resample(
 
     if by_parts(data, output, scheduler):
         if sources or algorithm == "approximate":
-            raise ValueError("--sources and --algorithm approximate need one file as the output.")
+            raise InputError("--sources and --algorithm approximate need one file as the output.")
         how = {"label": label, "scheduler": scheduler, **columns.arguments(spelling)}
         rows, written, added = sk.resample_folder(
             data, output, method.lower(), random_state=seed, **how

@@ -17,6 +17,7 @@ from skewless.cli.options import (
     SelectorFlags,
     SpellingFlags,
 )
+from skewless.core.errors import InputError
 
 
 def train(
@@ -89,10 +90,10 @@ def train(
 
 def _threshold(precision: float | None, recall: float | None, tuned: bool) -> str | None:
     if (precision is not None) + (recall is not None) + (not tuned) > 1:
-        raise ValueError("Choose one of --min-precision, --min-recall and --no-tune-thresholds.")
+        raise InputError("Choose one of --min-precision, --min-recall and --no-tune-thresholds.")
     for measure, floor in (("precision", precision), ("recall", recall)):
         if floor is not None:
             if not 0 < floor <= 1:
-                raise ValueError(f"--min-{measure} must be above 0 and at most 1, not {floor:g}.")
+                raise InputError(f"--min-{measure} must be above 0 and at most 1, not {floor:g}.")
             return f"{measure}>={floor:g}"
     return "f1" if tuned else None

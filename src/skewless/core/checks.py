@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import validate_data
 
+from skewless.core.errors import InputError, as_input_error
 from skewless.core.types import Array, Matrix, Seed, Table
 
 #: Below this share of non-zero cells, `best_layout` is sparse.
@@ -19,9 +20,11 @@ SPARSE_BELOW = 0.08
 
 def check_features(estimator: BaseEstimator, X: Table, *, reset: bool = True) -> Matrix:
     """Return X as finite numbers, recording or checking its columns on `estimator`."""
-    return canonical(
-        validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64, order="C")
-    )
+    with as_input_error():
+        X = validate_data(
+            estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64, order="C"
+        )
+    return canonical(X)
 
 
 def canonical(X: Matrix) -> Matrix:
@@ -76,16 +79,16 @@ def check_weights(sample_weight: Table, n_rows: int) -> Array:
         sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
     )
     if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
+        raise InputError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
     if (weights < 0).any() or not weights.any():
-        raise ValueError("sample_weight must have no negative weight, and not be all zero.")
+        raise InputError("sample_weight must have no negative weight, and not be all zero.")
     return weights
 
 
 def check_choice(name: str, value: object, choices: Collection[object]) -> None:
     """Refuse an argument that is not one of `choices`."""
     if value not in list(choices):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+        raise InputError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 def is_count(value: object, least: int = 1) -> bool:
@@ -96,19 +99,19 @@ def is_count(value: object, least: int = 1) -> bool:
 def check_count(name: str, value: object) -> None:
     """Refuse an argument that is not a whole number from 1."""
     if not is_count(value):
-        raise ValueError(f"{name} must be a whole number from 1, not {value!r}.")
+        raise InputError(f"{name} must be a whole number from 1, not {value!r}.")
 
 
 def check_positive(name: str, value: object) -> None:
     """Refuse an argument that is not a finite number above 0."""
     if not isinstance(value, Real) or not 0 < float(value) < np.inf:
-        raise ValueError(f"{name} must be a positive number, not {value!r}.")
+        raise InputError(f"{name} must be a positive number, not {value!r}.")
 
 
 def check_share(name: str, value: object) -> None:
     """Refuse an argument that is not a number from 0 to 1."""
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}.")
+        raise InputError(f"{name} must be a number from 0 to 1, not {value!r}.")
 
 
 def exact_share(share: float) -> Fraction:

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 from importlib.util import find_spec
 from typing import Any, TypeAlias, TypeVar
 
+from skewless.core.errors import InputError
 from skewless.core.threads import one_thread
 
 #: A `distributed.Client`, a scheduler's address, or None for this process.
@@ -29,7 +30,7 @@ _inside: ContextVar[bool] = ContextVar("inside", default=False)
 def require_dask() -> None:
     """Refuse to go on without Dask."""
     if find_spec("distributed") is None:
-        raise ValueError("This needs Dask; install Skewless with its extra: pip install '.[dask]'.")
+        raise InputError("This needs Dask; install Skewless with its extra: pip install '.[dask]'.")
 
 
 @contextmanager
@@ -49,14 +50,14 @@ def connect(scheduler: Scheduler) -> Iterator[Any]:
                     Client(scheduler, timeout=PATIENCE, set_as_default=False)
                 )
             except (OSError, ValueError, TypeError):
-                raise ValueError(
+                raise InputError(
                     f"No Dask scheduler answers at {scheduler}; start one with 'dask scheduler', "
                     "and give its address as tcp://HOST:PORT."
                 ) from None
         try:
             client.wait_for_workers(1, timeout=WORKER_PATIENCE)
         except TimeoutError:
-            raise ValueError(
+            raise InputError(
                 "The Dask scheduler has no workers; start some with 'dask worker'."
             ) from None
         stack.callback(_client.reset, _client.set(client))
@@ -116,9 +117,9 @@ def finish_jobs(
             for future in as_completed(futures, loop=client.loop):
                 yield futures.pop(future), future.result()
     except CancelledError:
-        raise ValueError("The Dask scheduler was lost before the work was done.") from None
+        raise InputError("The Dask scheduler was lost before the work was done.") from None
     except KilledWorker:
-        raise ValueError(
+        raise InputError(
             "A job killed every worker that tried it; give them more memory."
         ) from None
     finally:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 
-def plain(value: Any) -> Any:
+def json_values(value: Any) -> Any:
     """Return frames as lists of records, and NaN as None, so that `value` is strict JSON."""
 
     def convert(part: Any) -> Any:

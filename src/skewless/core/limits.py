@@ -1,5 +1,7 @@
 """The largest inputs that are taken. Anything larger is refused before memory is spent on it."""
 
+from skewless.core.errors import InputError
+
 FILE_BYTES = 2 * 10**9
 #: A compressed file may unpack to this many times its size, or to `ALWAYS_UNPACKED` if more.
 COMPRESSION = 500
@@ -20,7 +22,7 @@ def check_limit(count: int, limit: int, what: str, advice: str = "") -> None:
     """Refuse a count above its limit."""
     if count > limit:
         ending = f"; {advice}." if advice else "."
-        raise ValueError(f"{count:,} {what} are more than the limit of {limit:,}{ending}")
+        raise InputError(f"{count:,} {what} are more than the limit of {limit:,}{ending}")
 
 
 def check_shape(rows: int, columns: int, *, dense: bool = True) -> None:
@@ -40,4 +42,4 @@ def check_unpacked(size: int, packed: int) -> None:
     """Refuse a compressed file that unpacks to too much."""
     limit = min(FILE_BYTES, max(ALWAYS_UNPACKED, COMPRESSION * packed))
     if size > limit:
-        raise ValueError(f"It unpacks to more than the limit of {limit:,} bytes.")
+        raise InputError(f"It unpacks to more than the limit of {limit:,} bytes.")

@@ -6,6 +6,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from skewless.core.checks import canonical
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix, Table
 
 
@@ -50,7 +51,7 @@ def _mask(chosen: Table, names: list[object]) -> Array:
         by_name = np.asarray(chosen).dtype.kind not in "biu"
         mask[[names.index(name) for name in chosen] if by_name else np.asarray(chosen)] = True
     except (IndexError, ValueError):
-        raise ValueError(
+        raise InputError(
             f"categorical_features must be names, positions or a mask of X's columns: {chosen!r}."
         ) from None
     return mask

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from skewless.core.cluster import current_client
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Table
 
 
@@ -28,7 +29,7 @@ def gathered(table: Table) -> Table:
 def row_blocks(table: Table) -> list[Any]:
     """Return a delayed array or frame for each block of whole rows."""
     if table.ndim != 2:
-        raise ValueError(f"X must be rows × columns, but it has {table.ndim} dimensions.")
+        raise InputError(f"X must be rows × columns, but it has {table.ndim} dimensions.")
     if hasattr(table, "rechunk") and table.numblocks[1] > 1:
         table = table.rechunk({1: -1})
     return list(np.ravel(table.to_delayed()) if hasattr(table, "chunks") else table.to_delayed())

@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
 from skewless.core import limits
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Table
 
 
@@ -60,12 +61,12 @@ class Target:
 def check_target(y: Table, n_rows: int | None = None) -> Target:
     """Read y as a label matrix or a 1-D target, or say why it is neither."""
     if y is None:
-        raise ValueError("This requires y to be passed, but the target y is None.")
+        raise InputError("This requires y to be passed, but the target y is None.")
     values = y.toarray() if sparse.issparse(y) else np.asarray(y)
     if values.ndim not in (1, 2) or 0 in values.shape:
-        raise ValueError(f"y must be 1-D or rows × labels, but it has shape {values.shape}.")
+        raise InputError(f"y must be 1-D or rows × labels, but it has shape {values.shape}.")
     if n_rows is not None and len(values) != n_rows:
-        raise ValueError(
+        raise InputError(
             f"X and y have inconsistent numbers of samples: {n_rows} and {len(values)} rows."
         )
     if values.ndim == 1:
@@ -82,7 +83,7 @@ def check_target(y: Table, n_rows: int | None = None) -> Target:
         warnings.warn(message, DataConversionWarning, stacklevel=3)
         return _class_target(values[:, 0])
     row, label = np.argwhere(wrong)[0]
-    raise ValueError(
+    raise InputError(
         f"A label matrix holds only 0, 1 and NaN (unknown), but label {names[label]!r} is "
         f"{values.item(row, label)!r} in row {row}."
     )
@@ -91,19 +92,19 @@ def check_target(y: Table, n_rows: int | None = None) -> Target:
 def _class_target(values: Array) -> Target:
     known = ~pd.isna(values)
     if not known.any():
-        raise ValueError("y has no known class: every value is NaN.")
+        raise InputError("y has no known class: every value is NaN.")
     if values.dtype.kind == "c":
-        raise ValueError("Complex data not supported: y must hold classes.")
+        raise InputError("Complex data not supported: y must hold classes.")
     if values.dtype.kind == "f":
         if np.isinf(values).any():
-            raise ValueError("y contains infinity, which is not a class.")
+            raise InputError("y contains infinity, which is not a class.")
         if (values[known] % 1).any() and len(np.unique(values[known])) > 2:
-            raise ValueError("Unknown label type: y is continuous, but classes are needed.")
+            raise InputError("Unknown label type: y is continuous, but classes are needed.")
     codes = np.full(len(values), -1)
     try:
         classes, codes[known] = np.unique(values[known], return_inverse=True)
     except TypeError:
-        raise ValueError("Unknown label type: y mixes text and numbers.") from None
+        raise InputError("Unknown label type: y mixes text and numbers.") from None
     return _of_codes(codes, classes)
 
 

@@ -13,6 +13,8 @@ import joblib
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
+from skewless.core.errors import InputError
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -26,7 +28,7 @@ _controller = cache(ThreadpoolController)
 def thread_count(n_jobs: int | None) -> int:
     """Threads to use: one inside another pool, and for None all that OMP_NUM_THREADS allows."""
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
     if getattr(_worker, "busy", False):
         return 1
     if n_jobs is None:

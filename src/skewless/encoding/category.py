@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.preprocessing import OneHotEncoder
 
 from skewless.core.types import Array, Matrix
+from skewless.encoding.base import ColumnEncoder
 from skewless.io.columns import Columns
 from skewless.io.names import name_key
 from skewless.io.sheet import as_text
@@ -17,11 +18,10 @@ MOST_CATEGORIES = 1000
 
 
 @dataclass(frozen=True)
-class CategoryEncoder:
+class CategoryEncoder(ColumnEncoder):
     """One column per category, blank included. An unseen or very rare category is all zeros."""
 
     kind: ClassVar = "category"
-    columns: list[str]
     categories: list[str]
 
     @classmethod
@@ -31,8 +31,8 @@ class CategoryEncoder:
         rare = encoder.infrequent_categories_[0]
         return cls(columns, sorted(set(encoder.categories_[0]) - set(() if rare is None else rare)))
 
-    def sources(self) -> list[str]:
-        return self.columns * len(self.categories)
+    def feature_names(self) -> list[str]:
+        return [f"{self.columns[0]}={category}" for category in self.categories]
 
     def transform(self, table: Columns) -> Matrix:
         codes = pd.Index(self.categories).get_indexer(category_keys(table.column(self.columns[0])))

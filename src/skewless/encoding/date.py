@@ -24,8 +24,14 @@ class DateEncoder(NumberEncoder):
         parts = [elapsed_days(table.column(columns[0])), dates.day, dates.hour]
         return np.column_stack([*parts, month == np.arange(1, 13), weekday == np.arange(7)])
 
+    def feature_names(self) -> list[str]:
+        months = [f"month={month}" for month in range(1, 13)]
+        weekdays = [f"weekday={day}" for day in range(1, 8)]
+        parts = ["elapsed days", "day", "hour", *months, *weekdays]
+        return [f"{self.columns[0]}: {part}" for part in parts]
+
     def sources(self) -> list[str]:
-        return self.columns * (3 + 12 + 7)
+        return self.columns * len(self.feature_names())
 
 
 def elapsed_days(dates: pd.Series) -> Array:

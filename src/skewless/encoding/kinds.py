@@ -1,13 +1,12 @@
 """The encoder of each kind of column."""
 
+from skewless.encoding.base import ColumnEncoder
 from skewless.encoding.category import CategoryEncoder
 from skewless.encoding.date import DateEncoder
 from skewless.encoding.number import NumberEncoder
 from skewless.encoding.text import NgramEncoder, TextEncoder
 
-Encoder = NumberEncoder | CategoryEncoder | TextEncoder
-
-ENCODERS: dict[str, type[Encoder]] = {
+ENCODERS: dict[str, type[ColumnEncoder]] = {
     "number": NumberEncoder,
     "date": DateEncoder,
     "category": CategoryEncoder,

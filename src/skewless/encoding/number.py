@@ -9,15 +9,15 @@ from sklearn.impute import SimpleImputer
 
 from skewless.core.checks import column_ranges
 from skewless.core.types import Array, Matrix
+from skewless.encoding.base import ColumnEncoder
 from skewless.io.columns import Columns
 
 
 @dataclass(frozen=True)
-class NumberEncoder:
+class NumberEncoder(ColumnEncoder):
     """Fills gaps with the mean, and scales to [0, 1]. Sparse columns are not shifted."""
 
     kind: ClassVar = "number"
-    columns: list[str]
     fill: Array
     low: Array
     span: Array
@@ -34,6 +34,9 @@ class NumberEncoder:
     def values(table: Columns, columns: list[str]) -> Matrix:
         """Return the features before they are filled and scaled."""
         return table.numbers(columns)
+
+    def feature_names(self) -> list[str]:
+        return self.columns
 
     def sources(self) -> list[str]:
         return self.columns

@@ -8,8 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from skewless.core.checks import canonical, to_dense
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix
-from skewless.encoding.kinds import ENCODERS, Encoder
+from skewless.encoding.base import ColumnEncoder
+from skewless.encoding.kinds import ENCODERS
 from skewless.encoding.number import NumberEncoder
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
@@ -19,10 +21,10 @@ DENSE_CATEGORIES = 200
 
 
 @dataclass(frozen=True)
-class Encoding:
+class TableEncoder:
     """Fitted encoders, whose outputs stand side by side."""
 
-    encoders: list[Encoder]
+    encoders: list[ColumnEncoder]
 
     @classmethod
     def fit(cls, data: Dataset, columns: Sequence[str] | None = None) -> Self:
@@ -41,7 +43,7 @@ class Encoding:
         """Return the features of any rows."""
         blocks = [encoder.transform(table) for encoder in self.encoders]
         if not any(block.shape[1] for block in blocks):
-            raise ValueError("No word occurs in two rows, so the text gives nothing to learn from.")
+            raise InputError("No word occurs in two rows, so the text gives nothing to learn from.")
         has_text = any(encoder.kind in ("text", "ngrams") for encoder in self.encoders)
         sparse_width = sum(block.shape[1] for block in blocks if sparse.issparse(block))
         if table.is_sparse or has_text or sparse_width > DENSE_CATEGORIES:

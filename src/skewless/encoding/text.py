@@ -9,6 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.preprocessing import normalize
 
 from skewless.core.types import Array, Matrix
+from skewless.encoding.base import ColumnEncoder
 from skewless.io.columns import Columns
 from skewless.io.sheet import as_text
 
@@ -23,11 +24,10 @@ _TOKENS = {
 
 
 @dataclass(frozen=True)
-class TextEncoder:
+class TextEncoder(ColumnEncoder):
     """TF-IDF of words, with logarithmic counts and rows of unit length."""
 
     kind: ClassVar = "text"
-    columns: list[str]
     terms: list[str]
     idf: Array
 
@@ -40,8 +40,8 @@ class TextEncoder:
             return cls(columns, [], np.empty(0))
         return cls(columns, vectorizer.get_feature_names_out().tolist(), vectorizer.idf_)
 
-    def sources(self) -> list[str]:
-        return self.columns * len(self.terms)
+    def feature_names(self) -> list[str]:
+        return [f"{self.columns[0]}: {term}" for term in self.terms]
 
     def transform(self, table: Columns) -> Matrix:
         if not self.terms:

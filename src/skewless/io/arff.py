@@ -14,6 +14,7 @@ from scipy import sparse
 
 from skewless.core import limits
 from skewless.core.checks import canonical
+from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.io.arff_header import (
@@ -59,7 +60,7 @@ class _Batch:
         row = _split_sparse(line, width) if is_sparse else _split_dense(line)
         size = (row.count(_JOINT) + 1) // (1 + is_sparse)
         if not is_sparse and (size != width or not row):
-            raise ValueError(f"the row has {size} values, but the header declares {width}.")
+            raise InputError(f"the row has {size} values, but the header declares {width}.")
         self.lines.append(number)
         self.sizes.append(size)
         self.is_sparse.append(is_sparse)
@@ -82,9 +83,9 @@ class _Batch:
             raise self.fault(again.argmax(), f"the index {columns[again.argmax()]} is given twice.")
         return columns, tokens.take(places)
 
-    def fault(self, entry: int | np.intp, cause: str) -> ValueError:
+    def fault(self, entry: int | np.intp, cause: str) -> InputError:
         row = np.searchsorted(np.cumsum(self.sizes), entry, side="right")
-        return ValueError(f"line {self.lines[row]}: {cause}")
+        return InputError(f"line {self.lines[row]}: {cause}")
 
 
 def _past_the_end(index: object, width: int) -> str:
@@ -103,15 +104,15 @@ def _split_sparse(line: str, width: int) -> str:
     if _PLAIN_SPARSE.fullmatch(line):
         return line[1:-1].replace(",", _JOINT).replace(" ", _JOINT)
     if not line.endswith("}"):
-        raise ValueError("the sparse row lacks its closing brace.")
+        raise InputError("the sparse row lacks its closing brace.")
     tokens = []
     inner = line[1:-1].strip()
     position = 0
     while position < len(inner):
         if not (match := _ENTRY.match(inner, position)):
-            raise ValueError(f"expected 'INDEX VALUE', but found {inner[position:][:30]!r}.")
+            raise InputError(f"expected 'INDEX VALUE', but found {inner[position:][:30]!r}.")
         if len(match[1]) > 9:
-            raise ValueError(_past_the_end(match[1][:30], width))
+            raise InputError(_past_the_end(match[1][:30], width))
         tokens += [match[1], match[2].strip()]
         position = match.end()
     return _JOINT.join(tokens)
@@ -124,7 +125,7 @@ def _batches(lines: Iterator[tuple[int, str]], width: int) -> Iterator[_Batch]:
             try:
                 batch.add(number, line, width)
             except ValueError as error:
-                raise ValueError(f"line {number}: {error}") from None
+                raise InputError(f"line {number}: {error}") from None
         if batch.length >= _BATCH_CHARACTERS:
             yield batch
             batch = _Batch()
@@ -174,9 +175,9 @@ class _Converter:
                 if attribute.kind == "numeric" or number in (0, 1):
                     return number
         if attribute.kind == "numeric":
-            raise ValueError(f"{attribute.name!r} is numeric, but its value is {text[:60]!r}.")
+            raise InputError(f"{attribute.name!r} is numeric, but its value is {text[:60]!r}.")
         choices = listed(attribute.levels)
-        raise ValueError(f"{text[:60]!r} is not among the values of {attribute.name!r}: {choices}.")
+        raise InputError(f"{text[:60]!r} is not among the values of {attribute.name!r}: {choices}.")
 
 
 def read_arff(path: Path, encoding: str | None, *, find_labels: bool) -> Sheet:
@@ -197,7 +198,7 @@ def read_arff(path: Path, encoding: str | None, *, find_labels: bool) -> Sheet:
         if batch.lines:
             parts.append(converter.convert(batch))
     if not parts:
-        raise ValueError("It has no rows after @data.")
+        raise InputError("It has no rows after @data.")
 
     values = sparse.vstack(parts, format="csr")
     levels = {names[column]: list(seen) for column, seen in converter.levels.items()}
@@ -229,9 +230,9 @@ def _text(column: pd.Series, attribute: Attribute, lines: list[int]) -> pd.Serie
     try:
         dates = pd.to_datetime(text, format=pattern or "ISO8601", errors="coerce", utc=True)
     except re.error:
-        raise ValueError(f"The date format of {attribute.name!r} repeats a field.") from None
+        raise InputError(f"The date format of {attribute.name!r} repeats a field.") from None
     if (wrong := dates.isna() & text.notna()).any():
-        raise ValueError(
+        raise InputError(
             f"line {lines[wrong.argmax()]}: {text[wrong].iloc[0]!r} is not a date in the format "
             f"of {attribute.name!r}."
         )

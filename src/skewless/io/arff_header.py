@@ -7,6 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from skewless.core import limits
+from skewless.core.errors import InputError
 from skewless.core.words import listed
 from skewless.io.files import plain_name, read_bytes
 
@@ -50,7 +51,7 @@ def split_fields(text: str) -> list[str]:
         if not match[2]:
             return tokens
         position = match.end()
-    raise ValueError("a quote is not closed, or text follows it.")
+    raise InputError("a quote is not closed, or text follows it.")
 
 
 def read_header(lines: Iterator[tuple[int, str]]) -> tuple[str, list[Attribute]]:
@@ -68,31 +69,31 @@ def read_header(lines: Iterator[tuple[int, str]]) -> tuple[str, list[Attribute]]
             try:
                 attribute = _read_attribute(line)
                 if attributes.setdefault(attribute.name, attribute) is not attribute:
-                    raise ValueError(f"the attribute {attribute.name!r} is declared twice.")
+                    raise InputError(f"the attribute {attribute.name!r} is declared twice.")
                 limits.check_limit(len(attributes), limits.COLUMNS, "columns")
             except ValueError as error:
-                raise ValueError(f"line {number}: {error}") from None
-    raise ValueError(f"line {number}: the file ends before any @data line.")
+                raise InputError(f"line {number}: {error}") from None
+    raise InputError(f"line {number}: the file ends before any @data line.")
 
 
 def _read_attribute(line: str) -> Attribute:
     if not (match := _ATTRIBUTE.fullmatch(line)):
-        raise ValueError(f"expected '@attribute NAME TYPE', but found {line[:40]!r}.")
+        raise InputError(f"expected '@attribute NAME TYPE', but found {line[:40]!r}.")
     name = unquote(match[1])
     declared = match[2]
     if declared.startswith("{"):
         if not declared.endswith("}"):
-            raise ValueError(f"the values of {name!r} lack their closing brace.")
+            raise InputError(f"the values of {name!r} lack their closing brace.")
         levels = tuple(unquote(token) for token in split_fields(declared[1:-1]) if token)
         if len(set(levels)) < len(levels):
-            raise ValueError(f"{name!r} lists one of its values twice.")
+            raise InputError(f"{name!r} lists one of its values twice.")
         return Attribute(name, "binary" if levels == ("0", "1") else "nominal", levels)
     kind, *rest = declared.split(maxsplit=1)
     if kind.lower() in ("numeric", "real", "integer"):
         return Attribute(name, "numeric")
     if kind.lower() in ("string", "date"):
         return Attribute(name, kind.lower(), date_format=unquote("".join(rest)))
-    raise ValueError(
+    raise InputError(
         f"{name!r} has the type {kind!r}, but only numeric, nominal, string and date are read."
     )
 
@@ -111,10 +112,10 @@ def declared_labels(path: Path, relation: str, names: list[str]) -> list[str]:
         try:
             elements = ElementTree.fromstring(read_bytes(xml)).iterfind(".//{*}label")
         except (ElementTree.ParseError, LookupError) as error:
-            raise ValueError(f"Its label list {xml.name} is not valid XML ({error}).") from None
+            raise InputError(f"Its label list {xml.name} is not valid XML ({error}).") from None
         wanted = {element.get("name", "") for element in elements}
         if missing := wanted.difference(names):
-            raise ValueError(
+            raise InputError(
                 f"It lacks {listed(sorted(missing))}, which {xml.name} lists as labels."
             )
         if wanted:
@@ -122,5 +123,5 @@ def declared_labels(path: Path, relation: str, names: list[str]) -> list[str]:
     if not (match := re.search(r"(?<!\w)-[Cc]\s*(-?\d{1,18})", relation)):
         return []
     if abs(count := int(match[1])) >= len(names):
-        raise ValueError(f"Its @relation says -C {count}, but it has {len(names)} attributes.")
+        raise InputError(f"Its @relation says -C {count}, but it has {len(names)} attributes.")
     return names[:count] if count >= 0 else names[count:]

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
+from skewless.core.errors import InputError
 from skewless.core.threads import spans
 from skewless.io.columns import Columns
 from skewless.io.sheet import as_text, cell_text
@@ -74,7 +75,7 @@ def _sparse_rows(table: Columns) -> Iterator[str]:
 def label_xml(labels: list[str]) -> bytes:
     """Return the label list as Mulan writes it."""
     if unfit := [name for name in labels if re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", name)]:
-        raise ValueError(f"The label {unfit[0]!r} has a control character, which XML cannot hold.")
+        raise InputError(f"The label {unfit[0]!r} has a control character, which XML cannot hold.")
     root = ElementTree.Element("labels", xmlns="http://mulan.sourceforge.net/labels")
     root.extend(ElementTree.Element("label", name=name) for name in labels)
     ElementTree.indent(root)

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from skewless.core.errors import InputError
 from skewless.core.threads import map_threads
 from skewless.io import dates
 from skewless.io.columns import Columns, with_columns
@@ -148,7 +149,7 @@ class CellReader:
             raise self._slip(name, values, parsed.index[parsed.isna().argmax()], "date")
         return parsed.reindex(values).set_axis(values.index)
 
-    def _slip(self, name: str, values: pd.Series, cell: str, kind: str) -> ValueError:
+    def _slip(self, name: str, values: pd.Series, cell: str, kind: str) -> InputError:
         advice = "" if name in self.kinds else ", or name the column in --categories or --drop"
         cause = f"{name!r} holds {kind}s, but {cell[:60]!r} is not one; correct it{advice}."
         return self.sheet.fault((values == cell).argmax(), cause)

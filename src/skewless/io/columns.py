@@ -12,6 +12,7 @@ from scipy import sparse
 
 from skewless.core import limits
 from skewless.core.checks import canonical, take_rows
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix, Table
 from skewless.core.words import listed
 
@@ -35,7 +36,7 @@ class Columns:
     def __post_init__(self) -> None:
         if len(self._positions) < len(self.names):
             repeated = [name for name, count in Counter(self.names).items() if count > 1]
-            raise ValueError(f"More than one column is named {listed(repeated)}.")
+            raise InputError(f"More than one column is named {listed(repeated)}.")
 
     @classmethod
     def of(cls, table: Table, names: Sequence[str] | None = None) -> Self:
@@ -43,12 +44,12 @@ class Columns:
         if not sparse.issparse(table) and not isinstance(table, pd.DataFrame):
             table = table.to_pandas() if hasattr(table, "to_pandas") else np.asarray(table)
         if table.ndim != 2:
-            raise ValueError(f"X must be rows × columns, but it has shape {table.shape}.")
+            raise InputError(f"X must be rows × columns, but it has shape {table.shape}.")
         if names is None:
             names = getattr(table, "columns", [f"x{at}" for at in range(table.shape[1])])
         names = [str(name) for name in names]
         if len(names) != table.shape[1]:
-            raise ValueError(f"There are {len(names)} names for {table.shape[1]} columns.")
+            raise InputError(f"There are {len(names)} names for {table.shape[1]} columns.")
         if sparse.issparse(table):
             return cls(canonical(table.astype(np.float64, copy=False)), names)
         return cls(pd.DataFrame(table).set_axis(names, axis=1).reset_index(drop=True), names)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skewless.core.checks import check_choice, take_rows
+from skewless.core.errors import InputError
 from skewless.core.targets import Target, check_target
 from skewless.core.types import Array, Table
 from skewless.io.cells import CellReader
@@ -93,7 +94,7 @@ class Dataset:
             origin = Origin([column], "class")
             own = {column: np.ravel(Y)}
         if shared := [column for column in own if column in features.names]:
-            raise ValueError(f"{shared[0]!r} is both a feature and a label.")
+            raise InputError(f"{shared[0]!r} is both a feature and a label.")
         self._fill(features.beside(pd.DataFrame(own)), features, labels, kinds or {}, origin, name)
         self.groups = None if groups is None else np.asarray(groups)
 

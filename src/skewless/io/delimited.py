@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from skewless.core import limits
+from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.io.columns import Columns
 from skewless.io.files import read_utf8
@@ -47,7 +48,7 @@ def read_delimited(
     header = tops[separator][at][1]
     top = tops[separator][at + 1 :]
     if not top:
-        raise ValueError("It has a header but no rows.")
+        raise InputError("It has a header but no rows.")
 
     # Rows may all end in a spare separator that the header lacks, or the reverse.
     width = Counter(len(cells) for _, cells in top).most_common(1)[0][0]
@@ -83,7 +84,7 @@ def _records(content: bytes, separator: str, first: int, *, strict: bool) -> Ite
             yield line, cells
             line = first + reader.line_num
     except csv.Error:
-        raise ValueError(f"line {line}: a quote is not closed, or text follows it.") from None
+        raise InputError(f"line {line}: a quote is not closed, or text follows it.") from None
 
 
 def _top(content: bytes, separator: str) -> list[Record]:
@@ -135,7 +136,7 @@ class _Body:
                 break
         else:
             self._line_numbers()
-            raise ValueError("One of its rows is longer than the limit of 4 MB.")
+            raise InputError("One of its rows is longer than the limit of 4 MB.")
 
         columns = table.columns
         blank = np.empty(table.shape, bool, order="F")
@@ -188,5 +189,5 @@ class _Body:
                 lines.append(line)
             elif "".join(cells).strip():
                 cause = f"the row has {len(cells)} cells, but the table has {self.width} columns."
-                raise ValueError(f"line {line}: {cause}")
+                raise InputError(f"line {line}: {cause}")
         return np.array(lines)

@@ -15,6 +15,7 @@ from typing import TypeAlias
 from bs4.dammit import UnicodeDammit
 
 from skewless.core import limits
+from skewless.core.errors import InputError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -43,7 +44,7 @@ def read_bytes(path: Path) -> bytes:
                 parts.append(part)
                 limits.check_unpacked(unpacked := unpacked + len(part), size)
         except (OSError, EOFError, zlib.error) as error:
-            raise ValueError(f"It is not a whole {suffix} file ({error}).") from None
+            raise InputError(f"It is not a whole {suffix} file ({error}).") from None
     return b"".join(parts)
 
 
@@ -53,7 +54,7 @@ def read_utf8(path: Path, encoding: str | None) -> bytes:
     if encoding or not content.isascii():
         content = _decode(content, encoding).encode()
     if b"\0" in content:
-        raise ValueError(_NOT_TEXT)
+        raise InputError(_NOT_TEXT)
     return content.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in content else content
 
 
@@ -67,11 +68,11 @@ def _decode(content: bytes, encoding: str | None) -> str:
         try:
             return content.decode(encoding).removeprefix("\ufeff")
         except (UnicodeError, LookupError) as error:
-            raise ValueError(f"It cannot be read as {encoding} ({error}).") from None
+            raise InputError(f"It cannot be read as {encoding} ({error}).") from None
     found = UnicodeDammit(content, user_encodings=_USUAL_ENCODINGS)
     usual = found.original_encoding in (*_USUAL_ENCODINGS, found.detector.sniffed_encoding)
     if found.contains_replacement_characters or not usual:
-        raise ValueError(_NOT_TEXT)
+        raise InputError(_NOT_TEXT)
     return found.unicode_markup or ""
 
 
@@ -79,11 +80,11 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     """Refuse an output that cannot be written, or that would replace one of `inputs`."""
     path = Path(path)
     if path.is_dir():
-        raise ValueError(f"{path} is a folder; give the name of a file to write.")
+        raise InputError(f"{path} is a folder; give the name of a file to write.")
     if not path.parent.is_dir():
-        raise ValueError(f"The folder {path.parent} does not exist.")
+        raise InputError(f"The folder {path.parent} does not exist.")
     if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
-        raise ValueError(f"Writing {path} would replace an input; choose another name.")
+        raise InputError(f"Writing {path} would replace an input; choose another name.")
     return path
 
 

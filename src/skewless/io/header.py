@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
+from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.io.sheet import as_text
 
@@ -21,7 +22,7 @@ def find_header(rows: Sequence[Sequence[str]], hints: Collection[str]) -> int:
     """Return the position of the header. `hints` are names that the user expects in it."""
     filled = [[cell.strip().casefold() for cell in row if cell.strip()] for row in rows]
     if not any(filled):
-        raise ValueError("It is empty.")
+        raise InputError("It is empty.")
     counts = sorted(len(cells) for cells in filled if cells)
     usual = counts[len(counts) * 3 // 4]
     full = [at for at, cells in enumerate(filled) if 2 * len(cells) > usual]
@@ -57,7 +58,7 @@ def named_frame(
     ).dropna()
     in_order = numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
     if 2 * len(numbers) > len(named) and not (in_order and numbers.is_unique):
-        raise ValueError("Its first row holds numbers; it needs a header that names the columns.")
+        raise InputError("Its first row holds numbers; it needs a header that names the columns.")
     kept = [
         bool(name) or not empty
         for name, empty in zip(names, np.ravel(blank.all(axis=0)), strict=True)

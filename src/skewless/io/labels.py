@@ -11,6 +11,7 @@ import pandas as pd
 
 from skewless.core import limits
 from skewless.core.checks import to_dense
+from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.io.cells import BLANKS, GAPS
@@ -65,7 +66,7 @@ def read_labels(
         label_names = names
         blanks = _count_unknown(matrix)
     elif len(names) > 1:
-        raise ValueError(f"Labels read as {style} take one column, not {listed(names)}.")
+        raise InputError(f"Labels read as {style} take one column, not {listed(names)}.")
     else:
         codes, cells = _cells(sheet.table.column(names[0]))
         blank = np.array([cell.lower() in BLANKS for cell in cells])
@@ -122,7 +123,7 @@ def _classes(column: str, cells: list[str]) -> list[list[str]]:
     if numbers.isna().any():
         return [[cell] if cell else [] for cell in cells]
     if (numbers != numbers.round()).any():
-        raise ValueError(f"{column!r} holds continuous numbers, but labels must be classes.")
+        raise InputError(f"{column!r} holds continuous numbers, but labels must be classes.")
     spelt = as_text(numbers)
     return [[f"{column}={n}"] if cell else [] for cell, n in zip(cells, spelt, strict=True)]
 

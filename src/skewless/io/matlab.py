@@ -10,6 +10,7 @@ from scipy.io import loadmat, whosmat
 
 from skewless.core import limits
 from skewless.core.checks import to_dense
+from skewless.core.errors import InputError
 from skewless.core.words import listed
 from skewless.io.columns import Columns
 from skewless.io.files import read_bytes
@@ -29,26 +30,26 @@ def read_matlab(path: Path) -> Sheet:
         ]
         if pair[0] is None or pair[1] is None:
             held = listed(name for name, _, _ in found.values())
-            raise ValueError(f"It needs the variables X and Y, or data and target, but has {held}.")
+            raise InputError(f"It needs the variables X and Y, or data and target, but has {held}.")
         for name, shape, kind in (pair[0], pair[1]):
             if len(shape) != 2 or kind in ("cell", "struct", "char", "object"):
-                raise ValueError(f"Its variable {name!r} is not a matrix of numbers.")
+                raise InputError(f"Its variable {name!r} is not a matrix of numbers.")
             limits.check_shape(max(shape), min(shape), dense=kind != "sparse" or name == pair[1][0])
         variables = loadmat(stream, variable_names=[pair[0][0], pair[1][0]])
     except NotImplementedError:
-        raise ValueError("It is a version 7.3 file; save it from MATLAB with '-v7'.") from None
+        raise InputError("It is a version 7.3 file; save it from MATLAB with '-v7'.") from None
     except ValueError:
         raise
     except Exception as error:  # SciPy raises many kinds on damaged files
-        raise ValueError(f"It is not a whole MATLAB file ({error}).") from None
+        raise InputError(f"It is not a whole MATLAB file ({error}).") from None
 
     X = variables[pair[0][0]]
     Y = to_dense(variables[pair[1][0]])
     if X.dtype.kind == "c" or Y.dtype.kind == "c":
-        raise ValueError("It holds complex numbers.")
+        raise InputError("It holds complex numbers.")
     Y = (Y if len(Y) == X.shape[0] else Y.T).astype(np.float64)
     if len(Y) != X.shape[0]:
-        raise ValueError(f"Its features have shape {X.shape}, but its labels {Y.T.shape}.")
+        raise InputError(f"Its features have shape {X.shape}, but its labels {Y.T.shape}.")
     if Y.shape[1] > 1 and not (Y == 0).any():
         Y[Y == -1] = 0
     labels = ["class"] if Y.shape[1] == 1 else [f"y{label}" for label in range(Y.shape[1])]

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
+from skewless.core.errors import InputError
 from skewless.core.words import suggestion
 
 #: Names, globs, "first:N" or "last:N": a list of them, or one text with commas between.
@@ -40,7 +41,7 @@ def resolve(
             return [pattern] if pattern in exact else known[key]
         if match := re.fullmatch(r"(first|last): ?(\d+)", key):
             if not 0 < (count := int(match[2])) <= len(names):
-                raise ValueError(f"{pattern!r} is out of range: there are {len(names)} columns.")
+                raise InputError(f"{pattern!r} is out of range: there are {len(names)} columns.")
             return names[:count] if match[1] == "first" else names[-count:]
         for fold in (str, name_key):
             if found := [name for name in names if fnmatchcase(fold(name), fold(pattern))]:
@@ -49,7 +50,7 @@ def resolve(
             return [
                 name for part in pattern.split(",") if part.strip() for name in expand(part.strip())
             ]
-        raise ValueError(f"There is no column {pattern!r}; {suggestion(pattern, names)}")
+        raise InputError(f"There is no column {pattern!r}; {suggestion(pattern, names)}")
 
     parts = [patterns] if isinstance(patterns, str) else patterns or ()
     return list(dict.fromkeys(name for part in parts for name in expand(str(part))))
@@ -60,5 +61,5 @@ def resolve_one(
 ) -> str:
     """Return the single column that `pattern` means."""
     if len(found := resolve(pattern, names, beside)) != 1:
-        raise ValueError(f"{pattern!r} means {len(found)} columns; {suggestion('', found)}")
+        raise InputError(f"{pattern!r} means {len(found)} columns; {suggestion('', found)}")
     return found[0]

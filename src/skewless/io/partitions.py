@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from skewless.core import limits
+from skewless.core.errors import InputError
 from skewless.io.files import PathLike
 from skewless.io.records import read_parquet
 from skewless.io.sheet import Sheet, stack
@@ -31,7 +32,7 @@ class Part:
         try:
             sheet = read_parquet(self.path, columns, self.place.as_posix())
         except ValueError as error:
-            raise ValueError(f"{self.place}: {error}") from None
+            raise InputError(f"{self.place}: {error}") from None
         wanted = {*(columns or self.keys)}.difference(sheet.table.names)
         keys = pd.DataFrame({k: v for k, v in self.keys.items() if k in wanted}, range(self.rows))
         return replace(sheet, table=sheet.table.beside(keys))
@@ -54,9 +55,9 @@ def list_parts(folder: PathLike) -> list[Part]:
             for file in files
         ]
     except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"{root.name} is not a folder of whole Parquet files ({error}).") from None
+        raise InputError(f"{root.name} is not a folder of whole Parquet files ({error}).") from None
     if not any(part.rows for part in parts):
-        raise ValueError(f"The folder {root.name} holds no Parquet file with rows.")
+        raise InputError(f"The folder {root.name} holds no Parquet file with rows.")
 
     def by_numbers(part: Part) -> str:
         return re.sub(r"\d+", lambda digits: digits[0].zfill(20), part.place.as_posix())
@@ -78,11 +79,11 @@ def atomic_folder(path: PathLike, source: PathLike) -> Iterator[Path]:
     """Yield a folder to fill, which becomes `path` only once it is whole. Nothing is replaced."""
     path = Path(path).resolve()
     if path.is_relative_to(Path(source).resolve()):
-        raise ValueError(f"{path.name} would become part of the input; write it somewhere else.")
+        raise InputError(f"{path.name} would become part of the input; write it somewhere else.")
     if path.is_file() or (path.is_dir() and any(path.iterdir())):
-        raise ValueError(f"{path.name} already exists; remove it, or choose another name.")
+        raise InputError(f"{path.name} already exists; remove it, or choose another name.")
     if not path.parent.is_dir():
-        raise ValueError(f"The folder {path.parent} does not exist.")
+        raise InputError(f"The folder {path.parent} does not exist.")
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     draft.mkdir()
     try:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from skewless.core.checks import check_choice
+from skewless.core.errors import InputError
 from skewless.core.types import Table
 from skewless.io.arff import read_arff
 from skewless.io.cells import CellReader, own_values
@@ -71,7 +72,7 @@ def read(
 
     Raises
     ------
-    ValueError
+    InputError
         If the file is malformed or ambiguous, with the line and the cause.
     """
     check_choice("label_style", label_style, (None, *STYLES))
@@ -91,7 +92,7 @@ def read(
 
     label_columns = resolve(labels, names, raw.beside) or raw.labels
     if not label_columns:
-        raise ValueError(f"Name the labels of {name} with --labels; {label_advice(raw.table)}")
+        raise InputError(f"Name the labels of {name} with --labels; {label_advice(raw.table)}")
     style = label_style or guess_style(raw.table, label_columns)
     Y, blanks = read_labels(raw, label_columns, style, blank_tags)
     group_column = resolve_one(groups, names, raw.beside) if groups else None
@@ -99,7 +100,7 @@ def read(
     others.update(*raw.beside.values())
     features = [column for column in names if column not in others]
     if not features:
-        raise ValueError(f"Every column of {name} is a label or is dropped, so no feature is left.")
+        raise InputError(f"Every column of {name} is a label or is dropped, so no feature is left.")
 
     fixed = {c: kind for pattern, kind in (kinds or {}).items() for c in resolve(pattern, names)}
     skipped = label_columns if style != "columns" else ()
@@ -181,8 +182,8 @@ def load_sheet(
         try:
             sheets.append(load(path))
             if len(sheets[-1].table) == 0:
-                raise ValueError("It has no rows.")
+                raise InputError("It has no rows.")
         except ValueError as error:
             joint = ", " if str(error).startswith("line ") else ": "
-            raise ValueError(f"{path.name}{joint}{error}") from None
+            raise InputError(f"{path.name}{joint}{error}") from None
     return stack(sheets)

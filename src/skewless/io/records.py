@@ -9,6 +9,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from skewless.core import limits
+from skewless.core.errors import InputError
 from skewless.io.columns import Columns
 from skewless.io.files import read_bytes, read_lines
 from skewless.io.sheet import Sheet
@@ -29,7 +30,7 @@ def read_parquet(path: Path, columns: list[str] | None = None, title: str = "") 
         names = [name for name in names if columns is None or name.strip() in columns]
         frame = file.read(names).to_pandas(ignore_metadata=True, integer_object_nulls=True)
     except (pa.ArrowException, OSError) as error:
-        raise ValueError(f"It is not a whole Parquet file ({error}).") from None
+        raise InputError(f"It is not a whole Parquet file ({error}).") from None
     return Sheet.numbered(Columns.of(frame.rename(columns=str.strip)), title or path.name)
 
 
@@ -45,9 +46,9 @@ def read_json_lines(path: Path, encoding: str | None) -> Sheet:
             record = json.loads(line)
         except (ValueError, RecursionError) as error:
             cause = getattr(error, "msg", error)
-            raise ValueError(f"line {number}: it is not one whole JSON object ({cause}).") from None
+            raise InputError(f"line {number}: it is not one whole JSON object ({cause}).") from None
         if not isinstance(record, dict):
-            raise ValueError(f"line {number}: each line must hold one JSON object.")
+            raise InputError(f"line {number}: each line must hold one JSON object.")
         records.append(record)
         lines.append(number)
         names |= record

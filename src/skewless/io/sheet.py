@@ -10,6 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from skewless.core import limits
+from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.io.columns import Columns
@@ -47,11 +48,11 @@ class Sheet:
         """Make a sheet whose rows are simply counted from 1."""
         return cls(table, [(f"{source}, row", np.arange(1, len(table) + 1))], list(labels))
 
-    def fault(self, row: int, cause: str) -> ValueError:
+    def fault(self, row: int, cause: str) -> InputError:
         """Return the error for something wrong in a row."""
         for words, numbers in self.places:
             if row < len(numbers):
-                return ValueError(f"{words} {numbers[row]}: {cause}")
+                return InputError(f"{words} {numbers[row]}: {cause}")
             row -= len(numbers)
         raise IndexError(row)
 
@@ -63,7 +64,7 @@ def stack(sheets: list[Sheet]) -> Sheet:
     first = sheets[0].table
     for sheet in sheets[1:]:
         if differing := set(first.names) ^ set(sheet.table.names):
-            raise ValueError(
+            raise InputError(
                 f"Stacked files must share their columns: {listed(sorted(differing))}."
             )
     tables = [sheet.table.select(first.names) for sheet in sheets]

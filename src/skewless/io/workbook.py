@@ -13,6 +13,7 @@ import pandas as pd
 from python_calamine import CalamineError, CalamineWorkbook
 
 from skewless.core import limits
+from skewless.core.errors import InputError
 from skewless.core.words import suggestion
 from skewless.io.columns import Columns, with_columns
 from skewless.io.files import read_bytes
@@ -29,9 +30,9 @@ def read_workbook(path: Path, wanted: str | None, hints: Collection[str]) -> She
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         grids = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"It is not a workbook that can be opened ({error}).") from None
+        raise InputError(f"It is not a workbook that can be opened ({error}).") from None
     if wanted is not None and wanted not in grids:
-        raise ValueError(f"It has no sheet {wanted!r}; {suggestion(wanted, grids)}")
+        raise InputError(f"It has no sheet {wanted!r}; {suggestion(wanted, grids)}")
     main = wanted or max(grids, key=lambda name: grids[name].height * grids[name].width)
     frame, notes, header_row = _frame(grids[main].to_python(skip_empty_area=False), hints)
 
@@ -73,7 +74,7 @@ def _frame(rows: list[list[Any]], hints: Collection[str]) -> tuple[pd.DataFrame,
     top = [[cell_text(cell) for cell in row] for row in rows[:SEARCHED_ROWS]]
     at = find_header(top, hints)
     if at + 1 == len(rows):
-        raise ValueError("It has a header but no rows.")
+        raise InputError("It has a header but no rows.")
     columns = [_column(cells) for cells in zip(*rows[at + 1 :], strict=True)]
     frame = pd.DataFrame(dict(enumerate(columns))).set_axis(np.arange(at + 2, len(rows) + 1))
     return *named_frame(frame, top[at], frame.isna().to_numpy()), at + 1

@@ -10,6 +10,7 @@ import pandas as pd
 import xlsxwriter
 
 from skewless.core import limits
+from skewless.core.errors import InputError
 from skewless.core.threads import spans
 from skewless.io.arff_header import label_list
 from skewless.io.arff_writer import arff_lines, label_xml
@@ -26,7 +27,7 @@ def check_table_output(path: PathLike, inputs: Sequence[PathLike] = ()) -> Path:
     """Refuse a path that has no known format, or whose files would replace an input."""
     path = check_output(path, inputs)
     if path.suffix.lower() not in FORMATS:
-        raise ValueError(f"Cannot write {path.name}: its name must end in {', '.join(FORMATS)}.")
+        raise InputError(f"Cannot write {path.name}: its name must end in {', '.join(FORMATS)}.")
     if path.suffix.lower() == ".arff":
         arffs = [Path(other) for other in inputs if ".arff" in Path(other).name.lower()]
         check_output(path.with_suffix(".xml"), filter(None, map(label_list, arffs)))

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from skewless.core.errors import InputError
 from skewless.core.words import listed, suggestion
 from skewless.methods.spec import Method
 from skewless.methods.table import DEFAULT_METHODS, METHODS, can_save
@@ -26,16 +27,16 @@ def find_method(text: str) -> Method:
     if _bare(name) not in names:
         advice = suggestion(name, METHODS).removesuffix(".")
         ending = "" if advice.endswith("?") else "; compare --list-methods shows them all."
-        raise ValueError(f"There is no method {name!r}; {advice}{ending}")
+        raise InputError(f"There is no method {name!r}; {advice}{ending}")
     method = METHODS[names[_bare(name)]]
     known = {_bare(key): key for key in method.defaults()}
     given = {}
     for part in parts:
         key, _, values = (piece.strip() for piece in part.partition("="))
         if _bare(key) not in known:
-            raise ValueError(f"{name} has no setting {key!r}; it has {listed(known.values(), 12)}.")
+            raise InputError(f"{name} has no setting {key!r}; it has {listed(known.values(), 12)}.")
         if not all(value.strip() for value in values.split("/")):
-            raise ValueError(f"Give {key} a value, as in {name}:{key}=1, or a grid, as in 1/2/4.")
+            raise InputError(f"Give {key} a value, as in {name}:{key}=1, or a grid, as in 1/2/4.")
         given[known[_bare(key)]] = [_value(value.strip().lower()) for value in values.split("/")]
     settings = {key: values[0] for key, values in given.items() if len(values) == 1}
     grid = {key: values for key, values in given.items() if len(values) > 1}
@@ -72,7 +73,7 @@ def name_methods(methods: Methods) -> dict[str, Method]:
             continue
         usable = hasattr(given, "predict") or hasattr(given, "fit_resample")
         if isinstance(given, type) or not usable or not hasattr(given, "get_params"):
-            raise ValueError(f"A method is a name, a classifier or a sampler, not {given!r}.")
+            raise InputError(f"A method is a name, a classifier or a sampler, not {given!r}.")
         name = str(name or type(given).__name__)
         name = f"{name} ({len(found) + 1})" if name in found else name
         found[name] = Method("your own estimator", given, foreign=True)

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import UndefinedMetricWarning
 
 from skewless.core.checks import check_choice, to_dense
+from skewless.core.errors import InputError
 from skewless.core.targets import Target, check_target
 from skewless.core.types import Array, Table
 from skewless.core.words import listed
@@ -86,15 +87,15 @@ def measure(truth: Array, predicted: Array, scores: Array | None, names: list[st
     """Do the work of `score` on checked matrices, without warnings."""
     for name, given in (("predicted", predicted), ("scores", scores)):
         if given is not None and given.shape != truth.shape:
-            raise ValueError(f"{name} has shape {given.shape}, but Y has {truth.shape}.")
+            raise InputError(f"{name} has shape {given.shape}, but Y has {truth.shape}.")
         if given is not None and np.isnan(given).any():
-            raise ValueError(f"{name} contains NaN.")
+            raise InputError(f"{name} contains NaN.")
     positive = truth == 1
     negative = truth == 0
     said = predicted == 1
     known = positive | negative
     if not known.any():
-        raise ValueError("Every label is unknown, so there is nothing to score.")
+        raise InputError("Every label is unknown, so there is nothing to score.")
     hit = positive & said
     wrong = (positive & ~said) | (negative & said)
     hits = hit.sum(axis=0)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from skewless.core.checks import check_share
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Table
 
 
@@ -35,7 +36,7 @@ def stability(chosen: Table, confidence: float = 0.95) -> Stability:
     check_share("confidence", confidence)
     chosen = np.asarray(chosen, dtype=float)
     if chosen.ndim != 2 or chosen.size == 0 or not np.isin(chosen, (0, 1)).all():
-        raise ValueError("chosen must be a matrix of 0 and 1, with a row per selection.")
+        raise InputError("chosen must be a matrix of 0 and 1, with a row per selection.")
     (runs, width) = chosen.shape
     frequency = chosen.mean(axis=0)
     shares = chosen.mean(axis=1)

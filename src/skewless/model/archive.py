@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from skewless.core import limits
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix
 from skewless.io.files import PathLike, atomic
 
@@ -50,7 +51,7 @@ def write(path: PathLike, state: dict[str, Any]) -> None:
 def read(path: PathLike) -> dict[str, Any]:
     """Return what `write` saved."""
     path = Path(path)
-    foreign = ValueError(f"{path.name} is not a Skewless model; make one with 'skewless train'.")
+    foreign = InputError(f"{path.name} is not a Skewless model; make one with 'skewless train'.")
     with path.open("rb") as stream:
         if stream.read(2) != b"PK":
             raise foreign
@@ -65,12 +66,12 @@ def read(path: PathLike) -> dict[str, Any]:
             if ours and 1 <= version <= FORMAT_VERSION:
                 return json.loads(text, object_hook=lambda part: _fetch(archive, part))["model"]
             if ours and version < 1:
-                raise ValueError(f"format version {version}")
+                raise InputError(f"format version {version}")
         except (*_ZIP_FAULTS, ValueError, KeyError, TypeError) as error:
             raise damaged(path, error) from None
     if not ours:
         raise foreign
-    raise ValueError(
+    raise InputError(
         f"{path.name} has format version {version}, but this release reads up to "
         f"{FORMAT_VERSION}; upgrade to a newer Skewless."
     )
@@ -82,7 +83,7 @@ def _fetch(archive: zipfile.ZipFile, part: dict[str, Any]) -> object:
         matrix = sparse.csr_matrix(tuple(arrays), shape=tuple(size))
         matrix.check_format(full_check=True)
         if (np.diff(matrix.indptr) < 0).any():
-            raise ValueError("a sparse matrix is out of order")
+            raise InputError("a sparse matrix is out of order")
         return matrix
     if not isinstance(part.get(_ARRAY), int):
         return part
@@ -92,13 +93,13 @@ def _fetch(archive: zipfile.ZipFile, part: dict[str, Any]) -> object:
         # The bytes that are there set the size, never the shape that the header claims.
         values = np.frombuffer(bytearray(member.read()), dtype) if dtype.str in _TYPES else None
     if values is None or not np.isfinite(values).all():
-        raise ValueError("an array holds something other than finite numbers")
+        raise InputError("an array holds something other than finite numbers")
     return values.reshape(shape, order="F" if by_column else "C")
 
 
-def damaged(path: PathLike, cause: Exception) -> ValueError:
+def damaged(path: PathLike, cause: Exception) -> InputError:
     """Return the error for a model that cannot be used."""
-    return ValueError(f"The model {Path(path).name} is damaged ({cause}).")
+    return InputError(f"The model {Path(path).name} is damaged ({cause}).")
 
 
 def build(kind: type[Part], values: dict[str, Any]) -> Part:

@@ -9,10 +9,11 @@ from scipy import sparse
 from sklearn.base import clone
 
 from skewless.core.checks import to_dense
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix
 from skewless.encoding.category import category_codes
 from skewless.encoding.date import elapsed_days
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.io.dataset import Dataset
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.sizes import count_to_keep
@@ -31,7 +32,7 @@ def parse_size(size: Size) -> int | float | str:
             return float(text[:-1]) / 100
         return text if text == "auto" else int(text) if text.isdecimal() else float(text)
     except ValueError:
-        raise ValueError(
+        raise InputError(
             f"Keep a share such as 10%, a count such as 25, or auto, not {size!r}."
         ) from None
 
@@ -80,7 +81,7 @@ def _features(data: Dataset) -> tuple[Matrix, Array, Array]:
         elif kind == "date":
             block = elapsed_days(data.features.column(name))[:, None]
         elif kind != "number":
-            block = Encoding.fit(data, [name]).encoders[0].transform(data.features)
+            block = TableEncoder.fit(data, [name]).encoders[0].transform(data.features)
             has_text = True
             block = block if block.shape[1] else np.zeros((len(data), 1))
         else:

@@ -9,11 +9,12 @@ import pandas as pd
 
 from skewless.core import limits
 from skewless.core.checks import check_count
+from skewless.core.errors import InputError
 from skewless.core.threads import spans
 from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.encoding.kinds import ENCODERS
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
 from skewless.io.files import PathLike
@@ -51,7 +52,7 @@ class Model:
     thresholds: Array
     unreached_labels: list[str]
     schema: Schema
-    encoding: Encoding
+    encoding: TableEncoder
     scorer: Scorer
     notes: list[str] = field(default_factory=list)
 
@@ -109,7 +110,7 @@ class Model:
         names = self.label_names + [f"{name}_score" for name in self.label_names if scores]
         if len(set(carried + names)) < len(carried + names):
             clashing = sorted({name for name in names if (carried + names).count(name) > 1})
-            raise ValueError(f"The output would have two columns named {listed(clashing)}.")
+            raise InputError(f"The output would have two columns named {listed(clashing)}.")
 
         def predict_batch(batch: Array) -> pd.DataFrame:
             parts = [self.decide(batch, top_k, at_least_one), *([batch] if scores else [])]
@@ -123,7 +124,7 @@ class Model:
         """Yield the scores of a few rows at a time, so that their features are never all held."""
         table: Columns = self.schema.features(sheet, spelling)
         if len(table) == 0:
-            raise ValueError("There are no rows to predict.")
+            raise InputError("There are no rows to predict.")
         limits.check_limit(len(table) * len(self.thresholds), limits.CELLS, "predictions")
         size = max(1000, BATCH_CELLS // max(len(self.thresholds), len(table.names), 250))
         for rows in spans(len(table), size):
@@ -168,7 +169,7 @@ def load(path: PathLike) -> Model:
 
     Raises
     ------
-    ValueError
+    InputError
         If the file is not a model, is damaged, or comes from a newer release.
     """
     state = archive.read(path)
@@ -178,7 +179,7 @@ def load(path: PathLike) -> Model:
             "schema": archive.build(Schema, state["schema"]),
             "scorer": build_scorer(state["scorer"]),
         }
-        model = archive.build(Model, state | parts | {"encoding": Encoding(encoders)})
+        model = archive.build(Model, state | parts | {"encoding": TableEncoder(encoders)})
         _check_shapes(model)
     except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
         raise archive.damaged(path, error) from None
@@ -193,11 +194,11 @@ def _check_shapes(model: Model) -> None:
         arrays = [value for value in vars(part).values() if isinstance(value, np.ndarray)]
         expected += [(array, (len(part.sources()),)) for array in arrays]
         if not part.columns or any(model.schema.kinds[name] != part.kind for name in part.columns):
-            raise ValueError("its encoders do not match its columns")
+            raise InputError("its encoders do not match its columns")
     if not model.scorer.fits(width, n_labels) or any(
         array.shape != shape for array, shape in expected
     ):
-        raise ValueError("its arrays do not fit together")
+        raise InputError("its arrays do not fit together")
 
 
 def _indexed_as(source: Any, frame: pd.DataFrame) -> pd.DataFrame:

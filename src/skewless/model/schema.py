@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from skewless.core.errors import InputError
 from skewless.core.words import counted, listed
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
@@ -109,11 +110,11 @@ class Schema:
             columns=lambda name: spellings.get(name) or spellings.get(name_key(name), name)
         )
         if self.label_style == "columns" and (lacking := set(self.label_names) - set(Y.columns)):
-            raise ValueError(f"The new rows lack the labels {listed(sorted(lacking))}.")
+            raise InputError(f"The new rows lack the labels {listed(sorted(lacking))}.")
         aligned = Y.reindex(columns=self.label_names, fill_value=0).astype(np.float32)
         aligned.loc[Y.isna().all(axis=1).to_numpy() & (Y.shape[1] > 0)] = np.nan
         if aligned.isna().all(axis=None):
-            raise ValueError(
+            raise InputError(
                 "Every label of the new rows is unknown, so there is nothing to score."
             )
         return aligned, [name for name in Y.columns if name not in spellings]
@@ -123,4 +124,4 @@ def _require(sheet: Sheet, names: Collection[str], what: str) -> None:
     present = set(sheet.table.names)
     if missing := [name for name in names if name not in present]:
         lack = counted(len(missing), what)
-        raise ValueError(f"The new rows lack {lack} that training had: {listed(missing, most=20)}.")
+        raise InputError(f"The new rows lack {lack} that training had: {listed(missing, most=20)}.")

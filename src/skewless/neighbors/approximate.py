@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from skewless.core.checks import to_dense
+from skewless.core.errors import InputError
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 from skewless.neighbors.cells import Cells, scan_cells
@@ -37,7 +38,7 @@ def is_installed() -> bool:
 def require_index() -> None:
     """Refuse to go on without the index library."""
     if not is_installed():
-        raise ValueError(f"An approximate search needs faiss; {INSTALL}.")
+        raise InputError(f"An approximate search needs faiss; {INSTALL}.")
 
 
 def uses_index(X: Matrix, algorithm: str) -> bool:

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from skewless.core.checks import check_choice, check_features, column_ranges
 from skewless.core.copies import find_copies
+from skewless.core.errors import InputError
 from skewless.core.kernels import kernel
 from skewless.core.partitioned import gathered, is_partitioned
 from skewless.core.targets import check_target
@@ -132,7 +133,7 @@ class NaturalNeighbors(BaseEstimator):
         from skewless.neighbors.spread import SpreadRows
 
         if self.algorithm != "exact":
-            raise ValueError("A Dask array or frame is searched exactly; use algorithm='exact'.")
+            raise InputError("A Dask array or frame is searched exactly; use algorithm='exact'.")
         rows, self.copy_sets_, searched = SpreadRows.of(X, self.metric)
         self.n_features_in_ = X.shape[1]
         if len(searched) > 1:
@@ -195,7 +196,7 @@ class NaturalNeighbors(BaseEstimator):
         """
         check_is_fitted(self)
         if (edges := int(self.degrees_.sum(dtype=np.int64))) > max_edges:
-            raise ValueError(
+            raise InputError(
                 f"The graph has {edges:,} edges, more than max_edges={max_edges:,}; "
                 "use count, which does not build it."
             )
@@ -224,7 +225,7 @@ def search_for(
     )
     search.fit(X, None)
     if not is_partitioned(X) and len(search.degrees_) != X.shape[0]:
-        raise ValueError(
+        raise InputError(
             f"The frozen neighbors were fitted on {len(search.degrees_)} rows, but X has "
             f"{X.shape[0]}; a search can be shared only on the same rows."
         )

@@ -13,6 +13,7 @@ from sklearn.utils import check_array
 
 from skewless.core.checks import to_dense
 from skewless.core.copies import find_copies
+from skewless.core.errors import InputError
 from skewless.core.kernels import as_rows
 from skewless.core.partitioned import compute, row_blocks
 from skewless.core.threads import one_thread
@@ -46,7 +47,7 @@ class SpreadRows:
         surveys = compute(*map(delayed(_survey), blocks))
         digests, blank = (np.concatenate([s[at] for s in surveys]) for at in range(2))
         if len(digests) == 0:
-            raise ValueError("X has no rows.")
+            raise InputError("X has no rows.")
         firsts, sets = find_copies(digests)
         searched = np.flatnonzero(~blank[firsts]) if metric == "cosine" else np.arange(len(firsts))
         starts = np.cumsum([0, *(len(s.blank) for s in surveys)])

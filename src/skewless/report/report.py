@@ -3,6 +3,7 @@
 import html
 from pathlib import Path
 
+from skewless.core.errors import InputError
 from skewless.io.files import PathLike, atomic, check_output
 from skewless.report import exports
 from skewless.workflow.compare.result import Comparison
@@ -25,7 +26,7 @@ class Report:
 
     def __init__(self, result: Reportable, *, command: str | None = None) -> None:
         if not isinstance(result, Profile | Comparison | Selection):
-            raise ValueError(
+            raise InputError(
                 "A report shows the result of profile, compare or select, not "
                 f"{type(result).__name__}."
             )
@@ -58,14 +59,14 @@ class Report:
         data = result.origins.data if isinstance(result, Comparison) else [result.data]
         path = check_output(Path(path), [read for one in data for read in one.origin.paths])
         if path.suffix.lower() not in makers:
-            raise ValueError(f"Cannot write {path.name}: its name must end in {', '.join(makers)}.")
+            raise InputError(f"Cannot write {path.name}: its name must end in {', '.join(makers)}.")
         text = makers[path.suffix.lower()]()
         with atomic(path) as draft:
             draft.write_text(text, "utf-8", "backslashreplace", newline="\n")
 
     def _comparison(self) -> Comparison:
         if not isinstance(self.result, Comparison):
-            raise ValueError("Only a comparison has tables to export; use this result's to_frame.")
+            raise InputError("Only a comparison has tables to export; use this result's to_frame.")
         return self.result
 
     def _repr_html_(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewless.core.json_values import plain
+from skewless.core.json_values import json_values
 from skewless.metrics.ranking import RECALLS
 from skewless.report import tables
 from skewless.report.figures import features, methods
@@ -183,7 +183,7 @@ def of_label_scores(result: Comparison, advice: Advice, profile: Profile) -> Sec
         f"Before is {sides['before']} and after is {sides['after']}, as means over the splits. A "
         "dash means undefined, as precision is when nothing was flagged."
     )
-    return Section("Labels", lead, long=_long("Labels", headings, rows), picker=plain(picker))
+    return Section("Labels", lead, long=_long("Labels", headings, rows), picker=json_values(picker))
 
 
 def _picked(profile: Profile) -> pd.DataFrame:
@@ -208,7 +208,7 @@ def _picker(profile: Profile, alpha: float, sharers: int) -> dict[str, Any]:
             "counts": found.counts.loc[names].round(3),
             "rows": int(found.counts.iloc[0].drop("decided").sum()),
         }
-    return plain(picker)
+    return json_values(picker)
 
 
 def of_features(result: Selection) -> Section:

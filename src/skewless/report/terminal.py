@@ -12,6 +12,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table
 from rich.text import Text
 
+from skewless.report.flags import with_flags
 from skewless.report.words import visible
 
 #: Seconds between lines of progress in a log.
@@ -48,7 +49,7 @@ def _print(console: Console, text: Text) -> None:
 def warn(notes: Iterable[str]) -> None:
     """Print what a reader of a result should know."""
     for note in notes:
-        tell(f"Note: {note}", "yellow")
+        tell(f"Note: {with_flags(note)}", "yellow")
 
 
 def show_json(value: object) -> None:

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
 from skewless.core.checks import check_features, exact_share, take_rows
+from skewless.core.errors import InputError
 from skewless.core.partitioned import gathered, is_partitioned, take_lazily
 from skewless.core.targets import Target, check_target
 from skewless.core.types import Array, Matrix, Table
@@ -33,7 +34,7 @@ class MaskSampler(BaseEstimator):
         `sample_indices_` then holds their positions, and `synthetic_` is False for each.
         """
         if len(shape := np.shape(y)) == 2 and shape[1] > 1:
-            raise ValueError(
+            raise InputError(
                 f"{type(self).__name__} keeps different rows for each label, so {shape[1]} labels "
                 "have no single resampled table. Pass one label, read sample_mask_ after fit, "
                 "or use PerLabelClassifier."

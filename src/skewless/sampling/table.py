@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import validate_data
 
 from skewless.core.checks import check_count, check_share, draw_seeds, take_rows
+from skewless.core.errors import InputError
 from skewless.core.nominal import check_mixed
 from skewless.core.targets import check_target
 from skewless.core.types import Array, Matrix, Seed, Table
@@ -125,7 +126,7 @@ class TableSampler(BaseEstimator):
         Y = np.hstack([1 - Y, Y]) if lone else Y
         rows = np.flatnonzero(~np.isnan(Y).all(axis=1))
         if len(rows) == 0:
-            raise ValueError("Every label is unknown, so there is nothing to sample by.")
+            raise InputError("Every label is unknown, so there is nothing to sample by.")
         space = Space(values if len(rows) == len(Y) else values[rows], nominal)
         table = Labelled(space, Y[rows], lone or target.classes is not None)
         plan = self._plan(table, np.random.default_rng(draw_seeds(self.random_state, 1)[0]))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.utils import check_array
 
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Table
 
 
@@ -31,7 +32,7 @@ def edas(matrix: Table, cost: Table = None, weights: Table = None) -> Array:
     matrix = check_array(matrix, dtype=np.float64, input_name="matrix")
     cost = np.zeros(matrix.shape[1], bool) if cost is None else np.asarray(cost)
     if cost.shape != matrix.shape[1:] or not np.isin(cost, (0, 1)).all():
-        raise ValueError(f"cost needs True or False for each of the {matrix.shape[1]} criteria.")
+        raise InputError(f"cost needs True or False for each of the {matrix.shape[1]} criteria.")
     gains = np.where(cost, -matrix, matrix)
     return _edas(gains, criterion_weights(gains, weights))
 
@@ -45,7 +46,7 @@ def criterion_weights(gains: Array, weights: Table) -> Array:
     elif not isinstance(weights, str):
         found = np.asarray(weights, dtype=float)
         if found.shape != (width,) or not ((found >= 0).all() and 0 < found.sum() < np.inf):
-            raise ValueError(f"weights needs {width} numbers, none negative and not all zero.")
+            raise InputError(f"weights needs {width} numbers, none negative and not all zero.")
     elif weights == "entropy":
         shares = _share(scaled, scaled.sum(axis=0))
         entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=0)
@@ -56,7 +57,7 @@ def criterion_weights(gains: Array, weights: Table) -> Array:
         conflict = 1 - standard.T @ standard / len(gains)
         found = spread * (conflict.round(12) * (spread > 0)).sum(axis=1)
     else:
-        raise ValueError(f"weights must be numbers, 'entropy' or 'critic', not {weights!r}.")
+        raise InputError(f"weights must be numbers, 'entropy' or 'critic', not {weights!r}.")
     return found / found.sum() if found.any() else np.full(width, 1 / width)
 
 

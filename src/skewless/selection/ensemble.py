@@ -12,6 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewless.core.checks import check_choice, draw_seeds
+from skewless.core.errors import InputError
 from skewless.core.nominal import check_mixed, fill_gaps
 from skewless.core.targets import Target, check_target
 from skewless.core.types import Array, Matrix, Seed, Table
@@ -118,7 +119,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         check_choice("redundancy", self.redundancy, ("all", "chosen"))
         check_choice("scoring", self.scoring, METRICS)
         if self.aggregator == "mean" and self.weights is not None:
-            raise ValueError("The 'mean' aggregator takes no weights; use 'weighted_mean'.")
+            raise InputError("The 'mean' aggregator takes no weights; use 'weighted_mean'.")
         values, nominal = check_mixed(X, self.categorical_features)
         validate_data(self, X, skip_check_array=True)
         target = check_target(y, values.shape[0])
@@ -156,7 +157,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         varied = evidence.levels.codes.sizes > 1
         if not varied.any():
             binned = " once binned" if self.discretize == "kde" else ""
-            raise ValueError(f"Every feature is constant{binned}, so there is nothing to rank.")
+            raise InputError(f"Every feature is constant{binned}, so there is nothing to rank.")
         names = list(filters)
         signs = np.array([-1 if wanted_low(f) else 1 for f in filters.values()])
         gains = signs * np.column_stack([evidence.score(entry) for entry in filters.values()])
@@ -187,7 +188,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         if not isinstance(self.weights, Mapping):
             return self.weights
         if set(self.weights) != set(names):
-            raise ValueError(f"weights must name exactly the filters {names}.")
+            raise InputError(f"weights must name exactly the filters {names}.")
         return [self.weights[name] for name in names]
 
     def _pick(

@@ -12,6 +12,7 @@ from sklearn.feature_selection import chi2, f_classif
 from sklearn.preprocessing import OneHotEncoder
 
 from skewless.core.checks import check_choice, column_ranges, to_dense
+from skewless.core.errors import InputError
 from skewless.core.threads import map_threads
 from skewless.core.types import Array, Matrix
 from skewless.selection.bins import kde_bins, quantile_bins
@@ -55,10 +56,10 @@ def name_filters(filters: Sequence[Any]) -> dict[str, str | Filter]:
         else:
             check_choice("A filter", name := entry, FILTER_NAMES)
         if name in named:
-            raise ValueError(f"Two filters are named {name!r}; use Filter(..., name=...).")
+            raise InputError(f"Two filters are named {name!r}; use Filter(..., name=...).")
         named[name] = entry
     if not named:
-        raise ValueError("filters must hold at least one filter.")
+        raise InputError("filters must hold at least one filter.")
     return named
 
 
@@ -160,7 +161,7 @@ class Evidence:
                 found = entry.score_func(X if known.all() else X[known], line[known])
             gains = sign * np.asarray(found[0] if isinstance(found, tuple) else found, dtype=float)
             if gains.shape != sources.shape:
-                raise ValueError(f"A filter gave {gains.size} scores for {len(sources)} columns.")
+                raise InputError(f"A filter gave {gains.size} scores for {len(sources)} columns.")
             # An undefined score counts as the worst, and an infinite one as well beyond the rest.
             finite = gains[np.isfinite(gains)]
             low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import sparse, stats
 
 from skewless.core.checks import to_dense
+from skewless.core.errors import InputError
 from skewless.core.kernels import kernel
 from skewless.core.nominal import check_mixed, fill_gaps
 from skewless.core.threads import map_threads, spans
@@ -88,7 +89,7 @@ def kendall_matrix(X: Table, *, n_jobs: int | None = None) -> Table:
     """
     values, nominal = check_mixed(X)
     if nominal.any():
-        raise ValueError("τ needs ordered values, but X has columns of text or categories.")
+        raise InputError("τ needs ordered values, but X has columns of text or categories.")
     width = values.shape[1]
     levels = Levels.of(fill_gaps(values), n_jobs)
     table = levels.codes

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sklearn.base import BaseEstimator, clone
 
 from skewless.core.checks import count_rows, draw_seeds, is_count, take_rows
+from skewless.core.errors import InputError
 from skewless.core.targets import check_target
 from skewless.core.types import Array, Seed, Table
 from skewless.metrics.stability import Stability, stability
@@ -14,7 +15,7 @@ from skewless.splitting.folds import inner_folds
 def random_halves(Y: Array, count: int, groups: Table, random_state: Seed) -> Iterator[Array]:
     """Yield stratified halves of the rows. A bootstrap's copies would be ReliefF's nearest hits."""
     if not is_count(count, 2):
-        raise ValueError(f"Stability needs at least 2 resamples, not {count!r}.")
+        raise InputError(f"Stability needs at least 2 resamples, not {count!r}.")
     for seed in draw_seeds(random_state, count):
         yield inner_folds(Y, 2, groups, seed)[0][seed % 2]
 

@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import ExtraTreesRegressor
 
 from skewless.core.checks import exact_share
+from skewless.core.errors import InputError
 from skewless.core.targets import Target
 from skewless.core.threads import map_threads
 from skewless.core.types import Array, Matrix, Table
@@ -27,7 +28,7 @@ def count_to_keep(size: object, width: int) -> int:
         return int(size)
     if isinstance(size, Real) and not isinstance(size, Integral) and 0 < float(size) <= 1:
         return max(1, math.floor(exact_share(float(size)) * width + Fraction(1, 2)))
-    raise ValueError(
+    raise InputError(
         f"The number of features to keep must be 'auto', a share above 0 and at most 1.0, or a "
         f"count from 1 to n_features={width}, not {size!r}."
     )
@@ -81,7 +82,7 @@ def smallest_good_size(curve: pd.DataFrame, metric: str) -> int:
     """Return the least count whose mean is within one standard error of the best."""
     gains = (-1 if metric in LOSSES else 1) * curve["mean"]
     if gains.isna().all():
-        raise ValueError(f"{metric} is undefined in every fold, so it cannot choose a size.")
+        raise InputError(f"{metric} is undefined in every fold, so it cannot choose a size.")
     margin = np.nan_to_num(curve["standard_error"][gains.idxmax()])
     return int(curve.index[gains >= gains.max() - margin][0])
 

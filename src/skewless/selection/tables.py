@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from skewless.core.errors import InputError
 from skewless.core.kernels import Rows, as_rows, kernel
 from skewless.core.targets import Target, has_both_classes
 from skewless.core.threads import map_threads, spans
@@ -30,7 +31,7 @@ def class_columns(target: Target) -> Array:
     else:
         lines = np.nan_to_num(target.matrix[:, has_both_classes(target.matrix)], nan=-1).T
     if len(lines) == 0:
-        raise ValueError("y has only one class in every label, so there is nothing to rank by.")
+        raise InputError("y has only one class in every label, so there is nothing to rank by.")
     return np.ascontiguousarray(lines, dtype=np.int32)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
 from skewless.core.checks import count_rows, draw_seeds, is_count, take_rows
+from skewless.core.errors import InputError
 from skewless.core.targets import check_target
 from skewless.core.types import Array, Seed, Table
 from skewless.splitting.stratify import assign_folds
@@ -34,7 +35,7 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
         self, n_splits: int = 5, *, shuffle: bool = True, random_state: Seed = None
     ) -> None:
         if not is_count(n_splits, 2):
-            raise ValueError(f"n_splits must be a whole number from 2, not {n_splits!r}.")
+            raise InputError(f"n_splits must be a whole number from 2, not {n_splits!r}.")
         self.n_splits = n_splits
         self.shuffle = shuffle
         self.random_state = random_state
@@ -65,7 +66,7 @@ def multilabel_train_test_split(
     n_rows = count_rows(X)
     share = test_size / n_rows if isinstance(test_size, Integral) else test_size
     if not 0 < share < 1:
-        raise ValueError(f"test_size must leave rows on both sides, but it is {test_size!r}.")
+        raise InputError(f"test_size must leave rows on both sides, but it is {test_size!r}.")
     seed = draw_seeds(random_state, 1)[0]
     folds = assign_folds(check_target(Y, n_rows).matrix, [1 - share, share], groups, seed)
     train = np.flatnonzero(folds == 0)
@@ -79,6 +80,6 @@ def inner_folds(
     """Return up to `most` folds for tuning: fewer if there are too few rows or groups."""
     units = len(Y) if groups is None else len(set(np.asarray(groups).tolist()))
     if units < 2:
-        raise ValueError("Tuning needs rows to hold out, but there is one sample or one group.")
+        raise InputError("Tuning needs rows to hold out, but there is one sample or one group.")
     splitter = MultilabelStratifiedKFold(min(most, units), random_state=random_state)
     return list(splitter.split(Y, Y, groups))

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from skewless.core.errors import InputError
 from skewless.core.kernels import Rows, as_rows, kernel
 from skewless.core.types import Array, Table
 
@@ -16,10 +17,10 @@ def group_numbers(groups: Table, n_rows: int) -> Array:
         return np.arange(n_rows)
     values = np.asarray(groups)
     if values.shape != (n_rows,):
-        raise ValueError(f"groups has shape {values.shape}, but there are {n_rows} rows.")
+        raise InputError(f"groups has shape {values.shape}, but there are {n_rows} rows.")
     numbers, _ = pd.factorize(values)
     if (numbers < 0).any():
-        raise ValueError(f"{np.count_nonzero(numbers < 0)} rows have no group.")
+        raise InputError(f"{np.count_nonzero(numbers < 0)} rows have no group.")
     return numbers
 
 
@@ -32,7 +33,7 @@ def assign_folds(Y: Array, shares: Sequence[float], groups: Table, seed: int | N
     sizes = np.bincount(units)
     if len(sizes) < len(shares):
         kind = "rows" if groups is None else "groups"
-        raise ValueError(f"Cannot make {len(shares)} folds from {len(sizes)} {kind}.")
+        raise InputError(f"Cannot make {len(shares)} folds from {len(sizes)} {kind}.")
     random = np.random.default_rng(seed or 0)
     order = np.arange(len(sizes)) if seed is None else random.permutation(len(sizes))
     order = order[np.argsort(-sizes[order], kind="stable")]  # small groups last, to even things out

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import stats
 
 from skewless.core.checks import check_choice
-from skewless.core.json_values import plain
+from skewless.core.json_values import json_values
 from skewless.core.types import Array, Table
 from skewless.stats.t_test import LEVEL, verdict
 
@@ -49,7 +49,7 @@ class Ranking:
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything as strict JSON values."""
-        return plain(vars(self) | {"mean_ranks": self.mean_ranks.to_dict()})
+        return json_values(vars(self) | {"mean_ranks": self.mean_ranks.to_dict()})
 
 
 def rank_methods(

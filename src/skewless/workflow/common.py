@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TypeAlias
 
 from skewless.classify.base import ConstantLabelWarning
+from skewless.core.errors import InputError
 from skewless.core.targets import has_both_classes
 from skewless.core.words import listed
 from skewless.io.dataset import Dataset
@@ -21,15 +22,15 @@ def no_progress(done: int, total: int, doing: str) -> None:
 def check_labelled(data: Dataset) -> None:
     """Refuse a data set that has no labels or no features to work with."""
     if not isinstance(data, Dataset):
-        raise ValueError(
+        raise InputError(
             f"Expected a Dataset, from read or Dataset(X, Y), not {type(data).__name__}."
         )
     if data.Y.isna().all(axis=None):
-        raise ValueError(
+        raise InputError(
             f"Every label in {data.name} is unknown: these are rows to predict, not to train on."
         )
     if not data.learnt_columns:
-        raise ValueError(
+        raise InputError(
             f"Every feature column of {data.name} looks like an ID ({listed(data.feature_names)}); "
             "say how to read one with --ngrams, --text, --categories or --numbers."
         )
@@ -39,7 +40,7 @@ def check_learnable(data: Dataset) -> None:
     """Refuse also a data set in which no label varies."""
     check_labelled(data)
     if not has_both_classes(data.target().matrix).any():
-        raise ValueError(f"No label in {data.name} has both classes, so there is nothing to learn.")
+        raise InputError(f"No label in {data.name} has both classes, so there is nothing to learn.")
 
 
 @contextmanager

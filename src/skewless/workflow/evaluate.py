@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewless.core.json_values import plain
+from skewless.core.json_values import json_values
 from skewless.core.words import counted, listed
 from skewless.io.dataset import Dataset
 from skewless.io.reading import Source
@@ -30,7 +30,7 @@ class Evaluation:
     def to_dict(self) -> dict[str, Any]:
         """Return everything as strict JSON values."""
         parts = {"scores": self.scores, "labels": self.to_frame(), "notes": self.notes}
-        return plain({"rows": self.rows} | parts)
+        return json_values({"rows": self.rows} | parts)
 
 
 def evaluate(model: Model, source: Source | Dataset, **spelling: str | None) -> Evaluation:

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from skewless.core.errors import InputError
+
 _FAULTS = {
     "overheating": ("hot casing", 0.12),
     "wear": ("grinding noise", 0.07),
@@ -15,7 +17,7 @@ _REMARKS = ["routine check", "no change since last visit", "filter replaced", "o
 def make_sample(rows: int = 1200, random_state: int | None = 0) -> pd.DataFrame:
     """Generate made-up machine inspections: an ID, readings, a site, a remark and rare "faults"."""
     if not 1 <= rows <= 1_000_000:
-        raise ValueError(f"rows must be from 1 to 1,000,000, not {rows}.")
+        raise InputError(f"rows must be from 1 to 1,000,000, not {rows}.")
     random = np.random.default_rng(random_state)
     heat, shake, pressure, age, load, damp = random.normal(size=(6, rows))
     risks = np.array([heat + load / 2, age + shake / 2, age / 2 - pressure, shake + load / 3])

@@ -11,10 +11,11 @@ from skewless.classify.blend.model import Blend
 from skewless.classify.thresholds import Aim, tune_on_chances, tune_thresholds
 from skewless.core.checks import draw_seeds
 from skewless.core.cluster import Scheduler, connect, run_jobs
+from skewless.core.errors import InputError
 from skewless.core.targets import has_both_classes
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.io.dataset import Dataset
 from skewless.methods.names import find_method
 from skewless.methods.search import choose_algorithm
@@ -61,7 +62,7 @@ def train(
     check_learnable(data)
     chosen = find_method(method)
     if not can_save(chosen) or "threshold" in chosen.grid:
-        raise ValueError(
+        raise InputError(
             f"{method} does not reduce to what a model file holds; train auto, or one of the "
             "linear methods that compare --list-methods marks."
         )
@@ -125,7 +126,7 @@ class _Recipe:
 
 class _Fit(NamedTuple):
     columns: list[str]
-    encoding: Encoding
+    encoding: TableEncoder
     scorer: Scorer
     held_out: Array
     notes: list[str]
@@ -146,7 +147,7 @@ def _fit(recipe: _Recipe, job: tuple[tuple[Array, Array] | None, Size | None]) -
         if size is not None:
             ranking = rank_columns(rows, recipe.selector, size)
             columns = ranking.best(ranking.kept, rows)
-        encoding = Encoding.fit(rows, columns)
+        encoding = TableEncoder.fit(rows, columns)
         X = encoding.transform(rows.features)
         if isinstance(recipe.method.estimator, AutoClassifier):
             scorer, held_out = Blend.fit(X, target, None, rows.groups, seed, setup.n_jobs)

@@ -6,7 +6,7 @@ import pytest
 
 import skewless as sk
 from skewless.core import limits
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.model.filters import filter_labels
 
 
@@ -34,12 +34,12 @@ def test_the_lowest_loss_is_best(frame):
 
 
 def test_each_fold_has_one_search_and_one_encoding_of_its_training_rows(frame, monkeypatch):
-    seen, search, encode = [], sk.NaturalNeighbors.fit, Encoding.fit
+    seen, search, encode = [], sk.NaturalNeighbors.fit, TableEncoder.fit
     monkeypatch.setattr(
         sk.NaturalNeighbors, "fit", lambda self, X: seen.append(X.shape[0]) or search(self, X)
     )
     monkeypatch.setattr(
-        Encoding, "fit", lambda data, names: seen.append(len(data)) or encode(data, names)
+        TableEncoder, "fit", lambda data, names: seen.append(len(data)) or encode(data, names)
     )
     result = sk.compare(sk.read(frame, "faults"), folds=3)
     assert seen[-6:] == np.repeat(result.folds["train_rows"][::6], 2).tolist()

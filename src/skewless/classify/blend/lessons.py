@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from skewless.core.checks import best_layout
 from skewless.core.copies import find_copies
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix, Table
 from skewless.splitting.stratify import group_numbers
 
@@ -40,12 +41,12 @@ class Lessons:
         weights = np.ones(len(Y)) if weights is None else weights
         rows = np.flatnonzero((weights > 0) & ~np.isnan(Y).all(axis=1))
         if len(rows) == 0:
-            raise ValueError("Every label is unknown, so there is nothing to learn.")
+            raise InputError("Every label is unknown, so there is nothing to learn.")
         groups = group_numbers(groups, len(Y))[rows]
         X = best_layout(X if len(rows) == len(Y) else X[rows])
         units = _join(groups, _copied_records(X))
         if units.max() == 0:
-            raise ValueError("Tuning needs rows to hold out, but there is one sample or one group.")
+            raise InputError("Tuning needs rows to hold out, but there is one sample or one group.")
         return cls(X, Y[rows], weights[rows] / weights[rows].mean(), units), rows
 
     @cached_property

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
+from skewless.core.errors import InputError
 from skewless.report.figures import style
 from skewless.report.figures.methods import standings_of
 from skewless.report.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, RED, SKY
@@ -59,7 +60,7 @@ def plot_sizes(
     """
     if isinstance(result, Selection):
         if (curve := result.size_curve) is None:
-            raise ValueError(_NEEDS_RESAMPLES)
+            raise InputError(_NEEDS_RESAMPLES)
         ax = style.prepared(ax)
         metric = result.selector.scoring
         ax.errorbar(
@@ -75,7 +76,7 @@ def plot_sizes(
         )
     else:
         if not result.origins.trial.sizes:
-            raise ValueError("This comparison kept all columns; make it with keep.")
+            raise InputError("This comparison kept all columns; make it with keep.")
         ax = style.prepared(ax)
         metric = result.metric
         _draw_choosers(result, ax, dataset)
@@ -114,7 +115,7 @@ def _draw_choosers(result: Comparison, ax: Axes, dataset: str | None) -> None:
 def plot_stability(result: Selection, ax: Axes | None = None, *, most: int = 20) -> Axes:
     """Draw how often each of the `most` best columns was chosen again on half of the rows."""
     if result.stability is None:
-        raise ValueError(_NEEDS_RESAMPLES)
+        raise InputError(_NEEDS_RESAMPLES)
     ax = style.prepared(ax)
     best = result.ranking.head(most).reset_index()
     for name, part, colour in (

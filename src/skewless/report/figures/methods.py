@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
+from skewless.core.errors import InputError
 from skewless.core.words import suggestion
 from skewless.metrics.prediction import LOSSES
 from skewless.metrics.ranking import RECALLS
@@ -25,7 +26,7 @@ def standings_of(result: Comparison, dataset: str | None) -> pd.DataFrame:
     """Return one data set's standings, best first. None is the first data set."""
     names = result.folds["dataset"].unique().tolist()
     if dataset is not None and dataset not in names:
-        raise ValueError(f"There is no data set {dataset!r}; {suggestion(dataset, names)}")
+        raise InputError(f"There is no data set {dataset!r}; {suggestion(dataset, names)}")
     own = result.folds[result.folds["dataset"] == (dataset or names[0])]
     rows = replace(result, folds=own).standings()
     return rows.sort_values("mean", ascending=result.metric in LOSSES, kind="stable")
@@ -112,7 +113,7 @@ def plot_critical_difference(result: Comparison | Ranking, ax: Axes | None = Non
     """Draw mean ranks over data sets. A bar joins methods that Nemenyi's test cannot tell apart."""
     ranking = result if isinstance(result, Ranking) else result.across()
     if np.isnan(gap := ranking.critical_difference):
-        raise ValueError("Ranks need two methods that both have scores on two data sets.")
+        raise InputError("Ranks need two methods that both have scores on two data sets.")
     ax = style.prepared(ax)
     ranks = ranking.mean_ranks.to_numpy()
     ends = np.searchsorted(ranks, ranks + gap) - 1
@@ -141,7 +142,7 @@ def plot_precision_recall(
     rows = standings_of(result, dataset)
     advice = advise(result, rows)
     if label not in advice.labels.index:
-        raise ValueError(f"There is no label {label!r}; {suggestion(label, advice.labels.index)}")
+        raise InputError(f"There is no label {label!r}; {suggestion(label, advice.labels.index)}")
     ax = style.prepared(ax)
     for side, (colour, line, marker) in {
         "before": (GREY, "--", "s"),

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
+from skewless.core.errors import InputError
 from skewless.core.words import suggestion
 from skewless.report.figures import style
 from skewless.report.figures.style import BLUE, GREY, INK, MOST_NAMED, PALE, RED, SKY
@@ -83,9 +84,9 @@ def plot_overlap(result: Profile, ax: Axes | None = None) -> Axes:
 def plot_nanuml(result: Profile, label: str, ax: Axes | None = None, *, alpha: float = 0.5) -> Axes:
     """Draw one label's minority, protected, removed and kept rows on two principal components."""
     if label not in (names := result.labels["name"].tolist()):
-        raise ValueError(f"There is no label {label!r}; {suggestion(label, names)}")
+        raise InputError(f"There is no label {label!r}; {suggestion(label, names)}")
     if (found := result.undersampling(alpha)) is None:
-        raise ValueError("This profile has no neighbours; make it with algorithm='approximate'.")
+        raise InputError("This profile has no neighbours; make it with algorithm='approximate'.")
     ax = style.prepared(ax)
     counts = found.counts.loc[label]
     for role, (marker, colour, size) in MARKS.items():

@@ -12,6 +12,7 @@ import sklearn
 from sklearn.base import clone
 
 import skewless
+from skewless.core.errors import InputError
 from skewless.io.files import PathLike, atomic
 from skewless.workflow.compare.trial import Outcome, Treatment, Trial
 
@@ -40,7 +41,7 @@ class Cache:
     def __init__(self, folder: PathLike) -> None:
         self._folder = Path(folder)
         if self._folder.is_file():
-            raise ValueError(f"{folder} is a file; give a folder to keep finished folds in.")
+            raise InputError(f"{folder} is a file; give a folder to keep finished folds in.")
         self._folder.mkdir(parents=True, exist_ok=True)
 
     def get(self, key: str, name: str) -> Outcome | None:

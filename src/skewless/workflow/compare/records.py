@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from skewless.core.errors import InputError
 from skewless.core.targets import has_both_classes
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
@@ -83,7 +84,7 @@ class Records:
         ]
         kept = {k: r for k, r in sorted(self._records.items()) if k[::2] not in self._failures}
         if not kept:
-            raise ValueError(failed[0])
+            raise InputError(failed[0])
         records = list(kept.values())
         predictions = None
         if self._keep_predictions:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skewless.core.checks import check_choice
-from skewless.core.json_values import plain
+from skewless.core.json_values import json_values
 from skewless.io.dataset import Dataset
 from skewless.metrics.prediction import LOSSES, METRICS
 from skewless.stats.ranking import Ranking, rank_methods
@@ -154,7 +154,7 @@ class Comparison(Reportable):
 
     def to_dict(self) -> dict[str, Any]:
         """Return the summary as strict JSON values."""
-        return plain(
+        return json_values(
             {
                 "metric": self.metric,
                 "baseline": self.baseline,

@@ -8,6 +8,7 @@ import numpy as np
 from skewless.classify.thresholds import Aim
 from skewless.core.checks import check_choice, draw_seeds
 from skewless.core.cluster import Scheduler, connect
+from skewless.core.errors import InputError
 from skewless.core.words import counted, listed, suggestion
 from skewless.io.dataset import Dataset
 from skewless.io.files import PathLike
@@ -127,13 +128,13 @@ def compare(
     if threshold is not None:
         Aim.parse(threshold)
     if (test is not None) + bool(fold_column) + bool(time_column) + half_splits > 1:
-        raise ValueError("Choose one of a test file, a fold column, a time column and half splits.")
+        raise InputError("Choose one of a test file, a fold column, a time column and half splits.")
     if not datasets or (len(datasets) > 1 and (test is not None or predictions)):
-        raise ValueError("A test file and written predictions need exactly one data set.")
+        raise InputError("A test file and written predictions need exactly one data set.")
     if repeats is None:
         repeats = filters.PAPER_REPEATS if half_splits else 1
     elif repeats != 1 and (test is not None or fold_column or time_column):
-        raise ValueError("Splits that you give are the same each time, so they cannot be repeated.")
+        raise InputError("Splits that you give are the same each time, so they cannot be repeated.")
     split_seed, fit_seed = draw_seeds(random_state, 2)
 
     tasks = list[Task]()
@@ -164,7 +165,7 @@ def compare(
     trial = Trial(named, setup, sizes, selector or EnsembleSelector(n_jobs=n_jobs), top_columns)
     names = [treatment.name for treatment in trial.treatments()]
     if baseline is not None and baseline not in names:
-        raise ValueError(
+        raise InputError(
             f"The baseline {baseline!r} is not compared; {suggestion(baseline, names)}"
         )
     for task in tasks:
@@ -195,7 +196,7 @@ def _check_sides(task: Task) -> None:
     )
     for split in task.splits:
         if not (train[split.train].any() and test[split.test].any()):
-            raise ValueError(
+            raise InputError(
                 f"Fold {split.fold} of {task.data.name} has no labelled rows on one side."
             )
 

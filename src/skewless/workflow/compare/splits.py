@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skewless.core.checks import check_count, draw_seeds
+from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.io.cells import CellReader
 from skewless.io.dataset import Dataset
@@ -49,7 +50,7 @@ def column_splits(data: Dataset, column: str) -> tuple[list[Split], str]:
     """Test on each value of a column in turn."""
     codes, folds = pd.factorize(_filled_column(data, column), sort=True)
     if not 2 <= len(folds) <= 1000:
-        raise ValueError(f"{column!r} must hold from 2 to 1,000 folds, but it holds {len(folds)}.")
+        raise InputError(f"{column!r} must hold from 2 to 1,000 folds, but it holds {len(folds)}.")
     splits = [
         Split(1, fold, np.flatnonzero(codes != code), np.flatnonzero(codes == code))
         for code, fold in enumerate(folds.tolist())
@@ -61,13 +62,13 @@ def time_splits(data: Dataset, column: str, folds: int) -> tuple[list[Split], st
     """Cut time into `folds` + 1 spans, and test each after training on all before it."""
     times = _filled_column(data, column)
     if times.dtype.kind not in "Miuf":
-        raise ValueError(f"{column!r} must hold dates or numbers to order the rows in time.")
+        raise InputError(f"{column!r} must hold dates or numbers to order the rows in time.")
     check_count("folds", folds)
     # Rows of one moment share a rank, and so a span.
     middles = (times.rank().to_numpy(float) - 0.5) / len(times)
     spans = np.unique((middles * (folds + 1)).astype(int), return_inverse=True)[1]
     if spans.max() == 0:
-        raise ValueError(f"{column!r} has too few different values to tell past from future.")
+        raise InputError(f"{column!r} has too few different values to tell past from future.")
     splits = [
         Split(1, span, np.flatnonzero(spans < span), np.flatnonzero(spans == span))
         for span in range(1, spans.max() + 1)

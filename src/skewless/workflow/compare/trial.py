@@ -13,7 +13,7 @@ from sklearn.frozen import FrozenEstimator
 from skewless.classify.base import LabelClassifier
 from skewless.core.checks import draw_seeds
 from skewless.core.types import Array, Matrix
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
 from skewless.methods.spec import Method, Setup
@@ -157,7 +157,7 @@ class _Stage:
         self, train: Dataset, test: Columns, columns: list[str], seconds: float, setup: Setup
     ) -> None:
         def encode() -> tuple[Matrix, Matrix]:
-            encoding = Encoding.fit(train, columns)
+            encoding = TableEncoder.fit(train, columns)
             return encoding.transform(train.features), encoding.transform(test)
 
         (self._X, self._X_test), encoding = _timed(encode)

@@ -9,10 +9,10 @@ import pandas as pd
 from skewless.core import limits
 from skewless.core.checks import check_count
 from skewless.core.copies import find_copies
-from skewless.core.json_values import plain
+from skewless.core.json_values import json_values
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.io.dataset import Dataset
 from skewless.methods.search import settle_algorithm
 from skewless.metrics.imbalance import label_imbalance, table_imbalance
@@ -70,7 +70,7 @@ class Profile(Reportable):
         """Return what NaNUML does to each label, or None if neighbours were not searched."""
         if self.neighbors is None:
             return None
-        X = Encoding.fit(self.data).transform(self.data.features)
+        X = TableEncoder.fit(self.data).transform(self.data.features)
         rows = self.searched_rows
         return pictures.undersampling(
             X[rows], self.data.Y.iloc[rows], self.neighbors, alpha, most_rows
@@ -83,7 +83,7 @@ class Profile(Reportable):
     def to_dict(self) -> dict[str, Any]:
         """Return everything as strict JSON values."""
         parts = {"labels": self.labels, "columns": self.kinds, "leaks": self.leaks}
-        return plain(self.summary | parts | {"warnings": self.warnings})
+        return json_values(self.summary | parts | {"warnings": self.warnings})
 
 
 def profile(
@@ -103,7 +103,7 @@ def profile(
         rows = np.sort(np.random.default_rng(0).permutation(len(data))[:count])
         notes.append(f"Overlap, β, λ and NaNUML's picture are of a random {count:,} of the rows.")
     Y = data.Y.to_numpy(np.float32)
-    encoding = Encoding.fit(data)
+    encoding = TableEncoder.fit(data)
     X = encoding.transform(data.features)
     labels = label_imbalance(Y)
     labels.insert(0, "name", data.label_names)

@@ -12,12 +12,14 @@ from pyarrow import parquet
 
 from skewless.core.checks import draw_seeds, to_dense
 from skewless.core.cluster import Scheduler, connect, require_dask, run_jobs
+from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
+from skewless.encoding.base import ColumnEncoder
 from skewless.encoding.category import MOST_CATEGORIES, CategoryEncoder, category_keys
-from skewless.encoding.kinds import ENCODERS, Encoder
+from skewless.encoding.kinds import ENCODERS
 from skewless.encoding.number import NumberEncoder
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.io.dataset import Dataset
 from skewless.io.files import PathLike
 from skewless.io.part_writer import write_part
@@ -59,7 +61,7 @@ def resample_folder(
     chosen = find_method(method)
     parts = list_parts(folder)
     if not chosen.shares_search or not chosen.samples or chosen.grid:
-        raise ValueError(f"Only NaNUML works part by part; write one file to use {method}.")
+        raise InputError(f"Only NaNUML works part by part; write one file to use {method}.")
     labels = _labels(parts, reading)
     if label and labels.origin.label_style == "class":
         labels = labels.with_labels([label := find_label(label, labels.label_names)])
@@ -68,14 +70,14 @@ def resample_folder(
     schema = Schema.of(first, first.learnt_columns)
     spelling = Spelling(**first.origin.spelling)
     if text := [name for name, kind in schema.kinds.items() if kind in ("text", "ngrams")]:
-        raise ValueError(
+        raise InputError(
             f"Text cannot be encoded part by part; leave out {listed(text)} with --drop."
         )
 
     with atomic_folder(output, folder) as draft, connect(scheduler):
         shared = (schema, spelling)
         summaries = list(run_jobs(_summarise, [(shared, part) for part in parts]))
-        encoding = Encoding([_merge(key, [s[key] for s in summaries]) for key in summaries[0]])
+        encoding = TableEncoder([_merge(key, [s[key] for s in summaries]) for key in summaries[0]])
         encoder = dask.delayed((*shared, encoding), traverse=False)
         width = len(encoding.sources())
         blocks = [dask.delayed(_encode)(encoder, dask.delayed(p, traverse=False)) for p in parts]
@@ -122,7 +124,7 @@ def _summarise(shared: tuple[Schema, Spelling], part: Part) -> dict[tuple[str, .
     return found
 
 
-def _merge(key: tuple[str, ...], summaries: list[Any]) -> Encoder:
+def _merge(key: tuple[str, ...], summaries: list[Any]) -> ColumnEncoder:
     kind, *columns = key
     if not issubclass(encoder := ENCODERS[kind], NumberEncoder):
         commonest = sum(summaries, Counter[str]()).most_common(MOST_CATEGORIES)
@@ -133,7 +135,7 @@ def _merge(key: tuple[str, ...], summaries: list[Any]) -> Encoder:
     return encoder(columns, fill, low, np.where(high > low, high - low, 1))
 
 
-def _encode(shared: tuple[Schema, Spelling, Encoding], part: Part) -> Array:
+def _encode(shared: tuple[Schema, Spelling, TableEncoder], part: Part) -> Array:
     schema, spelling, encoding = shared
     return to_dense(
         encoding.transform(schema.features(schema.load(part.read(), spelling), spelling))

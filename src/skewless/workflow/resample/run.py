@@ -7,11 +7,12 @@ import pandas as pd
 from scipy import sparse
 
 from skewless.core.checks import canonical, draw_seeds
+from skewless.core.errors import InputError
 from skewless.core.types import Matrix
 from skewless.core.words import suggestion
 from skewless.encoding.category import category_codes
 from skewless.encoding.number import NumberEncoder
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.io.columns import Columns, with_columns
 from skewless.io.dataset import Dataset
 from skewless.io.names import name_key
@@ -55,9 +56,9 @@ def resample(
     chosen = find_method(method)
     if not chosen.samples:
         samplers = ", ".join(name for name, other in METHODS.items() if other.samples)
-        raise ValueError(f"{method} removes no rows; choose from {samplers}.")
+        raise InputError(f"{method} removes no rows; choose from {samplers}.")
     if chosen.grid or {"C", "threshold", "per_label"} & set(chosen.settings):
-        raise ValueError(
+        raise InputError(
             "resample trains nothing, so it takes only the sampler's own fixed settings."
         )
     algorithm, notes = choose_algorithm(algorithm, len(data), {method: chosen})
@@ -73,7 +74,7 @@ def resample(
             rows = sampler.sample_indices_
             new = sampler.synthetic_
         else:
-            X = Encoding.fit(data).transform(data.features)
+            X = TableEncoder.fit(data).transform(data.features)
             mask = sampler.fit(X, data.target().unchecked()).sample_mask_
             rows = np.arange(len(data))
             if label or mask.shape[1] == 1:
@@ -95,7 +96,7 @@ def find_label(label: str, names: list[str]) -> str:
         n for n in names if name_key(n) == name_key(label)
     ]
     if not matches:
-        raise ValueError(f"There is no label {label!r}; {suggestion(label, names)}")
+        raise InputError(f"There is no label {label!r}; {suggestion(label, names)}")
     return matches[0]
 
 
@@ -111,7 +112,7 @@ def _one_table(data: Dataset, sampler: TableSampler) -> Dataset:
     values = data.features.numbers(numbers)
     codes = [category_codes(data.features.column(name))[:, None] for name in categories]
     blocks = [values @ sparse.diags(1 / span) if sparse.issparse(values) else values / span, *codes]
-    blocks += [part.transform(data.features) for part in Encoding.fit(data, others).encoders]
+    blocks += [part.transform(data.features) for part in TableEncoder.fit(data, others).encoders]
     if any(map(sparse.issparse, blocks)):
         X = canonical(sparse.hstack([*map(sparse.csr_matrix, blocks)], format="csr"))
     else:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewless.core.json_values import plain
+from skewless.core.json_values import json_values
 from skewless.io.dataset import Dataset
 from skewless.metrics.stability import Stability, stability
 from skewless.model.column_ranking import Size, parse_size, rank_columns
@@ -71,7 +71,7 @@ class Selection(Reportable):
         """Return everything but the table as strict JSON values."""
         sizes = self.selector.size_scores_
         steady = self.stability
-        return plain(
+        return json_values(
             {
                 "dataset": self.data.name,
                 "kept": self.kept,

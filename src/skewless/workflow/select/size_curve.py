@@ -7,7 +7,7 @@ import pandas as pd
 
 from skewless.core.threads import map_threads
 from skewless.core.types import Array
-from skewless.encoding.table import Encoding
+from skewless.encoding.table import TableEncoder
 from skewless.io.dataset import Dataset
 from skewless.metrics.prediction import measure
 from skewless.selection.sizes import count_to_keep, forest_scores
@@ -35,7 +35,7 @@ def size_curve(
         train, test = (random.permutation(rows)[:ROWS] for rows in sides)
         if np.isnan(Y[test]).all():
             return [np.nan] * len(counts)
-        encoding = Encoding.fit(data.take(train))
+        encoding = TableEncoder.fit(data.take(train))
         X, X_test = (encoding.transform(data.features.take(rows)) for rows in (train, test))
         ranks = pd.Index(ranked).get_indexer(encoding.sources())
         found = []
