@@ -15,11 +15,11 @@ from skewless.cli.options import (
     ReportOut,
     Scheduler,
     Seed,
-    SelectorFlags,
     SpellingFlags,
     split,
 )
 from skewless.cli.output import check_reports, check_table, present, write_reports, write_table
+from skewless.cli.selector_flags import SelectorFlags
 
 
 @dataclass

@@ -10,11 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 import skewless as sk
-from skewless.core.errors import InputError
 
 if TYPE_CHECKING:
     from skewless.io.dataset import Dataset
-    from skewless.selection.ensemble import EnsembleSelector
 
 Data = Annotated[
     Path,
@@ -134,42 +132,6 @@ class ColumnFlags:
             },
             "kinds": {names: kind for names, kind in kinds if names},
         }
-
-
-@dataclass
-class SelectorFlags:
-    """How columns are ranked."""
-
-    filters: Annotated[
-        str,
-        _names("Filters for --keep; there are also mutual_information, anova_f and chi2."),
-    ] = "relevance, redundancy, symmetric_uncertainty, relieff"
-    aggregator: Annotated[
-        Literal["edas", "topsis", "vikor", "borda", "mean", "weighted_mean"],
-        Option(help="How the filters are merged."),
-    ] = "edas"
-    weights: Annotated[
-        str | None, Option(metavar="WEIGHTS", help="A number per filter, or entropy, or critic.")
-    ] = None
-    discretize: Annotated[
-        Literal["auto", "kde"], Option(help="kde bins every feature first, as the paper does.")
-    ] = "auto"
-    redundancy: Annotated[
-        Literal["all", "chosen"], Option(help="Against all features, or those chosen so far.")
-    ] = "all"
-
-    def build(self, seed: int, jobs: int | None) -> "EnsembleSelector":
-        """Make the selector."""
-        weights: str | list[float] | None = self.weights
-        if self.weights and self.weights not in ("entropy", "critic"):
-            try:
-                weights = [float(part) for part in split(self.weights)]
-            except ValueError:
-                raise InputError(
-                    "--weights takes numbers with commas, entropy or critic."
-                ) from None
-        selector = sk.EnsembleSelector(**vars(self), random_state=seed, n_jobs=jobs)
-        return selector.set_params(filters=split(self.filters.lower()), weights=weights)
 
 
 def split(text: str | None) -> list[str]:

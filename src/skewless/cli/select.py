@@ -12,11 +12,11 @@ from skewless.cli.options import (
     Json,
     ReportOut,
     Seed,
-    SelectorFlags,
     SpellingFlags,
     TableOut,
 )
 from skewless.cli.output import check_reports, check_table, present, write_reports, write_table
+from skewless.cli.selector_flags import SelectorFlags
 
 
 def select(

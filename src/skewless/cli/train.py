@@ -14,9 +14,9 @@ from skewless.cli.options import (
     Json,
     Scheduler,
     Seed,
-    SelectorFlags,
     SpellingFlags,
 )
+from skewless.cli.selector_flags import SelectorFlags
 from skewless.core.errors import InputError
 
 
