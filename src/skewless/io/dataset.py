@@ -16,7 +16,7 @@ from skewless.core.types import Array, Table
 from skewless.io.cells import CellReader
 from skewless.io.columns import Columns
 from skewless.io.kinds import KINDS, guess_kinds
-from skewless.io.labels import label_frame
+from skewless.io.labels.matrix import label_frame
 from skewless.io.sheet import Sheet, cell_text
 
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.io.files import PathLike
-from skewless.io.records import read_parquet
+from skewless.io.formats.parquet import read_parquet
 from skewless.io.sheet import Sheet, stack
 
 

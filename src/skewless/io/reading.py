@@ -10,19 +10,15 @@ import pandas as pd
 from skewless.core.checks import check_choice
 from skewless.core.errors import InputError
 from skewless.core.types import Table
-from skewless.io.arff import read_arff
 from skewless.io.cells import CellReader, own_values
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset, Origin
-from skewless.io.delimited import read_delimited
 from skewless.io.files import PathLike, plain_name
-from skewless.io.labels import STYLES, guess_style, label_advice, read_labels
-from skewless.io.matlab import read_matlab
+from skewless.io.formats.table import read_file
+from skewless.io.labels.advice import label_advice
+from skewless.io.labels.styles import STYLES, guess_style, read_labels
 from skewless.io.names import Names, resolve, resolve_one, typed_names
-from skewless.io.partitions import read_folder
-from skewless.io.records import read_json_lines, read_parquet
 from skewless.io.sheet import Sheet, stack
-from skewless.io.workbook import read_workbook
 
 Source: TypeAlias = PathLike | Sequence[PathLike] | Table
 
@@ -160,27 +156,12 @@ def load_sheet(
     if not (paths := paths_of(source)):
         return Sheet.numbered(Columns.of(source), "The table")
 
-    def load(path: Path) -> Sheet:
-        if path.is_dir():
-            return read_folder(path)
-        match plain_name(path).suffix.lower():
-            case ".arff":
-                return read_arff(path, encoding, find_labels=find_labels)
-            case ".mat":
-                return read_matlab(path)
-            case ".xlsx" | ".xlsm" | ".xls":
-                return read_workbook(path, sheet, hints)
-            case ".parquet" | ".pq":
-                return read_parquet(path)
-            case ".jsonl" | ".ndjson" | ".json":
-                return read_json_lines(path, encoding)
-            case _:
-                return read_delimited(path, encoding, hints, all_text=all_text or len(paths) > 1)
-
     sheets = []
     for path in paths:
         try:
-            sheets.append(load(path))
+            sheets.append(
+                read_file(path, hints, sheet, encoding, find_labels, all_text or len(paths) > 1)
+            )
             if len(sheets[-1].table) == 0:
                 raise InputError("It has no rows.")
         except ValueError as error:

@@ -12,11 +12,11 @@ import xlsxwriter
 from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.threads import spans
-from skewless.io.arff_header import label_list
-from skewless.io.arff_writer import arff_lines, label_xml
 from skewless.io.columns import Columns, with_columns
 from skewless.io.dataset import Dataset
 from skewless.io.files import PathLike, atomic, check_output
+from skewless.io.formats.arff_header import label_list
+from skewless.io.formats.arff_writer import arff_lines, label_xml
 from skewless.io.sheet import as_text, cell_text
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")

@@ -12,7 +12,7 @@ from skewless.core.words import counted, listed
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
 from skewless.io.kinds import guess_kinds
-from skewless.io.labels import read_labels
+from skewless.io.labels.styles import read_labels
 from skewless.io.names import name_key
 from skewless.io.reading import Source, cell_reader, load_sheet, paths_of
 from skewless.io.sheet import Sheet

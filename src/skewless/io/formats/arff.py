@@ -17,7 +17,9 @@ from skewless.core.checks import canonical
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.io.arff_header import (
+from skewless.io.columns import Columns, frame_of_codes
+from skewless.io.files import read_lines
+from skewless.io.formats.arff_header import (
     QUOTED,
     Attribute,
     declared_labels,
@@ -26,8 +28,6 @@ from skewless.io.arff_header import (
     unquote,
     without_comment,
 )
-from skewless.io.columns import Columns, frame_of_codes
-from skewless.io.files import read_lines
 from skewless.io.sheet import Sheet
 
 _PLAIN_ENTRY = r"[0-9]{1,9}+ [0-9.?eE+-]++"
