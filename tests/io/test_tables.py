@@ -112,11 +112,11 @@ def test_a_class_column(file):
 @pytest.mark.parametrize(
     ("text", "message", "cure", "first"),
     [
-        ("x;y\n1,234;1\n2;0\n", "line 2: '1,234'.*--decimal", {"decimal": "comma"}, 1.234),
-        ("x;y\n1.234;1\n2;0\n", "line 2: '1.234'.*--decimal", {"decimal": "comma"}, 1234),
+        ("x;y\n1,234;1\n2;0\n", "line 2: '1,234'.*`decimal=", {"decimal": "comma"}, 1.234),
+        ("x;y\n1.234;1\n2;0\n", "line 2: '1.234'.*`decimal=", {"decimal": "comma"}, 1234),
         (
             "x,y\n01/02/2024,1\n",
-            "line 2: .*--dates",
+            "line 2: .*`dates=",
             {"dates": "day-first"},
             pd.Timestamp("2024-02-01"),
         ),

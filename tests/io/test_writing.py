@@ -1,9 +1,12 @@
+import os
 import zipfile
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import skewless as sk
+from skewless.io.files import check_output
 
 FORMULAS = ["=1+1", "+A1", "@SUM(A1)", "-x", "'=quoted", "{=A1}"]
 
@@ -39,6 +42,27 @@ def test_the_input_is_never_replaced(risky, tmp_path):
     for name in ("set-train.arff", "link.csv", "set.arff"):  # the last would replace set.xml
         with pytest.raises(ValueError, match="would replace an input"):
             sk.write(data, tmp_path / name)
+
+
+@pytest.mark.parametrize("xml", ["<notes/>", "not XML", '<labels><label name="other"/></labels>'])
+def test_an_unrelated_xml_is_not_replaced(risky, file, tmp_path, xml):
+    notes = file("notes.xml", xml)
+    with pytest.raises(sk.InputError, match=r"notes\.xml, which already holds"):
+        sk.write(risky, tmp_path / "notes.arff")
+    assert [path.read_text() for path in tmp_path.iterdir()] == [xml]
+    notes.unlink()
+    sk.write(risky, tmp_path / "notes.arff")
+    sk.write(sk.Dataset(risky.X, risky.Y.add_prefix("new_")), tmp_path / "notes.arff")
+    assert "new_y" in notes.read_text()
+
+
+def test_a_read_only_folder_is_refused_by_name(tmp_path):
+    tmp_path.chmod(0o500)
+    folder = Path("/proc") if os.access(tmp_path, os.W_OK) else tmp_path  # root writes anywhere
+    if not folder.is_dir():
+        pytest.skip("this system has no folder that is read-only for this user")
+    with pytest.raises(sk.InputError, match=f"The folder {folder} cannot be written"):
+        check_output(folder / "out.csv")
 
 
 @pytest.mark.parametrize("labels", ["faults", "site"])

@@ -126,7 +126,9 @@ def compare(
     if paper:
         settings |= {name: value for name, value in PAPER_PROTOCOL.items() if not settings[name]}
     datasets = (
-        [columns.read(data, spelling)] if stack else [columns.read(p, spelling) for p in data]
+        [columns.read(data, spelling, jobs)]
+        if stack
+        else [columns.read(p, spelling, jobs) for p in data]
     )
     with progress_bar() as progress:
         result = sk.compare(

@@ -113,11 +113,13 @@ class ColumnFlags:
         None
     )
 
-    def read(self, paths: Path | list[Path], spelling: SpellingFlags) -> "Dataset":
+    def read(
+        self, paths: Path | list[Path], spelling: SpellingFlags, jobs: int | None = None
+    ) -> "Dataset":
         """Read one data set, and say how it was read."""
         from skewless.report.reading import show_reading
 
-        data = sk.read(paths, **self.arguments(spelling))
+        data = sk.read(paths, **self.arguments(spelling), n_jobs=jobs)
         show_reading(data)
         return data
 

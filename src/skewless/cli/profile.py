@@ -29,6 +29,7 @@ def profile(
     from skewless.report.labels import show_profile
 
     check_reports(report, (), [data])
-    result = sk.profile(columns.read(data, spelling), algorithm=algorithm, n_jobs=jobs)
+    dataset = columns.read(data, spelling, jobs)
+    result = sk.profile(dataset, algorithm=algorithm, random_state=seed, n_jobs=jobs)
     present(result, show_profile, as_json)
     write_reports(result, report)

@@ -55,7 +55,7 @@ def resample(
         tell(f"Wrote {written:,} rows to the folder {output}.")
     else:
         check_table(output, data)
-        dataset = columns.read(data, spelling)
+        dataset = columns.read(data, spelling, jobs)
         how = {"label": label, "sources": sources, "algorithm": algorithm}
         result = sk.resample(dataset, method.lower(), random_state=seed, n_jobs=jobs, **how)
         write_table(result, output)

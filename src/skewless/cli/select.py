@@ -42,7 +42,7 @@ def select(
 
     check_table(output, data)
     check_reports(report, (), [data])
-    dataset = columns.read(data, spelling)
+    dataset = columns.read(data, spelling, jobs)
     with progress_bar() as progress:
         result = sk.select(
             dataset,

@@ -55,7 +55,7 @@ def train(
 
     check_output(output, [data])
     threshold = _threshold(min_precision, min_recall, tune_thresholds)
-    dataset = columns.read(data, spelling)
+    dataset = columns.read(data, spelling, jobs)
     with progress_bar() as progress:
         model = sk.train(
             dataset,

@@ -20,11 +20,34 @@ SPARSE_BELOW = 0.08
 
 def check_features(estimator: BaseEstimator, X: Table, *, reset: bool = True) -> Matrix:
     """Return X as finite numbers, recording or checking its columns on `estimator`."""
-    with as_input_error():
-        X = validate_data(
-            estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64, order="C"
-        )
+    try:
+        with as_input_error():
+            X = validate_data(
+                estimator, X, reset=reset, accept_sparse="csr", dtype=np.float64, order="C"
+            )
+    except (InputError, TypeError):
+        _refuse_raw_columns(X)
+        raise
     return canonical(X)
+
+
+def _refuse_raw_columns(X: Table) -> None:
+    """Name a frame's first column that holds anything but numbers."""
+    frame = X.to_pandas() if hasattr(X, "to_pandas") else X
+    if not isinstance(frame, pd.DataFrame):
+        return
+    for name, column in frame.infer_objects().items():
+        if column.dtype.kind not in "biuf":
+            content = "dates" if column.dtype.kind == "M" else "text or categories"
+        elif column.isna().any():
+            content = "gaps (NaN)"
+        else:
+            continue
+        raise InputError(
+            f"The column {name!r} of X holds {content}, but an estimator takes only numbers; "
+            "use sk.train or sk.compare on the Dataset, which encode such columns, or encode or "
+            "drop it first."
+        ) from None
 
 
 def canonical(X: Matrix) -> Matrix:

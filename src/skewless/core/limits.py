@@ -11,6 +11,12 @@ COLUMNS = 1_000_000
 LABELS = 10_000
 #: Rows × columns of a dense table, and rows × labels.
 CELLS = 200_000_000
+#: Characters in one cell, and in one row of a CSV or JSON file.
+CELL_CHARACTERS = 2**22
+#: Lists and objects inside one another, in one cell.
+NESTING = 30
+#: The size of a number. Sums and differences of larger ones overflow.
+MAGNITUDE = 1e300
 #: Rows of an exact neighbour search in a workflow, whose time grows with their square.
 SEARCHED_ROWS = 500_000
 #: Labels of CLR, which fits a model per pair, and rows of LIIML.
@@ -31,6 +37,12 @@ def check_shape(rows: int, columns: int, *, dense: bool = True) -> None:
     check_limit(columns, COLUMNS, "columns")
     if dense:
         check_limit(rows * columns, CELLS, "cells")
+
+
+def check_labels(rows: int, labels: int) -> None:
+    """Refuse a label matrix that is too large."""
+    check_limit(labels, LABELS, "labels")
+    check_limit(rows * labels, CELLS, "label cells (rows × labels)")
 
 
 def check_weights(features: int, labels: int) -> None:

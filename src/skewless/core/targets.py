@@ -1,4 +1,4 @@
-"""Checking Y: a matrix of 0, 1 and unknown, or one column of classes."""
+"""Checking Y: a matrix of 0, 1 and unknown, one column of classes, or a list of tags per row."""
 
 import warnings
 from dataclasses import dataclass
@@ -10,7 +10,10 @@ from sklearn.exceptions import DataConversionWarning
 
 from skewless.core import limits
 from skewless.core.errors import InputError
+from skewless.core.tags import tag_matrix
 from skewless.core.types import Array, Table
+
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,13 @@ class Target:
     names: list[str]
     classes: Array | None = None
     codes: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    def __array__(self, dtype: Table = None, copy: bool | None = None) -> Array:
+        """Let NumPy, and so any scikit-learn estimator, read it as `unchecked`."""
+        return np.array(self.unchecked(), dtype=dtype, copy=copy)
 
     def take(self, rows: Array) -> "Target":
         """Return the target of some rows, with the same columns and classes."""
@@ -59,16 +69,80 @@ class Target:
 
 
 def check_target(y: Table, n_rows: int | None = None) -> Target:
-    """Read y as a label matrix or a 1-D target, or say why it is neither."""
+    """Read y as a label matrix, a 1-D target or lists of tags, or say why it is none of them."""
     if y is None:
         raise InputError("This requires y to be passed, but the target y is None.")
+    if isinstance(y, Target):
+        target = y
+    elif holds_tag_lists(y):
+        target = _tag_target(y)
+    else:
+        target = _array_target(y)
+    if n_rows is not None and len(target) != n_rows:
+        raise InputError(
+            f"X and y have inconsistent numbers of samples: {n_rows} and {len(target)} rows."
+        )
+    return target
+
+
+def holds_tag_lists(y: Table) -> bool:
+    """Whether y has a list in each row, and is not simply a matrix written as nested lists."""
+    if not isinstance(y, list | tuple):
+        if len(getattr(y, "shape", ())) != 1 or sparse.issparse(y):
+            return False
+        cells = np.asarray(y)
+        return cells.dtype == object and any(isinstance(cell, _LISTS) for cell in cells)
+    rows = [row for row in y if isinstance(row, _LISTS) and getattr(row, "ndim", 1) > 0]
+    if not rows:
+        return False
+    if len(rows) < len(y) or len({len(row) for row in rows}) > 1:
+        return True
+    if isinstance(rows[0], set | frozenset):
+        return True
+    return len(rows[0]) > 1 and isinstance(rows[0][0], str)
+
+
+def _tag_target(y: Table) -> Target:
+    rows = [_row_tags(cell) for cell in (y if isinstance(y, list | tuple) else np.asarray(y))]
+    lengths = {len(tags) for tags in rows if tags}
+    only_flags = all(tag in ("0", "1", "") for tags in rows for tag in tags)
+    repeats = any(len(set(tags)) < len(tags) for tags in rows)
+    if only_flags and (repeats or (lengths == {2} and all(rows))):
+        if len(lengths) > 1:
+            raise InputError("The rows of y are lists of 0 and 1, but they differ in length.")
+        blank = [""] * lengths.pop()
+        return _array_target([[float(tag or "nan") for tag in tags or blank] for tags in rows])
+    cells = [dict.fromkeys(filter(None, tags), True) for tags in rows]
+    matrix, names = tag_matrix(cells, np.arange(len(rows)))
+    if not names:
+        raise InputError("y has no tags: every list in it is empty.")
+    return Target(matrix, names)
+
+
+def _row_tags(cell: object) -> list[str]:
+    if not isinstance(cell, _LISTS):
+        return [name] if (name := _tag_name(cell)) else []
+    return [_tag_name(item) for item in cell]
+
+
+def _tag_name(item: object) -> str:
+    if isinstance(item, (*_LISTS, dict)):
+        raise InputError("A list in y must hold names or numbers, not further lists or objects.")
+    if isinstance(item, str):
+        return item.strip()
+    if pd.isna(item):
+        return ""
+    if isinstance(item, float | np.floating | bool | np.bool_):
+        if not float(item).is_integer():
+            raise InputError(f"A list in y holds {item}, which is neither a tag nor 0 or 1.")
+        return str(int(item))
+    return str(item)
+
+
+def _array_target(y: Table) -> Target:
     values = y.toarray() if sparse.issparse(y) else np.asarray(y)
     if values.ndim not in (1, 2) or 0 in values.shape:
         raise InputError(f"y must be 1-D or rows × labels, but it has shape {values.shape}.")
-    if n_rows is not None and len(values) != n_rows:
-        raise InputError(
-            f"X and y have inconsistent numbers of samples: {n_rows} and {len(values)} rows."
-        )
     if values.ndim == 1:
         return _class_target(values)
 
@@ -80,7 +154,7 @@ def check_target(y: Table, n_rows: int | None = None) -> Target:
         return Target(np.ascontiguousarray(values, dtype=np.float32), names)
     if values.shape[1] == 1:
         message = "A column-vector y was passed when a 1d array was expected."
-        warnings.warn(message, DataConversionWarning, stacklevel=3)
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
         return _class_target(values[:, 0])
     row, label = np.argwhere(wrong)[0]
     raise InputError(

@@ -40,6 +40,7 @@ class CellReader:
     kinds: Mapping[str, str]
     decimal: str | None = None
     date_order: str | None = None
+    n_jobs: int | None = None
 
     def read(self, needed: Collection[str], skipped: Collection[str] = ()) -> Columns:
         """Convert the table. A fault is an error in a `needed` column; any other stays text."""
@@ -62,7 +63,7 @@ class CellReader:
 
         done = table.numeric - {n for n, kind in self.kinds.items() if kind == "date"} | {*skipped}
         names = [name for name in table.names if name not in done]
-        converted = dict(zip(names, map_threads(convert, names, None), strict=True))
+        converted = dict(zip(names, map_threads(convert, names, self.n_jobs), strict=True))
         return self._finite(Columns(with_columns(table.values, converted), table.names), needed)
 
     def _finite(self, table: Columns, needed: set[str]) -> Columns:
@@ -109,13 +110,13 @@ class CellReader:
                 raise self.sheet.fault(
                     row,
                     f"{values.iloc[row]!r} in {name!r} may be a decimal or may be thousands; "
-                    "say which with --decimal point or --decimal comma.",
+                    'say which with `decimal="point"` or `decimal="comma"`.',
                 )
             return written_numbers(values, mark)
         if fitting:
             return written_numbers(values, fitting[0])
         distinct = values.dropna().drop_duplicates()
-        fits = max((is_number(distinct, mark) for mark in marks), key=lambda found: found.sum())
+        fits = max((is_number(distinct, mark) for mark in marks), key=lambda matches: matches.sum())
         if self.kinds.get(name) == "number" or fits.mean() >= MOSTLY:
             raise self._slip(name, values, distinct[~fits].iloc[0], "number")
         return None
@@ -142,7 +143,7 @@ class CellReader:
             raise self.sheet.fault(
                 (values == cell).argmax(),
                 f"{cell!r} in {name!r} may have its day or its month first; say which with "
-                "--dates day-first or --dates month-first.",
+                '`dates="day-first"` or `dates="month-first"`.',
             )
         parsed = dates.parse_dates(cells, order)
         if parsed.isna().any():
@@ -150,7 +151,11 @@ class CellReader:
         return parsed.reindex(values).set_axis(values.index)
 
     def _slip(self, name: str, values: pd.Series, cell: str, kind: str) -> InputError:
-        advice = "" if name in self.kinds else ", or name the column in --categories or --drop"
+        advice = (
+            ""
+            if name in self.kinds
+            else ', or name the column in `kinds={...: "category"}` or `drop`'
+        )
         cause = f"{name!r} holds {kind}s, but {cell[:60]!r} is not one; correct it{advice}."
         return self.sheet.fault((values == cell).argmax(), cause)
 

@@ -9,13 +9,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from skewless.core.checks import check_choice, take_rows
+from skewless.core.checks import take_rows
 from skewless.core.errors import InputError
-from skewless.core.targets import Target, check_target
+from skewless.core.targets import Target, check_target, holds_tag_lists
 from skewless.core.types import Array, Table
+from skewless.core.words import listed
 from skewless.io.cells import CellReader
 from skewless.io.columns import Columns
-from skewless.io.kinds import KINDS, guess_kinds
+from skewless.io.kinds import guess_kinds, resolve_kinds
 from skewless.io.labels.matrix import label_frame
 from skewless.io.sheet import Sheet, cell_text
 
@@ -40,24 +41,31 @@ class Origin:
 
 
 class Dataset:
-    """Features and labels. `read` makes one from a file.
+    """Features and labels: what `profile`, `compare`, `select` and `train` work on.
+
+    `read` makes one from a file or from a single frame.
 
     Parameters
     ----------
     X : array, frame or sparse matrix
         A frame may hold numbers, categories, dates and text, with gaps.
-    Y : label matrix or 1-D target
+    Y : label matrix, 1-D target, or series of lists
+        A matrix of 0, 1 and NaN (unknown); or one class per row; or a list of tags per row.
     feature_names : list of str, optional
+        By default a frame's own names, or "x0", "x1" and so on.
     groups : array of shape (rows,), optional
         Rows of one group are never split between training and testing.
     kinds : dict, optional
-        For some columns, one of "number", "category", "date", "text", "ngrams" and "id".
+        Overrules the guess for some columns (names or globs), with "number", "category",
+        "date", "text", "ngrams" or "id".
     name : str, default="data"
+        What reports call it.
 
     Attributes
     ----------
     X : DataFrame or CSR matrix
-        In a sparse matrix, a nominal value is its position among the declared ones.
+        The columns as they were read, not yet encoded. In a sparse matrix, a nominal value is
+        its position among the declared ones.
     Y : DataFrame
         A column of 0, 1 and NaN (unknown) per label, or per class of a 1-D target.
     feature_names, label_names : lists of str
@@ -65,6 +73,19 @@ class Dataset:
         How each column of X is read. An "id" column is not learnt from.
     groups : array or None
     name : str
+    origin : Origin
+        The files and arguments that it came from. `origin.notes` lists what reading assumed.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import skewless as sk
+    >>> X = pd.DataFrame({"load": [0.5, 0.9, 0.7], "site": ["north", "south", "north"]})
+    >>> data = sk.Dataset(X, pd.Series([["leak"], ["leak", "rust"], []]))
+    >>> data.kinds
+    {'load': 'number', 'site': 'category'}
+    >>> data.Y.to_dict("list")
+    {'leak': [1, 1, 0], 'rust': [0, 1, 0]}
     """
 
     def __init__(
@@ -78,25 +99,13 @@ class Dataset:
         name: str = "data",
     ) -> None:
         sheet = Sheet.numbered(Columns.of(X, feature_names), name)
-        features = CellReader(sheet, kinds or {}).read(sheet.table.names)
-        target = check_target(Y, len(features))
-        if target.classes is None:
-            named = hasattr(Y, "columns")
-            names = target.names if named else [f"y{label}" for label in target.names]
-            labels = label_frame(target.matrix, names)
-            origin = Origin(names)
-            own = {label: labels[label] for label in names}
-        else:
-            column = str(getattr(Y, "name", None) or "class")
-            prefix = f"{column}=" if target.classes.dtype.kind in "iuf" else ""
-            names = [prefix + cell_text(value) for value in target.classes.tolist()]
-            labels = label_frame(target.per_class(), names)
-            origin = Origin([column], "class")
-            own = {column: np.ravel(Y)}
-        if shared := [column for column in own if column in features.names]:
+        fixed = resolve_kinds(kinds, sheet.table.names)
+        features = CellReader(sheet, fixed).read(sheet.table.names)
+        labels, origin, own_columns = _given_labels(Y, len(features))
+        if shared := [column for column in own_columns if column in features.names]:
             raise InputError(f"{shared[0]!r} is both a feature and a label.")
-        self._fill(features.beside(pd.DataFrame(own)), features, labels, kinds or {}, origin, name)
-        self.groups = None if groups is None else np.asarray(groups)
+        self._fill(features.beside(own_columns), features, labels, fixed, origin, name)
+        self.groups = None if groups is None else _check_groups(groups, len(features))
 
     @classmethod
     def assemble(
@@ -129,8 +138,6 @@ class Dataset:
         self.name = name
         guessed = guess_kinds(features)
         self.kinds = {column: kinds.get(column, kind) for column, kind in guessed.items()}
-        for kind in set(kinds.values()):
-            check_choice("A column's kind", kind, KINDS)
         self.groups = table.column(origin.group_column).to_numpy() if origin.group_column else None
 
     @property
@@ -193,24 +200,42 @@ class Dataset:
             )
         return data
 
-    def with_label_values(self, Y: Array) -> Self:
-        """Return the same rows with other values of the same labels."""
-        before = self.Y.to_numpy(np.float32)
+    def with_label_values(self, Y: Table) -> Self:
+        """Return the same rows with other values of the same labels.
+
+        `Y` holds 0, 1 and NaN (unknown), with a column per label. The columns of a frame are
+        matched by name, and those of any other matrix by position.
+        """
+        values = _label_values(Y, self.label_names, len(self))
         data = copy(self)
-        if np.array_equal(before, Y, equal_nan=True):
+        if np.array_equal(self.Y.to_numpy(np.float32), values, equal_nan=True):
             return data
-        data.Y = label_frame(Y, self.label_names)
-        data.origin = replace(self.origin, relabelled=True)
-        if self.origin.label_style == "class":
-            # Each row takes the spelling of a row that had its class. Unknown ones stay put.
-            holders = np.nan_to_num(before).argmax(axis=0)[Y.argmax(axis=1)]
-            rows = np.where(np.isnan(Y[:, 0]), np.arange(len(Y)), holders)
-            column = self.origin.label_columns
-            rest = self.table.select([name for name in self.table.names if name not in column])
-            classes = self.table.select(column).take(rows).frame()
-            data.table = rest.beside(classes).select(self.table.names)
-            data.origin = self.origin
+        data.Y = label_frame(values, self.label_names)
+        if self.origin.label_style != "class":
+            data.origin = replace(self.origin, relabelled=True)
+        elif (classes := self._class_column(values)) is None:
+            data.origin = replace(
+                self.origin, label_style="tags", blank_tags="unknown", relabelled=True
+            )
+        else:
+            rest = self.table.select([name for name in self.table.names if name != classes.name])
+            data.table = rest.beside(classes.to_frame()).select(self.table.names)
         return data
+
+    def _class_column(self, values: Array) -> pd.Series | None:
+        """Spell new classes as the table does, or return None if a row has none or several."""
+        unknown = np.isnan(values).all(axis=1)
+        if (values[~unknown].sum(axis=1) != 1).any():
+            return None
+        column = self.table.column(self.origin.label_columns[0])
+        members = self.Y.to_numpy() == 1
+        codes = np.nan_to_num(values).argmax(axis=1)
+        if members.any(axis=0)[codes[~unknown]].all():
+            spellings = column.iloc[members.argmax(axis=0)]
+        else:
+            names = [label.removeprefix(f"{column.name}=") for label in self.label_names]
+            spellings = pd.Series(names, name=column.name)
+        return spellings.iloc[codes].reset_index(drop=True).mask(unknown)
 
     def with_added(self, columns: pd.DataFrame) -> Self:
         """Return the same rows with more numeric feature columns."""
@@ -226,3 +251,62 @@ class Dataset:
     def __repr__(self) -> str:
         shape = f"{len(self)} rows, {len(self.feature_names)} features, {self.Y.shape[1]} labels"
         return f"<Dataset {self.name!r}: {shape}>"
+
+
+def _given_labels(Y: Table, n_rows: int) -> tuple[pd.DataFrame, Origin, pd.DataFrame]:
+    """Return the label matrix, how the labels were written, and the columns that held them."""
+    target = check_target(Y, n_rows)
+    if target.classes is not None:
+        column = str(getattr(Y, "name", None) or "class")
+        prefix = f"{column}=" if target.classes.dtype.kind in "iuf" else ""
+        names = [prefix + cell_text(value) for value in target.classes.tolist()]
+        own_columns = pd.DataFrame({column: np.ravel(Y)})
+        return label_frame(target.per_class(), names), Origin([column], "class"), own_columns
+    if holds_tag_lists(Y):
+        column = str(getattr(Y, "name", None) or "tags")
+        cells = Y if isinstance(Y, list | tuple) else np.asarray(Y)
+        own_columns = pd.DataFrame({column: pd.Series(list(cells), dtype=object)})
+        return label_frame(target.matrix, target.names), Origin([column], "tags"), own_columns
+    is_named = hasattr(Y, "columns") or isinstance(Y, Target)
+    names = target.names if is_named else [f"y{label}" for label in target.names]
+    labels = label_frame(target.matrix, names)
+    return labels, Origin(names), labels
+
+
+def _check_groups(groups: Table, n_rows: int) -> Array:
+    values = np.asarray(groups)
+    if values.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(
+            f"`groups` must hold one value for each of the {n_rows:,} rows, but it has shape "
+            f"{values.shape}."
+        )
+    return values.ravel()
+
+
+def _label_values(Y: Table, names: list[str], n_rows: int) -> Array:
+    """Return Y as a matrix whose columns are the labels in `names`."""
+    target = check_target(Y, n_rows)
+    values = target.per_class()
+    if target.classes is not None and len(names) == 1:
+        if not set(target.classes.tolist()) <= {0, 1}:
+            raise InputError(f"The label {names[0]!r} must be 0, 1 or NaN (unknown).")
+        return values @ target.classes.astype(np.float32)[:, None]
+    if target.classes is not None:
+        given = [cell_text(value) for value in target.classes.tolist()]
+        positions = {name.rpartition("=")[2]: at for at, name in enumerate(names)}
+        positions |= {name: at for at, name in enumerate(names)}
+        if isinstance(Y, Target):
+            positions = {str(at): at for at in range(len(names))}
+        if strangers := [name for name in given if name not in positions]:
+            raise InputError(f"Y holds {listed(strangers)}, but the labels are {listed(names)}.")
+        return values @ np.eye(len(names), dtype=np.float32)[[positions[name] for name in given]]
+    if set(target.names) == set(names) and len(target.names) == len(names):
+        return values[:, [target.names.index(name) for name in names]]
+    is_numbered = target.names == [str(at) for at in range(values.shape[1])]
+    if not is_numbered or values.shape[1] != len(names):
+        given_columns = values.shape[1] if is_numbered else listed(target.names)
+        raise InputError(
+            f"Y must have a column for each of the labels {listed(names)}, but it has "
+            f"{given_columns}."
+        )
+    return values

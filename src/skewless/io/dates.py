@@ -1,7 +1,6 @@
 """Dates as people write them: 2024-03-01, 1/3/24, 01.03.2024 and 1 March 2024, with any time."""
 
 import re
-import warnings
 
 import pandas as pd
 
@@ -49,8 +48,5 @@ def parse_dates(cells: list[str], order: str) -> pd.Series:
         century = "" if len(year) == 4 else "20" if int(year) < 69 else "19"
         return f"{century}{year}-{month:0>2}-{day:0>2}{time}" if int(month) <= 12 else None
 
-    with warnings.catch_warnings(action="ignore"):
-        dates = pd.to_datetime(
-            list(map(year_first, cells)), format="mixed", errors="coerce", utc=True
-        )
+    dates = pd.to_datetime(list(map(year_first, cells)), format="mixed", errors="coerce", utc=True)
     return pd.Series(dates.tz_localize(None), index=cells)

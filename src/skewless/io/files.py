@@ -6,6 +6,7 @@ import io
 import os
 import secrets
 import shutil
+import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -21,7 +22,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 _COMPRESSIONS = (".gz", ".bz2")
 _USUAL_ENCODINGS = ("utf-8", "windows-1252")
-_NOT_TEXT = "It is not UTF-8, UTF-16 or Windows-1252 text; name its encoding with --encoding."
+_NOT_TEXT = "It is not UTF-8, UTF-16 or Windows-1252 text; name its encoding with `encoding`."
 
 
 def plain_name(path: Path) -> Path:
@@ -81,11 +82,22 @@ def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
     path = Path(path)
     if path.is_dir():
         raise InputError(f"{path} is a folder; give the name of a file to write.")
-    if not path.parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist.")
+    check_folder(path.resolve().parent if path.is_symlink() else path.parent)
     if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
         raise InputError(f"Writing {path} would replace an input; choose another name.")
     return path
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a folder in which no file can be made."""
+    if not folder.is_dir():
+        raise InputError(f"The folder {folder} does not exist.")
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        raise InputError(
+            f"The folder {folder.absolute()} cannot be written to; choose another for the output."
+        ) from None
 
 
 @contextmanager

@@ -1,11 +1,14 @@
 """Guessing what each column is, from its values and its name alone."""
 
 import re
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
+from skewless.core.checks import check_choice
 from skewless.io.columns import Columns
+from skewless.io.names import resolve
 from skewless.io.sheet import as_text
 
 #: How a column can be read. An "id" is carried through to outputs, but is no feature.
@@ -15,6 +18,17 @@ _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|uuid|udi|idx|index|key|row)($|[\W_])|^unnamed: \d+$)|[a-z](Id|ID)$"
 )
 _FEWEST_FOR_ID = 20
+
+
+def resolve_kinds(kinds: Mapping[str, str] | None, names: list[str]) -> dict[str, str]:
+    """Check the kinds that a user gave for names or globs, and return them by column."""
+    known = set(names)
+    by_column: dict[str, str] = {}
+    for pattern, kind in (kinds or {}).items():
+        check_choice("A column's kind", kind, KINDS)
+        columns = [pattern] if pattern in known else resolve(str(pattern), names)
+        by_column |= dict.fromkeys(columns, kind)
+    return by_column
 
 
 def guess_kinds(table: Columns) -> dict[str, str]:

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.io.files import PathLike
+from skewless.io.files import PathLike, check_folder
 from skewless.io.formats.parquet import read_parquet
 from skewless.io.sheet import Sheet, stack
 
@@ -82,8 +82,7 @@ def atomic_folder(path: PathLike, source: PathLike) -> Iterator[Path]:
         raise InputError(f"{path.name} would become part of the input; write it somewhere else.")
     if path.is_file() or (path.is_dir() and any(path.iterdir())):
         raise InputError(f"{path.name} already exists; remove it, or choose another name.")
-    if not path.parent.is_dir():
-        raise InputError(f"The folder {path.parent} does not exist.")
+    check_folder(path.parent)
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
     draft.mkdir()
     try:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -15,6 +16,7 @@ from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset, Origin
 from skewless.io.files import PathLike, plain_name
 from skewless.io.formats.table import read_file
+from skewless.io.kinds import resolve_kinds
 from skewless.io.labels.advice import label_advice
 from skewless.io.labels.styles import STYLES, guess_style, read_labels
 from skewless.io.names import Names, resolve, resolve_one, typed_names
@@ -39,6 +41,7 @@ def read(
     decimal: str | None = None,
     dates: str | None = None,
     encoding: str | None = None,
+    n_jobs: int | None = None,
 ) -> Dataset:
     """Read ARFF, CSV, TSV, Excel, Parquet, JSON Lines or MATLAB data.
 
@@ -65,6 +68,8 @@ def read(
         Needed only where the file is ambiguous.
     encoding : str, optional
         Needed for text other than UTF-8, UTF-16 and Windows-1252.
+    n_jobs : int, optional
+        Threads; all cores by default.
 
     Raises
     ------
@@ -88,7 +93,7 @@ def read(
 
     label_columns = resolve(labels, names, raw.beside) or raw.labels
     if not label_columns:
-        raise InputError(f"Name the labels of {name} with --labels; {label_advice(raw.table)}")
+        raise InputError(f"Name the labels of {name} with `labels`; {label_advice(raw.table)}")
     style = label_style or guess_style(raw.table, label_columns)
     Y, blanks = read_labels(raw, label_columns, style, blank_tags)
     group_column = resolve_one(groups, names, raw.beside) if groups else None
@@ -98,9 +103,9 @@ def read(
     if not features:
         raise InputError(f"Every column of {name} is a label or is dropped, so no feature is left.")
 
-    fixed = {c: kind for pattern, kind in (kinds or {}).items() for c in resolve(pattern, names)}
+    fixed = resolve_kinds(kinds, names)
     skipped = label_columns if style != "columns" else ()
-    typed = cell_reader(raw, fixed, decimal, dates).read(features, skipped)
+    typed = replace(cell_reader(raw, fixed, decimal, dates), n_jobs=n_jobs).read(features, skipped)
     if group_column and (lost := pd.isna(typed.column(group_column))).any():
         raise raw.fault(lost.argmax(), f"the group in {group_column!r} is blank.")
     spelling = {"decimal": decimal, "dates": dates, "encoding": encoding}

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -31,14 +32,58 @@ def check_table_output(path: PathLike, inputs: Sequence[PathLike] = ()) -> Path:
     if path.suffix.lower() == ".arff":
         arffs = [Path(other) for other in inputs if ".arff" in Path(other).name.lower()]
         check_output(path.with_suffix(".xml"), filter(None, map(label_list, arffs)))
+        _check_label_list(path)
     return path
+
+
+def _check_label_list(arff: Path, labels: Sequence[str] = ()) -> None:
+    """Refuse to replace the XML beside an ARFF output, unless it is that file's label list."""
+    xml = arff.with_suffix(".xml")
+    if not xml.exists():
+        return
+    try:
+        root = ElementTree.parse(xml).getroot()
+    except (ElementTree.ParseError, LookupError, ValueError):
+        root = ElementTree.Element("unreadable")
+    is_label_list = root.tag.rpartition("}")[2] == "labels"
+    names = {label.get("name") for label in root.iterfind(".//{*}label")}
+    of_other_data = bool(labels) and names != set(labels) and not arff.exists()
+    if not is_label_list or of_other_data:
+        raise InputError(
+            f"The labels of {arff.name} are listed in {xml.name}, which already holds something "
+            "else; move that file, or choose another name."
+        )
 
 
 def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
     """Write a data set or a frame, in the format that the name's ending gives.
 
-    A data set keeps its own column names, order and values. ARFF gets an XML that lists its
-    labels, which become 0/1 columns. The file that a data set came from is never replaced.
+    A data set keeps its own column names, order and values. The file appears only once it is
+    whole, and text that a spreadsheet would run as a formula is written so that it stays text.
+
+    Parameters
+    ----------
+    data : Dataset or frame
+    path : str or path
+        A name that ends in .csv, .tsv, .xlsx, .parquet or .arff. In ARFF the labels become 0/1
+        columns, and are listed in an XML file of the same name.
+
+    Raises
+    ------
+    InputError
+        If the folder cannot be written to, or if the output would replace the file that `data`
+        came from or an unrelated XML file.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(50), labels="faults")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "faults.parquet")
+    ...     sk.write(data, path)
+    ...     len(sk.read(path, labels="faults"))
+    50
     """
     if not isinstance(data, Dataset):
         write_table(Columns.of(data), check_table_output(path))
@@ -67,6 +112,7 @@ def write_table(
     suffix = path.suffix.lower()
     with atomic(path) as draft:
         if suffix == ".arff":
+            _check_label_list(path, labels)
             with draft.open("w", encoding="utf-8", newline="\n") as stream:
                 lines = arff_lines(table, path.stem, set(labels).difference(nominal), nominal)
                 stream.writelines(f"{line}\n" for line in lines)

@@ -13,7 +13,7 @@ from skewless.io.labels.yes_no import truth_value
 def label_advice(table: Columns) -> str:
     """Say which columns look like labels."""
     if table.is_sparse or len(table.names) > 5000:
-        return "for example --labels last:5."
+        return "for example `labels=last:5`."
     found: dict[str, list[str]] = {"yes or no": [], "tags": [], "classes": []}
     for name in table.names:
         cells = [c for c in distinct_cells(table.column(name)[:2000])[1] if c.lower() not in BLANKS]

@@ -87,7 +87,12 @@ class Profile(Reportable):
 
 
 def profile(
-    data: Dataset, *, algorithm: str = "exact", sample: int | None = None, n_jobs: int | None = None
+    data: Dataset,
+    *,
+    algorithm: str = "exact",
+    sample: int | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
 ) -> Profile:
     """Measure a table's skew, and warn of rare labels, conflicting copies and leaking columns.
 
@@ -100,7 +105,7 @@ def profile(
     check_count("sample", count := len(data) if sample is None else sample)
     algorithm, notes = settle_algorithm(algorithm, count := min(count, len(data)))
     if count < len(data):
-        rows = np.sort(np.random.default_rng(0).permutation(len(data))[:count])
+        rows = np.sort(np.random.default_rng(random_state).permutation(len(data))[:count])
         notes.append(f"Overlap, β, λ and NaNUML's picture are of a random {count:,} of the rows.")
     Y = data.Y.to_numpy(np.float32)
     encoding = TableEncoder.fit(data)
