@@ -18,7 +18,7 @@ from skewless.cli.options import (
     SpellingFlags,
     split,
 )
-from skewless.cli.output import check_reports, check_table, present, write_reports, write_table
+from skewless.cli.output import check_reports, check_table, present
 from skewless.cli.selector_flags import SelectorFlags
 
 
@@ -51,9 +51,10 @@ class SplitFlags:
 
 def _list_methods(wanted: bool) -> None:
     if wanted:
-        from skewless.report.methods import show_methods
+        from skewless.report.documents import methods
+        from skewless.report.terminal import show_document
 
-        show_methods(sk.list_methods())
+        show_document(methods.document(sk.list_methods()))
         raise Exit
 
 
@@ -117,7 +118,6 @@ def compare(
 ) -> None:
     """Which treatment of skew works on this table?"""
     from skewless.model.filters import PAPER_PROTOCOL
-    from skewless.report.comparison import show_comparison
     from skewless.report.terminal import progress_bar
 
     check_table(output, *data, splits.test)
@@ -150,7 +150,5 @@ def compare(
             progress=progress,
             **settings,
         )
-    present(result, show_comparison, as_json)
-    if output is not None:
-        write_table(result.predictions, output)
-    write_reports(result, report, *export or ())
+    reports = [report, *(export or ())]
+    present(result, as_json, table=result.predictions, output=output, reports=reports)

@@ -9,6 +9,4 @@ def evaluate(
     model: ModelFile, data: Data, *, spelling: SpellingFlags, as_json: Json = False
 ) -> None:
     """How good is a saved model on new labelled rows?"""
-    from skewless.report.labels import show_evaluation
-
-    present(sk.evaluate(sk.load(model), data, **vars(spelling)), show_evaluation, as_json)
+    present(sk.evaluate(sk.load(model), data, **vars(spelling)), as_json)

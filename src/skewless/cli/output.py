@@ -1,6 +1,6 @@
 """What commands do with their results."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -61,21 +61,31 @@ def check_reports(
             raise InputError(f"Two outputs are named {path}; choose another name for one.")
 
 
-def write_reports(result: Any, *paths: Path | None) -> None:
-    """Write a result as a page or as tables, and say so."""
-    from skewless.report.terminal import tell
+def present(
+    result: Any,
+    as_json: bool,
+    *,
+    table: Any = None,
+    output: Path | None = None,
+    reports: Sequence[Path | None] = (),
+) -> None:
+    """Write `table` to `output` and the result to each of `reports`, and then print the result.
 
-    for path in filter(None, paths):
-        sk.Report(result, command=typed_command.get()).save(path)
-        tell(f"Wrote {path}.")
+    Files come first, so that a reader who closes the pipe early loses none of them. If one cannot
+    be written, the result is printed all the same.
+    """
+    from skewless.report.documents import document_of
+    from skewless.report.terminal import show_document, show_json, tell, warn
 
-
-def present(result: Any, show: Callable[[Any], None], as_json: bool) -> None:
-    """Print a result as tables or as JSON, and its notes on standard error."""
-    from skewless.report.terminal import show_json, warn
-
-    if as_json:
-        show_json(result.to_dict())
-    else:
-        show(result)
-    warn(getattr(result, "notes", ()))
+    try:
+        if output is not None:
+            write_table(table, output)
+        for path in filter(None, reports):
+            sk.Report(result, command=typed_command.get()).save(path)
+            tell(f"Wrote {path}.")
+    finally:
+        if as_json:
+            show_json(result.to_dict())
+            warn(getattr(result, "notes", ()))
+        else:
+            show_document(document_of(result))

@@ -11,7 +11,7 @@ from skewless.cli.options import (
     Seed,
     SpellingFlags,
 )
-from skewless.cli.output import check_reports, present, write_reports
+from skewless.cli.output import check_reports, present
 
 
 def profile(
@@ -26,10 +26,7 @@ def profile(
     as_json: Json = False,
 ) -> None:
     """How skewed is this table, and what is wrong with it?"""
-    from skewless.report.labels import show_profile
-
     check_reports(report, (), [data])
     dataset = columns.read(data, spelling, jobs)
     result = sk.profile(dataset, algorithm=algorithm, random_state=seed, n_jobs=jobs)
-    present(result, show_profile, as_json)
-    write_reports(result, report)
+    present(result, as_json, reports=[report])

@@ -15,7 +15,7 @@ from skewless.cli.options import (
     SpellingFlags,
     TableOut,
 )
-from skewless.cli.output import check_reports, check_table, present, write_reports, write_table
+from skewless.cli.output import check_reports, check_table, present
 from skewless.cli.selector_flags import SelectorFlags
 
 
@@ -37,7 +37,6 @@ def select(
     as_json: Json = False,
 ) -> None:
     """Rank the columns, say why, and write the smaller table."""
-    from skewless.report.selection import show_selection
     from skewless.report.terminal import progress_bar
 
     check_table(output, data)
@@ -52,7 +51,4 @@ def select(
             random_state=seed,
             progress=progress,
         )
-    present(result, show_selection, as_json)
-    if output is not None:
-        write_table(result.data, output)
-    write_reports(result, report)
+    present(result, as_json, table=result.data, output=output, reports=[report])

@@ -1,18 +1,25 @@
-"""A comparison as CSV, Markdown and LaTeX. Users' names stay text in each."""
+"""A document as CSV, Markdown or LaTeX. Users' names stay text in each."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 import pandas as pd
 
 from skewless.io.writing import guard_formula
-from skewless.metrics.prediction import PAPER_METRICS
-from skewless.report import tables
-from skewless.report.tables import Grid
-from skewless.report.words import visible
-from skewless.workflow.compare.result import Comparison
+from skewless.report.document import (
+    Answer,
+    Block,
+    Command,
+    Document,
+    Section,
+    Table,
+    Text,
+    Warnings,
+)
+from skewless.report.words import titled, visible
 
-_LATEX = {sign: "\\" + sign for sign in "&%$#_{}"} | {
+_LATEX_SPELLINGS = {sign: "\\" + sign for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -23,84 +30,114 @@ _LATEX = {sign: "\\" + sign for sign in "&%$#_{}"} | {
     "]": "{]}",
     "*": "{*}",
     "±": r"$\pm$",
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
+    "β": r"$\beta$",
+    "λ": r"$\lambda$",
     "χ": r"$\chi$",
     "²": "$^2$",
 }
 
 
-def as_csv(result: Comparison) -> str:
-    """Return all the figures, unrounded, with a first column that names the table of each row."""
-    parts = {"results": result.to_frame(), "standings": result.standings()}
-    if len(result.datasets) > 1:
-        ranking = result.across()
-        tests = {
-            name: [vars(ranking)[name]] for name in ("statistic", "p_value", "critical_difference")
-        }
-        parts["pairs"] = ranking.pairs
-        parts["friedman"] = pd.DataFrame(tests)
-        parts["ranks"] = ranking.mean_ranks.rename_axis("method").reset_index(name="mean_rank")
-    parts = {name: part.assign(metric=result.metric) for name, part in parts.items()} | {
-        "results": parts["results"],
-        "failures": result.failures,
-    }
-    whole = pd.concat({name: part.astype(object) for name, part in parts.items()}, names=["table"])
-    cells = whole.reset_index("table").map(lambda c: guard_formula(c) if isinstance(c, str) else c)
-    return cells.to_csv(index=False, lineterminator="\n")
+class Syntax(NamedTuple):
+    """How a markup language writes text, a heading at some depth, code and a table."""
+
+    escape: Callable[[str], str]
+    bold: str
+    heading: Callable[[str, int], str]
+    code: Callable[[str], str]
+    table: Callable[[Table], str]
 
 
-def as_markdown(result: Comparison) -> str:
-    """Return the tables in GitHub's Markdown."""
-
-    def escape(text: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|$&~#]", r"\\\g<0>", visible(text))
-
-    def table(grid: Grid) -> str:
-        rule = [":--" if at in grid.left else "--:" for at in range(len(grid.headings))]
-        lines = [list(map(escape, grid.headings)), rule, *_cells(grid, escape, "**{}**")]
-        return f"### {escape(grid.title)}\n\n" + "\n".join(f"| {' | '.join(c)} |" for c in lines)
-
-    return "".join(
-        f"{(table(p) if isinstance(p, Grid) else escape(p))}\n\n" for p in _parts(result)
-    )
+def as_csv(frames: Mapping[str, pd.DataFrame]) -> str:
+    """Return the frames one below another, with a first column that names each row's table."""
+    parts = {name: frame.astype(object) for name, frame in frames.items()}
+    whole = pd.concat(parts, names=["table"]).reset_index("table")
+    guarded = whole.map(lambda value: guard_formula(value) if isinstance(value, str) else value)
+    return guarded.to_csv(index=False, lineterminator="\n")
 
 
-def as_latex(result: Comparison) -> str:
-    """Return the tables for a LaTeX document that loads booktabs."""
-
-    def escape(text: str) -> str:
-        return visible(text).translate(str.maketrans(_LATEX))
-
-    def table(grid: Grid) -> str:
-        columns = "".join("l" if at in grid.left else "r" for at in range(len(grid.headings)))
-        rows = [list(map(escape, grid.headings)), *_cells(grid, escape, r"\textbf{{{}}}")]
-        head, *body = (" & ".join(cells) + r" \\" for cells in rows)
-        lines = [r"\begin{table}", r"\centering", rf"\caption{{{escape(grid.title)}}}"]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", head, r"\midrule", *body]
-        return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}"])
-
-    return "".join(
-        f"{(table(p) if isinstance(p, Grid) else escape(p))}\n\n" for p in _parts(result)
-    )
+def as_markup(document: Document, syntax: Syntax) -> str:
+    """Return a document's sentences and tables in `MARKDOWN` or `LATEX`."""
+    notes = [Text(f"Note: {note}") for note in document.notes]
+    whole = Section(document.title, [*document.blocks, *notes], document.subtitle)
+    return "".join(f"{paragraph}\n\n" for paragraph in _paragraphs([whole], syntax, 0))
 
 
-def _cells(grid: Grid, escape: Callable[[str], str], strong: str) -> list[list[str]]:
-    return [
-        [
-            (strong if (at, k) in grid.strong else "{}").format(escape(cell))
-            for k, cell in enumerate(row)
+def _paragraphs(blocks: Iterable[Block], syntax: Syntax, depth: int) -> Iterator[str]:
+    for block in blocks:
+        match block:
+            case Section():
+                yield syntax.heading(titled(block.title, block.subtitle), depth)
+                yield from _paragraphs(block.blocks, syntax, depth + 1)
+            case Text():
+                yield syntax.escape(block.text)
+            case Warnings():
+                yield from (syntax.escape(f"Warning: {text}") for text in block.sentences)
+            case Command():
+                yield syntax.escape(block.purpose)
+                yield syntax.code(block.text)
+            case Answer():
+                yield syntax.bold.format(syntax.escape(block.headline))
+                yield from (syntax.escape(titled(*point)) for point in block.points.items())
+                yield from _paragraphs([block.command] if block.command else [], syntax, depth)
+            case Table():
+                yield syntax.table(block)
+
+
+def _escaped_rows(table: Table, syntax: Syntax) -> Iterator[list[str]]:
+    """Yield the headings, and then each row."""
+    yield [syntax.escape(heading) for heading in table.headings]
+    for row, values in enumerate(table.rows):
+        texts = [syntax.escape(value) for value in values]
+        yield [
+            syntax.bold.format(text) if text and (row, column) in table.strong else text
+            for column, text in enumerate(texts)
         ]
-        for at, row in enumerate(grid.rows)
-    ]
 
 
-def _parts(result: Comparison) -> Iterator[Grid | str]:
-    if len(result.datasets) > 1:
-        for metric in dict.fromkeys([result.metric, *PAPER_METRICS]):
-            yield tables.by_dataset(result, metric)
-        ranking = result.across()
-        yield from (tables.ranks(result, ranking), tables.friedman(ranking), tables.duels(ranking))
-    for _, standings in result.standings().groupby("dataset", sort=False):
-        yield tables.scores(result, standings)
-        if len(standings) > 1:
-            yield tables.differences(result, standings)
-    yield from (f"Note: {note}" for note in result.notes)
+def _markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|$&~#]", r"\\\g<0>", visible(text))
+
+
+def _markdown_heading(text: str, depth: int) -> str:
+    return f"{'#' * min(depth + 1, 6)} {_markdown_text(text)}"
+
+
+def _markdown_code(text: str) -> str:
+    return f"    {visible(text)}"
+
+
+def _markdown_table(table: Table) -> str:
+    headings, *rows = _escaped_rows(table, MARKDOWN)
+    rule = [":--" if column in table.left else "--:" for column in range(len(headings))]
+    lines = [f"| {' | '.join(row)} |" for row in (headings, rule, *rows)]
+    title = [f"### {_markdown_text(table.title)}", ""] if table.title else []
+    return "\n".join([*title, *lines])
+
+
+def _latex_text(text: str) -> str:
+    spelt = visible(text).translate(str.maketrans(_LATEX_SPELLINGS))
+    return re.sub("-(?=-)", "-{}", spelt)  # or the two hyphens of a flag become a dash
+
+
+def _latex_heading(text: str, depth: int) -> str:
+    return rf"\{'sub' * min(depth, 2)}section*{{{_latex_text(text)}}}"
+
+
+def _latex_code(text: str) -> str:
+    upright = _latex_text(text).replace("'", r"\textquotesingle{}")
+    return rf"\begin{{flushleft}}\texttt{{{upright}}}\end{{flushleft}}"
+
+
+def _latex_table(table: Table) -> str:
+    headings, *rows = (" & ".join(row) + r" \\" for row in _escaped_rows(table, LATEX))
+    columns = "".join("l" if column in table.left else "r" for column in range(len(table.headings)))
+    lines = [r"\begin{table}", r"\centering", rf"\caption{{{_latex_text(table.title)}}}"]
+    lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", headings, r"\midrule", *rows]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}"])
+
+
+#: GitHub's Markdown, and LaTeX with the booktabs package.
+MARKDOWN = Syntax(_markdown_text, "**{}**", _markdown_heading, _markdown_code, _markdown_table)
+LATEX = Syntax(_latex_text, r"\textbf{{{}}}", _latex_heading, _latex_code, _latex_table)

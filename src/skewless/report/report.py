@@ -6,68 +6,83 @@ from pathlib import Path
 from skewless.core.errors import InputError
 from skewless.io.files import PathLike, atomic, check_output
 from skewless.report import exports
-from skewless.workflow.compare.result import Comparison
-from skewless.workflow.profile.run import Profile
-from skewless.workflow.results import Reportable
-from skewless.workflow.select.run import Selection
+from skewless.report.document import Document, Medium
+from skewless.report.documents import document_of
 
 
 class Report:
-    """The result of `profile`, `compare` or `select` as one page that needs no network.
+    """A result as one page that needs no network, or as Markdown, LaTeX or CSV.
 
-    It displays in a notebook. A comparison's tables can also be had as CSV, Markdown and LaTeX.
+    It displays in a notebook.
 
     Parameters
     ----------
-    result : Profile, Comparison or Selection
+    result : object
+        What a function such as `profile`, `compare`, `select` or `evaluate` returned.
     command : str, optional
-        What the page gives as the way to repeat it. By default that is the call in Python.
+        The command line that made the result. The page gives it as the way to repeat the work,
+        and names flags where it would name Python arguments. By default it gives the Python call.
+
+    Attributes
+    ----------
+    result, command
+        As they were given.
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(200), labels="faults")
+    >>> report = sk.Report(sk.profile(data))
+    >>> "| label | positives |" in report.to_markdown()
+    True
     """
 
-    def __init__(self, result: Reportable, *, command: str | None = None) -> None:
-        if not isinstance(result, Profile | Comparison | Selection):
-            raise InputError(
-                "A report shows the result of profile, compare or select, not "
-                f"{type(result).__name__}."
-            )
+    def __init__(self, result: object, *, command: str | None = None) -> None:
         self.result = result
         self.command = command
+        self._document = document_of(result)
 
     def to_html(self) -> str:
-        """Return the page."""
-        from skewless.report.page import render
+        """Return the page, with its figures, styles and script inside it."""
+        from skewless.report.page import as_html
 
-        return render(self.result, self.command)
+        return as_html(self._shown("page"), self.command)
 
     def to_csv(self) -> str:
-        """Return a comparison's figures, unrounded. The first column names each row's table."""
-        return exports.as_csv(self._comparison())
+        """Return the figures, unrounded. The first column names each row's table."""
+        document = self._document
+        if document.frames is None:
+            raise InputError(f"This {document.kind} has no CSV form; use the result's to_frame.")
+        return exports.as_csv(document.frames())
 
     def to_markdown(self) -> str:
-        """Return a comparison's tables in Markdown."""
-        return exports.as_markdown(self._comparison())
+        """Return the sentences and tables in GitHub's Markdown."""
+        return exports.as_markup(self._shown("export"), exports.MARKDOWN)
 
     def to_latex(self) -> str:
-        """Return a comparison's tables in LaTeX, for the booktabs package."""
-        return exports.as_latex(self._comparison())
+        """Return the sentences and tables for a LaTeX document that loads booktabs."""
+        return exports.as_markup(self._shown("export"), exports.LATEX)
 
     def save(self, path: PathLike) -> None:
-        """Write a .html, .csv, .md or .tex file, atomically."""
+        """Write the report whole or not at all, and never over the data that it is about.
+
+        Parameters
+        ----------
+        path : str or path
+            Its ending chooses the format: .html, .csv, .md or .tex.
+        """
         makers = {".html": self.to_html, ".htm": self.to_html, ".csv": self.to_csv}
         makers |= {".md": self.to_markdown, ".tex": self.to_latex}
-        result = self.result
-        data = result.origins.data if isinstance(result, Comparison) else [result.data]
-        path = check_output(Path(path), [read for one in data for read in one.origin.paths])
+        inputs = [source for data in self._document.data for source in data.origin.paths]
+        path = check_output(Path(path), inputs)
         if path.suffix.lower() not in makers:
             raise InputError(f"Cannot write {path.name}: its name must end in {', '.join(makers)}.")
         text = makers[path.suffix.lower()]()
         with atomic(path) as draft:
             draft.write_text(text, "utf-8", "backslashreplace", newline="\n")
 
-    def _comparison(self) -> Comparison:
-        if not isinstance(self.result, Comparison):
-            raise InputError("Only a comparison has tables to export; use this result's to_frame.")
-        return self.result
+    def _shown(self, medium: Medium) -> Document:
+        return self._document.for_medium(medium, flags=self.command is not None)
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and script apart from the notebook's.

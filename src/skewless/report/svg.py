@@ -4,7 +4,6 @@ import io
 import re
 import warnings
 from collections.abc import Callable
-from typing import NamedTuple
 
 from markupsafe import Markup
 from matplotlib import style
@@ -21,15 +20,7 @@ _SETTINGS = {
 }
 
 
-class Picture(NamedTuple):
-    """A figure with its title, and a sentence on how to read it."""
-
-    title: str
-    caption: str
-    svg: Markup
-
-
-def picture(title: str, caption: str, draw: Callable[[Axes], object], rows: float = 9) -> Picture:
+def as_svg(draw: Callable[[Axes], object], rows: float) -> Markup:
     """Draw a figure that is tall enough for so many named rows."""
     with style.context(["default", _SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -41,4 +32,4 @@ def picture(title: str, caption: str, draw: Callable[[Axes], object], rows: floa
     svg = re.sub(r'<g id="\w[\w.]*"', "<g", stream.getvalue())
     opening = re.search(r'<svg [^>]*(viewBox="[^"]*")[^>]*>', svg)
     assert opening is not None
-    return Picture(title, caption, Markup(f'<svg {opening[1]} role="img">{svg[opening.end() :]}'))
+    return Markup(f'<svg {opening[1]} role="img">{svg[opening.end() :]}')

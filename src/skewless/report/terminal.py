@@ -2,34 +2,51 @@
 
 import json
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.table import Table
-from rich.text import Text
+from rich.table import Table as RichTable
+from rich.text import Text as RichText
 
+from skewless.report.document import (
+    Answer,
+    Block,
+    Command,
+    Document,
+    Section,
+    Table,
+    Text,
+    Warnings,
+)
 from skewless.report.flags import with_flags
-from skewless.report.words import visible
+from skewless.report.words import titled, visible
 
 #: Seconds between lines of progress in a log.
 _LOG_EVERY = 30
 _PIPED_WIDTH = 200
 
 
+class _Remarks(Console):
+    """Standard error. The work goes on, and files are written, when no one reads it any more."""
+
+    def on_broken_pipe(self) -> None:
+        self.quiet = True
+
+
 def _console(*, stderr: bool = False) -> Console:
-    console = Console(stderr=stderr)
+    console = _Remarks(stderr=True) if stderr else Console()
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
     return console
 
 
-def literal(text: str, style: str = "") -> Text:
+def literal(text: str, style: str = "") -> RichText:
     """Return text that shows as typed, with any control character spelt out."""
-    return Text(visible(text), style)
+    return RichText(visible(text), style)
 
 
 def say(text: str = "", style: str = "") -> None:
@@ -42,7 +59,7 @@ def tell(text: str, style: str = "dim") -> None:
     _print(_console(stderr=True), literal(text, style))
 
 
-def _print(console: Console, text: Text) -> None:
+def _print(console: Console, text: RichText) -> None:
     console.print(text, soft_wrap=not console.is_terminal)
 
 
@@ -57,20 +74,57 @@ def show_json(value: object) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
 
 
-def show_table(
-    headings: Sequence[str],
-    rows: Iterable[Sequence[object]],
-    *,
-    left: Collection[int] = (0,),
-    bold: object = None,
-) -> None:
-    """Print a table. Columns in `left` hold words, and the row named `bold` stands out."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for at, heading in enumerate(headings):
-        table.add_column(Text(heading), justify="left" if at in left else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*(literal(str(cell)) for cell in row), style="bold" if row[0] == bold else "")
-    _console().print(table, "")
+def show_document(document: Document) -> None:
+    """Print a document, and its notes on standard error."""
+    blocks = document.for_medium("terminal", flags=True).blocks
+    say()
+    _show(Section(document.title, blocks, document.subtitle))
+    warn(document.notes)
+
+
+def _show(block: Block) -> None:
+    match block:
+        case Section():
+            say(titled(block.title, block.subtitle), "bold")
+            say()
+            for inner in sorted(block.blocks, key=lambda inner: isinstance(inner, Answer)):
+                _show(inner)
+            return
+        case Text():
+            say(block.text)
+        case Warnings():
+            for sentence in block.sentences:
+                say(f"Warning: {sentence}", "yellow")
+        case Command():
+            _show_command(block)
+        case Answer():
+            say(block.headline, "bold")
+            for heading, text in block.points.items():
+                say(titled(heading, text))
+            if block.command:
+                _show_command(block.command)
+        case Table():
+            _show_table(block)
+    say()
+
+
+def _show_command(command: Command) -> None:
+    say(command.purpose)
+    # A line break inside a command would spoil it for copying.
+    _console().print(literal(f"  {command.text}", "cyan"), soft_wrap=True)
+
+
+def _show_table(table: Table) -> None:
+    drawn = RichTable(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
+    for column, heading in enumerate(table.headings):
+        is_words = column in table.left
+        drawn.add_column(literal(heading), justify="left" if is_words else "right", overflow="fold")
+    for row, values in enumerate(table.rows):
+        styles = ["bold" if (row, column) in table.strong else "" for column in range(len(values))]
+        drawn.add_row(*map(literal, values, styles))
+    if table.title:
+        say(table.title, "italic")
+    _console().print(drawn)
 
 
 @contextmanager

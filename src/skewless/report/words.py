@@ -2,6 +2,12 @@
 
 import math
 import re
+from typing import TYPE_CHECKING
+
+from skewless.core.words import counted
+
+if TYPE_CHECKING:
+    from skewless.io.dataset import Dataset
 
 METRIC_TITLES = {
     "macro_f1": "macro-F1",
@@ -16,6 +22,14 @@ METRIC_TITLES = {
     "row_f1": "per-row F1",
 }
 
+LABEL_METRIC_TITLES = {
+    "precision": "precision",
+    "recall": "recall",
+    "f1": "F1",
+    "auc": "AUC",
+    "pr_auc": "PR-AUC",
+}
+
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
@@ -27,3 +41,15 @@ def visible(text: object) -> str:
 def number(value: float, form: str = ".3f") -> str:
     """Format a number, or a dash where it is undefined."""
     return "-" if math.isnan(value) else format(value, form)
+
+
+def titled(title: str, rest: str) -> str:
+    """Join a title to what follows it, if anything does."""
+    return f"{title}: {rest}" if rest else title
+
+
+def shape_of(data: "Dataset") -> str:
+    """Count a data set's rows, features and labels."""
+    rows = counted(len(data), "row")
+    features = counted(len(data.learnt_columns), "feature")
+    return f"{rows}, {features}, {counted(len(data.label_names), 'label')}"

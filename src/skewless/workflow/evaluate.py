@@ -13,10 +13,11 @@ from skewless.io.reading import Source
 from skewless.metrics.prediction import Scores, measure
 from skewless.model.model import Model
 from skewless.model.schema import Spelling
+from skewless.workflow.results import Reportable
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Reportable):
     """A model's `scores` on some rows, overall and per label."""
 
     rows: int

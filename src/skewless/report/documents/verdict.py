@@ -1,57 +1,40 @@
-"""The plain sentences that open a page."""
+"""The sentences that open a comparison."""
 
 import math
-from dataclasses import dataclass
 
 import pandas as pd
 
 from skewless.core.words import counted, listed
 from skewless.io.dataset import Dataset
 from skewless.metrics.prediction import LOSSES
-from skewless.report.commands import command, train_command
-from skewless.report.tables import friedman, interval
+from skewless.report.commands import train_command
+from skewless.report.document import Answer, Command
 from skewless.report.words import METRIC_TITLES
 from skewless.stats.ranking import Ranking
 from skewless.workflow.compare.result import Comparison
 from skewless.workflow.compare.verdict import LEAST_AUC, LEAST_F1, Advice
-from skewless.workflow.profile.run import TOO_RARE, Profile
-from skewless.workflow.select.run import Selection
 
 
-@dataclass(frozen=True)
-class Answer:
-    """A headline, sentences under short headings, and something to run next."""
-
-    headline: str
-    points: dict[str, str]
-    next_step: str = ""
-    command: str = ""
-
-
-def of_comparison(result: Comparison, advice: Advice, data: Dataset, profile: Profile) -> Answer:
+def of_dataset(result: Comparison, advice: Advice, data: Dataset) -> Answer:
     """Say which method to use on one data set, how sure that is, and what it costs."""
     choice = advice.choice
     title = METRIC_TITLES[result.metric]
     if math.isnan(choice["mean"]):
-        return Answer(f"No method is best: {title} is undefined on these rows.", {})
-    headline, points = _standing(advice, result.metric)
+        return Answer(f"No method is best: {title} is undefined on these rows.")
+    headline, standing = _standing(advice, result.metric)
+    best = result.best()[data.name]
+    points = {f"Best {title}": f"{best} ({result.means().loc[data.name, best]:.3f})."} | standing
     points |= {"What it costs": _cost(result, advice), "What stays unlearnt": _unlearnt(advice)}
-    if profile.leaks:
-        points["Check first"] = (
-            f"{listed(profile.leaks)} may give labels away. Unless that is known before the labels "
-            "are, these scores are too good: drop it and compare again."
-        )
     if advice.trainable is None:
-        return Answer(
-            headline, points, "A model file can hold none of these methods; fit one in Python."
-        )
-    step = "To train it on all rows:"
+        points["To train it"] = "A model file can hold none of these methods; fit one in Python."
+        return Answer(headline, points)
+    purpose = "To train it on all rows:"
     if advice.trainable.name != choice["method"]:
-        step = (
+        purpose = (
             f"A model file cannot hold {choice['method']}. The best here that it can hold is "
             f"{advice.trainable.name}:"
         )
-    return Answer(headline, points, step, train_command(result, data, advice.trainable))
+    return Answer(headline, points, Command(purpose, train_command(result, data, advice.trainable)))
 
 
 def _standing(advice: Advice, metric: str) -> tuple[str, dict[str, str]]:
@@ -147,7 +130,7 @@ def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
             f"on {pair['losses']}. Its mean rank is {ranking.mean_ranks[best]:.2f} of "
             f"{len(ranking.mean_ranks)}."
         ),
-        "How sure": f"{sure} {friedman(ranking)}",
+        "How sure": f"{sure} {_friedman(ranking)}",
         "What it costs": (
             f"It took {seconds[best]:,.1f} s in all, against {seconds[baseline]:,.1f} s for "
             f"{baseline}."
@@ -159,71 +142,16 @@ def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
     return Answer(headline, points)
 
 
-def of_profile(result: Profile) -> Answer:
-    """Say how skewed a table is, and what is wrong with it."""
-    labels = result.labels.sort_values("positives", kind="stable")
-    rows = result.summary["rows"]
-    rarest, commonest = (labels.iloc[at] for at in (0, -1))
-    skewed = int((labels["imbalance_ratio"].fillna(math.inf) >= 10).sum())
-    headline = (
-        (
-            f"{skewed:,} of {counted(len(labels), 'label')} {'is' if skewed == 1 else 'are'} "
-            "skewed by ten to one or more."
-        )
-        if skewed
-        else "No label is skewed by as much as ten to one."
+def interval(row: pd.Series) -> str:
+    """Spell the interval in a row of `standings`."""
+    return "-" if math.isnan(row.low) else f"{row.low:+.3f} to {row.high:+.3f}"
+
+
+def _friedman(ranking: Ranking) -> str:
+    if math.isnan(ranking.p_value):
+        return "Friedman's test needs three methods with scores on two data sets."
+    return (
+        f"Friedman's test on {ranking.datasets} data sets: χ² = {ranking.statistic:.2f}, p = "
+        f"{ranking.p_value:.3g}. Mean ranks differ if they are {ranking.critical_difference:.2f} "
+        "apart (Nemenyi)."
     )
-
-    def size(label: pd.Series) -> str:
-        return (
-            f"{listed([label['name']])} is on {counted(label['positives'], 'row')} "
-            f"({label['positives'] / rows:.1%})"
-        )
-
-    rare = result.too_rare
-    points = {
-        "The range": "; ".join(dict.fromkeys(map(size, (commonest, rarest)))) + ".",
-        "Too rare to learn": (
-            f"{counted(len(rare), 'label')}, with under {TOO_RARE} rows in one class: "
-            f"{listed(rare, 8)}."
-        )
-        if rare
-        else "No label.",
-    }
-    if result.leaks:
-        points["Check first"] = f"{listed(result.leaks)} may give labels away."
-    line = command("compare", result.data, {"report": "compare.html"}, "sk.compare(data)")
-    return Answer(headline, points, "To find the treatment that works:", line)
-
-
-def of_selection(result: Selection) -> Answer:
-    """Say which columns to keep, and how far to trust that."""
-    kept = len(result.kept)
-    total = len(result.ranking)
-    points = {"The best": f"{listed(result.kept, 5)}."}
-    if (curve := result.size_curve) is not None:
-        near = curve.loc[(curve["share"] - kept / total).abs().idxmin()]
-        whole = curve.iloc[-1]
-        points["What it costs"] = (
-            f"On held-out rows, {METRIC_TITLES[result.selector.scoring]} is {near['mean']:.3f} "
-            f"(± {near['error']:.3f}) with {near['share']:.0%} of the columns, and "
-            f"{whole['mean']:.3f} with all."
-        )
-    if (steady := result.stability) is not None and not math.isnan(steady.estimate):
-        word = (
-            "steady"
-            if steady.estimate > 0.75
-            else "fairly steady"
-            if steady.estimate >= 0.4
-            else "unsteady"
-        )
-        points["How sure"] = (
-            f"The choice is {word}: its stability on random halves of the rows is "
-            f"{steady.estimate:.2f} (95% interval {steady.low:.2f} to {steady.high:.2f}), "
-            "where 0 is chance and 1 is always the same."
-        )
-    else:
-        points["How sure"] = "Stability was not measured; resamples measures it."
-    step = "The smaller table has seen every label, so scores on it flatter. For a fair test:"
-    line = command("compare", result.source, {"keep": kept}, f"sk.compare(data, keep={kept})")
-    return Answer(f"Keep {kept:,} of {counted(total, 'column')}.", points, step, line)

@@ -1,0 +1,133 @@
+"""A profile: how skewed a table is, and what is wrong with it."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from skewless.core.words import counted, listed
+from skewless.report.commands import command
+from skewless.report.document import (
+    Answer,
+    Block,
+    Command,
+    Document,
+    Figure,
+    PageOnly,
+    Section,
+    Table,
+    Text,
+    Warnings,
+)
+from skewless.report.documents.labels import profile_picker
+from skewless.report.words import number, shape_of
+from skewless.workflow.profile.run import TOO_RARE, Profile
+
+#: The key, title, format and meaning of each measure of the whole table.
+_OVERALL = [
+    ("cardinality", "cardinality", ".3f", "labels per row"),
+    ("density", "density", ".3f", "cardinality over the number of labels"),
+    ("labelsets", "labelsets", ",", "different combinations of labels"),
+    ("mean_ir", "MeanIR", ".2f", "mean IRLbl: the commonest label's count over each label's"),
+    ("max_ir", "MaxIR", ".2f", "largest IRLbl"),
+    ("cvir", "CVIR", ".3f", "how much IRLbl varies"),
+    ("scumble", "SCUMBLE", ".3f", "how far rare and common labels share rows"),
+    ("copied_rows", "copied rows", ",", "rows that repeat an earlier row's features"),
+    ("beta", "β", ",", "least k at which every row has a mutual neighbour"),
+    ("lambda", "λ", ",", "the k of natural neighbours"),
+]
+
+
+def document(result: Profile) -> Document:
+    """Describe the labels, the overall measures and the warnings."""
+    return Document(
+        "profile",
+        result.data.name,
+        shape_of(result.data),
+        [_answer(result), _labels(result), table_section(result)],
+        call=result.call,
+        data=[result.data],
+        frames=lambda: {"labels": result.to_frame()},
+    )
+
+
+def _answer(result: Profile) -> Answer:
+    labels = result.labels.sort_values("positives", kind="stable")
+    skewed = int((labels["imbalance_ratio"].fillna(math.inf) >= 10).sum())
+    headline = "No label is skewed by as much as ten to one."
+    if skewed:
+        verb = "is" if skewed == 1 else "are"
+        headline = (
+            f"{skewed:,} of {counted(len(labels), 'label')} {verb} skewed by ten to one or more."
+        )
+
+    def frequency(label: pd.Series) -> str:
+        share = label["positives"] / result.summary["rows"]
+        return f"{listed([label['name']])} is on {counted(label['positives'], 'row')} ({share:.1%})"
+
+    extremes = dict.fromkeys([frequency(labels.iloc[-1]), frequency(labels.iloc[0])])
+    points = {"The range": "; ".join(extremes) + ".", "Too rare to learn": "No label."}
+    if rare := result.too_rare:
+        points["Too rare to learn"] = (
+            f"{counted(len(rare), 'label')}, with under {TOO_RARE} rows in one class: "
+            f"{listed(rare, 8)}."
+        )
+    if result.leaks:
+        points["Check first"] = f"{listed(result.leaks)} may give labels away."
+    line = command("compare", result.data, {"report": "compare.html"}, "sk.compare(data)")
+    return Answer(headline, points, Command("To find the treatment that works:", line))
+
+
+def _labels(result: Profile) -> Section:
+    meanings = Text(
+        "Imbalance is a label's larger class over its smaller. IRLbl is the commonest label's "
+        "count over its own. Overlap is the other class's share of a rare row's natural neighbours."
+    )
+    headings = ["label", "positives", "unknown", "imbalance", "IRLbl", "overlap"]
+    rows = [
+        [
+            label.name,
+            f"{label.positives:,}",
+            f"{label.unknown:,}",
+            number(label.imbalance_ratio, ".1f"),
+            number(label.irlbl, ".1f"),
+            number(label.overlap, ".0%"),
+        ]
+        for label in result.labels.itertuples()
+    ]
+    table = Table("Each label", headings, rows, searchable=True)
+    return Section("Labels", [meanings, table, PageOnly(partial(profile_picker, result))])
+
+
+def table_section(result: Profile) -> Section:
+    """Show how often labels occur, alone and together, and how far their classes mingle."""
+    rows = [
+        [title, number(result.summary[key], form), meaning]
+        for key, title, form, meaning in _OVERALL
+    ]
+    overall = Table("Overall measures", ["measure", "value", "meaning"], rows, left=(0, 2))
+    figures = PageOnly(partial(_figures, result))
+    return Section("The table", [Warnings(result.warnings), figures, overall])
+
+
+def _figures(result: Profile) -> Iterator[Block]:
+    from skewless.report.figures import table
+    from skewless.report.figures.style import MOST_NAMED
+
+    count = len(result.labels)
+    height = count if count <= MOST_NAMED else 9
+    yield Figure(
+        "How rare the labels are", "", partial(table.plot_label_frequencies, result), height
+    )
+    if result.labels["overlap"].notna().any():
+        caption = (
+            "The other class’s share of the natural neighbours of a label’s rarer rows. Near the "
+            "mark for random mixing, closeness says little about the label."
+        )
+        yield Figure("Overlap", caption, partial(table.plot_overlap, result), height + 1)
+    if count > 1 and result.summary["cardinality"] and result.data.origin.label_style != "class":
+        which = "the 15 commonest labels" if count > 15 else "each label"
+        caption = f"For {which} on the left, the share of its rows that also have the label below."
+        draw = partial(table.plot_co_occurrence, result)
+        yield Figure("Labels that go together", caption, draw, min(count, 15) + 5)
