@@ -79,7 +79,7 @@ def test_an_evaluation_has_a_report_and_other_things_do_not(frame):
 def test_no_test_row_reaches_the_page(frame):
     test = frame.head(40).assign(site="confidential")
     result = sk.compare(sk.read(frame, labels="faults"), "plain", test=test)
-    assert "sk.compare(data, methods='plain', test=test)" == result.call.text
+    assert result.call.text == "sk.compare(data, methods='plain', test=test)"
     assert "confidential" not in result.to_html()
 
 

@@ -37,7 +37,7 @@ def document(result: Comparison) -> Document:
     whole = parts[0]
     if len(parts) > 1:
         ranking = result.across()
-        blocks = [
+        blocks: list[Block] = [
             verdict.of_ranking(result, ranking),
             ranking_section(result, ranking),
             Section("Each data set", parts),

@@ -23,7 +23,7 @@ def ranking_section(result: Comparison, ranking: Ranking) -> Section:
     pairs: Block = _pairs(ranking)
     if len(ranking.mean_ranks) > _MOST_PAIRED:
         pairs = PageOnly(lambda: [_pairs(ranking)], exported=True)
-    blocks = [
+    blocks: list[Block] = [
         PageOnly(partial(_diagram, ranking)),
         _ranks(result, ranking),
         PageOnly(lambda: [_means(result, metric) for metric in metrics], exported=True),
