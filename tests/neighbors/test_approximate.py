@@ -7,9 +7,9 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import skewless as sk
+from skewless.methods import search
 from skewless.neighbors import approximate, nearest
 from skewless.neighbors.knn import k_nearest, k_nearest_to
-from skewless.workflow import searching
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +100,7 @@ def test_wide_sparse_rows_are_never_made_dense(algorithm):
 def test_commands_switch_above_a_size_and_say_so_but_the_library_does_not(
     frame, run, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(searching, "APPROXIMATE_ROWS", 100)
+    monkeypatch.setattr(search, "APPROXIMATE_ROWS", 100)
     sk.write(frame, path := tmp_path / "s.csv")
     for command in (["compare", "--methods", "nanuml-50"], ["resample", "-o", tmp_path / "o.csv"]):
         assert "neighbours are approximate" in run(*command, path, "--labels", "faults").err

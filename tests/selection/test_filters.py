@@ -52,7 +52,7 @@ def test_tau_of_a_frame_with_gaps_and_a_constant_column():
 
 @given(st.integers(0, 999), CONTAINERS, st.integers(1, 15), st.sampled_from([0, 2]), st.booleans())
 def test_relieff_equals_the_slow_version(monkeypatch, seed, container, k, first, whole):
-    monkeypatch.setattr(relief, "_WHOLE_ROWS", 100 * whole)
+    monkeypatch.setattr(relief, "_CACHED_ROWS", 100 * whole)
     X, y = table(seed)
     X, nominal = X[:, first:], np.arange(first, 6) == 4
     found = sk.relieff(container(X), y, k, categorical_features=nominal)

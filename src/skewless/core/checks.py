@@ -14,7 +14,7 @@ from sklearn.utils.validation import validate_data
 from skewless.core.errors import InputError, as_input_error
 from skewless.core.types import Array, Matrix, Seed, Table
 
-#: Below this share of non-zero cells, `best_layout` is sparse.
+#: Below this share of non-zero entries, `best_layout` is sparse.
 SPARSE_BELOW = 0.08
 
 
@@ -69,8 +69,8 @@ def to_dense(X: Matrix) -> Array:
 
 def best_layout(X: Matrix) -> Matrix:
     """Return X as CSR if it is mostly zeros, and otherwise as an array, however it came."""
-    filled = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
-    return sparse.csr_matrix(X) if filled < SPARSE_BELOW * np.prod(X.shape) else to_dense(X)
+    n_nonzero = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
+    return sparse.csr_matrix(X) if n_nonzero < SPARSE_BELOW * np.prod(X.shape) else to_dense(X)
 
 
 def column_ranges(X: Matrix) -> tuple[Array, Array]:

@@ -24,7 +24,7 @@ PATIENCE = 5
 WORKER_PATIENCE = 30
 
 _client: ContextVar[Any] = ContextVar("client", default=None)
-_inside: ContextVar[bool] = ContextVar("inside", default=False)
+_in_job: ContextVar[bool] = ContextVar("inside", default=False)
 
 
 def require_dask() -> None:
@@ -81,8 +81,8 @@ def run_jobs(
     """Give `work(shared, job)` for each pair in order, from the cluster if there is one."""
     if _client.get() is None:
         return (work(*pair) for pair in jobs)
-    found = dict(finish_jobs(work, jobs))
-    return [found[at] for at in range(len(jobs))]
+    results = dict(finish_jobs(work, jobs))
+    return [results[at] for at in range(len(jobs))]
 
 
 def finish_jobs(
@@ -97,8 +97,10 @@ def finish_jobs(
     from distributed import KilledWorker, as_completed, rejoin, secede
 
     client = _client.get()
-    inside = _inside.get()
-    spare = len(jobs) < cluster_threads() and not inside  # jobs made by a job make no more
+    in_job = _in_job.get()
+    has_idle_workers = (
+        len(jobs) < cluster_threads() and not in_job
+    )  # jobs made by a job make no more
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         sent = {
@@ -106,12 +108,14 @@ def finish_jobs(
             for key, shared in {id(shared): shared for shared, _ in jobs}.items()
         }
         futures = {
-            client.submit(_run, work, sent[id(shared)], pickle.dumps(job), spare, pure=False): at
+            client.submit(
+                _run, work, sent[id(shared)], pickle.dumps(job), has_idle_workers, pure=False
+            ): at
             for at, (shared, job) in enumerate(jobs)
         }
     try:
         with ExitStack() as stack:
-            if inside:  # give up this worker's thread while waiting
+            if in_job:  # give up this worker's thread while waiting
                 secede()
                 stack.callback(rejoin)
             for future in as_completed(futures, loop=client.loop):
@@ -126,12 +130,14 @@ def finish_jobs(
         client.cancel([*futures, *sent.values()])
 
 
-def _run(work: Callable[[Any, Any], Result], shared: Any, job: bytes, spare: bool) -> Result:
-    """Run a job on a worker's thread. While workers are to spare, it may hand out its labels."""
+def _run(
+    work: Callable[[Any, Any], Result], shared: Any, job: bytes, has_idle_workers: bool
+) -> Result:
+    """Run a job on a worker's thread. While workers are idle, it may hand out its labels."""
     from distributed import get_client
 
     with ExitStack() as stack:
         stack.enter_context(one_thread())
-        stack.callback(_inside.reset, _inside.set(True))
-        stack.callback(_client.reset, _client.set(get_client() if spare else None))
+        stack.callback(_in_job.reset, _in_job.set(True))
+        stack.callback(_client.reset, _client.set(get_client() if has_idle_workers else None))
         return work(shared, pickle.loads(job))

@@ -20,4 +20,5 @@ def find_copies(X: Matrix) -> tuple[Array, Array]:
         for row in np.flatnonzero(pd.Index(X[:, 0] + 0.0).duplicated(keep=False)):
             keys[row] = (X[row] + 0.0).tobytes()  # adding zero turns -0.0 into 0.0
     sets, _ = pd.factorize(np.array(keys, dtype=object))
-    return np.unique(sets, return_index=True)[1], sets
+    _, first_rows = np.unique(sets, return_index=True)
+    return first_rows, sets

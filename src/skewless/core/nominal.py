@@ -32,7 +32,8 @@ def check_mixed(X: Table, categorical_features: Table = None) -> tuple[Matrix, A
     X = _numbers(X)
     nominal = _mask(categorical_features, list(range(X.shape[1])))
     if nominal.any():
-        X, entries = X.copy(), nominal[X.indices]
+        X = X.copy()
+        entries = nominal[X.indices]
         X.data[entries] = 1 + pd.factorize(X.data[entries], use_na_sentinel=False)[0]
     return X, nominal
 
@@ -49,7 +50,8 @@ def _mask(chosen: Table, names: list[object]) -> Array:
         return mask
     try:
         by_name = np.asarray(chosen).dtype.kind not in "biu"
-        mask[[names.index(name) for name in chosen] if by_name else np.asarray(chosen)] = True
+        positions = [names.index(name) for name in chosen] if by_name else np.asarray(chosen)
+        mask[positions] = True
     except (IndexError, ValueError):
         raise InputError(
             f"categorical_features must be names, positions or a mask of X's columns: {chosen!r}."
@@ -68,7 +70,8 @@ def fill_gaps(X: Matrix, rows: Array | slice = slice(None)) -> Matrix:
     fills = np.zeros(X.shape[1])
     for column in columns:
         values = (by_column[:, column].toarray() if is_sparse else X[:, column])[rows]
-        if len(known := values[~np.isnan(values)]):
+        known = values[~np.isnan(values)]
+        if len(known):
             fills[column] = np.median(known) if np.ptp(known) else known[0] == 0
     if not is_sparse:
         return np.where(gaps, fills, X)

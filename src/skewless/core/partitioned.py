@@ -43,6 +43,9 @@ def take_lazily(table: Table, rows: Array) -> Table:
 
     parts = table.to_delayed()
     starts = np.cumsum([0, *compute(*map(dask.delayed(len), parts))])
-    own = np.split(rows, np.searchsorted(rows, starts[1:-1]))
-    taken = [part.take(chosen - at) for part, chosen, at in zip(parts, own, starts, strict=False)]
+    rows_by_part = np.split(rows, np.searchsorted(rows, starts[1:-1]))
+    taken = [
+        part.take(chosen - at)
+        for part, chosen, at in zip(parts, rows_by_part, starts, strict=False)
+    ]
     return dask.dataframe.from_delayed(taken, meta=table.head(0, compute=False))

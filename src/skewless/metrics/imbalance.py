@@ -31,10 +31,8 @@ def row_scumble(Y: Array) -> Array:
     ratios = label_imbalance(Y)["irlbl"].to_numpy()[labels]
     several = sizes > 1
     scumble = np.zeros(len(Y))
-    arithmetic, logarithmic = (
-        np.bincount(rows, values, len(Y))[several] / sizes[several]
-        for values in (ratios, np.log(ratios))
-    )
+    arithmetic = np.bincount(rows, ratios, len(Y))[several] / sizes[several]
+    logarithmic = np.bincount(rows, np.log(ratios), len(Y))[several] / sizes[several]
     scumble[several] = np.maximum(1 - np.exp(logarithmic) / arithmetic, 0)
     return scumble
 

@@ -37,7 +37,7 @@ def stability(chosen: Table, confidence: float = 0.95) -> Stability:
     chosen = np.asarray(chosen, dtype=float)
     if chosen.ndim != 2 or chosen.size == 0 or not np.isin(chosen, (0, 1)).all():
         raise InputError("chosen must be a matrix of 0 and 1, with a row per selection.")
-    (runs, width) = chosen.shape
+    runs, width = chosen.shape
     frequency = chosen.mean(axis=0)
     shares = chosen.mean(axis=1)
     share = chosen.mean()

@@ -30,7 +30,9 @@ def parse_size(size: Size) -> int | float | str:
     try:
         if text.endswith("%"):
             return float(text[:-1]) / 100
-        return text if text == "auto" else int(text) if text.isdecimal() else float(text)
+        if text == "auto":
+            return text
+        return int(text) if text.isdecimal() else float(text)
     except ValueError:
         raise InputError(
             f"Keep a share such as 10%, a count such as 25, or auto, not {size!r}."
@@ -76,7 +78,8 @@ def _features(data: Dataset) -> tuple[Matrix, Array, Array]:
     sources = list(numbers)
     has_text = False
     for name in data.learnt_columns:
-        if (kind := data.kinds[name]) == "category":
+        kind = data.kinds[name]
+        if kind == "category":
             block = category_codes(data.features.column(name))[:, None]
         elif kind == "date":
             block = elapsed_days(data.features.column(name))[:, None]

@@ -13,7 +13,7 @@ from skewless.core.kernels import Rows, as_rows, kernel
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 from skewless.neighbors.approximate import Index
-from skewless.neighbors.mutual import UNSETTLED, Pairs
+from skewless.neighbors.mutual import UNKNOWN_RANK, Pairs
 from skewless.neighbors.points import CLOSER, distance, rescale
 from skewless.neighbors.rules import stable_round
 
@@ -36,78 +36,90 @@ class Graph(NamedTuple):
 
 def approximate_graph(X: Matrix, chosen: Array, metric: str, n_jobs: int | None) -> Graph:
     """Search some rows of X."""
-    X, reach = rescale(X[chosen], metric)
+    X, max_distance = rescale(X[chosen], metric)
     index = Index(X, n_jobs)
-    everyone = np.arange(len(chosen))
+    all_rows = np.arange(len(chosen))
     X = X[index.order]
     rows = as_rows(X)
-    blocks = [everyone[part] for part in spans(len(everyone), _BLOCK)]
-    longest = min(len(everyone) - 1, max(32, MOST_LISTED // len(everyone)))
-    length = 2 * len(everyone) ** 0.3
+    blocks = [all_rows[part] for part in spans(len(all_rows), _BLOCK)]
+    max_length = min(len(all_rows) - 1, max(32, MOST_LISTED // len(all_rows)))
+    length = 2 * len(all_rows) ** 0.3
     size = None
     while size is None:
-        length = min(longest, round(2 * length))
-        lists = np.empty(0)
+        length = min(max_length, round(2 * length))
+        lists = np.empty(0)  # frees the last round's
         index.tune(length)
-        lists = index.neighbours(everyone, length)
-        found = map_threads(partial(_first_ranks, rows, lists, reach), blocks, n_jobs)
-        ranks = _check_loneliest(index, rows, lists, np.vstack(found), reach)
-        size = stable_round(ranks, length) or (length if length == longest else None)
+        lists = index.neighbours(all_rows, length)
+        matches = map_threads(partial(_first_ranks, rows, lists, max_distance), blocks, n_jobs)
+        ranks = _recheck_isolated(index, rows, lists, np.vstack(matches), max_distance)
+        size = stable_round(ranks, length)
+        if size is None and length == max_length:
+            size = length
 
-    radii = np.minimum(_radii(rows, lists[:, size - 1].copy()) / CLOSER, np.nextafter(reach, 0))
+    radii = _radii(rows, lists[:, size - 1].copy()) / CLOSER
+    radii = np.minimum(radii, np.nextafter(max_distance, 0))
     pairs = map_threads(partial(_mutual, rows, lists, radii), blocks, n_jobs)
     return Graph(index.order, size, pairs, index.recall)
 
 
-def _check_loneliest(index: Index, rows: Rows, lists: Array, found: Array, reach: float) -> Array:
-    """Return first mutual ranks. The loneliest rows decide λ, so theirs come from exact lists."""
-    lonely = np.argsort(-found[:, 0], kind="stable")[:CHECKED_ROWS]
-    lonely = lonely[found[lonely, 0] > lists.shape[1] // 4]
+def _recheck_isolated(
+    index: Index, rows: Rows, lists: Array, matches: Array, max_distance: float
+) -> Array:
+    """Return first mutual ranks. The most isolated rows decide λ, so they get exact lists."""
+    isolated = np.argsort(-matches[:, 0], kind="stable")[:CHECKED_ROWS]
+    isolated = isolated[matches[isolated, 0] > lists.shape[1] // 4]
     checked = np.empty(0, int)
     for _ in range(CHECKS):
-        doubtful = np.setdiff1d(np.append(lonely, found[lonely, 1]), checked)
-        lists[doubtful] = index.neighbours(doubtful, lists.shape[1], exactly=True)
-        found[lonely] = _first_ranks(rows, lists, reach, lonely)
-        checked = np.append(checked, doubtful)
-    return found[:, 0]
+        unchecked = np.setdiff1d(np.append(isolated, matches[isolated, 1]), checked)
+        lists[unchecked] = index.neighbours(unchecked, lists.shape[1], exactly=True)
+        matches[isolated] = _first_ranks(rows, lists, max_distance, isolated)
+        checked = np.append(checked, unchecked)
+    return matches[:, 0]
 
 
 @kernel
-def _rank(rows: Rows, lists: Array, i: int, apart: float) -> int:
+def _rank(rows: Rows, lists: Array, i: int, pair_distance: float) -> int:
     low = 0
     high = lists.shape[1]
     while low < high:
         middle = (low + high) // 2
-        closer = distance(rows, i, lists[i, middle]) < CLOSER * apart
-        low, high = (middle + 1, high) if closer else (low, middle)
-    return low + 1 if low < lists.shape[1] else UNSETTLED
+        closer = distance(rows, i, lists[i, middle]) < CLOSER * pair_distance
+        if closer:
+            low = middle + 1
+        else:
+            high = middle
+    return low + 1 if low < lists.shape[1] else UNKNOWN_RANK
 
 
 @kernel
-def _first_ranks(rows: Rows, lists: Array, reach: float, chosen: Array) -> Array:
+def _first_ranks(rows: Rows, lists: Array, max_distance: float, chosen: Array) -> Array:
     """Return each row's first mutual rank, and the partner that gives it."""
-    found = np.empty((len(chosen), 2), np.int64)
+    matches = np.empty((len(chosen), 2), np.int64)
     for at, i in enumerate(chosen):
-        best = UNSETTLED
+        best = UNKNOWN_RANK
         partner = i
-        own = 0
-        last = -1.0
+        forward_rank = 0
+        previous_distance = -1.0
         for place, j in enumerate(lists[i]):
-            apart = distance(rows, i, j)
-            own, last = (place + 1, apart) if last < CLOSER * apart else (own, last)
-            if apart >= reach or own >= best:
+            pair_distance = distance(rows, i, j)
+            if previous_distance < CLOSER * pair_distance:
+                forward_rank = place + 1
+                previous_distance = pair_distance
+            if pair_distance >= max_distance or forward_rank >= best:
                 best = best if place else 0
                 break
-            rank = max(own, _rank(rows, lists, j, apart))
-            best, partner = (rank, j) if rank < best else (best, partner)
-        found[at, 0] = best
-        found[at, 1] = partner
-    return found
+            rank = max(forward_rank, _rank(rows, lists, j, pair_distance))
+            if rank < best:
+                best = rank
+                partner = j
+        matches[at, 0] = best
+        matches[at, 1] = partner
+    return matches
 
 
 @kernel
-def _radii(rows: Rows, lasts: Array) -> Array:
-    return np.array([distance(rows, i, lasts[i]) for i in range(len(lasts))])
+def _radii(rows: Rows, kth_neighbors: Array) -> Array:
+    return np.array([distance(rows, i, kth_neighbors[i]) for i in range(len(kth_neighbors))])
 
 
 @kernel
@@ -117,10 +129,10 @@ def _mutual(rows: Rows, lists: Array, radii: Array, chosen: Array) -> Pairs:
     for i in chosen:
         for j in lists[i]:
             if j > i:
-                apart = distance(rows, i, j)
-                if apart > radii[i]:
+                pair_distance = distance(rows, i, j)
+                if pair_distance > radii[i]:
                     break
                 pairs[0, count] = i
                 pairs[1, count] = j
-                count += apart <= radii[j]
+                count += pair_distance <= radii[j]
     return Pairs(pairs[0, :count].copy(), pairs[1, :count].copy())

@@ -1,4 +1,4 @@
-"""The exact natural-neighbour search, over rows that are here or spread over a cluster."""
+"""The exact natural-neighbour search, over rows that are here or on a Dask cluster."""
 
 import math
 from typing import NamedTuple, Protocol
@@ -7,13 +7,13 @@ from skewless.core.types import Array
 from skewless.neighbors.mutual import Pairs, TiedRows, Ties, first_mutual_ranks, mutual_pairs
 from skewless.neighbors.nearest import Lists, nearest
 from skewless.neighbors.points import Points, distances_from
-from skewless.neighbors.rules import Ranked, count_ranks, find_beta, stable_round
+from skewless.neighbors.rules import RankedRows, count_ranks, find_beta, stable_round
 
 #: Neighbours listed per row at first. It settles most rows, and covers λ while β is under 4,000.
 FIRST_LIST = 64
 
 
-class Searchable(Ranked, Protocol):
+class SearchRows(RankedRows, Protocol):
     """All that the search asks of its rows."""
 
     def __len__(self) -> int: ...
@@ -32,7 +32,7 @@ class LocalRows:
         self._points = points
         self._n_jobs = n_jobs
         self.norms = points.norms
-        self.reach = points.reach
+        self.max_distance = points.max_distance
 
     def __len__(self) -> int:
         return len(self._points)
@@ -41,16 +41,16 @@ class LocalRows:
         return nearest(self._points, k, self._n_jobs)
 
     def ties(self, rows: Array, radii: Array) -> Ties:
-        return TiedRows(rows, Points(self._points.X[rows], self.reach), radii)
+        return TiedRows(rows, Points(self._points.X[rows], self.max_distance), radii)
 
     def distances_from(self, row: int) -> Array:
         return distances_from(self._points.rows, row)
 
-    def ranks(self, sources: Array, apart: Array) -> Array:
-        return count_ranks(self._points, sources, apart, self._n_jobs)
+    def ranks(self, sources: Array, distances: Array) -> Array:
+        return count_ranks(self._points, sources, distances, self._n_jobs)
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     """β, λ, the mutual pairs that the lists show, and the tied rows that hold all others."""
 
     beta: int | None
@@ -59,16 +59,16 @@ class Found(NamedTuple):
     tied: Ties | None
 
 
-def search(rows: Searchable, rule: str, n_jobs: int | None) -> Found:
+def search(rows: SearchRows, rule: str, n_jobs: int | None) -> SearchResult:
     """Choose λ by `rule`, and find the mutual λ-neighbours."""
 
-    def listed(length: int) -> tuple[Lists, Array]:
+    def list_neighbors(length: int) -> tuple[Lists, Array]:
         lists = rows.nearest(length)
         return lists, first_mutual_ranks(rows.ties, lists, n_jobs)
 
     length = min(FIRST_LIST, len(rows))
     beta = None
-    lists, first_ranks = listed(length)
+    lists, first_ranks = list_neighbors(length)
     if rule == "sqrt":
         beta = find_beta(rows, lists, first_ranks)
         size = math.isqrt(beta - 1) + 1
@@ -78,24 +78,26 @@ def search(rows: Searchable, rule: str, n_jobs: int | None) -> Found:
     else:
         while (stop := stable_round(first_ranks, length - 1)) is None:
             del lists
-            lists, first_ranks = listed(length := min(2 * length, len(rows)))
+            length = min(2 * length, len(rows))
+            lists, first_ranks = list_neighbors(length)
         size = stop
-    return Found(beta, size, *mutual_pairs(rows.ties, lists, size))
+    pairs, tied = mutual_pairs(rows.ties, lists, size)
+    return SearchResult(beta, size, pairs, tied)
 
 
-def keep_ties(tied: Ties, room: float, n_jobs: int | None) -> list[Pairs] | None:
-    """Return the tied pairs, or None if there are more than `room`."""
-    found: list[Pairs] = []
+def keep_ties(tied: Ties, max_pairs: float, n_jobs: int | None) -> list[Pairs] | None:
+    """Return the tied pairs, or None if there are more than `max_pairs`."""
+    batches: list[Pairs] = []
 
     def keep(pairs: Pairs, _: Array) -> None:
-        nonlocal room
-        room -= len(pairs.first)
-        if room < 0:
+        nonlocal max_pairs
+        max_pairs -= len(pairs.first)
+        if max_pairs < 0:
             raise OverflowError
-        found.append(pairs)
+        batches.append(pairs)
 
     try:
         tied.visit(keep, n_jobs)
     except OverflowError:
         return None
-    return found
+    return batches

@@ -1,4 +1,4 @@
-"""Graphs that join rows to their closest company, as arrays of edges."""
+"""Proximity graphs of the rows, as arrays of edges."""
 
 import numpy as np
 
@@ -12,21 +12,21 @@ def relative_neighbours(X: Matrix) -> Array:
     """Join two rows unless a third is closer to both. The first of some copies stands for all."""
     distinct = find_copies(X)[0]
     rows = as_rows(X[distinct])
-    apart = np.array([distances_from(rows, row) for row in range(len(distinct))])
-    return distinct[np.argwhere(_unblocked(apart, np.argsort(apart, axis=1)))]
+    distances = np.array([distances_from(rows, row) for row in range(len(distinct))])
+    return distinct[np.argwhere(_relative_adjacency(distances, np.argsort(distances, axis=1)))]
 
 
 @kernel
-def _unblocked(apart: Array, order: Array) -> Array:
-    joined = np.zeros(apart.shape, np.bool_)
-    for i in range(len(apart)):
-        for j in range(i + 1, len(apart)):
-            limit = CLOSER * apart[i, j]
+def _relative_adjacency(distances: Array, order: Array) -> Array:
+    adjacent = np.zeros(distances.shape, np.bool_)
+    for i in range(len(distances)):
+        for j in range(i + 1, len(distances)):
+            limit = CLOSER * distances[i, j]
             for third in order[i]:
-                if apart[i, third] >= limit or apart[j, third] < limit:
-                    joined[i, j] = apart[i, third] >= limit
+                if distances[i, third] >= limit or distances[j, third] < limit:
+                    adjacent[i, j] = distances[i, third] >= limit
                     break
-    return joined
+    return adjacent
 
 
 def spanning_tree(X: Matrix) -> Array:
@@ -36,20 +36,20 @@ def spanning_tree(X: Matrix) -> Array:
 
 @kernel
 def _prim(rows: Rows, n_rows: int) -> Array:
-    waiting = np.arange(1, n_rows)
-    gaps = np.full(n_rows, np.inf)
+    outside = np.arange(1, n_rows)
+    tree_distances = np.full(n_rows, np.inf)
     parents = np.zeros(n_rows, np.int64)
     newest = 0
-    for left in range(n_rows - 1, 0, -1):
+    for n_outside in range(n_rows - 1, 0, -1):
         closest = 0
-        for place in range(left):
-            row = waiting[place]
-            apart = distance(rows, newest, row)
-            if apart < gaps[row]:
-                gaps[row] = apart
+        for place in range(n_outside):
+            row = outside[place]
+            candidate = distance(rows, newest, row)
+            if candidate < tree_distances[row]:
+                tree_distances[row] = candidate
                 parents[row] = newest
-            if gaps[row] < gaps[waiting[closest]]:
+            if tree_distances[row] < tree_distances[outside[closest]]:
                 closest = place
-        newest = waiting[closest]
-        waiting[closest] = waiting[left - 1]
+        newest = outside[closest]
+        outside[closest] = outside[n_outside - 1]
     return np.column_stack((parents[1:], np.arange(1, n_rows)))

@@ -27,10 +27,11 @@ def k_nearest(X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Array:
     order = np.random.default_rng(0).permutation(n_rows)
     points = Points(*rescale(X[order], "euclidean"))
     lists = nearest(points, k + 1, n_jobs)
-    found = order[lists.indices[:, :k]]
-    tied = np.flatnonzero((lists.distances[:, :-1] >= CLOSER * lists.distances[:, 1:]).any(axis=1))
-    found[tied] = _among(points, tied, order, k, n_jobs)
-    return found[np.argsort(order)]
+    neighbors = order[lists.indices[:, :k]]
+    ties_next = lists.distances[:, :-1] >= CLOSER * lists.distances[:, 1:]
+    tied = np.flatnonzero(ties_next.any(axis=1))
+    neighbors[tied] = _nearest_among(points, tied, order, k, n_jobs)
+    return neighbors[np.argsort(order)]
 
 
 def k_nearest_to(queries: Matrix, X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Array:
@@ -42,57 +43,81 @@ def k_nearest_to(queries: Matrix, X: Matrix, k: int, algorithm: str, n_jobs: int
         index.tune(k)
         return index.order[index.nearest_to(queries, k)]
     if sparse.issparse(X):
-        both = sparse.vstack([X, sparse.csr_matrix(queries)], format="csr")
+        stacked = sparse.vstack([X, sparse.csr_matrix(queries)], format="csr")
     else:
-        both = np.vstack([X, to_dense(queries)])
-    points = Points(*rescale(both, "euclidean"))
+        stacked = np.vstack([X, to_dense(queries)])
+    points = Points(*rescale(stacked, "euclidean"))
     n_rows = X.shape[0]
-    return _among(points, np.arange(n_rows, len(points)), np.arange(n_rows), k, n_jobs)
+    return _nearest_among(points, np.arange(n_rows, len(points)), np.arange(n_rows), k, n_jobs)
 
 
-def _among(points: Points, queries: Array, names: Array, k: int, n_jobs: int | None) -> Array:
-    found = np.empty((len(queries), k), np.int32)
-    scan(points, queries, names, np.full(found.shape, np.inf), found, n_jobs)
-    return found
+def _nearest_among(
+    points: Points, queries: Array, row_ids: Array, k: int, n_jobs: int | None
+) -> Array:
+    neighbors = np.empty((len(queries), k), np.int32)
+    scan(points, queries, row_ids, np.full(neighbors.shape, np.inf), neighbors, n_jobs)
+    return neighbors
 
 
 def scan(
-    points: Points, queries: Array, names: Array, apart: Array, found: Array, n_jobs: int | None
+    points: Points,
+    queries: Array,
+    row_ids: Array,
+    distances: Array,
+    neighbors: Array,
+    n_jobs: int | None,
 ) -> None:
-    """Offer the first points, which `names` numbers, to the queries' lists `apart` and `found`."""
+    """Merge the first points, numbered by `row_ids`, into the queries' sorted lists."""
 
     def search(part: slice) -> None:
-        tiles = zip(range(0, len(names), TILE), points.tiles(queries[part]), strict=False)
-        for left, tile in tiles:
-            _offer(tile, queries[part], left, points.rows, names, apart[part], found[part])
+        tiles = zip(range(0, len(row_ids), TILE), points.tiles(queries[part]), strict=False)
+        for first_column, tile in tiles:
+            _insert_tile(
+                tile,
+                queries[part],
+                first_column,
+                points.rows,
+                row_ids,
+                distances[part],
+                neighbors[part],
+            )
 
     map_threads(search, spans(len(queries), TILE // 2), n_jobs)
 
 
 @kernel
-def _offer(
-    tile: Array, queries: Array, left: int, rows: Rows, names: Array, apart: Array, found: Array
+def _insert_tile(
+    tile: Array,
+    queries: Array,
+    first_column: int,
+    rows: Rows,
+    row_ids: Array,
+    distances: Array,
+    neighbors: Array,
 ) -> None:
-    last = found.shape[1] - 1
+    last = neighbors.shape[1] - 1
     for a, i in enumerate(queries):
-        cutoff = apart[a, last] / CLOSER
-        for b in range(min(tile.shape[1], len(names) - left)):
-            if tile[a, b] > cutoff or left + b == i:
+        cutoff = distances[a, last] / CLOSER
+        for b in range(min(tile.shape[1], len(row_ids) - first_column)):
+            if tile[a, b] > cutoff or first_column + b == i:
                 continue
-            name = names[left + b]
-            if cutoff == 0 and name > found[a, last]:
+            row_id = row_ids[first_column + b]
+            if cutoff == 0 and row_id > neighbors[a, last]:
                 continue
-            gap = distance(rows, i, left + b)
+            pair_distance = distance(rows, i, first_column + b)
             place = last + 1
             while place and (
-                gap < CLOSER * apart[a, place - 1]
-                or (CLOSER * gap <= apart[a, place - 1] and name < found[a, place - 1])
+                pair_distance < CLOSER * distances[a, place - 1]
+                or (
+                    CLOSER * pair_distance <= distances[a, place - 1]
+                    and row_id < neighbors[a, place - 1]
+                )
             ):
                 place -= 1
             for moved in range(last, place, -1):
-                apart[a, moved] = apart[a, moved - 1]
-                found[a, moved] = found[a, moved - 1]
+                distances[a, moved] = distances[a, moved - 1]
+                neighbors[a, moved] = neighbors[a, moved - 1]
             if place <= last:
-                apart[a, place] = gap
-                found[a, place] = name
-                cutoff = apart[a, last] / CLOSER
+                distances[a, place] = pair_distance
+                neighbors[a, place] = row_id
+                cutoff = distances[a, last] / CLOSER

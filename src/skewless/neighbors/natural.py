@@ -19,7 +19,7 @@ from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix, Table
 from skewless.neighbors.approximate import ALGORITHMS, uses_index
 from skewless.neighbors.approximate_graph import approximate_graph
-from skewless.neighbors.exact import LocalRows, Searchable, keep_ties, search
+from skewless.neighbors.exact import LocalRows, SearchRows, keep_ties, search
 from skewless.neighbors.mutual import Pairs, Ties
 from skewless.neighbors.points import Points, rescale
 
@@ -100,7 +100,8 @@ class NaturalNeighbors(BaseEstimator):
         self.recall_ = 1.0
         self._pairs: list[Pairs] = []
         self._tied: Ties | None = None
-        searched = (self._search_spread if is_partitioned(X) else self._search_here)(X, rule)
+        search_rows = self._search_distributed if is_partitioned(X) else self._search_local
+        searched = search_rows(X, rule)
         nodes = np.full(self.copy_sets_.max() + 1, -1)
         nodes[searched] = np.arange(len(searched))
         self._nodes = nodes[self.copy_sets_]
@@ -109,7 +110,7 @@ class NaturalNeighbors(BaseEstimator):
         self.isolated_share_ = float(np.mean(self.degrees_ == 0))
         return self
 
-    def _search_here(self, X: Table, rule: str) -> Array:
+    def _search_local(self, X: Table, rule: str) -> Array:
         """Search the distinct rows, and return their sets in the order that numbers them."""
         X = check_features(self, X)
         distinct, self.copy_sets_ = find_copies(X)
@@ -129,18 +130,18 @@ class NaturalNeighbors(BaseEstimator):
         self._search(LocalRows(points, self.n_jobs), rule, KEPT_TIES_PER_ROW)
         return searched
 
-    def _search_spread(self, X: Table, rule: str) -> Array:
-        from skewless.neighbors.spread import SpreadRows
+    def _search_distributed(self, X: Table, rule: str) -> Array:
+        from skewless.neighbors.distributed import DistributedRows
 
         if self.algorithm != "exact":
             raise InputError("A Dask array or frame is searched exactly; use algorithm='exact'.")
-        rows, self.copy_sets_, searched = SpreadRows.of(X, self.metric)
+        rows, self.copy_sets_, searched = DistributedRows.of(X, self.metric)
         self.n_features_in_ = X.shape[1]
         if len(searched) > 1:
             self._search(rows, rule, np.inf)  # the cluster may be gone by the time of `count`
         return searched
 
-    def _search(self, rows: Searchable, rule: str, ties_per_row: float) -> None:
+    def _search(self, rows: SearchRows, rule: str, ties_per_row: float) -> None:
         self.beta_, self.lambda_, pairs, tied = search(rows, rule, self.n_jobs)
         kept = [] if tied is None else keep_ties(tied, ties_per_row * len(rows), self.n_jobs)
         self._pairs = [pairs, *(kept or ())]
@@ -170,23 +171,24 @@ class NaturalNeighbors(BaseEstimator):
         check_is_fitted(self)
         return self._count(check_target(gathered(Y), len(self._nodes)).matrix == 1, copies)
 
-    def _count(self, marked: Array, copies: bool) -> Array:
-        found = np.empty(marked.shape, np.int32)
+    def _count(self, positive: Array, copies: bool) -> Array:
+        totals = np.empty(positive.shape, np.int32)
 
         def count(labels: slice) -> None:
-            marks = marked[:, labels] & (self._nodes >= 0)[:, None]
+            block = positive[:, labels] & (self._nodes >= 0)[:, None]
             # Rows outside the search have node -1: the extra last line, which stays zero.
-            own, counts = np.zeros((2, self._n_nodes + 1, marks.shape[1]), np.int32)
-            _add_by_node(self._nodes, marks, own)
-            self._visit_pairs(lambda pairs: _add_across(pairs, own, counts))
-            found[:, labels] = (
-                (counts + own)[self._nodes] - marks if copies else counts[self._nodes]
+            node_counts = np.zeros((self._n_nodes + 1, block.shape[1]), np.int32)
+            counts = np.zeros_like(node_counts)
+            _add_by_node(self._nodes, block, node_counts)
+            self._visit_pairs(lambda pairs: _add_over_pairs(pairs, node_counts, counts))
+            totals[:, labels] = (
+                (counts + node_counts)[self._nodes] - block if copies else counts[self._nodes]
             )
 
         # A few labels at a time spare memory, unless each pass must find tied pairs afresh.
-        width = max(16, 2**22 // len(marked)) if self._tied is None else marked.shape[1]
-        map_threads(count, spans(marked.shape[1], width), self.n_jobs)
-        return found
+        width = max(16, 2**22 // len(positive)) if self._tied is None else positive.shape[1]
+        map_threads(count, spans(positive.shape[1], width), self.n_jobs)
+        return totals
 
     def graph(self, max_edges: int = 50_000_000) -> Matrix:
         """Build the symmetric rows × rows CSR matrix that has 1 for each pair of neighbours.
@@ -195,7 +197,8 @@ class NaturalNeighbors(BaseEstimator):
         entries. `count` has no such limit.
         """
         check_is_fitted(self)
-        if (edges := int(self.degrees_.sum(dtype=np.int64))) > max_edges:
+        edges = int(self.degrees_.sum(dtype=np.int64))
+        if edges > max_edges:
             raise InputError(
                 f"The graph has {edges:,} edges, more than max_edges={max_edges:,}; "
                 "use count, which does not build it."
@@ -237,18 +240,18 @@ def _ones_at(rows: Array, columns: Array, shape: tuple[int, ...]) -> Matrix:
 
 
 @kernel
-def _add_by_node(nodes: Array, marks: Array, totals: Array) -> None:
+def _add_by_node(nodes: Array, block: Array, totals: Array) -> None:
     for row, node in enumerate(nodes):
-        for label in range(marks.shape[1]):
-            totals[node, label] += marks[row, label]
+        for label in range(block.shape[1]):
+            totals[node, label] += block[row, label]
 
 
 @kernel
-def _add_across(pairs: Pairs, own: Array, counts: Array) -> None:
+def _add_over_pairs(pairs: Pairs, node_counts: Array, counts: Array) -> None:
     for pair in range(len(pairs.first)):
         i = pairs.first[pair]
         j = pairs.second[pair]
-        for label in range(own.shape[1]):
-            counts[i, label] += own[j, label]
-        for label in range(own.shape[1]):
-            counts[j, label] += own[i, label]
+        for label in range(node_counts.shape[1]):
+            counts[i, label] += node_counts[j, label]
+        for label in range(node_counts.shape[1]):
+            counts[j, label] += node_counts[i, label]

@@ -22,17 +22,20 @@ _MOST_SPARE = 64
 
 
 class Lists(NamedTuple):
-    """Each row's neighbours, nearest first. Empty places hold -1 at the points' reach."""
+    """Each row's neighbours, nearest first. Empty places hold -1 at `max_distance`."""
 
     distances: Array
     indices: Array
 
     @classmethod
-    def of(cls, apart: Array, found: Array, k: int, reach: float) -> Self:
+    def of(cls, distances: Array, indices: Array, k: int, max_distance: float) -> Self:
         """Keep the k nearest of each row's candidates, which come in any order."""
-        order = np.argsort(apart, axis=1)[:, :k]
-        apart, found = (np.take_along_axis(part, order, axis=1) for part in (apart, found))
-        return cls(np.minimum(apart, reach), np.where(apart < reach, found, -1))
+        order = np.argsort(distances, axis=1)[:, :k]
+        distances = np.take_along_axis(distances, order, axis=1)
+        indices = np.take_along_axis(indices, order, axis=1)
+        return cls(
+            np.minimum(distances, max_distance), np.where(distances < max_distance, indices, -1)
+        )
 
 
 class _Shortlists(NamedTuple):
@@ -42,7 +45,7 @@ class _Shortlists(NamedTuple):
     cutoffs: Array
     slack: Array
     k: int
-    reach: float
+    max_distance: float
 
 
 def nearest(points: Points, k: int, n_jobs: int | None) -> Lists:
@@ -51,22 +54,26 @@ def nearest(points: Points, k: int, n_jobs: int | None) -> Lists:
     if points.rows.dense and n >= TREE_ROWS * 2 ** min(points.X.shape[1], 40) and n > k:
         return _by_tree(points, k, n_jobs)
     distances = np.empty((n, k))
-    short = _Shortlists(
+    shortlists = _Shortlists(
         bounds=distances.view(np.float32),  # the exact distances replace the bounds in place
         indices=np.empty((n, k + min(k, _MOST_SPARE)), np.int32),
         sizes=np.zeros(n, np.int32),
-        cutoffs=np.full(n, points.reach, np.float32),
+        cutoffs=np.full(n, points.max_distance, np.float32),
         slack=points.slack,
         k=k,
-        reach=points.reach,
+        max_distance=points.max_distance,
     )
-    points.visit_tiles(lambda tile, top, left: _offer(tile, top, left, points.rows, short), n_jobs)
-    lists = Lists(distances, short.indices[:, :k])
+    points.visit_tiles(
+        lambda tile, top, left: _shortlist_tile(tile, top, left, points.rows, shortlists), n_jobs
+    )
+    lists = Lists(distances, shortlists.indices[:, :k])
 
     def finish(block: slice) -> None:
-        apart = _measure(block.start, block.stop, points.rows, short)
-        filled = max(k, short.sizes[block].max())
-        kept = Lists.of(apart[:, :filled], short.indices[block, :filled], k, points.reach)
+        exact = _exact_distances(block.start, block.stop, points.rows, shortlists)
+        filled = max(k, shortlists.sizes[block].max())
+        kept = Lists.of(
+            exact[:, :filled], shortlists.indices[block, :filled], k, points.max_distance
+        )
         lists.distances[block], lists.indices[block] = kept
 
     map_threads(finish, points.blocks, n_jobs)
@@ -80,30 +87,32 @@ def _by_tree(points: Points, k: int, n_jobs: int | None) -> Lists:
     def search(block: slice) -> None:
         # In the tree's own order, one query warms the cache for the next.
         rows = tree.indices[block]
-        found = tree.query(points.X[rows], k + 1)[1]
-        apart = _distances_to(points.rows, rows, found)
-        lists.distances[rows], lists.indices[rows] = Lists.of(apart, found, k, points.reach)
+        candidates = tree.query(points.X[rows], k + 1)[1]
+        exact = _distances_to(points.rows, rows, candidates)
+        lists.distances[rows], lists.indices[rows] = Lists.of(
+            exact, candidates, k, points.max_distance
+        )
 
     map_threads(search, spans(len(points), 4096), n_jobs)
     return lists
 
 
 @kernel
-def _distances_to(rows: Rows, sources: Array, found: Array) -> Array:
-    apart = np.empty(found.shape)
+def _distances_to(rows: Rows, sources: Array, indices: Array) -> Array:
+    distances = np.empty(indices.shape)
     for at, i in enumerate(sources):
-        for place, j in enumerate(found[at]):
-            apart[at, place] = np.inf if i == j else distance(rows, i, j)
-    return apart
+        for place, j in enumerate(indices[at]):
+            distances[at, place] = np.inf if i == j else distance(rows, i, j)
+    return distances
 
 
 @kernel
-def _offer(tile: Array, top: int, left: int, rows: Rows, short: _Shortlists) -> None:
+def _shortlist_tile(tile: Array, top: int, left: int, rows: Rows, shortlists: _Shortlists) -> None:
     """Add a tile's promising pairs to the shortlists of both their rows."""
-    bounds = short.bounds
-    indices = short.indices
-    sizes = short.sizes
-    cutoffs = short.cutoffs
+    bounds = shortlists.bounds
+    indices = shortlists.indices
+    sizes = shortlists.sizes
+    cutoffs = shortlists.cutoffs
     width = tile.shape[1]
     capacity = indices.shape[1]
     flags = np.zeros((width + 63) // 64 * 64, np.uint8)
@@ -133,40 +142,45 @@ def _offer(tile: Array, top: int, left: int, rows: Rows, short: _Shortlists) -> 
                         indices[row, sizes[row]] = other
                         sizes[row] += 1
                         if sizes[row] == capacity:
-                            _thin(row, rows, short)
+                            _thin(row, rows, shortlists)
 
 
 @kernel
-def _thin(i: int, rows: Rows, short: _Shortlists) -> None:
+def _thin(i: int, rows: Rows, shortlists: _Shortlists) -> None:
     """Make room in a full shortlist, and lower its cutoff."""
-    _drop_beaten(i, short, (short.indices.shape[1] - short.k) // 8)
-    size = short.sizes[i]
-    if 2 * size < short.k + short.indices.shape[1]:
+    _drop_beaten(i, shortlists, (shortlists.indices.shape[1] - shortlists.k) // 8)
+    size = shortlists.sizes[i]
+    if 2 * size < shortlists.k + shortlists.indices.shape[1]:
         return
-    exact = np.array([distance(rows, i, j) for j in short.indices[i, :size]])
-    keep = np.argsort(exact, kind="mergesort")[: min(short.k, (exact < short.reach).sum())]
-    short.bounds[i, : len(keep)] = short.bounds[i][keep]
-    short.indices[i, : len(keep)] = short.indices[i][keep]
-    short.sizes[i] = len(keep)
-    if len(keep) == short.k:
-        short.cutoffs[i] = exact[keep[-1]]
+    exact = np.array([distance(rows, i, j) for j in shortlists.indices[i, :size]])
+    keep = np.argsort(exact, kind="mergesort")[
+        : min(shortlists.k, (exact < shortlists.max_distance).sum())
+    ]
+    shortlists.bounds[i, : len(keep)] = shortlists.bounds[i][keep]
+    shortlists.indices[i, : len(keep)] = shortlists.indices[i][keep]
+    shortlists.sizes[i] = len(keep)
+    if len(keep) == shortlists.k:
+        shortlists.cutoffs[i] = exact[keep[-1]]
 
 
 @kernel
-def _drop_beaten(i: int, short: _Shortlists, leeway: int) -> None:
+def _drop_beaten(i: int, shortlists: _Shortlists, leeway: int) -> None:
     """Drop the candidates that k others, or up to `leeway` more, are sure to be nearer than."""
-    size = short.sizes[i]
-    bounds = short.bounds[i]
-    indices = short.indices[i]
-    if size <= short.k:
+    size = shortlists.sizes[i]
+    bounds = shortlists.bounds[i]
+    indices = shortlists.indices[i]
+    if size <= shortlists.k:
         return
     uppers = np.empty(size, np.float32)
     for place in range(size):
-        uppers[place] = bounds[place] + short.slack[i] + short.slack[np.uint32(indices[place])]
+        uppers[place] = (
+            bounds[place] + shortlists.slack[i] + shortlists.slack[np.uint32(indices[place])]
+        )
 
     # Positive floats sort as their bits do, so bisecting those takes at most 31 steps.
     keys = uppers.view(np.int32)
-    low = high = keys[0]
+    low = keys[0]
+    high = keys[0]
     for place in range(size):
         low = min(low, keys[place])
         high = max(high, keys[place])
@@ -175,34 +189,35 @@ def _drop_beaten(i: int, short: _Shortlists, leeway: int) -> None:
         within = 0
         for place in range(size):
             within += keys[place] <= middle
-        if within < short.k:
+        if within < shortlists.k:
             low = middle + 1
         else:
             high = middle
-            if within <= short.k + leeway:
+            if within <= shortlists.k + leeway:
                 break
     keys[0] = high
-    cutoff = short.cutoffs[i] = min(short.cutoffs[i], uppers[0])
+    cutoff = min(shortlists.cutoffs[i], uppers[0])
+    shortlists.cutoffs[i] = cutoff
 
     kept = 0
     for place in range(size):
         bounds[kept] = bounds[place]
         indices[kept] = indices[place]
         kept += bounds[place] <= cutoff
-    short.sizes[i] = kept
+    shortlists.sizes[i] = kept
 
 
 @kernel
-def _measure(start: int, stop: int, rows: Rows, short: _Shortlists) -> Array:
-    found = np.full((stop - start, short.indices.shape[1]), np.inf)
+def _exact_distances(start: int, stop: int, rows: Rows, shortlists: _Shortlists) -> Array:
+    exact = np.full((stop - start, shortlists.indices.shape[1]), np.inf)
     for i in range(start, stop):
-        _drop_beaten(i, short, 0)
+        _drop_beaten(i, shortlists, 0)
         # Touching each cache line first lets memory fetch many rows at once, not one by one.
         touched = 0.0
-        for j in short.indices[i, : short.sizes[i]]:
+        for j in shortlists.indices[i, : shortlists.sizes[i]]:
             for entry in range(rows.starts[j], min(rows.starts[j + 1], rows.starts[j] + 128), 8):
                 touched += rows.values[np.uint64(entry)]
-        found[i - start, 0] = touched if short.sizes[i] else np.inf
-        for place in range(short.sizes[i]):
-            found[i - start, place] = distance(rows, i, short.indices[i, place])
-    return found
+        exact[i - start, 0] = touched if shortlists.sizes[i] else np.inf
+        for place in range(shortlists.sizes[i]):
+            exact[i - start, place] = distance(rows, i, shortlists.indices[i, place])
+    return exact

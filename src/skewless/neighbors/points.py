@@ -27,12 +27,12 @@ _UNDERFLOW = 1e-30
 
 
 class Entries(NamedTuple):
-    """The non-zero entries of some sparse rows, sorted by column, and each row's own term."""
+    """The non-zero entries of some sparse rows, sorted by column, and each row's norm term."""
 
     columns: Array
     rows: Array
     values: Array
-    own: Array
+    norm_terms: Array
 
 
 class Points:
@@ -42,7 +42,7 @@ class Points:
     ----------
     X : array or CSR matrix
         Rows as `rescale` returns them.
-    reach : float
+    max_distance : float
         Rows at this squared distance or beyond are never neighbours.
 
     Attributes
@@ -53,9 +53,9 @@ class Points:
         `bound + slack[i] + slack[j]` is an upper bound.
     """
 
-    def __init__(self, X: Matrix, reach: float = np.inf) -> None:
+    def __init__(self, X: Matrix, max_distance: float = np.inf) -> None:
         self.X = X
-        self.reach = reach
+        self.max_distance = max_distance
         self.rows = as_rows(X)
         if self.rows.dense:
             # A median centre keeps norms, and so errors, small for all but the outliers.
@@ -67,12 +67,12 @@ class Points:
             terms = np.diff(X.indptr).max()
         error = (terms + 16) * 2.0**-23 * self.norms + _UNDERFLOW
         self.slack = (2 * error).astype(np.float32)
-        self._own = (self.norms - error).astype(np.float32)
+        self._norm_terms = (self.norms - error).astype(np.float32)
         if self.rows.dense:
-            # Two more columns make the product add both rows' own terms.
-            ones = np.ones_like(self._own)
-            self._left = np.column_stack([centred.astype(np.float32), self._own, ones])
-            self._right = np.column_stack([-2 * self._left[:, :-2], ones, self._own])
+            # Two more columns make the product add both rows' norm terms.
+            ones = np.ones_like(self._norm_terms)
+            self._left = np.column_stack([centred.astype(np.float32), self._norm_terms, ones])
+            self._right = np.column_stack([-2 * self._left[:, :-2], ones, self._norm_terms])
         self.blocks = spans(len(self), TILE)
         self._sparse_blocks = [] if self.rows.dense else [*map(self._entries, self.blocks)]
 
@@ -80,7 +80,7 @@ class Points:
         return self.X.shape[0]
 
     def __reduce__(self) -> tuple[type, tuple[Matrix, float]]:
-        return Points, (self.X, self.reach)
+        return Points, (self.X, self.max_distance)
 
     def _entries(self, rows: slice | Array) -> Entries:
         part = self.X[rows].tocoo()
@@ -89,7 +89,7 @@ class Points:
             part.col[order].astype(np.uint32),
             part.row[order].astype(np.uint32),
             part.data[order].astype(np.float32),
-            self._own[rows],
+            self._norm_terms[rows],
         )
 
     def tiles(self, rows: slice | Array, first: int = 0) -> Iterator[Array]:
@@ -102,9 +102,9 @@ class Points:
             yield from (_sparse_bounds(entries, other) for other in self._sparse_blocks[first:])
             return
         left = self._left[rows]
-        space = np.empty(TILE * TILE, np.float32)
+        buffer = np.empty(TILE * TILE, np.float32)
         for block in self.blocks[first:]:
-            tile = space[: len(left) * (block.stop - block.start)].reshape(len(left), -1)
+            tile = buffer[: len(left) * (block.stop - block.start)].reshape(len(left), -1)
             yield np.matmul(left, self._right[block].T, out=tile)
 
     def visit_tiles(self, visit: Callable[[Array, int, int], None], n_jobs: int | None) -> None:
@@ -123,7 +123,7 @@ class Points:
 
 
 def rescale(X: Matrix, metric: str, largest: float | None = None) -> tuple[Matrix, float]:
-    """Return rows whose Euclidean distances order pairs as `metric` does, and their reach.
+    """Return rows whose Euclidean distances order pairs as `metric` does, and `max_distance`.
 
     If X is a part of the rows, `largest` is the greatest magnitude among all of them.
     """
@@ -131,7 +131,8 @@ def rescale(X: Matrix, metric: str, largest: float | None = None) -> tuple[Matri
         # Dividing by the largest entry first makes multiples of a row exactly equal.
         X = _divide_rows(X, column_ranges(abs(X).T)[1])
         squares = X.multiply(X) if sparse.issparse(X) else X * X
-        return _divide_rows(X, np.sqrt(np.asarray(squares.sum(axis=1)).ravel())), 2 - 1e-12
+        lengths = np.sqrt(np.asarray(squares.sum(axis=1)).ravel())
+        return _divide_rows(X, lengths), 2 - 1e-12
     # A power of two changes no digit, and keeps every square within float32.
     exponent = 40 - np.frexp(largest or max(X.max(), -X.min()))[1]
     return X * 2.0 ** min(int(exponent), 1000), np.inf
@@ -174,19 +175,20 @@ def distance(rows: Rows, i: int, j: int) -> float:
 @kernel
 def distances_from(rows: Rows, i: int) -> Array:
     """Return the squared distances from one row to all rows."""
-    found = np.empty(len(rows.starts) - 1)
-    for j in range(len(found)):
-        found[j] = distance(rows, i, j)
-    return found
+    distances = np.empty(len(rows.starts) - 1)
+    for j in range(len(distances)):
+        distances[j] = distance(rows, i, j)
+    return distances
 
 
 @kernel
 def _sparse_bounds(left: Entries, right: Entries) -> Array:
-    tile = np.empty((len(left.own), len(right.own)), np.float32)
-    for i in range(len(left.own)):
-        for j in range(len(right.own)):
-            tile[i, j] = left.own[i] + right.own[j]
-    start = stop = 0
+    tile = np.empty((len(left.norm_terms), len(right.norm_terms)), np.float32)
+    for i in range(len(left.norm_terms)):
+        for j in range(len(right.norm_terms)):
+            tile[i, j] = left.norm_terms[i] + right.norm_terms[j]
+    start = 0
+    stop = 0
     for a in range(len(left.columns)):
         column = left.columns[a]
         if a == 0 or column != left.columns[a - 1]:

@@ -8,17 +8,17 @@ import numpy as np
 from skewless.core.kernels import Rows, kernel
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array
-from skewless.neighbors.mutual import UNSETTLED
+from skewless.neighbors.mutual import UNKNOWN_RANK
 from skewless.neighbors.nearest import Lists
 from skewless.neighbors.points import CLOSER, Points, distance
 
 _BATCH = 256
 
 
-class Ranked(Protocol):
+class RankedRows(Protocol):
     """What finding β asks of the rows."""
 
-    reach: float
+    max_distance: float
 
     @property
     def norms(self) -> Array:
@@ -27,77 +27,81 @@ class Ranked(Protocol):
     def distances_from(self, row: int) -> Array:
         """Return the squared distances from one row to all."""
 
-    def ranks(self, sources: Array, apart: Array) -> Array:
+    def ranks(self, sources: Array, distances: Array) -> Array:
         """Return the rank that a row at each distance has, as seen from each source."""
 
 
 def stable_round(first_ranks: Array, rounds: int) -> int | None:
-    """Return the round at which the count of lonely rows is 0 or has settled, if there is one."""
+    """Return the round at which the count of isolated rows is 0 or has settled, if there is one."""
     previous = -1
     repeats = 0
     for r in range(1, rounds + 1):
-        lonely = int(np.count_nonzero(first_ranks > r))
-        repeats += lonely == previous
-        if lonely == 0 or repeats >= math.sqrt(r - repeats):
+        isolated = int(np.count_nonzero(first_ranks > r))
+        repeats += isolated == previous
+        if isolated == 0 or repeats >= math.sqrt(r - repeats):
             return r
-        previous = lonely
+        previous = isolated
     return None
 
 
-def find_beta(points: Ranked, lists: Lists, first_ranks: Array) -> int:
+def find_beta(points: RankedRows, lists: Lists, first_ranks: Array) -> int:
     """Return the least k at which every row has a mutual k-neighbour.
 
-    Only the loneliest row matters. So each row that the lists leave unsettled gets an upper
-    bound from its likeliest partner, and is searched in full only if that could raise β.
+    Only the most isolated row matters. So each row whose rank the lists do not show gets
+    an upper bound from its likeliest partner, and is searched in full only if that could raise β.
     """
-    lonely = np.flatnonzero(first_ranks == UNSETTLED)
-    if len(lonely) == 0:
+    isolated = np.flatnonzero(first_ranks == UNKNOWN_RANK)
+    if len(isolated) == 0:
         return max(1, int(first_ranks.max()))
 
-    partners = lists.indices[lonely]
-    apart = lists.distances[lonely]
+    partners = lists.indices[isolated]
+    distances = lists.distances[isolated]
     with np.errstate(divide="ignore", invalid="ignore"):
-        crowding = np.where(partners < 0, np.inf, apart / lists.distances[partners, -1])
-    likeliest = np.arange(len(lonely)), crowding.argmin(axis=1)
+        relative_distances = np.where(
+            partners < 0, np.inf, distances / lists.distances[partners, -1]
+        )
+    likeliest = np.arange(len(isolated)), relative_distances.argmin(axis=1)
     beta = lists.indices.shape[1]
-    at_most = np.maximum(beta, points.ranks(partners[likeliest], apart[likeliest]))
-    for row in np.argsort(-at_most):
-        if at_most[row] <= beta:
+    upper_bounds = np.maximum(beta, points.ranks(partners[likeliest], distances[likeliest]))
+    for row in np.argsort(-upper_bounds):
+        if upper_bounds[row] <= beta:
             break
-        beta = max(beta, _first_mutual_rank(points, lonely[row], at_most[row], beta))
+        beta = max(beta, _first_mutual_rank(points, isolated[row], upper_bounds[row], beta))
     return beta
 
 
-def _first_mutual_rank(points: Ranked, row: int, best: int, enough: int) -> int:
+def _first_mutual_rank(points: RankedRows, row: int, best: int, enough: int) -> int:
     """Lower `best` to the row's first mutual rank, stopping early once it is down to `enough`."""
-    apart = points.distances_from(row)
-    apart[row] = np.inf
-    others = np.argsort(apart)[: np.count_nonzero(apart < points.reach)]
-    apart = apart[others]
-    outward = 1 + np.searchsorted(apart, CLOSER * apart)
+    distances = points.distances_from(row)
+    distances[row] = np.inf
+    others = np.argsort(distances)[: np.count_nonzero(distances < points.max_distance)]
+    distances = distances[others]
+    forward_ranks = 1 + np.searchsorted(distances, CLOSER * distances)
 
     # By the triangle inequality, rows near the centre are closer to a partner than a far
     # outlier is. That settles such an outlier without another pass over all pairs.
     lengths = np.sqrt(points.norms)
-    inward = np.searchsorted(np.sort(lengths), np.sqrt(apart) * (1 - 1e-6) - lengths[others])
-    at_least = np.maximum(outward, inward)
+    reverse_ranks = np.searchsorted(
+        np.sort(lengths), np.sqrt(distances) * (1 - 1e-6) - lengths[others]
+    )
+    lower_bounds = np.maximum(forward_ranks, reverse_ranks)
 
-    waiting = np.flatnonzero(at_least < best)
+    candidates = np.flatnonzero(lower_bounds < best)
     size = 32
-    while len(waiting) and best > enough:
-        batch = waiting[:size]
-        waiting = waiting[size:]
-        inward = points.ranks(others[batch], apart[batch])
-        best = min(best, np.maximum(outward[batch], inward).min())
-        waiting = waiting[at_least[waiting] < best]
+    while len(candidates) and best > enough:
+        batch = candidates[:size]
+        candidates = candidates[size:]
+        reverse_ranks = points.ranks(others[batch], distances[batch])
+        best = min(best, np.maximum(forward_ranks[batch], reverse_ranks).min())
+        candidates = candidates[lower_bounds[candidates] < best]
         size = 4 * size
     return int(best)
 
 
-def count_ranks(points: Points, sources: Array, apart: Array, n_jobs: int | None) -> Array:
+def count_ranks(points: Points, sources: Array, distances: Array, n_jobs: int | None) -> Array:
     """Return the rank that a row at each distance has, as seen from each source."""
     sources = sources.astype(np.int64)
-    limits = CLOSER * apart
+    limits = CLOSER * distances
     ranks = np.ones(len(sources), np.int64)
 
     def count(batch: slice) -> None:
@@ -120,7 +124,8 @@ def _count_closer(
     for a, i in enumerate(sources):
         high = np.float32(limits[a] * (1 + 1e-6))
         low = np.float32(limits[a] * (1 - 1e-6) - slack[i])
-        sure = possible = 0
+        sure = 0
+        possible = 0
         for b in range(width):
             sure += tile[a, b] + column_slack[b] < low
             possible += tile[a, b] <= high

@@ -19,10 +19,11 @@ class MaskSampler(BaseEstimator):
 
     def fit(self, X: Table, y: Table) -> Self:
         """Choose the rows of each label. A 1-D target gets one column in `sample_mask_`."""
-        X = X if is_partitioned(X) else check_features(self, X)
-        self.sample_mask_ = self._choose(
-            X, check_target(gathered(y), None if is_partitioned(X) else X.shape[0])
-        )
+        n_rows = None
+        if not is_partitioned(X):
+            X = check_features(self, X)
+            n_rows = X.shape[0]
+        self.sample_mask_ = self._choose(X, check_target(gathered(y), n_rows))
         return self
 
     def _choose(self, X: Matrix, target: Target) -> Array:
@@ -33,7 +34,8 @@ class MaskSampler(BaseEstimator):
 
         `sample_indices_` then holds their positions, and `synthetic_` is False for each.
         """
-        if len(shape := np.shape(y)) == 2 and shape[1] > 1:
+        shape = np.shape(y)
+        if len(shape) == 2 and shape[1] > 1:
             raise InputError(
                 f"{type(self).__name__} keeps different rows for each label, so {shape[1]} labels "
                 "have no single resampled table. Pass one label, read sample_mask_ after fit, "
@@ -41,11 +43,7 @@ class MaskSampler(BaseEstimator):
             )
         self.sample_indices_ = np.flatnonzero(self.fit(X, y).sample_mask_[:, 0])
         self.synthetic_ = np.zeros(len(self.sample_indices_), bool)
-        X, y = (
-            (take_lazily if is_partitioned(part) else take_rows)(part, self.sample_indices_)
-            for part in (X, y)
-        )
-        return X, y
+        return _take(X, self.sample_indices_), _take(y, self.sample_indices_)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -88,6 +86,10 @@ class Majorities:
     def kept(self, removed: Array) -> Array:
         """Return the `sample_mask_` that is left by removing some rows of each class."""
         return self.per_label(self.rows | self.others) & ~self.per_label(removed)
+
+
+def _take(table: Table, rows: Array) -> Table:
+    return take_lazily(table, rows) if is_partitioned(table) else take_rows(table, rows)
 
 
 def floor_share(share: float, count: int) -> int:

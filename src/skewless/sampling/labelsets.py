@@ -16,10 +16,10 @@ def by_labelset(positive: Array) -> tuple[list[Array], float]:
     return sorted(groups, key=len), len(sets) / len(groups)
 
 
-def share_out(budget: int, wants: Iterable[int]) -> Iterator[int]:
+def allocate(budget: int, requests: Iterable[int]) -> Iterator[int]:
     """Give each in turn what it wants, up to an equal part of what is left."""
-    wants = list(wants)
-    for served, want in enumerate(wants):
-        given = min(want, math.ceil(budget / (len(wants) - served)))
+    requests = list(requests)
+    for served, request in enumerate(requests):
+        given = min(request, math.ceil(budget / (len(requests) - served)))
         budget -= given
         yield given

@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from skewless.sampling.labelsets import by_labelset, share_out
-from skewless.sampling.table import NO_ROWS, Budgeted, Labelled, Plan
+from skewless.sampling.labelsets import allocate, by_labelset
+from skewless.sampling.table import NO_ROWS, BudgetSampler, LabelledRows, Plan
 
 
-class LPROS(Budgeted):
+class LPROS(BudgetSampler):
     """Copy random rows of the rarer labelsets, never taking one above the mean size.
 
     Parameters
@@ -18,9 +18,9 @@ class LPROS(Budgeted):
     random_state : int, RandomState or None, default=None
     """
 
-    def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:
         groups, mean = by_labelset(table.positive)
         small = [rows for rows in reversed(groups) if len(rows) < mean]
-        counts = share_out(budget, (math.floor(mean) - len(rows) for rows in small))
-        drawn = [random.choice(rows, n) for rows, n in zip(small, counts, strict=True)]
+        counts = allocate(budget, (math.floor(mean) - len(rows) for rows in small))
+        drawn = [rng.choice(rows, n) for rows, n in zip(small, counts, strict=True)]
         return Plan(seeds=np.concatenate([NO_ROWS, *drawn]))

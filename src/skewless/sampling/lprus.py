@@ -4,11 +4,11 @@ import math
 
 import numpy as np
 
-from skewless.sampling.labelsets import by_labelset, share_out
-from skewless.sampling.table import NO_ROWS, Budgeted, Labelled, Plan
+from skewless.sampling.labelsets import allocate, by_labelset
+from skewless.sampling.table import NO_ROWS, BudgetSampler, LabelledRows, Plan
 
 
-class LPRUS(Budgeted):
+class LPRUS(BudgetSampler):
     """Delete random rows of the commoner labelsets, never taking one below the mean size.
 
     Parameters
@@ -18,11 +18,9 @@ class LPRUS(Budgeted):
     random_state : int, RandomState or None, default=None
     """
 
-    def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:
         groups, mean = by_labelset(table.positive)
         large = [rows for rows in groups if len(rows) > mean]
-        counts = share_out(budget, (len(rows) - math.ceil(mean) for rows in large))
-        drawn = [
-            random.choice(rows, n, replace=False) for rows, n in zip(large, counts, strict=True)
-        ]
+        counts = allocate(budget, (len(rows) - math.ceil(mean) for rows in large))
+        drawn = [rng.choice(rows, n, replace=False) for rows, n in zip(large, counts, strict=True)]
         return Plan(deleted=np.concatenate([NO_ROWS, *drawn]))

@@ -5,10 +5,10 @@ import numpy as np
 
 from skewless.core.checks import check_share
 from skewless.core.types import Table
-from skewless.sampling.table import Labelled, Plan, Searching
+from skewless.sampling.table import LabelledRows, NeighborSampler, Plan
 
 
-class MLeNN(Searching):
+class MLeNN(NeighborSampler):
     """Delete rows without a minority label whose labels are unlike half of their neighbours'.
 
     Parameters
@@ -35,11 +35,13 @@ class MLeNN(Searching):
         self.algorithm = algorithm
         self.n_jobs = n_jobs
 
-    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan(self, table: LabelledRows, rng: np.random.Generator) -> Plan:
         check_share("unlike", self.unlike)
         neighbors = self._nearest(table.space.points, self.n_neighbors)
-        pairs = map(table.unlike, neighbors.T)
-        strangers = sum(one > self.unlike * (one + 2 * both) for one, both in pairs)
+        overlaps = map(table.label_overlap, neighbors.T)
+        n_unlike = sum(
+            differing > self.unlike * (differing + 2 * shared) for differing, shared in overlaps
+        )
         common = ~table.positive[:, table.minority].any(axis=1)
-        marked = common & (2 * strangers >= max(neighbors.shape[1], 1))
+        marked = common & (2 * n_unlike >= max(neighbors.shape[1], 1))
         return Plan(deleted=table.deletable(np.flatnonzero(marked)))

@@ -4,10 +4,10 @@ from collections import deque
 
 import numpy as np
 
-from skewless.sampling.table import Budgeted, Labelled, Plan
+from skewless.sampling.table import BudgetSampler, LabelledRows, Plan
 
 
-class MLROS(Budgeted):
+class MLROS(BudgetSampler):
     """Copy a random row of each minority label in turn, until its IRLbl is down to the mean.
 
     Parameters
@@ -17,17 +17,17 @@ class MLROS(Budgeted):
     random_state : int, RandomState or None, default=None
     """
 
-    def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:
         counts = table.positive.sum(axis=0)
         seeds = list[int]()
-        enough = counts.max() / table.mean_ir * (1 - 1e-12)
-        turns = deque(
+        target_count = counts.max() / table.mean_ir * (1 - 1e-12)
+        queue = deque(
             (j, np.flatnonzero(table.positive[:, j])) for j in np.flatnonzero(table.minority)
         )
-        while turns and len(seeds) < budget:
-            label, rows = turns.popleft()
-            if counts[label] < enough:
-                seeds.append(rows[random.integers(len(rows))])
+        while queue and len(seeds) < budget:
+            label, rows = queue.popleft()
+            if counts[label] < target_count:
+                seeds.append(rows[rng.integers(len(rows))])
                 counts += table.positive[seeds[-1]]
-                turns.append((label, rows))
+                queue.append((label, rows))
         return Plan(seeds=np.array(seeds, int))

@@ -3,10 +3,10 @@ Classification: Measures and Random Resampling Algorithms"."""
 
 import numpy as np
 
-from skewless.sampling.table import Budgeted, Labelled, Plan
+from skewless.sampling.table import BudgetSampler, LabelledRows, Plan
 
 
-class MLRUS(Budgeted):
+class MLRUS(BudgetSampler):
     """Delete random rows that have no minority label: none whose IRLbl is above the mean.
 
     Parameters
@@ -16,6 +16,6 @@ class MLRUS(Budgeted):
     random_state : int, RandomState or None, default=None
     """
 
-    def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:
         common = np.flatnonzero(~table.positive[:, table.minority].any(axis=1))
-        return Plan(deleted=table.deletable(random.permutation(common))[:budget])
+        return Plan(deleted=table.deletable(rng.permutation(common))[:budget])

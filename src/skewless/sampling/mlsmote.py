@@ -5,10 +5,10 @@ import numpy as np
 
 from skewless.core.checks import check_choice, check_count
 from skewless.core.types import Array, Seed, Table
-from skewless.sampling.table import Labelled, Plan, Searching
+from skewless.sampling.table import LabelledRows, NeighborSampler, Plan
 
 
-class MLSMOTE(Searching):
+class MLSMOTE(NeighborSampler):
     """Give each row of a minority label a new row, towards a neighbour that has that label too.
 
     Distances are Euclidean, so scale X first. A label with one row is passed over.
@@ -45,7 +45,7 @@ class MLSMOTE(Searching):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan(self, table: LabelledRows, rng: np.random.Generator) -> Plan:
         check_choice("labels", self.labels, ("majority", "union", "intersection"))
         check_count("n_neighbors", self.n_neighbors)
         blocks = []
@@ -57,16 +57,18 @@ class MLSMOTE(Searching):
             blocks.append(np.column_stack([rows, near, padding]))
         if not blocks:
             return Plan()
-        families = np.vstack(blocks)
-        seeds = families[:, 0]
-        pools = families[:, 1:]
-        partners = pools[np.arange(len(pools)), random.integers((pools >= 0).sum(axis=1))]
-        values = table.space.with_commonest(table.space.between(seeds, partners, random), pools)
-        return Plan(seeds=seeds, values=values, labels=self._vote(table.Y, families))
+        neighborhoods = np.vstack(blocks)
+        seeds = neighborhoods[:, 0]
+        neighbors = neighborhoods[:, 1:]
+        partners = neighbors[np.arange(len(neighbors)), rng.integers((neighbors >= 0).sum(axis=1))]
+        values = table.space.interpolate(seeds, partners, rng)
+        values = table.space.with_modal_categories(values, neighbors)
+        return Plan(seeds=seeds, values=values, labels=self._vote(table.Y, neighborhoods))
 
-    def _vote(self, Y: Array, families: Array) -> Array:
-        yes, no = np.zeros((2, len(families), Y.shape[1]), np.int32)
-        for rows in families.T:
+    def _vote(self, Y: Array, neighborhoods: Array) -> Array:
+        yes = np.zeros((len(neighborhoods), Y.shape[1]), np.int32)
+        no = np.zeros_like(yes)
+        for rows in neighborhoods.T:
             yes += (Y[rows] == 1) & (rows >= 0)[:, None]
             no += (Y[rows] == 0) & (rows >= 0)[:, None]
         given = {"majority": yes > no, "union": yes > 0, "intersection": no == 0}[self.labels]

@@ -4,10 +4,10 @@ Distribution"."""
 import numpy as np
 
 from skewless.core.types import Array
-from skewless.sampling.local import Local, LocalSampler
-from skewless.sampling.table import Labelled, Plan
+from skewless.sampling.local import LocalImbalance, LocalSampler
+from skewless.sampling.table import LabelledRows, Plan
 
-#: How far towards the other parent a rarer value reaches, by the kind of row that holds it.
+#: A new row takes a parent's rarer value up to this relative distance, by the parent's type.
 SAFE = 0.5
 BORDERLINE = 0.75
 RARE = 1.0
@@ -31,40 +31,41 @@ class MLSOL(LocalSampler):
         The weight in the draw of each row that has a known label.
     """
 
-    def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
-        local = self._local(table)
+    def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:
+        local = self._local_imbalance(table)
         Y = table.Y
         self.weights_ = local.hardness.sum(axis=1)
         if not self.weights_.any() or not budget:
             return Plan()
-        seeds = random.choice(len(Y), budget, p=self.weights_ / self.weights_.sum())
-        partners = local.neighbors[seeds, random.integers(local.neighbors.shape[1], size=budget)]
-        values = table.space.between(seeds, partners, random)
+        seeds = rng.choice(len(Y), budget, p=self.weights_ / self.weights_.sum())
+        partners = local.neighbors[seeds, rng.integers(local.neighbors.shape[1], size=budget)]
+        values = table.space.interpolate(seeds, partners, rng)
 
-        near, far = (table.space.distances(values, rows) for rows in (seeds, partners))
-        from_seed = np.divide(near, near + far, out=np.full(budget, 0.5), where=near + far > 0)
-        reaches = _reaches(local, Y)
+        to_seed = table.space.distances(values, seeds)
+        total = to_seed + table.space.distances(values, partners)
+        from_seed = np.divide(to_seed, total, out=np.full(budget, 0.5), where=total > 0)
+        thresholds = _type_thresholds(local, Y)
         given = np.where(
             Y[seeds] == local.rarer,
-            from_seed[:, None] <= reaches[seeds],
-            1 - from_seed[:, None] <= reaches[partners],
+            from_seed[:, None] <= thresholds[seeds],
+            1 - from_seed[:, None] <= thresholds[partners],
         )
         decided = np.where(given, local.rarer, 1 - local.rarer)
         labels = np.where(Y[seeds] + Y[partners] == 1, decided, Y[seeds])
         return Plan(seeds=seeds, values=values, labels=labels)
 
 
-def _reaches(local: Local, Y: Array) -> Array:
+def _type_thresholds(local: LocalImbalance, Y: Array) -> Array:
     kinds = np.array([SAFE, BORDERLINE, RARE, OUTLIER], np.float32)
-    reaches = kinds[np.digitize(local.against, np.array([0.3, 0.7, 1], np.float32))]
-    reaches[local.rarer != Y] = OUTLIER
-    rows, labels = np.nonzero(reaches == RARE)
+    thresholds = kinds[np.digitize(local.disagreement, np.array([0.3, 0.7, 1], np.float32))]
+    thresholds[local.rarer != Y] = OUTLIER
+    rows, labels = np.nonzero(thresholds == RARE)
     while len(rows):
-        around = reaches[local.neighbors[rows], labels[:, None]]
-        joins = np.isin(around, (SAFE, BORDERLINE)).any(axis=1)
-        if not joins.any():
+        neighbor_types = thresholds[local.neighbors[rows], labels[:, None]]
+        promoted = np.isin(neighbor_types, (SAFE, BORDERLINE)).any(axis=1)
+        if not promoted.any():
             break
-        reaches[rows[joins], labels[joins]] = BORDERLINE
-        rows = rows[~joins]
-        labels = labels[~joins]
-    return reaches
+        thresholds[rows[promoted], labels[promoted]] = BORDERLINE
+        rows = rows[~promoted]
+        labels = labels[~promoted]
+    return thresholds

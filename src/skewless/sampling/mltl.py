@@ -6,10 +6,10 @@ import numpy as np
 from skewless.core.checks import check_share
 from skewless.core.types import Array, Table
 from skewless.metrics.imbalance import row_scumble
-from skewless.sampling.table import Labelled, Plan, Searching
+from skewless.sampling.table import LabelledRows, NeighborSampler, Plan
 
 
-class MLTL(Searching):
+class MLTL(NeighborSampler):
     """Delete rows with a majority label whose labels are unlike their nearest neighbour's.
 
     As in the first author's code, nearness need not be mutual, and minority positives can be lost.
@@ -44,19 +44,23 @@ class MLTL(Searching):
         self.algorithm = algorithm
         self.n_jobs = n_jobs
 
-    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
-        self.unlike_ = _usual_limit(table.mean_ir, table.Y) if self.unlike is None else self.unlike
+    def _plan(self, table: LabelledRows, rng: np.random.Generator) -> Plan:
+        self.unlike_ = (
+            _default_threshold(table.mean_ir, table.Y) if self.unlike is None else self.unlike
+        )
         check_share("unlike", self.unlike_)
         nearest = self._nearest(table.space.points, 1)
         if nearest.size == 0:
             return Plan()
-        one, both = table.unlike(nearest[:, 0])
+        differing, shared = table.label_overlap(nearest[:, 0])
         majority = table.irlbl < table.mean_ir * (1 - 1e-12)
         candidates = table.positive[:, majority].any(axis=1) | self.cleaning
-        marked = candidates & (one > self.unlike_ * (one + both))
+        marked = candidates & (differing > self.unlike_ * (differing + shared))
         return Plan(deleted=table.deletable(np.flatnonzero(marked)))
 
 
-def _usual_limit(mean_ir: float, Y: Array) -> float:
+def _default_threshold(mean_ir: float, Y: Array) -> float:
     balance = mean_ir**-0.5
-    return 0.5 if balance > 0.5 or row_scumble(Y).mean() > 0.3 else 0.3 if balance > 0.3 else 0.15
+    if balance > 0.5 or row_scumble(Y).mean() > 0.3:
+        return 0.5
+    return 0.3 if balance > 0.3 else 0.15

@@ -3,7 +3,7 @@
 import numpy as np
 
 from skewless.sampling.local import LocalSampler
-from skewless.sampling.table import Labelled, Plan
+from skewless.sampling.table import LabelledRows, Plan
 
 
 class MLUL(LocalSampler):
@@ -23,18 +23,18 @@ class MLUL(LocalSampler):
         The weight in the draw of each row that has a known label.
     """
 
-    def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
-        local = self._local(table)
+    def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:
+        local = self._local_imbalance(table)
         Y = table.Y
-        helped = np.zeros(len(Y))
+        influence = np.zeros(len(Y))
         for rows in local.neighbors.T:
             agreement = np.nan_to_num(1 - 2 * np.abs(Y - Y[rows]))
-            helped += np.bincount(rows, (agreement * local.hardness).sum(axis=1), len(Y))
-        followers = np.bincount(local.neighbors.ravel(), minlength=len(Y))
-        worth = local.hardness.sum(axis=1) + helped / np.maximum(followers, 1)
-        self.weights_ = (worth - worth.min()).round(12)
+            influence += np.bincount(rows, (agreement * local.hardness).sum(axis=1), len(Y))
+        n_reverse_neighbors = np.bincount(local.neighbors.ravel(), minlength=len(Y))
+        importance = local.hardness.sum(axis=1) + influence / np.maximum(n_reverse_neighbors, 1)
+        self.weights_ = (importance - importance.min()).round(12)
 
-        # Drawing in proportion to weight, without replacement, is a race of exponential clocks.
-        order = random.permutation(len(Y))
-        speeds = self.weights_[order] / random.exponential(size=len(Y))
-        return Plan(deleted=table.deletable(order[np.argsort(speeds, kind="stable")])[:budget])
+        # Sorting by weight over an exponential draw samples by weight, without replacement.
+        order = rng.permutation(len(Y))
+        keys = self.weights_[order] / rng.exponential(size=len(Y))
+        return Plan(deleted=table.deletable(order[np.argsort(keys, kind="stable")])[:budget])

@@ -86,25 +86,28 @@ class NaNUML(MaskSampler):
         check_choice("spare", self.spare, (None, "rarer", "correlated"))
         self.neighbors_ = search_for(X, self.neighbors, self.algorithm, self.n_jobs)
         majorities = Majorities(target, trim_larger=self.trim == "larger")
-        friends = self.neighbors_.count(majorities.rows, copies=False)
-        rivals = self.neighbors_.count(majorities.others)
+        majority_counts = self.neighbors_.count(majorities.rows, copies=False)
+        minority_counts = self.neighbors_.count(majorities.others)
         if self.spare is not None and target.classes is None:
-            rivals -= (rivals.max() + 1) * _spared(target.matrix == 1, self.spare)
+            minority_counts -= (minority_counts.max() + 1) * _spared(target.matrix == 1, self.spare)
         seeds = draw_seeds(self.random_state, len(majorities.surplus))
-        protected, removed = np.zeros((2, len(seeds), len(friends)), bool)
+        protected = np.zeros((len(seeds), len(majority_counts)), bool)
+        removed = np.zeros_like(protected)
 
         def trim(label: int) -> int:
-            random = np.random.default_rng(seeds[label])
+            rng = np.random.default_rng(seeds[label])
             rows = np.flatnonzero(majorities.rows[:, label])
-            quota = floor_share(self.protect, len(rows))
-            excess = min(floor_share(self.alpha, majorities.surplus[label]), len(rows) - quota)
+            n_protected = floor_share(self.protect, len(rows))
+            n_removed = floor_share(self.alpha, majorities.surplus[label])
+            n_removed = min(n_removed, len(rows) - n_protected)
 
-            distinct = rows[np.unique(self.neighbors_.copy_sets_[rows], return_index=True)[1]]
-            protected[label, _most_first(distinct, friends[:, label], random)[:quota]] = True
-            rest = _most_first(rows[~protected[label, rows]], rivals[:, label], random)
-            removed[label, rest[:excess]] = True
-            most_spared = rivals[rest[excess], label] if excess < len(rest) else 0
-            return int(np.count_nonzero(rivals[rest[:excess], label] > most_spared))
+            _, first_copies = np.unique(self.neighbors_.copy_sets_[rows], return_index=True)
+            central = _most_first(rows[first_copies], majority_counts[:, label], rng)
+            protected[label, central[:n_protected]] = True
+            rest = _most_first(rows[~protected[label, rows]], minority_counts[:, label], rng)
+            removed[label, rest[:n_removed]] = True
+            highest_kept = minority_counts[rest[n_removed], label] if n_removed < len(rest) else 0
+            return int(np.count_nonzero(minority_counts[rest[:n_removed], label] > highest_kept))
 
         decided = np.array(map_threads(trim, range(len(seeds)), self.n_jobs))
         removals = majorities.per_label(removed.sum(axis=1))
@@ -122,11 +125,11 @@ def _spared(positive: Array, rule: str) -> Array:
     else:
         rates = counts / len(positive)
         covariance = (marks.T @ marks).toarray() / len(positive) - np.outer(rates, rates)
-        spreads = np.sqrt(rates * (1 - rates))
-        related = covariance > CORRELATED * np.outer(spreads, spreads)
+        deviations = np.sqrt(rates * (1 - rates))
+        related = covariance > CORRELATED * np.outer(deviations, deviations)
         np.fill_diagonal(related, False)
     return marks @ related.astype(np.float32) > 0
 
 
-def _most_first(rows: Array, counts: Array, random: np.random.Generator) -> Array:
-    return rows[np.argsort(random.random(len(rows)) - counts[rows])]
+def _most_first(rows: Array, counts: Array, rng: np.random.Generator) -> Array:
+    return rows[np.argsort(rng.random(len(rows)) - counts[rows])]

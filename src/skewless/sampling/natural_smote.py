@@ -8,7 +8,7 @@ from skewless.core.copies import find_copies
 from skewless.core.types import Seed, Table
 from skewless.neighbors.natural import NaturalNeighbors
 from skewless.sampling.base import floor_share
-from skewless.sampling.table import Labelled, Plan, TableSampler
+from skewless.sampling.table import LabelledRows, Plan, TableSampler
 
 
 class NaturalSMOTE(TableSampler):
@@ -53,12 +53,12 @@ class NaturalSMOTE(TableSampler):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan(self, table: LabelledRows, rng: np.random.Generator) -> Plan:
         check_share("alpha", self.alpha)
         points = table.space.points
         positive = table.positive
-        kinds = [find_copies(part)[1] for part in (points, np.packbits(positive, axis=1))]
-        nodes = find_copies(np.column_stack(kinds))[0]
+        copy_sets = [find_copies(part)[1] for part in (points, np.packbits(positive, axis=1))]
+        nodes = find_copies(np.column_stack(copy_sets))[0]
         self.neighbors_ = NaturalNeighbors(algorithm=self.algorithm, n_jobs=self.n_jobs)
         graph = sparse.csr_matrix(self.neighbors_.fit(points[nodes]).graph(), dtype=bool)
 
@@ -70,16 +70,19 @@ class NaturalSMOTE(TableSampler):
             members = np.flatnonzero(positive[nodes, label])
             # Rows made for rarer labels may have this one too, and count towards its gap.
             wanted = floor_share(self.alpha, goal - counts[label]) - added[label]
-            if wanted <= 0 or (edges := graph[members][:, members]).nnz == 0:
+            if wanted <= 0:
+                continue
+            edges = graph[members][:, members]
+            if edges.nnz == 0:
                 continue
             degrees = np.diff(edges.indptr)
-            starts = np.resize(random.permutation(np.flatnonzero(degrees)), wanted)
-            ends = edges.indices[edges.indptr[starts] + random.integers(degrees[starts])]
+            starts = np.resize(rng.permutation(np.flatnonzero(degrees)), wanted)
+            ends = edges.indices[edges.indptr[starts] + rng.integers(degrees[starts])]
             pair = nodes[members[[starts, ends]]]
-            pairs.append(np.where(random.random(wanted) < 0.5, pair, pair[::-1]))
+            pairs.append(np.where(rng.random(wanted) < 0.5, pair, pair[::-1]))
             added += positive[pairs[-1][0]].sum(axis=0)
         if not pairs:
             return Plan()
         nearer, farther = np.hstack(pairs)
-        values = table.space.between(nearer, farther, steps=random.random(len(nearer)) / 2)
+        values = table.space.interpolate(nearer, farther, steps=rng.random(len(nearer)) / 2)
         return Plan(seeds=nearer, values=values)

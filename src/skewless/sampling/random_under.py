@@ -15,10 +15,10 @@ class RandomUndersampler(MaskSampler):
         self.random_state = random_state
 
     def _choose(self, X: Matrix, target: Target) -> Array:
-        random = check_random_state(self.random_state)
+        rng = check_random_state(self.random_state)
         majorities = Majorities(target)
         removed = np.zeros_like(majorities.rows)
         for label, surplus in enumerate(majorities.surplus):
             rows = np.flatnonzero(majorities.rows[:, label])
-            removed[random.permutation(rows)[:surplus], label] = True
+            removed[rng.permutation(rows)[:surplus], label] = True
         return majorities.kept(removed)

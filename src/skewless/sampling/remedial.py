@@ -4,7 +4,7 @@ Decoupling Highly Imbalanced Labels"."""
 import numpy as np
 
 from skewless.metrics.imbalance import row_scumble
-from skewless.sampling.table import Labelled, Plan, TableSampler
+from skewless.sampling.table import LabelledRows, Plan, TableSampler
 
 
 class REMEDIAL(TableSampler):
@@ -21,7 +21,7 @@ class REMEDIAL(TableSampler):
     def __init__(self, *, literal: bool = False) -> None:
         self.literal = literal
 
-    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan(self, table: LabelledRows, rng: np.random.Generator) -> Plan:
         scumble = row_scumble(table.Y)
         rare = table.positive & table.minority
         common = table.positive & ~table.minority

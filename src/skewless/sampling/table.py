@@ -19,7 +19,7 @@ from skewless.metrics.imbalance import label_imbalance
 from skewless.neighbors.knn import k_nearest
 from skewless.sampling.base import floor_share
 from skewless.sampling.containers import classes_like, features_like, labels_like
-from skewless.sampling.space import Space
+from skewless.sampling.feature_space import FeatureSpace
 
 NO_ROWS = np.empty(0, int)
 
@@ -46,10 +46,10 @@ class Plan(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledRows:
     """The rows that have a known label. With `classes`, each has exactly one of them."""
 
-    space: Space
+    space: FeatureSpace
     Y: Array
     classes: bool
 
@@ -73,19 +73,21 @@ class Labelled:
         """Which labels have an IRLbl above the mean."""
         return self.irlbl > self.mean_ir * (1 + 1e-12)
 
-    def unlike(self, others: Array) -> tuple[Array, Array]:
+    def label_overlap(self, others: Array) -> tuple[Array, Array]:
         """Count the labels that one, and that both, of each row and another row have."""
         sums = self.Y + self.Y[others]  # unknown in either is in neither count
         return (sums == 1).sum(axis=1), (sums == 2).sum(axis=1)
 
     def deletable(self, rows: Array) -> Array:
         """Return `rows` in their order, less the last of any label that would be left with none."""
-        held = self.positive[rows]
-        at_risk = np.flatnonzero(held.any(axis=0) & (held.sum(axis=0) == self.positive.sum(axis=0)))
+        positive = self.positive[rows]
+        at_risk = np.flatnonzero(
+            positive.any(axis=0) & (positive.sum(axis=0) == self.positive.sum(axis=0))
+        )
         spared = np.zeros(len(rows), bool)
         for label in at_risk:
-            if not held[spared, label].any():
-                spared[np.flatnonzero(held[:, label])[-1]] = True
+            if not positive[spared, label].any():
+                spared[np.flatnonzero(positive[:, label])[-1]] = True
         return rows[~spared]
 
 
@@ -105,7 +107,7 @@ class TableSampler(BaseEstimator):
     random_state: Seed = None
     categorical_features: Table = None
 
-    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan(self, table: LabelledRows, rng: np.random.Generator) -> Plan:
         raise NotImplementedError
 
     def fit(self, X: Table, y: Table) -> Self:
@@ -122,22 +124,23 @@ class TableSampler(BaseEstimator):
         validate_data(self, X, skip_check_array=True)
         target = check_target(y, values.shape[0])
         Y = target.per_class()
-        lone = target.classes is None and len(target.names) == 1
-        Y = np.hstack([1 - Y, Y]) if lone else Y
+        single_label = target.classes is None and len(target.names) == 1
+        Y = np.hstack([1 - Y, Y]) if single_label else Y
         rows = np.flatnonzero(~np.isnan(Y).all(axis=1))
         if len(rows) == 0:
             raise InputError("Every label is unknown, so there is nothing to sample by.")
-        space = Space(values if len(rows) == len(Y) else values[rows], nominal)
-        table = Labelled(space, Y[rows], lone or target.classes is not None)
+        space = FeatureSpace(values if len(rows) == len(Y) else values[rows], nominal)
+        table = LabelledRows(space, Y[rows], single_label or target.classes is not None)
         plan = self._plan(table, np.random.default_rng(draw_seeds(self.random_state, 1)[0]))
 
         kept = np.delete(np.arange(len(Y)), rows[plan.deleted])
-        self.sample_indices_ = sources = np.append(kept, rows[plan.seeds])
+        sources = np.append(kept, rows[plan.seeds])
+        self.sample_indices_ = sources
         self.synthetic_ = np.arange(len(sources)) >= len(kept)
         if plan.values is None:
             X = take_rows(X, sources)
         else:
-            X = features_like(X, Space(values, nominal), sources, plan.values)
+            X = features_like(X, FeatureSpace(values, nominal), sources, plan.values)
         if plan.labels is None:
             return X, take_rows(y, sources)
         labels = Y.copy()
@@ -152,22 +155,24 @@ class TableSampler(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
-        tags.target_tags.required = tags.target_tags.multi_output = True
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        tags.target_tags.required = True
+        tags.target_tags.multi_output = True
         return tags
 
 
-class Budgeted(TableSampler):
+class BudgetSampler(TableSampler):
     """A sampler that deletes or adds a `share` of the rows."""
 
     def __init__(self, share: float = 0.1, *, random_state: Seed = None) -> None:
         self.share = share
         self.random_state = random_state
 
-    def _plan(self, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan(self, table: LabelledRows, rng: np.random.Generator) -> Plan:
         check_share("share", self.share)
         budget = floor_share(self.share, len(table.Y))
-        plan = self._spend(budget, table, random)
+        plan = self._plan_within(budget, table, rng)
         if len(plan.deleted) + len(plan.seeds) < budget:
             message = (
                 f"{type(self).__name__} found fewer rows to change than share={self.share} asks."
@@ -175,11 +180,11 @@ class Budgeted(TableSampler):
             warnings.warn(message, stacklevel=3)
         return plan
 
-    def _spend(self, budget: int, table: Labelled, random: np.random.Generator) -> Plan:
+    def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:
         raise NotImplementedError
 
 
-class Searching(TableSampler):
+class NeighborSampler(TableSampler):
     """A sampler that looks at each row's nearest neighbours."""
 
     algorithm: str

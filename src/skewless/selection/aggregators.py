@@ -33,80 +33,83 @@ def edas(matrix: Table, cost: Table = None, weights: Table = None) -> Array:
     cost = np.zeros(matrix.shape[1], bool) if cost is None else np.asarray(cost)
     if cost.shape != matrix.shape[1:] or not np.isin(cost, (0, 1)).all():
         raise InputError(f"cost needs True or False for each of the {matrix.shape[1]} criteria.")
-    gains = np.where(cost, -matrix, matrix)
-    return _edas(gains, criterion_weights(gains, weights))
+    benefits = np.where(cost, -matrix, matrix)
+    return _edas(benefits, criterion_weights(benefits, weights))
 
 
-def criterion_weights(gains: Array, weights: Table) -> Array:
+def criterion_weights(benefits: Array, weights: Table) -> Array:
     """Return weights that sum to 1: as given, equal, or derived by entropy or CRITIC."""
-    width = gains.shape[1]
-    scaled = _unit_range(gains)
+    width = benefits.shape[1]
+    scaled = _unit_range(benefits)
     if weights is None:
-        found = np.ones(width)
+        raw = np.ones(width)
     elif not isinstance(weights, str):
-        found = np.asarray(weights, dtype=float)
-        if found.shape != (width,) or not ((found >= 0).all() and 0 < found.sum() < np.inf):
+        raw = np.asarray(weights, dtype=float)
+        if raw.shape != (width,) or not ((raw >= 0).all() and 0 < raw.sum() < np.inf):
             raise InputError(f"weights needs {width} numbers, none negative and not all zero.")
     elif weights == "entropy":
-        shares = _share(scaled, scaled.sum(axis=0))
+        shares = _safe_divide(scaled, scaled.sum(axis=0))
         entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=0)
-        found = (np.log(len(gains)) - entropy) * scaled.any(axis=0)
+        raw = (np.log(len(benefits)) - entropy) * scaled.any(axis=0)
     elif weights == "critic":
-        spread = scaled.std(axis=0)
-        standard = _share(scaled - scaled.mean(axis=0), spread)
-        conflict = 1 - standard.T @ standard / len(gains)
-        found = spread * (conflict.round(12) * (spread > 0)).sum(axis=1)
+        deviations = scaled.std(axis=0)
+        standard = _safe_divide(scaled - scaled.mean(axis=0), deviations)
+        conflict = 1 - standard.T @ standard / len(benefits)
+        raw = deviations * (conflict.round(12) * (deviations > 0)).sum(axis=1)
     else:
         raise InputError(f"weights must be numbers, 'entropy' or 'critic', not {weights!r}.")
-    return found / found.sum() if found.any() else np.full(width, 1 / width)
+    return raw / raw.sum() if raw.any() else np.full(width, 1 / width)
 
 
-def pushes(gains: Array, weights: Array) -> Array:
+def contributions(benefits: Array, weights: Array) -> Array:
     """Return each criterion's weighted distance above (+) or below (−) its average."""
-    average = gains.mean(axis=0)
-    scale = np.maximum(np.abs(average), 0.1 * np.abs(gains).mean(axis=0))
-    distances = _share(gains - average, scale * _varies(gains))
+    average = benefits.mean(axis=0)
+    scale = np.maximum(np.abs(average), 0.1 * np.abs(benefits).mean(axis=0))
+    distances = _safe_divide(benefits - average, scale * _varies(benefits))
     return weights * np.where(np.abs(distances) > 1e-12, distances, 0)
 
 
-def _varies(gains: Array) -> Array:
-    return np.ptp(gains, axis=0) > 1e-12 * np.abs(gains).max(axis=0)
+def _varies(benefits: Array) -> Array:
+    return np.ptp(benefits, axis=0) > 1e-12 * np.abs(benefits).max(axis=0)
 
 
-def _share(part: Array, whole: Array) -> Array:
+def _safe_divide(part: Array, whole: Array) -> Array:
     return np.divide(part, whole, out=np.zeros(part.shape), where=whole > 0)
 
 
-def _unit_range(gains: Array) -> Array:
-    return _share(gains - gains.min(axis=0), np.ptp(gains, axis=0) * _varies(gains))
+def _unit_range(benefits: Array) -> Array:
+    return _safe_divide(
+        benefits - benefits.min(axis=0), np.ptp(benefits, axis=0) * _varies(benefits)
+    )
 
 
-def _edas(gains: Array, weights: Array) -> Array:
-    push = pushes(gains, weights)
-    above = np.maximum(push, 0).sum(axis=1)
-    below = np.maximum(-push, 0).sum(axis=1)
-    return (_share(above, above.max()) - _share(below, below.max()) + 1) / 2
+def _edas(benefits: Array, weights: Array) -> Array:
+    contribution = contributions(benefits, weights)
+    above = np.maximum(contribution, 0).sum(axis=1)
+    below = np.maximum(-contribution, 0).sum(axis=1)
+    return (_safe_divide(above, above.max()) - _safe_divide(below, below.max()) + 1) / 2
 
 
-def _topsis(gains: Array, weights: Array) -> Array:
-    scaled = _unit_range(gains) * weights
+def _topsis(benefits: Array, weights: Array) -> Array:
+    scaled = _unit_range(benefits) * weights
     to_best = np.linalg.norm(scaled.max(axis=0) - scaled, axis=1)
     to_worst = np.linalg.norm(scaled, axis=1)
-    return _share(to_worst, to_best + to_worst)
+    return _safe_divide(to_worst, to_best + to_worst)
 
 
-def _vikor(gains: Array, weights: Array) -> Array:
+def _vikor(benefits: Array, weights: Array) -> Array:
     """Return 1 − Q, with group utility and worst regret counting equally."""
-    regrets = (1 - _unit_range(gains)) * weights * _varies(gains)
-    return 1 - _unit_range(np.column_stack([regrets.sum(axis=1), regrets.max(axis=1)])).mean(axis=1)
+    regrets = (1 - _unit_range(benefits)) * weights * _varies(benefits)
+    group_and_worst = np.column_stack([regrets.sum(axis=1), regrets.max(axis=1)])
+    return 1 - _unit_range(group_and_worst).mean(axis=1)
 
 
-def _borda(gains: Array, weights: Array) -> Array:
-    return ((rankdata(gains, axis=0) - 1) * weights).sum(axis=1) / max(1, len(gains) - 1)
+def _borda(benefits: Array, weights: Array) -> Array:
+    return ((rankdata(benefits, axis=0) - 1) * weights).sum(axis=1) / max(1, len(benefits) - 1)
 
 
-def _weighted_mean(gains: Array, weights: Array) -> Array:
-    return (_unit_range(gains) * weights).sum(axis=1)
+def _weighted_mean(benefits: Array, weights: Array) -> Array:
+    return (_unit_range(benefits) * weights).sum(axis=1)
 
 
 #: Each maps criteria that are all wanted high, and their weights, to scores from 0 to 1.

@@ -39,10 +39,10 @@ def kde_bins(values: Array, counts: Array) -> Array:
         for part in spans(len(values), 2048)
     )
     # A minimum may be flat: it lies between a fall and the next rise.
-    steps = np.diff(density)
-    moves = np.flatnonzero(steps)
-    turns = np.flatnonzero((steps[moves[:-1]] < 0) & (steps[moves[1:]] > 0))
-    cuts = (grid[moves[turns] + 1] + grid[moves[turns + 1]]) / 2
+    slopes = np.diff(density)
+    sloped = np.flatnonzero(slopes)
+    minima = np.flatnonzero((slopes[sloped[:-1]] < 0) & (slopes[sloped[1:]] > 0))
+    cuts = (grid[sloped[minima] + 1] + grid[sloped[minima + 1]]) / 2
     return _without_empty(np.searchsorted(cuts, values))
 
 

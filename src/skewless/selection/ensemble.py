@@ -17,10 +17,10 @@ from skewless.core.nominal import check_mixed, fill_gaps
 from skewless.core.targets import Target, check_target
 from skewless.core.types import Array, Matrix, Seed, Table
 from skewless.metrics.prediction import METRICS
-from skewless.selection.aggregators import AGGREGATORS, criterion_weights, pushes
-from skewless.selection.filters import PAPER_FILTERS, Evidence, name_filters, wanted_low
-from skewless.selection.redundancy import Likeness
-from skewless.selection.relief import usual_sample
+from skewless.selection.aggregators import AGGREGATORS, contributions, criterion_weights
+from skewless.selection.filters import PAPER_FILTERS, FilterScorer, name_filters, wanted_low
+from skewless.selection.redundancy import Similarity
+from skewless.selection.relief import default_sample_size
 from skewless.selection.sizes import count_to_keep, score_sizes, smallest_good_size
 from skewless.selection.tables import class_columns
 
@@ -152,36 +152,40 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
 
     def _rank(self, X: Matrix, nominal: Array, target: Target, picks: int, seed: int) -> None:
         filters = name_filters(self.filters)
-        lines = class_columns(target)
-        evidence = Evidence(X, nominal, lines, self.discretize, self.n_neighbors, seed, self.n_jobs)
-        varied = evidence.levels.codes.sizes > 1
+        targets = class_columns(target)
+        scorer = FilterScorer(
+            X, nominal, targets, self.discretize, self.n_neighbors, seed, self.n_jobs
+        )
+        varied = scorer.levels.codes.sizes > 1
         if not varied.any():
             binned = " once binned" if self.discretize == "kde" else ""
             raise InputError(f"Every feature is constant{binned}, so there is nothing to rank.")
         names = list(filters)
         signs = np.array([-1 if wanted_low(f) else 1 for f in filters.values()])
-        gains = signs * np.column_stack([evidence.score(entry) for entry in filters.values()])
-        weights = criterion_weights(gains[varied], self._weights_in_order(names))
+        benefits = signs * np.column_stack([scorer.score(entry) for entry in filters.values()])
+        weights = criterion_weights(benefits[varied], self._weights_in_order(names))
 
         self.scores_ = np.zeros(len(varied))
-        push = np.zeros(gains.shape)
-        self.scores_[varied] = AGGREGATORS[self.aggregator](gains[varied], weights)
-        push[varied] = pushes(gains[varied], weights)
+        contribution = np.zeros(benefits.shape)
+        self.scores_[varied] = AGGREGATORS[self.aggregator](benefits[varied], weights)
+        contribution[varied] = contributions(benefits[varied], weights)
         order = _best_first(self.scores_, varied)
         if self.redundancy == "chosen":
             column = names.index("redundancy") if "redundancy" in names else None
-            order = self._pick(gains, push, weights, column, evidence.likeness, varied, picks)
+            order = self._pick(
+                benefits, contribution, weights, column, scorer.similarity, varied, picks
+            )
             self.scores_[order] = 1 - np.arange(len(order)) / len(order)
         self.ranks_ = np.argsort(order) + 1
 
         index = getattr(self, "feature_names_in_", [f"x{at}" for at in range(len(varied))])
-        self.filter_scores_ = pd.DataFrame(signs * gains + 0.0, index, names)
-        self.pushes_ = pd.DataFrame(push, index, names)
+        self.filter_scores_ = pd.DataFrame(signs * benefits + 0.0, index, names)
+        self.pushes_ = pd.DataFrame(contribution, index, names)
         self.weights_ = pd.Series(weights, names)
         used = "redundancy" in names or self.redundancy == "chosen"
-        self.sampled_pairs_ = evidence.likeness.sampled_pairs if used else None
-        self.sampled_partners_ = evidence.likeness.sampled_partners if used else None
-        scored = usual_sample(X.shape[0])
+        self.sampled_pairs_ = scorer.similarity.sampled_pairs if used else None
+        self.sampled_partners_ = scorer.similarity.sampled_partners if used else None
+        scored = default_sample_size(X.shape[0])
         self.sampled_rows_ = scored if "relieff" in names and scored < X.shape[0] else None
 
     def _weights_in_order(self, names: list[str]) -> Table:
@@ -193,31 +197,31 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
 
     def _pick(
         self,
-        gains: Array,
-        push: Array,
+        benefits: Array,
+        contribution: Array,
         weights: Array,
         column: int | None,
-        likeness: Likeness,
+        similarity: Similarity,
         varied: Array,
         picks: int,
     ) -> Array:
-        """Order the features one pick at a time, updating `gains` and `push` of those left."""
+        """Order the features one pick at a time, updating the scores of those left."""
         left = varied.copy()
         chosen = list[int]()
         total, most, scores = np.zeros((3, len(varied)))
         while left.any():
-            scores[left] = AGGREGATORS[self.aggregator](gains[left], weights)
-            push[left] = pushes(gains[left], weights)
+            scores[left] = AGGREGATORS[self.aggregator](benefits[left], weights)
+            contribution[left] = contributions(benefits[left], weights)
             scores -= 2 * (most >= NEAR_COPY)
             if len(chosen) == picks:
                 break
             chosen.append(int(np.where(left, scores.round(12), -np.inf).argmax()))
             left[chosen[-1]] = False
-            alike = likeness.of(np.array(chosen[-1:]))[0]
-            total = total + alike
-            most = np.maximum(most, alike)
+            similarities = similarity.of(np.array(chosen[-1:]))[0]
+            total = total + similarities
+            most = np.maximum(most, similarities)
             if column is not None:
-                gains[left, column] = -total[left] / len(chosen)
+                benefits[left, column] = -total[left] / len(chosen)
         rest = _best_first(scores, left)
         return np.append(chosen, rest[~np.isin(rest, chosen)])
 

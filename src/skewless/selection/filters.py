@@ -17,7 +17,7 @@ from skewless.core.threads import map_threads
 from skewless.core.types import Array, Matrix
 from skewless.selection.bins import kde_bins, quantile_bins
 from skewless.selection.levels import Codes, Levels
-from skewless.selection.redundancy import Likeness
+from skewless.selection.redundancy import Similarity
 from skewless.selection.relief import draw_rows, relief_scores
 from skewless.selection.tables import Dependence, dependence, tau_with_classes, tau_with_labels
 
@@ -54,7 +54,8 @@ def name_filters(filters: Sequence[Any]) -> dict[str, str | Filter]:
             check_choice("wanted", entry.wanted, ("high", "low"))
             name = entry.name or getattr(entry.score_func, "__name__", f"filter_{len(named)}")
         else:
-            check_choice("A filter", name := entry, FILTER_NAMES)
+            check_choice("A filter", entry, FILTER_NAMES)
+            name = entry
         if name in named:
             raise InputError(f"Two filters are named {name!r}; use Filter(..., name=...).")
         named[name] = entry
@@ -69,12 +70,12 @@ def wanted_low(entry: str | Filter) -> bool:
 
 
 @dataclass
-class Evidence:
+class FilterScorer:
     """One table, with the work that its filters share done once and only if needed."""
 
     X: Matrix
     nominal: Array
-    lines: Array
+    targets: Array
     discretize: str
     n_neighbors: int
     seed: int
@@ -94,21 +95,21 @@ class Evidence:
         return self.levels.binned(quantile_bins, self.nominal).codes
 
     @cached_property
-    def likeness(self) -> Likeness:
-        """How alike the columns are."""
-        return Likeness(self.levels, self.bins, self.nominal, self.seed, self.n_jobs)
+    def similarity(self) -> Similarity:
+        """The similarity of the columns to each other."""
+        return Similarity(self.levels, self.bins, self.nominal, self.seed, self.n_jobs)
 
     @cached_property
     def _dependence(self) -> Dependence:
         bins = self.bins
-        return Dependence(*self._over_labels(lambda line: np.array(dependence(bins, line))))
+        return Dependence(*self._over_labels(lambda classes: np.array(dependence(bins, classes))))
 
     def _over_labels(self, measure: Callable[[Array], Array]) -> Array:
         def total(part: Array) -> Array:
             return sum(map(measure, part[1:]), measure(part[0]))
 
-        parts = np.array_split(self.lines, min(len(self.lines), 16))
-        return np.sum(map_threads(total, parts, self.n_jobs), axis=0) / len(self.lines)
+        parts = np.array_split(self.targets, min(len(self.targets), 16))
+        return np.sum(map_threads(total, parts, self.n_jobs), axis=0) / len(self.targets)
 
     def score(self, entry: str | Filter) -> Array:
         """Return one filter's score for every column."""
@@ -117,17 +118,17 @@ class Evidence:
                 return self._apply(entry, self.X)
             case "relevance":
                 codes = self.levels.codes
-                if len(self.lines) > 1 and self.lines.min() == 0:
-                    taus = tau_with_labels(codes, self.lines, self.n_jobs)
+                if len(self.targets) > 1 and self.targets.min() == 0:
+                    taus = tau_with_labels(codes, self.targets, self.n_jobs)
                 else:
-                    taus = self._over_labels(lambda line: tau_with_classes(codes, line))
+                    taus = self._over_labels(lambda classes: tau_with_classes(codes, classes))
                 return (
                     np.where(self.nominal, self._dependence.cramers_v, taus)
                     if self.nominal.any()
                     else taus
                 )
             case "redundancy":
-                return self.likeness.mean()
+                return self.similarity.mean()
             case "symmetric_uncertainty":
                 return self._dependence.symmetric_uncertainty
             case "mutual_information":
@@ -135,7 +136,7 @@ class Evidence:
             case "relieff":
                 rows = draw_rows(self.X.shape[0], "auto", self.seed)
                 return relief_scores(
-                    self.X, self.nominal, self.lines, rows, self.n_neighbors, self.n_jobs
+                    self.X, self.nominal, self.targets, rows, self.n_neighbors, self.n_jobs
                 )
             case "anova_f":
                 return self._apply(Filter(f_classif), self.X)
@@ -148,25 +149,31 @@ class Evidence:
         sources = np.arange(X.shape[1])
         sign = -1 if wanted_low(entry) else 1
         if self.nominal.any():
-            encoder = OneHotEncoder(max_categories=100).fit(nominal := to_dense(X[:, self.nominal]))
+            nominal = to_dense(X[:, self.nominal])
+            encoder = OneHotEncoder(max_categories=100).fit(nominal)
             sizes = [min(len(levels), 100) for levels in encoder.categories_]
             sources = np.append(sources[~self.nominal], np.repeat(sources[self.nominal], sizes))
             both = sparse.hstack([X[:, ~self.nominal], encoder.transform(nominal)], format="csr")
             X = both if sparse.issparse(X) else both.toarray()
 
         best = np.zeros(len(self.nominal))
-        for line in self.lines:
-            known = line >= 0
+        for classes in self.targets:
+            known = classes >= 0
             with warnings.catch_warnings(action="ignore"):  # of constant columns, which rank last
-                found = entry.score_func(X if known.all() else X[known], line[known])
-            gains = sign * np.asarray(found[0] if isinstance(found, tuple) else found, dtype=float)
-            if gains.shape != sources.shape:
-                raise InputError(f"A filter gave {gains.size} scores for {len(sources)} columns.")
+                scores = entry.score_func(X if known.all() else X[known], classes[known])
+            benefits = sign * np.asarray(
+                scores[0] if isinstance(scores, tuple) else scores, dtype=float
+            )
+            if benefits.shape != sources.shape:
+                raise InputError(
+                    f"A filter gave {benefits.size} scores for {len(sources)} columns."
+                )
             # An undefined score counts as the worst, and an infinite one as well beyond the rest.
-            finite = gains[np.isfinite(gains)]
-            low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)
-            gains = np.nan_to_num(gains, nan=low, neginf=low, posinf=high + abs(high) + 1)
+            finite = benefits[np.isfinite(benefits)]
+            low = finite.min() if len(finite) else 0
+            high = finite.max() if len(finite) else 0
+            benefits = np.nan_to_num(benefits, nan=low, neginf=low, posinf=high + abs(high) + 1)
             of_label = np.full(len(best), -np.inf)
-            np.maximum.at(of_label, sources, gains)
+            np.maximum.at(of_label, sources, benefits)
             best += of_label
-        return sign * best / len(self.lines)
+        return sign * best / len(self.targets)

@@ -12,7 +12,7 @@ from skewless.core.kernels import kernel
 from skewless.core.nominal import check_mixed, fill_gaps
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Table
-from skewless.selection.levels import Codes, Levels, spread
+from skewless.selection.levels import Codes, Levels, dense_codes
 
 #: Columns whose τ with all others is one task.
 BLOCK = 16
@@ -48,7 +48,8 @@ class TableTaus:
     """Exact τ from contingency tables, which is quickest for few-valued or sparse columns."""
 
     def __init__(self, levels: Levels) -> None:
-        self._table = table = levels.codes
+        table = levels.codes
+        self._table = table
         self._offsets = np.cumsum([0, *table.sizes])
         slots = table.codes + np.repeat(self._offsets[:-1], np.diff(table.starts))
         order = np.argsort(table.rows, kind="stable")
@@ -104,7 +105,8 @@ def kendall_matrix(X: Table, *, n_jobs: int | None = None) -> Table:
         by_column = values.tocsc() if sparse.issparse(values) else values
         for a, b in combinations_with_replacement(range(width), 2):
             if one_by_one[a] or one_by_one[b]:
-                taus[a, b] = taus[b, a] = _tau_of_known(to_dense(by_column[:, [a, b]]))
+                taus[a, b] = _tau_of_known(to_dense(by_column[:, [a, b]]))
+                taus[b, a] = taus[a, b]
     return pd.DataFrame(taus, X.columns, X.columns) if isinstance(X, pd.DataFrame) else taus
 
 
@@ -142,9 +144,10 @@ def _all_taus(levels: Levels, n_jobs: int | None) -> Array:
 @kernel
 def _pack_signs(table: Codes, start: int, stop: int, ends: Array, bits: Array) -> None:
     for column in range(start, stop):
-        levels = spread(table, column)
+        levels = dense_codes(table, column)
         for word in range(bits.shape[2]):
-            differ = larger = np.uint64(0)
+            differ = np.uint64(0)
+            larger = np.uint64(0)
             for pair in range(np.uint64(64 * word), np.uint64(64 * word + 64)):
                 first = levels[ends[0, pair]]
                 second = levels[ends[1, pair]]
@@ -190,7 +193,9 @@ def _table_balances(
         rows = table.rows[entries]
         codes = table.codes[entries]
         # Walk up the column's levels, holding the rows at this level, below it and off the base.
-        here, below, off_base = np.zeros((3, len(counts)), np.int64)
+        here = np.zeros(len(counts), np.int64)
+        below = np.zeros_like(here)
+        off_base = np.zeros_like(here)
         _tally(rows, slots, row_starts, off_base)
         for level in range(table.sizes[a]):
             if level == table.base[a]:
@@ -208,12 +213,14 @@ def _table_balances(
                 for slot in range(start, stop):
                     rest -= here[slot]
                 here[base] = rest
-                balance = lower_here = lower_below = 0
+                balance = 0
+                lower_here = 0
+                lower_below = 0
                 for slot in range(start, stop):
                     balance += here[slot] * lower_below - below[slot] * lower_here
-                    lower_here = lower_here + here[slot]
-                    lower_below = lower_below + below[slot]
-                    below[slot] = below[slot] + here[slot]
+                    lower_here += here[slot]
+                    lower_below += below[slot]
+                    below[slot] += here[slot]
                     here[slot] = 0
                 balances[place, b] += balance
     return balances

@@ -138,7 +138,7 @@ def _merge(
 
 
 @kernel
-def spread(table: Codes, column: int) -> Array:
+def dense_codes(table: Codes, column: int) -> Array:
     """Return one column's level in every row."""
     levels = np.full(table.n_rows, table.base[column], np.int32)
     for entry in range(table.starts[column], table.starts[column + 1]):

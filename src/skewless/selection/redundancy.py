@@ -1,4 +1,4 @@
-"""How alike columns are, within a budget of work and without a columns × columns matrix."""
+"""The similarity of columns, within a budget of work and without a columns × columns matrix."""
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from skewless.selection.kendall import (
     sign_work,
     table_work,
 )
-from skewless.selection.levels import Codes, Levels, spread
+from skewless.selection.levels import Codes, Levels, dense_codes
 from skewless.selection.tables import dependence
 
 #: Popcounts that exact redundancy may take: a few seconds.
@@ -26,7 +26,7 @@ MOST_PAIRS = 1_000_000
 FEWEST_PARTNERS = 256
 
 
-class Likeness:
+class Similarity:
     """|τ-b| between columns, or Cramér's V on bins where one of the two is nominal.
 
     Attributes
@@ -53,42 +53,45 @@ class Likeness:
             self._taus = TableTaus(levels)
         else:
             if sign_work(table, pairs) > EXACT_WORK or pairs > min(SIGNS_HELD // width, 2**22):
-                afforded = int(
+                affordable = int(
                     np.clip(SAMPLED_WORK / sign_work(table, 1), FEWEST_PAIRS, MOST_PAIRS)
                 )
-                afforded = min(afforded, 10 * SIGNS_HELD // width)
-                if afforded < pairs:
-                    pairs = self.sampled_pairs = afforded
+                affordable = min(affordable, 10 * SIGNS_HELD // width)
+                if affordable < pairs:
+                    pairs = affordable
+                    self.sampled_pairs = affordable
             work = sign_work(table, pairs)
             self._taus = SignTaus(table, slice(0, pairs), random.permutation(table.n_rows), n_jobs)
 
         self._partners = np.flatnonzero(self._varied)
         self.sampled_partners: int | None = None
-        afforded = max(FEWEST_PARTNERS, int(width * EXACT_WORK / max(work, 1)))
-        if afforded < len(self._partners):
-            self.sampled_partners = afforded
-            self._partners = random.choice(self._partners, afforded, replace=False)
+        affordable = max(FEWEST_PARTNERS, int(width * EXACT_WORK / max(work, 1)))
+        if affordable < len(self._partners):
+            self.sampled_partners = affordable
+            self._partners = random.choice(self._partners, affordable, replace=False)
 
     def of(self, columns: Array) -> Array:
-        """Return the likeness of some columns to all columns, from 0 to 1."""
+        """Return the similarity of some columns to all columns, from 0 to 1."""
         untied = np.maximum(self._taus.untied, 1)
-        alike = np.abs(self._taus.balances(columns)) / np.sqrt(np.outer(untied[columns], untied))
+        similarities = np.abs(self._taus.balances(columns)) / np.sqrt(
+            np.outer(untied[columns], untied)
+        )
         for place, column in enumerate(columns if self._nominal.any() else ()):
             unordered = self._nominal | self._nominal[column]
-            by_table = dependence(self._bins, spread(self._bins, column)).cramers_v
-            alike[place, unordered] = by_table[unordered]
-        return alike
+            by_table = dependence(self._bins, dense_codes(self._bins, column)).cramers_v
+            similarities[place, unordered] = by_table[unordered]
+        return similarities
 
     def mean(self) -> Array:
-        """Return each column's mean likeness to the other columns that are not constant."""
+        """Return each column's mean similarity to the other columns that are not constant."""
 
         def total(block: slice) -> Array:
             totals = np.zeros(len(self._varied))
             for part in spans(block.stop - block.start, BLOCK):
                 columns = self._partners[block][part]
-                alike = self.of(columns)
-                alike[np.arange(len(columns)), columns] = 0
-                totals += alike.sum(axis=0)
+                similarities = self.of(columns)
+                similarities[np.arange(len(columns)), columns] = 0
+                totals += similarities.sum(axis=0)
             return totals
 
         blocks = spans(len(self._partners), max(BLOCK, len(self._partners) // 32))

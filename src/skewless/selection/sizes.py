@@ -80,11 +80,11 @@ def score_sizes(
 
 def smallest_good_size(curve: pd.DataFrame, metric: str) -> int:
     """Return the least count whose mean is within one standard error of the best."""
-    gains = (-1 if metric in LOSSES else 1) * curve["mean"]
-    if gains.isna().all():
+    benefits = (-1 if metric in LOSSES else 1) * curve["mean"]
+    if benefits.isna().all():
         raise InputError(f"{metric} is undefined in every fold, so it cannot choose a size.")
-    margin = np.nan_to_num(curve["standard_error"][gains.idxmax()])
-    return int(curve.index[gains >= gains.max() - margin][0])
+    margin = np.nan_to_num(curve["standard_error"][benefits.idxmax()])
+    return int(curve.index[benefits >= benefits.max() - margin][0])
 
 
 def forest_scores(X: Matrix, Y: Array, X_test: Matrix, seed: int) -> Array:

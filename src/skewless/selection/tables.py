@@ -22,17 +22,17 @@ class Dependence(NamedTuple):
 
 
 def class_columns(target: Target) -> Array:
-    """Return a line of class numbers, -1 if unknown, for each label that has several classes."""
+    """Return a row of class numbers, -1 if unknown, for each label that has several classes."""
     if target.codes is not None:
-        lines = np.full((1, len(target.codes)), -1)
+        targets = np.full((1, len(target.codes)), -1)
         seen = target.codes >= 0
-        lines[0, seen] = np.unique(target.codes[seen], return_inverse=True)[1]
-        lines = lines[lines.max(axis=1) > 0]
+        targets[0, seen] = np.unique(target.codes[seen], return_inverse=True)[1]
+        targets = targets[targets.max(axis=1) > 0]
     else:
-        lines = np.nan_to_num(target.matrix[:, has_both_classes(target.matrix)], nan=-1).T
-    if len(lines) == 0:
+        targets = np.nan_to_num(target.matrix[:, has_both_classes(target.matrix)], nan=-1).T
+    if len(targets) == 0:
         raise InputError("y has only one class in every label, so there is nothing to rank by.")
-    return np.ascontiguousarray(lines, dtype=np.int32)
+    return np.ascontiguousarray(targets, dtype=np.int32)
 
 
 def dependence(table: Codes, classes: Array) -> Dependence:
@@ -45,10 +45,10 @@ def tau_with_classes(table: Codes, classes: Array) -> Array:
     return _concordance(table, classes, np.bincount(classes[classes >= 0]))[0]
 
 
-def tau_with_labels(table: Codes, lines: Array, n_jobs: int | None) -> Array:
-    """Return the mean of `tau_with_classes` over lines of 0 and 1, ranking each column once."""
-    positives = as_rows(sparse.csr_matrix(lines.T, dtype=float))
-    totals = lines.sum(axis=1)
+def tau_with_labels(table: Codes, targets: Array, n_jobs: int | None) -> Array:
+    """Return the mean of `tau_with_classes` over targets of 0 and 1, ranking each column once."""
+    positives = as_rows(sparse.csr_matrix(targets.T, dtype=float))
+    totals = targets.sum(axis=1)
     blocks = spans(len(table.sizes), 1 + len(table.sizes) // 32)
     taus = map_threads(
         lambda b: _rank_sums(table, b.start, b.stop, positives, totals), blocks, n_jobs
@@ -62,7 +62,7 @@ def auc_with_classes(table: Codes, classes: Array) -> Array:
 
 
 @kernel
-def _cross(table: Codes, column: int, classes: Array, totals: Array) -> tuple[Array, Array]:
+def _contingency(table: Codes, column: int, classes: Array, totals: Array) -> tuple[Array, Array]:
     """Return the levels × classes counts, and their sums per level."""
     counts = np.zeros((table.sizes[column], len(totals)))
     sums = np.zeros(len(counts))
@@ -83,11 +83,13 @@ def _cross(table: Codes, column: int, classes: Array, totals: Array) -> tuple[Ar
 
 @kernel
 def _dependence(table: Codes, classes: Array, totals: Array) -> Array:
-    found = np.zeros((3, len(table.sizes)))
+    measures = np.zeros((3, len(table.sizes)))
     n = totals.sum()
     for column in range(len(table.sizes)):
-        counts, sums = _cross(table, column, classes, totals)
-        information = entropies = phi = 0.0
+        counts, sums = _contingency(table, column, classes, totals)
+        information = 0.0
+        entropies = 0.0
+        phi = 0.0
         for level in range(len(sums)):
             for group in range(len(totals)):
                 if counts[level, group] > 0:
@@ -98,15 +100,15 @@ def _dependence(table: Codes, classes: Array, totals: Array) -> Array:
                     phi += share * (lift - 1)
         freedom = min(int(np.count_nonzero(sums)), len(totals)) - 1
         if freedom > 0:
-            found[0, column] = max(information, 0)
-            found[1, column] = 2 * max(information, 0) / entropies
-            found[2, column] = np.sqrt(max(phi, 0) / freedom)
-    return found
+            measures[0, column] = max(information, 0)
+            measures[1, column] = 2 * max(information, 0) / entropies
+            measures[2, column] = np.sqrt(max(phi, 0) / freedom)
+    return measures
 
 
 @kernel
 def _rank_sums(table: Codes, start: int, stop: int, positives: Rows, totals: Array) -> Array:
-    found = np.zeros(stop - start)
+    measures = np.zeros(stop - start)
     n = table.n_rows
     for column in range(start, stop):
         first = table.starts[column]
@@ -126,26 +128,28 @@ def _rank_sums(table: Codes, start: int, stop: int, positives: Rows, totals: Arr
             for place in range(positives.starts[row], positives.starts[row + 1]):
                 balances[positives.columns[place]] += gain
         if untied > 0:
-            found[column - start] = np.mean(
+            measures[column - start] = np.mean(
                 np.abs(balances) / np.sqrt(untied * totals * (n - totals))
             )
-    return found
+    return measures
 
 
 @kernel
 def _concordance(table: Codes, classes: Array, totals: Array) -> Array:
     """Return |τ-b| and |Somers' D|."""
-    found = np.zeros((2, len(table.sizes)))
+    measures = np.zeros((2, len(table.sizes)))
     n = totals.sum()
     for column in range(len(table.sizes)):
-        counts, sums = _cross(table, column, classes, totals)
+        counts, sums = _contingency(table, column, classes, totals)
         for group, total in enumerate(totals):
-            below = balance = untied = 0.0
+            below = 0.0
+            balance = 0.0
+            untied = 0.0
             for level in range(len(sums)):
                 balance += counts[level, group] * (2 * below + sums[level] - n)
                 untied += sums[level] * below
                 below += sums[level]
             if untied > 0:
-                found[0, column] += abs(balance) / np.sqrt(untied * total * (n - total))
-                found[1, column] += abs(balance) / (total * (n - total))
-    return found / len(totals)
+                measures[0, column] += abs(balance) / np.sqrt(untied * total * (n - total))
+                measures[1, column] += abs(balance) / (total * (n - total))
+    return measures / len(totals)

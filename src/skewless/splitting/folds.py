@@ -78,8 +78,8 @@ def inner_folds(
     Y: Array, most: int, groups: Table, random_state: Seed
 ) -> list[tuple[Array, Array]]:
     """Return up to `most` folds for tuning: fewer if there are too few rows or groups."""
-    units = len(Y) if groups is None else len(set(np.asarray(groups).tolist()))
-    if units < 2:
+    n_groups = len(Y) if groups is None else len(set(np.asarray(groups).tolist()))
+    if n_groups < 2:
         raise InputError("Tuning needs rows to hold out, but there is one sample or one group.")
-    splitter = MultilabelStratifiedKFold(min(most, units), random_state=random_state)
+    splitter = MultilabelStratifiedKFold(min(most, n_groups), random_state=random_state)
     return list(splitter.split(Y, Y, groups))

@@ -86,19 +86,19 @@ def rank_methods(
             records.append([*names, *counts, *p, verdict(balance, p[1])])
 
     ranks = gains.dropna().rank(axis=1, ascending=False)
-    (count, width) = ranks.shape
+    count, width = ranks.shape
     friedman = (math.nan, math.nan)
-    gap = math.nan
+    critical_difference = math.nan
     if count > 1 and width > 2:
         untied = ranks.nunique(axis=1).max() > 1
         friedman = stats.friedmanchisquare(*ranks.T.to_numpy()) if untied else (0, 1)
     if count > 1 and width > 1:
-        spread = stats.studentized_range.ppf(1 - LEVEL, width, np.inf) / math.sqrt(2)
-        gap = float(spread * math.sqrt(width * (width + 1) / (6 * count)))
+        quantile = stats.studentized_range.ppf(1 - LEVEL, width, np.inf) / math.sqrt(2)
+        critical_difference = float(quantile * math.sqrt(width * (width + 1) / (6 * count)))
     statistic, p_value = map(float, friedman)
     mean_ranks = ranks.mean().sort_values(kind="stable")
     table = pd.DataFrame(records, columns=_PAIR_COLUMNS)
-    return Ranking(table, mean_ranks, count, statistic, p_value, gap, correction)
+    return Ranking(table, mean_ranks, count, statistic, p_value, critical_difference, correction)
 
 
 def holm(p_values: Array) -> Array:

@@ -40,6 +40,6 @@ def make_sample(rows: int = 1200, random_state: int | None = 0) -> pd.DataFrame:
             "load": (0.6 + 0.1 * load).round(2),
             "humidity": (50 + 9 * damp).round(1),
             "remark": remarks,
-            "faults": ["|".join(found) for found in faults],
+            "faults": ["|".join(names) for names in faults],
         }
     )

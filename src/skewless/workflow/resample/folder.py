@@ -51,7 +51,7 @@ def resample_folder(
     Parameters
     ----------
     scheduler : Dask Client or address, optional
-        The cluster on which the parts meet. Its workers must see both folders.
+        The cluster that compares the parts. Its workers must see both folders.
     **reading
         The arguments of `read`.
     """
@@ -64,12 +64,14 @@ def resample_folder(
         raise InputError(f"Only NaNUML works part by part; write one file to use {method}.")
     labels = _labels(parts, reading)
     if label and labels.origin.label_style == "class":
-        labels = labels.with_labels([label := find_label(label, labels.label_names)])
+        label = find_label(label, labels.label_names)
+        labels = labels.with_labels([label])
     reading["label_style"] = labels.origin.label_style
     first = read(parts[0].read(), **reading)
     schema = Schema.of(first, first.learnt_columns)
     spelling = Spelling(**first.origin.spelling)
-    if text := [name for name, kind in schema.kinds.items() if kind in ("text", "ngrams")]:
+    text = [name for name, kind in schema.kinds.items() if kind in ("text", "ngrams")]
+    if text:
         raise InputError(
             f"Text cannot be encoded part by part; leave out {listed(text)} with --drop."
         )
@@ -91,10 +93,10 @@ def resample_folder(
         if label:
             mask = mask[:, [names.index(find_label(label, names))]]
         added = [f"keep_{name}" for name in names if mask.shape[1] > 1]
-        own = np.split(mask, np.cumsum([part.rows for part in parts])[:-1])
+        masks = np.split(mask, np.cumsum([part.rows for part in parts])[:-1])
         target = (draft, added)
         written = sum(
-            run_jobs(_write_kept, [(target, job) for job in zip(parts, own, strict=True)])
+            run_jobs(_write_kept, [(target, job) for job in zip(parts, masks, strict=True)])
         )
     return len(mask), written, added
 
@@ -114,19 +116,21 @@ def _summarise(shared: tuple[Schema, Spelling], part: Part) -> dict[tuple[str, .
     table = schema.features(schema.load(part.read(), spelling), spelling)
     numbers = [name for name, kind in schema.kinds.items() if kind == "number"]
     keys = [("number", *numbers)] * bool(numbers)
-    found: dict[tuple[str, ...], Any] = {}
+    summary: dict[tuple[str, ...], Any] = {}
     for key in keys + [(kind, name) for name, kind in schema.kinds.items() if kind != "number"]:
-        if issubclass(encoder := ENCODERS[key[0]], NumberEncoder):
+        encoder = ENCODERS[key[0]]
+        if issubclass(encoder, NumberEncoder):
             values = pd.DataFrame(encoder.values(table, list(key[1:])))
-            found[key] = np.array([values.min(), values.max(), values.sum(), values.count()])
+            summary[key] = np.array([values.min(), values.max(), values.sum(), values.count()])
         else:
-            found[key] = Counter(category_keys(table.column(key[1])))
-    return found
+            summary[key] = Counter(category_keys(table.column(key[1])))
+    return summary
 
 
 def _merge(key: tuple[str, ...], summaries: list[Any]) -> ColumnEncoder:
     kind, *columns = key
-    if not issubclass(encoder := ENCODERS[kind], NumberEncoder):
+    encoder = ENCODERS[kind]
+    if not issubclass(encoder, NumberEncoder):
         commonest = sum(summaries, Counter[str]()).most_common(MOST_CATEGORIES)
         return CategoryEncoder(columns, sorted(name for name, _ in commonest))
     lows, highs, sums, counts = np.stack(summaries, axis=1)
@@ -143,10 +147,12 @@ def _encode(shared: tuple[Schema, Spelling, TableEncoder], part: Part) -> Array:
 
 
 def _write_kept(shared: tuple[Path, list[str]], job: tuple[Part, Array]) -> int:
-    (draft, added) = shared
-    (part, mask) = job
+    draft, added = shared
+    part, mask = job
     table = parquet.ParquetFile(part.path).read()
     for name, marks in zip(added, mask.T, strict=False):
         table = table.append_column(name, pa.array(marks.astype(np.int8)))
-    write_part(table := table if added else table.filter(mask[:, 0]), draft, part)
+    if not added:
+        table = table.filter(mask[:, 0])
+    write_part(table, draft, part)
     return table.num_rows

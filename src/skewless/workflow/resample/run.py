@@ -133,9 +133,11 @@ def _one_table(data: Dataset, sampler: TableSampler) -> Dataset:
         if at < len(numbers):
             shifted[numbers[at]] = _shifted(result.features.column(numbers[at]), move * span[at])
         else:
-            own = codes[at - len(numbers)].ravel()
-            holders = np.unique(own, return_index=True)[1][(own[rows] + move).astype(int)]
-            donors[categories[at - len(numbers)]] = np.where(move, holders, rows)
+            column_codes = codes[at - len(numbers)].ravel()
+            first_rows = np.unique(column_codes, return_index=True)[1][
+                (column_codes[rows] + move).astype(int)
+            ]
+            donors[categories[at - len(numbers)]] = np.where(move, first_rows, rows)
     result.features, result.table = (
         _with(new, shifted | {name: old.column(name).iloc[at] for name, at in donors.items()})
         for old, new in ((data.features, result.features), (data.table, result.table))

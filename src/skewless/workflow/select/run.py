@@ -70,7 +70,7 @@ class Selection(Reportable):
     def to_dict(self) -> dict[str, Any]:
         """Return everything but the table as strict JSON values."""
         sizes = self.selector.size_scores_
-        steady = self.stability
+        measured = self.stability
         return json_values(
             {
                 "dataset": self.data.name,
@@ -78,7 +78,7 @@ class Selection(Reportable):
                 "features": self.ranking,
                 "weights": self.selector.weights_.to_dict(),
                 "sizes": None if sizes is None else sizes.reset_index(),
-                "stability": steady and dict(zip(steady._fields[:-1], steady, strict=False)),
+                "stability": measured and dict(zip(measured._fields[:-1], measured, strict=False)),
                 "notes": self.notes,
             }
         )
@@ -111,30 +111,36 @@ def select(
     check_learnable(data)
     selector = selector or EnsembleSelector(random_state=random_state, n_jobs=n_jobs)
     progress(0, 1 + resamples, "Ranking columns")
-    found = rank_columns(data, selector, parse_size(keep))
-    fitted = found.selector
-    ranks = np.arange(1, len(found.columns) + 1)
-    scores, pushes = (f.iloc[found.features] for f in (fitted.filter_scores_, fitted.pushes_))
+    ranked_columns = rank_columns(data, selector, parse_size(keep))
+    fitted = ranked_columns.selector
+    ranks = np.arange(1, len(ranked_columns.columns) + 1)
+    scores, pushes = (
+        f.iloc[ranked_columns.features] for f in (fitted.filter_scores_, fitted.pushes_)
+    )
     ranking = pd.DataFrame(
-        {"rank": ranks, "name": found.columns, "kept": ranks <= found.kept}
-        | {"score": fitted.scores_[found.features]}
+        {"rank": ranks, "name": ranked_columns.columns, "kept": ranks <= ranked_columns.kept}
+        | {"score": fitted.scores_[ranked_columns.features]}
         | {name: column.to_numpy() for name, column in scores.items()}
         | {f"{name}_push": column.to_numpy() for name, column in pushes.items()}
         | {"reason": [_reason(list(pushes.columns), row) for row in pushes.to_numpy()]}
     )
 
-    steady = None
+    measured = None
     halves = list[tuple[np.ndarray, list[str]]]()
     if resamples:
         for rows in random_halves(data.target().matrix, resamples, data.groups, random_state):
             progress(1 + len(halves), 1 + resamples, "Resampling")
-            halves.append((rows, rank_columns(data.take(rows), selector, found.kept).columns))
-        steady = stability([ranking["name"].isin(ranked[: found.kept]) for _, ranked in halves])
-        ranking["frequency"] = steady.frequency
+            halves.append(
+                (rows, rank_columns(data.take(rows), selector, ranked_columns.kept).columns)
+            )
+        measured = stability(
+            [ranking["name"].isin(ranked[: ranked_columns.kept]) for _, ranked in halves]
+        )
+        ranking["frequency"] = measured.frequency
 
-    dropped = set(found.columns[found.kept :])
+    dropped = set(ranked_columns.columns[ranked_columns.kept :])
     smaller = data.with_features([name for name in data.feature_names if name not in dropped])
-    return Selection(smaller, ranking, fitted, steady, _notes(fitted), data, halves, call)
+    return Selection(smaller, ranking, fitted, measured, _notes(fitted), data, halves, call)
 
 
 def _reason(filters: list[str], pushes: np.ndarray) -> str:

@@ -29,20 +29,20 @@ def size_curve(
     Y = Y[:, np.argsort(-(Y == 1).sum(axis=0), kind="stable")[:LABELS]]
 
     def score(half: tuple[Array, list[str]]) -> list[float]:
-        (own, ranked) = half
+        (ranking_rows, ranked) = half
         random = np.random.default_rng(0)
-        sides = own, np.delete(np.arange(len(Y)), own)
+        sides = ranking_rows, np.delete(np.arange(len(Y)), ranking_rows)
         train, test = (random.permutation(rows)[:ROWS] for rows in sides)
         if np.isnan(Y[test]).all():
             return [np.nan] * len(counts)
         encoding = TableEncoder.fit(data.take(train))
         X, X_test = (encoding.transform(data.features.take(rows)) for rows in (train, test))
         ranks = pd.Index(ranked).get_indexer(encoding.sources())
-        found = []
+        by_size = []
         for used in (np.flatnonzero(ranks < max(count, ranks.min() + 1)) for count in counts):
             scores = forest_scores(X[:, used], Y[train], X_test[:, used], 0)
-            found.append(measure(Y[test], scores > 0.5, scores, [""] * Y.shape[1])[metric])
-        return found
+            by_size.append(measure(Y[test], scores > 0.5, scores, [""] * Y.shape[1])[metric])
+        return by_size
 
     scores = pd.DataFrame(map_threads(score, halves[:HALVES], None))
     return pd.DataFrame(

@@ -1,4 +1,4 @@
-"""Rows in blocks on a Dask cluster. Blocks meet on the workers, and only lists come back."""
+"""Rows in blocks on a Dask cluster. Workers compare the blocks, and only lists come back."""
 
 import hashlib
 from collections.abc import Callable
@@ -24,42 +24,45 @@ from skewless.neighbors.nearest import Lists
 from skewless.neighbors.points import CLOSER, Points, distances_from, rescale
 
 
-class _Survey(NamedTuple):
+class _BlockSummary(NamedTuple):
     """What comes back of a block at first: a digest of each row, and which rows are all zero."""
 
     digests: Array
-    blank: Array
+    is_zero: Array
     largest: float
 
 
-class SpreadRows:
+class DistributedRows:
     """The distinct rows of a Dask array or frame, as the exact search asks for them."""
 
-    def __init__(self, blocks: list[Any], sizes: list[int], reach: float) -> None:
+    def __init__(self, blocks: list[Any], sizes: list[int], max_distance: float) -> None:
         self._blocks = blocks
         self._starts = np.cumsum([0, *sizes])
-        self.reach = reach
+        self.max_distance = max_distance
 
     @classmethod
     def of(cls, X: Table, metric: str) -> tuple[Self, Array, Array]:
         """Return the rows to search, each row's set of copies, and which sets those rows are."""
-        blocks = [delayed(_numbers)(block) for block in row_blocks(X)]
-        surveys = compute(*map(delayed(_survey), blocks))
-        digests, blank = (np.concatenate([s[at] for s in surveys]) for at in range(2))
+        blocks = [delayed(_as_array)(block) for block in row_blocks(X)]
+        summaries = compute(*map(delayed(_summarise), blocks))
+        digests = np.concatenate([summary.digests for summary in summaries])
+        is_zero = np.concatenate([summary.is_zero for summary in summaries])
         if len(digests) == 0:
             raise InputError("X has no rows.")
         firsts, sets = find_copies(digests)
-        searched = np.flatnonzero(~blank[firsts]) if metric == "cosine" else np.arange(len(firsts))
-        starts = np.cumsum([0, *(len(s.blank) for s in surveys)])
-        largest = max(s.largest for s in surveys)
-        own = np.split(firsts[searched], np.searchsorted(firsts[searched], starts[1:-1]))
+        searched = (
+            np.flatnonzero(~is_zero[firsts]) if metric == "cosine" else np.arange(len(firsts))
+        )
+        starts = np.cumsum([0, *(len(s.is_zero) for s in summaries)])
+        largest = max(s.largest for s in summaries)
+        local = np.split(firsts[searched], np.searchsorted(firsts[searched], starts[1:-1]))
         scaled = [
             delayed(_scaled)(block, rows - start, metric, largest)
-            for block, rows, start in zip(blocks, own, starts, strict=False)
+            for block, rows, start in zip(blocks, local, starts, strict=False)
             if len(rows)
         ]
-        reach = rescale(np.ones((1, 1)), metric)[1]
-        return cls(scaled, [len(rows) for rows in own if len(rows)], reach), sets, searched
+        max_distance = rescale(np.ones((1, 1)), metric)[1]
+        return cls(scaled, [len(rows) for rows in local if len(rows)], max_distance), sets, searched
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -74,7 +77,9 @@ class SpreadRows:
         return self._distances(self._rows(np.array([row])))
 
     def _distances(self, point: Any) -> Array:
-        return np.concatenate(compute(*(delayed(_apart)(point, block) for block in self._blocks)))
+        return np.concatenate(
+            compute(*(delayed(_distances_from_point)(point, block) for block in self._blocks))
+        )
 
     def _parts(self, rows: Array) -> list[tuple[Any, slice]]:
         """Return, for rising row numbers, each block's share and where it stands among them."""
@@ -86,11 +91,11 @@ class SpreadRows:
         distinct, places = np.unique(rows, return_inverse=True)
         return delayed(np.vstack)([part for part, _ in self._parts(distinct)])[places]
 
-    def ranks(self, sources: Array, apart: Array) -> Array:
+    def ranks(self, sources: Array, distances: Array) -> Array:
         """Return the rank that a row at each distance has, as seen from each source."""
         points = self._rows(sources)
-        limits = CLOSER * apart
-        counts = compute(*(delayed(_closer)(points, limits, block) for block in self._blocks))
+        limits = CLOSER * distances
+        counts = compute(*(delayed(_count_closer)(points, limits, block) for block in self._blocks))
         return 1 + np.sum(counts, axis=0) - (limits > 0)
 
     def nearest(self, k: int) -> Lists:
@@ -99,77 +104,86 @@ class SpreadRows:
         for at, block in enumerate(self._blocks):
             lists = None
             for other in np.roll(np.arange(len(self._blocks)), -at):
-                met = None if other == at else self._blocks[other]
-                lists = delayed(_meet)(block, met, int(self._starts[other]), lists, k)
+                other_block = None if other == at else self._blocks[other]
+                lists = delayed(_merge_block)(
+                    block, other_block, int(self._starts[other]), lists, k
+                )
             finished.append(lists)
-        apart, found = map(np.vstack, zip(*compute(*finished), strict=True))
-        return Lists.of(apart, found, k, self.reach)
+        distances, neighbors = map(np.vstack, zip(*compute(*finished), strict=True))
+        return Lists.of(distances, neighbors, k, self.max_distance)
 
-    def ties(self, rows: Array, radii: Array) -> "_SpreadTies":
+    def ties(self, rows: Array, radii: Array) -> "_DistributedTies":
         """Return the pairs of these rows that are within both their radii."""
-        parts = [(part, rows[own], radii[own]) for part, own in self._parts(rows)]
+        parts = [(part, rows[local], radii[local]) for part, local in self._parts(rows)]
         pairs = combinations_with_replacement(parts, 2)
-        return _SpreadTies(
-            [delayed(_tied)(self.reach, *([a] if a is b else [a, b])) for a, b in pairs]
+        return _DistributedTies(
+            [
+                delayed(_tied_pairs)(self.max_distance, *([a] if a is b else [a, b]))
+                for a, b in pairs
+            ]
         )
 
 
 @dataclass(frozen=True)
-class _SpreadTies:
-    meetings: list[Any]
+class _DistributedTies:
+    tasks: list[Any]
 
     def visit(self, visit: Callable[[Pairs, Array], None], n_jobs: int | None) -> None:
-        for first, second, apart in compute(*self.meetings):
-            visit(Pairs(first, second), apart)
+        for first, second, distances in compute(*self.tasks):
+            visit(Pairs(first, second), distances)
 
 
-def _numbers(block: Table) -> Array:
+def _as_array(block: Table) -> Array:
     checked = check_array(block, accept_sparse=True, dtype=np.float64, ensure_min_samples=0)
     return np.ascontiguousarray(to_dense(checked)) + 0.0  # adding zero turns -0.0 into 0.0
 
 
-def _survey(X: Array) -> _Survey:
+def _summarise(X: Array) -> _BlockSummary:
     digests = b"".join(hashlib.blake2b(row.tobytes(), digest_size=16).digest() for row in X)
-    whole = np.frombuffer(digests, np.uint32).reshape(-1, 4)
-    return _Survey(whole, np.count_nonzero(X, axis=1) == 0, np.abs(X).max(initial=0))
+    words = np.frombuffer(digests, np.uint32).reshape(-1, 4)
+    return _BlockSummary(words, np.count_nonzero(X, axis=1) == 0, np.abs(X).max(initial=0))
 
 
 def _scaled(X: Array, rows: Array, metric: str, largest: float) -> Array:
     return rescale(X[rows], metric, largest)[0]
 
 
-def _meet(X: Array, other: Array | None, start: int, lists: Any, k: int) -> tuple[Array, Array]:
-    """Offer the rows of another block, or of X itself, to the lists of X."""
-    both, n_others = (X, len(X)) if other is None else (np.vstack([other, X]), len(other))
-    apart, found = lists or (np.full((len(X), k), np.inf), np.full((len(X), k), -1, np.int32))
-    apart = apart.copy()  # a task may run twice on the same input
-    found = found.copy()
+def _merge_block(
+    X: Array, other: Array | None, start: int, lists: Any, k: int
+) -> tuple[Array, Array]:
+    """Merge the rows of another block, or of X itself, into the lists of X."""
+    stacked = X if other is None else np.vstack([other, X])
+    n_others = len(X if other is None else other)
+    if lists is None:
+        lists = np.full((len(X), k), np.inf), np.full((len(X), k), -1, np.int32)
+    distances = lists[0].copy()  # a task may run twice on the same input
+    neighbors = lists[1].copy()
     with one_thread():
-        queries = np.arange(len(both) - len(X), len(both))
-        scan(Points(both), queries, start + np.arange(n_others), apart, found, 1)
-    return apart, found
+        queries = np.arange(len(stacked) - len(X), len(stacked))
+        scan(Points(stacked), queries, start + np.arange(n_others), distances, neighbors, 1)
+    return distances, neighbors
 
 
-def _tied(reach: float, *parts: tuple[Array, Array, Array]) -> tuple[Array, ...]:
+def _tied_pairs(max_distance: float, *parts: tuple[Array, Array, Array]) -> tuple[Array, ...]:
     """Return the tied pairs within one part, or between two."""
     X, rows, radii = map(np.concatenate, zip(*parts, strict=True))
     border = parts[0][1][-1]
-    found = []
+    batches = []
 
-    def keep(pairs: Pairs, apart: Array) -> None:
+    def keep(pairs: Pairs, distances: Array) -> None:
         wanted = (len(parts) == 1) | ((pairs.first <= border) & (pairs.second > border))
-        found.append((pairs.first[wanted], pairs.second[wanted], apart[wanted]))
+        batches.append((pairs.first[wanted], pairs.second[wanted], distances[wanted]))
 
     with one_thread():
-        TiedRows(rows, Points(X, reach), radii).visit(keep, 1)
-    return tuple(map(np.concatenate, zip(*found, strict=True)))
+        TiedRows(rows, Points(X, max_distance), radii).visit(keep, 1)
+    return tuple(map(np.concatenate, zip(*batches, strict=True)))
 
 
-def _apart(point: Array, X: Array) -> Array:
+def _distances_from_point(point: Array, X: Array) -> Array:
     return distances_from(as_rows(np.vstack([X, point])), len(X))[: len(X)]
 
 
-def _closer(points: Array, limits: Array, X: Array) -> Array:
+def _count_closer(points: Array, limits: Array, X: Array) -> Array:
     rows = as_rows(np.vstack([X, points]))
     n = len(X)
     return np.array(
