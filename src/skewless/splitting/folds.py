@@ -1,17 +1,19 @@
 """Splitters that give every fold its share of each rare label."""
 
-from collections.abc import Iterator
-from numbers import Integral
+import math
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from numbers import Integral, Real
 from typing import ClassVar
 
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from skewless.core.checks import count_rows, draw_seeds, is_count, take_rows
+from skewless.core.checks import count_rows, draw_seeds, exact_share, is_count, take_rows
 from skewless.core.errors import InputError
 from skewless.core.targets import check_target
 from skewless.core.types import Array, Seed, Table
-from skewless.splitting.stratify import assign_folds
+from skewless.splitting.stratify import assign_folds, group_numbers
 
 
 class MultilabelStratifiedKFold(BaseCrossValidator):
@@ -27,6 +29,22 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
     shuffle : bool, default=True
         If False, the folds depend on the order of the rows alone.
     random_state : int, RandomState or None, default=None
+
+    Attributes
+    ----------
+    n_splits, shuffle, random_state
+        As given.
+
+    References
+    ----------
+    Sechidis, Tsoumakas and Vlahavas, "On the Stratification of Multi-Label Data".
+
+    Examples
+    --------
+    >>> Y = np.array([[1, 0]] * 2 + [[0, 1]] * 4 + [[0, 0]] * 4)
+    >>> folds = MultilabelStratifiedKFold(2, random_state=0).split(Y, Y)
+    >>> [Y[test].sum(axis=0).tolist() for _, test in folds]
+    [[1, 2], [1, 2]]
     """
 
     __metadata_request__split: ClassVar = {"groups": True}
@@ -45,7 +63,7 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
     ) -> Iterator[tuple[Array, Array]]:
         """Yield the positions of the training rows and the test rows of each fold."""
         seed = draw_seeds(self.random_state, 1)[0] if self.shuffle else None
-        shares = [1 / self.n_splits] * self.n_splits
+        shares = np.full(self.n_splits, 1 / self.n_splits)
         folds = assign_folds(check_target(y, count_rows(X)).matrix, shares, groups, seed)
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
@@ -56,29 +74,89 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
 
 
 def multilabel_train_test_split(
-    X: Table, Y: Table, *, test_size: float = 0.25, groups: Table = None, random_state: Seed = None
+    X: Table,
+    Y: Table,
+    *,
+    test_size: float | None = None,
+    train_size: float | None = None,
+    groups: Table = None,
+    random_state: Seed = None,
 ) -> tuple[Table, Table, Table, Table]:
-    """Return `X_train, X_test, Y_train, Y_test`, with each label's positives shared out.
+    """Split rows in two, with each label's positives shared out in proportion.
 
-    `test_size` is a share or a number of rows, and is met as nearly as the labels and `groups`
-    allow. The parts keep the containers and the row order that they were given.
+    Parameters
+    ----------
+    X : array, frame or sparse matrix
+    Y : label matrix or 1-D target
+    test_size, train_size : int or float, default=None
+        A number of rows, or a share. As in scikit-learn, a test share is rounded up and a
+        training share down, one size alone leaves the other part all remaining rows, and with
+        neither a quarter is tested. The counts are exact, or as near as `groups` allow.
+    groups : array of shape (rows,), optional
+        Rows of one group stay in one part.
+    random_state : int, RandomState or None, default=None
+
+    Returns
+    -------
+    X_train, X_test, Y_train, Y_test
+        In the containers and the row order that were given.
+
+    References
+    ----------
+    Sechidis, Tsoumakas and Vlahavas, "On the Stratification of Multi-Label Data".
+
+    Examples
+    --------
+    >>> Y = np.array([[1, 0]] * 4 + [[0, 1]] * 8)
+    >>> _, _, Y_train, Y_test = multilabel_train_test_split(Y, Y, train_size=9)
+    >>> Y_train.sum(axis=0).tolist(), Y_test.sum(axis=0).tolist()
+    ([3, 6], [1, 2])
     """
     n_rows = count_rows(X)
-    share = test_size / n_rows if isinstance(test_size, Integral) else test_size
-    if not 0 < share < 1:
-        raise InputError(f"test_size must leave rows on both sides, but it is {test_size!r}.")
+    sizes = _part_sizes(n_rows, train_size, test_size)
     seed = draw_seeds(random_state, 1)[0]
-    folds = assign_folds(check_target(Y, n_rows).matrix, [1 - share, share], groups, seed)
-    train = np.flatnonzero(folds == 0)
-    test = np.flatnonzero(folds == 1)
+    labels = check_target(Y, n_rows).matrix
+    parts = assign_folds(labels, sizes / n_rows, groups, seed, capacities=sizes)
+    train = np.flatnonzero(parts == 0)
+    test = np.flatnonzero(parts == 1)
     return take_rows(X, train), take_rows(X, test), take_rows(Y, train), take_rows(Y, test)
+
+
+def _part_sizes(n_rows: int, train_size: float | None, test_size: float | None) -> Array:
+    """Count the rows to train on, to test on and, if there are any, to leave out."""
+    if train_size is None and test_size is None:
+        test_size = 0.25
+    n_train = _row_count("train_size", train_size, n_rows, math.floor)
+    n_test = _row_count("test_size", test_size, n_rows, math.ceil)
+    n_unused = n_rows - n_train - n_test
+    if n_unused < 0:
+        raise InputError(
+            f"train_size and test_size ask for {n_train + n_test:,} rows, but there are {n_rows:,}."
+        )
+    if n_train and n_test and n_unused:
+        return np.array([n_train, n_test, n_unused])
+    return np.array([n_train or n_unused, n_test or n_unused])
+
+
+def _row_count(name: str, size: object, n_rows: int, rounded: Callable[[Fraction], int]) -> int:
+    """Return the rows that a count or a share stands for, and 0 for None."""
+    if size is None:
+        return 0
+    count = 0
+    if isinstance(size, Integral):
+        count = int(size)
+    elif isinstance(size, Real) and 0 < float(size) < 1:
+        count = rounded(exact_share(float(size)) * n_rows)
+    if not 0 < count < n_rows:
+        raise InputError(f"{name} must leave rows on both sides, but it is {size!r} of {n_rows:,}.")
+    return count
 
 
 def inner_folds(
     Y: Array, most: int, groups: Table, random_state: Seed
 ) -> list[tuple[Array, Array]]:
     """Return up to `most` folds for tuning: fewer if there are too few rows or groups."""
-    n_groups = len(Y) if groups is None else len(set(np.asarray(groups).tolist()))
+    n_groups = len(np.unique(group_numbers(groups, len(Y))))
     if n_groups < 2:
         raise InputError("Tuning needs rows to hold out, but there is one sample or one group.")
     splitter = MultilabelStratifiedKFold(min(most, n_groups), random_state=random_state)

@@ -1,7 +1,5 @@
 """Iterative stratification, after Sechidis, Tsoumakas and Vlahavas, extended to groups."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -17,17 +15,20 @@ def group_numbers(groups: Table, n_rows: int) -> Array:
         return np.arange(n_rows)
     values = np.asarray(groups)
     if values.shape != (n_rows,):
-        raise InputError(f"groups has shape {values.shape}, but there are {n_rows} rows.")
+        raise InputError(f"`groups` has shape {values.shape}, but there are {n_rows} rows.")
     numbers, _ = pd.factorize(values)
     if (numbers < 0).any():
         raise InputError(f"{np.count_nonzero(numbers < 0)} rows have no group.")
     return numbers
 
 
-def assign_folds(Y: Array, shares: Sequence[float], groups: Table, seed: int | None) -> Array:
+def assign_folds(
+    Y: Array, shares: Array, groups: Table, seed: int | None, capacities: Array | None = None
+) -> Array:
     """Return each row's fold, giving fold f about `shares[f]` of the rows and of each label.
 
-    Without a seed, rows are taken in their order.
+    A fold takes more rows than its capacity only if a group fits nowhere. Without a seed, rows
+    are taken in their order.
     """
     row_groups = group_numbers(groups, len(Y))
     sizes = np.bincount(row_groups)
@@ -48,14 +49,14 @@ def assign_folds(Y: Array, shares: Sequence[float], groups: Table, seed: int | N
     by_group = as_rows(counts)
     by_label = as_rows(counts.T.tocsr())
     first_folds = random.integers(len(shares), size=len(sizes))
-    return _assign(by_group, by_label, sizes[order], np.array(shares, float), first_folds)[
-        row_groups
-    ]
+    room = np.full(len(shares), len(Y)) if capacities is None else capacities.copy()
+    folds = _assign(by_group, by_label, sizes[order], shares, room, first_folds)
+    return folds[row_groups]
 
 
 @kernel
 def _assign(
-    by_group: Rows, by_label: Rows, sizes: Array, shares: Array, first_folds: Array
+    by_group: Rows, by_label: Rows, sizes: Array, shares: Array, room: Array, first_folds: Array
 ) -> Array:
     n_labels = len(by_label.starts) - 1
     n_folds = len(shares)
@@ -79,10 +80,11 @@ def _assign(
             candidates = np.arange(len(sizes)).astype(np.uint32)
         for group in candidates[folds[candidates] < 0]:
             best = -1
-            best_demand = (-np.inf, -np.inf)
+            best_demand = (-np.inf, -np.inf, -np.inf)
             for step in range(n_folds):
                 fold = (first_folds[group] + step) % n_folds
-                demand = (wanted[label, fold], rows_wanted[fold])
+                overflow = float(max(0, sizes[group] - room[fold]))
+                demand = (-overflow, wanted[label, fold], rows_wanted[fold])
                 if demand > best_demand and not (used[fold] and groups_left == folds_unused):
                     best = fold
                     best_demand = demand
@@ -91,6 +93,7 @@ def _assign(
             folds[group] = best
             used[best] = True
             rows_wanted[best] -= sizes[group]
+            room[best] -= sizes[group]
             for entry in range(by_group.starts[group], by_group.starts[group + 1]):
                 wanted[by_group.columns[entry], best] -= by_group.values[entry]
                 unassigned[by_group.columns[entry]] -= by_group.values[entry]
