@@ -145,3 +145,30 @@ def test_imbalanced_learns_samplers_run_per_label(skewed):
     plain = sk.PerLabelClassifier(LogisticRegression()).fit(X, Y)
     smoted = sk.PerLabelClassifier(LogisticRegression(), sampler=SMOTE(), random_state=0).fit(X, Y)
     assert (smoted.predict(X).sum(axis=0) > plain.predict(X).sum(axis=0)).all()
+
+
+@pytest.mark.parametrize("as_polars", [False, True])
+def test_nanuml_takes_the_same_frames(mixed, as_polars):
+    X, y = mixed[0], mixed[1]["y"]
+    sampler = sk.NaNUML(random_state=0)
+    X_new, y_new = sampler.fit_resample(pl.from_pandas(X) if as_polars else X, y)
+    assert len(X_new) == len(y_new) < 200
+    assert list(sampler.feature_names_in_) == list(X.columns)
+    if not as_polars:
+        pd.testing.assert_frame_equal(X_new, X.iloc[sampler.sample_indices_])
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        pd.DataFrame({"a": [[1], [2]]}),
+        pd.DataFrame({"a": [1, 2], 0: [3, 4]}),
+        [[1], [np.inf]],
+        [["a"], ["b"]],
+        [1, 2],
+    ],
+)
+@pytest.mark.parametrize("kind", [sk.NaNUML, sk.MLSMOTE])
+def test_unusable_features_are_the_users_mistake(kind, X):
+    with pytest.raises(sk.InputError):
+        kind().fit_resample(X, [0, 1])

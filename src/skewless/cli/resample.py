@@ -50,7 +50,7 @@ def resample(
             raise InputError("--sources and --algorithm approximate need one file as the output.")
         how = {"label": label, "scheduler": scheduler, **columns.arguments(spelling)}
         rows, written, added = sk.resample_folder(
-            data, output, method.lower(), random_state=seed, **how
+            data, output, method.lower(), random_state=seed, n_jobs=jobs, **how
         )
         tell(f"Wrote {written:,} rows to the folder {output}.")
     else:

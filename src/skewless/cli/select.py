@@ -49,6 +49,7 @@ def select(
             selector=selector.build(seed, jobs),
             resamples=(5 if report else 0) if resamples is None else resamples,
             random_state=seed,
+            n_jobs=jobs,
             progress=progress,
         )
     present(result, as_json, table=result.data, output=output, reports=[report])

@@ -50,6 +50,15 @@ def _refuse_raw_columns(X: Table) -> None:
         ) from None
 
 
+def record_columns(estimator: BaseEstimator, X: Table) -> None:
+    """Set `n_features_in_` and `feature_names_in_`, for X whose values are checked elsewhere."""
+    is_text = {isinstance(name, str) for name in getattr(X, "columns", ())}
+    if len(is_text) > 1:
+        raise InputError("X mixes text and other column names; use X.columns.astype(str).")
+    with as_input_error():
+        validate_data(estimator, X, skip_check_array=True)
+
+
 def canonical(X: Matrix) -> Matrix:
     """Give a sparse matrix sorted indices and no stored zeros, leaving the caller's as it was."""
     if not sparse.issparse(X):
@@ -98,9 +107,10 @@ def check_weights(sample_weight: Table, n_rows: int) -> Array:
     """Return one weight per row; None means equal weights."""
     if sample_weight is None:
         return np.ones(n_rows)
-    weights = check_array(
-        sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
-    )
+    with as_input_error():
+        weights = check_array(
+            sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+        )
     if weights.shape != (n_rows,):
         raise InputError(f"sample_weight has shape {weights.shape}, but X has {n_rows} rows.")
     if (weights < 0).any() or not weights.any():
@@ -144,4 +154,14 @@ def exact_share(share: float) -> Fraction:
 
 def draw_seeds(random_state: Seed, count: int) -> list[int]:
     """Draw a seed for each task, so that results do not depend on which thread runs it."""
-    return check_random_state(random_state).randint(2**31 - 1, size=count).tolist()
+    return random_generator(random_state).randint(2**31 - 1, size=count).tolist()
+
+
+def random_generator(random_state: Seed) -> np.random.RandomState:
+    """Return the generator that a `random_state` argument stands for."""
+    try:
+        return check_random_state(random_state)
+    except ValueError:
+        raise InputError(
+            f"`random_state` must be a whole number from 0 to 2**32 - 1, not {random_state!r}."
+        ) from None

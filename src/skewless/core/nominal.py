@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.utils import check_array
 
 from skewless.core.checks import canonical
-from skewless.core.errors import InputError
+from skewless.core.errors import InputError, as_input_error
 from skewless.core.types import Array, Matrix, Table
 
 
@@ -24,7 +24,7 @@ def check_mixed(X: Table, categorical_features: Table = None) -> tuple[Matrix, A
         X = X.infer_objects() if (X.dtypes == np.dtype(object)).any() else X
         nominal |= np.array([dtype.kind in "OSU" for dtype in X.dtypes], bool)
         for at in np.flatnonzero(nominal):
-            X.isetitem(at, pd.factorize(X.iloc[:, at], use_na_sentinel=False)[0])
+            X.isetitem(at, _codes(X.iloc[:, at]))
         for at in np.flatnonzero([dtype.kind in "Mm" for dtype in X.dtypes]):
             X.isetitem(at, (X.iloc[:, at] - X.iloc[:, at].min()).dt.total_seconds())
         return _numbers(X.to_numpy(np.float64, na_value=np.nan)), nominal
@@ -39,9 +39,18 @@ def check_mixed(X: Table, categorical_features: Table = None) -> tuple[Matrix, A
 
 
 def _numbers(X: Table) -> Matrix:
-    return canonical(
-        check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
-    )
+    with as_input_error():
+        X = check_array(X, accept_sparse="csr", dtype=np.float64, ensure_all_finite="allow-nan")
+    return canonical(X)
+
+
+def _codes(column: pd.Series) -> Array:
+    try:
+        return pd.factorize(column, use_na_sentinel=False)[0]
+    except TypeError:
+        raise InputError(
+            f"The column {column.name!r} holds lists or dicts, but a feature needs single values."
+        ) from None
 
 
 def _mask(chosen: Table, names: list[object]) -> Array:

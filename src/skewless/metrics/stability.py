@@ -1,4 +1,4 @@
-"""Stability of feature selection, after Nogueira, Sechidis and Brown."""
+"""Stability of feature selection."""
 
 from typing import NamedTuple
 
@@ -6,15 +6,12 @@ import numpy as np
 from scipy.special import ndtri
 
 from skewless.core.checks import check_share
-from skewless.core.errors import InputError
+from skewless.core.errors import InputError, as_input_error
 from skewless.core.types import Array, Table
 
 
 class Stability(NamedTuple):
-    """1 means the same features every time, and 0 what chance would give.
-
-    `low` and `high` bound the estimate, and `frequency` is how often each feature was chosen.
-    """
+    """What `stability` returns."""
 
     estimate: float
     variance: float
@@ -24,9 +21,25 @@ class Stability(NamedTuple):
 
 
 def stability(chosen: Table, confidence: float = 0.95) -> Stability:
-    """Measure how alike selections are, given a 0/1 matrix of selections × features.
+    """Measure how far several selections of features agree.
 
     It is NaN for a single selection, and where all or none of the features are always chosen.
+
+    Parameters
+    ----------
+    chosen : 0/1 matrix of shape (selections, features)
+    confidence : float, default=0.95
+
+    Returns
+    -------
+    Stability
+        A named tuple. `estimate` is 1 for the same features every time, and 0 for features drawn
+        at random. `low` and `high` bound it, from its `variance`. `frequency` is how often each
+        feature was chosen.
+
+    References
+    ----------
+    Nogueira, Sechidis and Brown, "On the Stability of Feature Selection Algorithms".
 
     Examples
     --------
@@ -34,7 +47,8 @@ def stability(chosen: Table, confidence: float = 0.95) -> Stability:
     0.333
     """
     check_share("confidence", confidence)
-    chosen = np.asarray(chosen, dtype=float)
+    with as_input_error():
+        chosen = np.asarray(chosen, dtype=float)
     if chosen.ndim != 2 or chosen.size == 0 or not np.isin(chosen, (0, 1)).all():
         raise InputError("chosen must be a matrix of 0 and 1, with a row per selection.")
     runs, width = chosen.shape

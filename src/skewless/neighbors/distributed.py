@@ -1,7 +1,7 @@
 """Rows in blocks on a Dask cluster. Workers compare the blocks, and only lists come back."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement, pairwise
@@ -13,11 +13,18 @@ from sklearn.utils import check_array
 
 from skewless.core.checks import to_dense
 from skewless.core.copies import find_copies
-from skewless.core.errors import InputError
+from skewless.core.errors import InputError, as_input_error
 from skewless.core.kernels import as_rows
 from skewless.core.partitioned import compute, row_blocks
 from skewless.core.threads import one_thread
 from skewless.core.types import Array, Table
+from skewless.neighbors.featureless import (
+    RowSummary,
+    count_nearer_than_origin,
+    judge_origin,
+    summarise_rows,
+    zero_rows,
+)
 from skewless.neighbors.knn import scan
 from skewless.neighbors.mutual import Pairs, TiedRows
 from skewless.neighbors.nearest import Lists
@@ -30,6 +37,7 @@ class _BlockSummary(NamedTuple):
     digests: Array
     is_zero: Array
     largest: float
+    rows: RowSummary
 
 
 class DistributedRows:
@@ -46,23 +54,39 @@ class DistributedRows:
         blocks = [delayed(_as_array)(block) for block in row_blocks(X)]
         summaries = compute(*map(delayed(_summarise), blocks))
         digests = np.concatenate([summary.digests for summary in summaries])
-        is_zero = np.concatenate([summary.is_zero for summary in summaries])
         if len(digests) == 0:
             raise InputError("X has no rows.")
-        firsts, sets = find_copies(digests)
-        searched = (
-            np.flatnonzero(~is_zero[firsts]) if metric == "cosine" else np.arange(len(firsts))
-        )
-        starts = np.cumsum([0, *(len(s.is_zero) for s in summaries)])
-        largest = max(s.largest for s in summaries)
-        local = np.split(firsts[searched], np.searchsorted(firsts[searched], starts[1:-1]))
+        first_rows, sets = find_copies(digests)
+        is_zero = np.concatenate([summary.is_zero for summary in summaries])[first_rows]
+        nonzero = cls._of_rows(blocks, summaries, first_rows[~is_zero], metric)
+        if metric == "cosine" or not is_zero.any():
+            return nonzero, sets, np.flatnonzero(~is_zero)
+        fields = zip(*(summary.rows for summary in summaries), strict=True)
+        rows = RowSummary(*(np.concatenate(field)[first_rows[~is_zero]] for field in fields))
+        if judge_origin(rows, nonzero._count_nearer_than_origin):
+            return nonzero, sets, np.flatnonzero(~is_zero)
+        return cls._of_rows(blocks, summaries, first_rows, metric), sets, np.arange(len(first_rows))
+
+    @classmethod
+    def _of_rows(
+        cls, blocks: list[Any], summaries: Sequence[_BlockSummary], rows: Array, metric: str
+    ) -> Self:
+        starts = np.cumsum([0, *(len(summary.is_zero) for summary in summaries)])
+        largest = max(summary.largest for summary in summaries)
+        rows_by_block = np.split(rows, np.searchsorted(rows, starts[1:-1]))
         scaled = [
-            delayed(_scaled)(block, rows - start, metric, largest)
-            for block, rows, start in zip(blocks, local, starts, strict=False)
-            if len(rows)
+            delayed(_scaled)(block, local - start, metric, largest)
+            for block, local, start in zip(blocks, rows_by_block, starts, strict=False)
+            if len(local)
         ]
-        max_distance = rescale(np.ones((1, 1)), metric)[1]
-        return cls(scaled, [len(rows) for rows in local if len(rows)], max_distance), sets, searched
+        sizes = [len(local) for local in rows_by_block if len(local)]
+        _, max_distance = rescale(np.ones((1, 1)), metric)
+        return cls(scaled, sizes, max_distance)
+
+    def _count_nearer_than_origin(self, sample: Array) -> Array:
+        queries = self._rows(sample)
+        counts = (delayed(count_nearer_than_origin)(queries, block) for block in self._blocks)
+        return np.sum(compute(*counts), axis=0)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -134,14 +158,15 @@ class _DistributedTies:
 
 
 def _as_array(block: Table) -> Array:
-    checked = check_array(block, accept_sparse=True, dtype=np.float64, ensure_min_samples=0)
+    with as_input_error():
+        checked = check_array(block, accept_sparse=True, dtype=np.float64, ensure_min_samples=0)
     return np.ascontiguousarray(to_dense(checked)) + 0.0  # adding zero turns -0.0 into 0.0
 
 
 def _summarise(X: Array) -> _BlockSummary:
     digests = b"".join(hashlib.blake2b(row.tobytes(), digest_size=16).digest() for row in X)
     words = np.frombuffer(digests, np.uint32).reshape(-1, 4)
-    return _BlockSummary(words, np.count_nonzero(X, axis=1) == 0, np.abs(X).max(initial=0))
+    return _BlockSummary(words, zero_rows(X), np.abs(X).max(initial=0), summarise_rows(X))
 
 
 def _scaled(X: Array, rows: Array, metric: str, largest: float) -> Array:

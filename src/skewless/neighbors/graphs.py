@@ -1,16 +1,18 @@
-"""Proximity graphs of the rows, as arrays of edges."""
+"""Proximity graphs of the rows, as arrays of edges. A featureless row has none."""
 
 import numpy as np
 
 from skewless.core.copies import find_copies
 from skewless.core.kernels import Rows, as_rows, kernel
 from skewless.core.types import Array, Matrix
+from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.points import CLOSER, distance, distances_from
 
 
 def relative_neighbours(X: Matrix) -> Array:
     """Join two rows unless a third is closer to both. The first of some copies stands for all."""
     distinct = find_copies(X)[0]
+    distinct = distinct[~featureless_rows(X)[distinct]]
     rows = as_rows(X[distinct])
     distances = np.array([distances_from(rows, row) for row in range(len(distinct))])
     return distinct[np.argwhere(_relative_adjacency(distances, np.argsort(distances, axis=1)))]
@@ -31,7 +33,8 @@ def _relative_adjacency(distances: Array, order: Array) -> Array:
 
 def spanning_tree(X: Matrix) -> Array:
     """Return the edges of a minimum spanning tree, by Prim's method and with no n × n matrix."""
-    return _prim(as_rows(X), X.shape[0])
+    usable = np.flatnonzero(~featureless_rows(X))
+    return usable[_prim(as_rows(X[usable]), len(usable))]
 
 
 @kernel

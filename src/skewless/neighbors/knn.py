@@ -1,4 +1,8 @@
-"""A few nearest neighbours by Euclidean distance, with ties going to the earlier row."""
+"""A few nearest neighbours by Euclidean distance, with ties going to the earlier row.
+
+A featureless row, such as an empty text, is no other row's neighbour while there are enough others.
+Nothing is near it either, so it lists the other featureless rows, and then rows from all over X.
+"""
 
 import numpy as np
 from scipy import sparse
@@ -8,6 +12,7 @@ from skewless.core.kernels import Rows, kernel
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 from skewless.neighbors.approximate import ALGORITHMS, Index, uses_index
+from skewless.neighbors.featureless import featureless_rows, zero_rows, zeros_are_featureless
 from skewless.neighbors.nearest import nearest
 from skewless.neighbors.points import CLOSER, TILE, Points, distance, rescale
 
@@ -19,12 +24,36 @@ def k_nearest(X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Array:
     k = min(k, X.shape[0] - 1)
     if k < 1:
         return np.empty((n_rows, 0), np.int32)
+    featureless = featureless_rows(X)
+    usable = np.flatnonzero(~featureless)
+    if len(usable) == n_rows or len(usable) <= k:
+        return _search_within(X, k, algorithm, n_jobs)
+    neighbors = np.empty((n_rows, k), np.int32)
+    neighbors[usable] = usable[_search_within(X[usable], k, algorithm, n_jobs)]
+    stand_ins = _stand_ins(featureless, k + 1)
+    neighbors[featureless] = stand_ins[:k]
+    for place in np.flatnonzero(featureless[stand_ins[:k]]):
+        neighbors[stand_ins[place]] = np.delete(stand_ins, place)  # no row lists itself
+    return neighbors
+
+
+def _stand_ins(featureless: Array, k: int) -> Array:
+    """List k neighbours for a featureless row: its like first, each kind evenly spaced over X."""
+    chosen = []
+    for rows in (np.flatnonzero(featureless), np.flatnonzero(~featureless)):
+        count = min(k, len(rows))
+        chosen.append(rows[np.linspace(0, len(rows) - 1, count).astype(int)])
+        k -= count
+    return np.concatenate(chosen)
+
+
+def _search_within(X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Array:
     if uses_index(X, algorithm):
         index = Index(X, n_jobs)
         index.tune(k)
         return index.order[index.neighbours(np.argsort(index.order), k)]
     # In sorted rows every next pair would be a new nearest one, so they are searched shuffled.
-    order = np.random.default_rng(0).permutation(n_rows)
+    order = np.random.default_rng(0).permutation(X.shape[0])
     points = Points(*rescale(X[order], "euclidean"))
     lists = nearest(points, k + 1, n_jobs)
     neighbors = order[lists.indices[:, :k]]
@@ -38,6 +67,19 @@ def k_nearest_to(queries: Matrix, X: Matrix, k: int, algorithm: str, n_jobs: int
     """List the k rows of X that are nearest to each query. X must have that many."""
     if k < 1:
         return np.empty((queries.shape[0], 0), np.int32)
+    zero_queries = zero_rows(queries)
+    featureless = zero_rows(X)
+    if not (zero_queries.any() or featureless.any()) or not zeros_are_featureless(X):
+        return _search_from(queries, X, k, algorithm, n_jobs)
+    usable = np.flatnonzero(~featureless)
+    if len(usable) < k:
+        usable = np.arange(X.shape[0])
+    neighbors = usable[_search_from(queries, X[usable], k, algorithm, n_jobs)]
+    neighbors[zero_queries] = _stand_ins(featureless, k)
+    return neighbors
+
+
+def _search_from(queries: Matrix, X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Array:
     if uses_index(X, algorithm):
         index = Index(X, n_jobs)
         index.tune(k)

@@ -20,6 +20,7 @@ from skewless.core.types import Array, Matrix, Table
 from skewless.neighbors.approximate import ALGORITHMS, uses_index
 from skewless.neighbors.approximate_graph import approximate_graph
 from skewless.neighbors.exact import LocalRows, SearchRows, keep_ties, search
+from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.mutual import Pairs, Ties
 from skewless.neighbors.points import Points, rescale
 
@@ -36,6 +37,10 @@ class NaturalNeighbors(BaseEstimator):
     Two rows are natural neighbours when each is among the other's λ nearest. Equal distances
     share the lowest rank, so row order does not matter. The search runs on the distinct rows;
     copies then share their row's neighbours and are neighbours of each other.
+
+    A row with no features, such as an empty text, has no neighbours and is no row's neighbour.
+    That is a row of zeros where the other rows are normalised, or where it would be the nearest
+    neighbour of over a quarter of them. Elsewhere a row of zeros is an ordinary point.
 
     Parameters
     ----------
@@ -67,6 +72,13 @@ class NaturalNeighbors(BaseEstimator):
         The share of rows without a neighbour.
     copy_sets_ : int array of shape (rows,)
         Equal rows have the same number here.
+
+    References
+    ----------
+    Palit and Sadhukhan, "Parameter-Free Undersampling for Multi-Label Data".
+
+    Zhu, Feng and Huang, "Natural Neighbor: A Self-Adaptive Neighborhood Method without Parameter
+    K".
 
     Examples
     --------
@@ -114,8 +126,9 @@ class NaturalNeighbors(BaseEstimator):
         """Search the distinct rows, and return their sets in the order that numbers them."""
         X = check_features(self, X)
         distinct, self.copy_sets_ = find_copies(X)
+        searched = np.flatnonzero(~featureless_rows(X)[distinct])
         # In sorted rows every next pair would be a new nearest one, so they are searched shuffled.
-        searched = np.random.default_rng(0).permutation(len(distinct))
+        searched = np.random.default_rng(0).permutation(searched)
         if self.metric == "cosine":
             searched = searched[column_ranges(abs(X[distinct[searched]]).T)[1] > 0]
         if len(searched) < 2:
@@ -134,7 +147,7 @@ class NaturalNeighbors(BaseEstimator):
         from skewless.neighbors.distributed import DistributedRows
 
         if self.algorithm != "exact":
-            raise InputError("A Dask array or frame is searched exactly; use algorithm='exact'.")
+            raise InputError('A Dask array or frame is searched exactly; use `algorithm="exact"`.')
         rows, self.copy_sets_, searched = DistributedRows.of(X, self.metric)
         self.n_features_in_ = X.shape[1]
         if len(searched) > 1:

@@ -7,11 +7,13 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from skewless.core.checks import check_features, exact_share, take_rows
+from skewless.core.checks import exact_share, record_columns, take_rows
 from skewless.core.errors import InputError
+from skewless.core.nominal import check_mixed
 from skewless.core.partitioned import gathered, is_partitioned, take_lazily
 from skewless.core.targets import Target, check_target
 from skewless.core.types import Array, Matrix, Table
+from skewless.sampling.feature_space import FeatureSpace
 
 
 class MaskSampler(BaseEstimator):
@@ -21,10 +23,16 @@ class MaskSampler(BaseEstimator):
         """Choose the rows of each label. A 1-D target gets one column in `sample_mask_`."""
         n_rows = None
         if not is_partitioned(X):
-            X = check_features(self, X)
+            X = self._points(X)
             n_rows = X.shape[0]
         self.sample_mask_ = self._choose(X, check_target(gathered(y), n_rows))
         return self
+
+    def _points(self, X: Table) -> Matrix:
+        """Return the rows to search, reading categories, dates and gaps as `MLSMOTE` does."""
+        values, nominal = check_mixed(X.sparse.to_coo() if hasattr(X, "sparse") else X)
+        record_columns(self, X)
+        return FeatureSpace(values, nominal).points
 
     def _choose(self, X: Matrix, target: Target) -> Array:
         raise NotImplementedError
@@ -48,6 +56,7 @@ class MaskSampler(BaseEstimator):
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
         tags.target_tags.required = True
         tags.target_tags.multi_output = True
         return tags

@@ -1,4 +1,4 @@
-"""LP-ROS, from the same paper as ML-RUS."""
+"""LP-ROS: random oversampling of labelsets (label powerset)."""
 
 import math
 
@@ -11,11 +11,31 @@ from skewless.sampling.table import NO_ROWS, BudgetSampler, LabelledRows, Plan
 class LPROS(BudgetSampler):
     """Copy random rows of the rarer labelsets, never taking one above the mean size.
 
+    A labelset is a row's whole combination of labels.
+
     Parameters
     ----------
     share : float, default=0.1
         The most rows to add, as a share of the rows.
     random_state : int, RandomState or None, default=None
+
+    Attributes
+    ----------
+    sample_indices_, synthetic_
+        As in `MLSMOTE`.
+
+    References
+    ----------
+    Charte, Rivera, del Jesus and Herrera, "Addressing Imbalance in Multilabel Classification:
+    Measures and Random Resampling Algorithms".
+
+    Examples
+    --------
+    >>> X = [[row] for row in range(10)]
+    >>> Y = [[1, 0]] * 8 + [[0, 1]] * 2
+    >>> X_new, Y_new = LPROS(0.3, random_state=0).fit_resample(X, Y)
+    >>> Y_new.count([1, 0]), Y_new.count([0, 1])
+    (8, 5)
     """
 
     def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:

@@ -1,5 +1,4 @@
-"""MLeNN, from Charte, Rivera, del Jesus and Herrera, "MLeNN: A First Approach to Heuristic
-Multilabel Undersampling"."""
+"""MLeNN: multi-label edited nearest neighbours."""
 
 import numpy as np
 
@@ -18,6 +17,23 @@ class MLeNN(NeighborSampler):
         Labelsets A and B are unlike when their differences exceed this share of |A| + |B|.
     categorical_features, algorithm, n_jobs
         As in `MLSMOTE`.
+
+    Attributes
+    ----------
+    sample_indices_, synthetic_
+        As in `MLSMOTE`.
+
+    References
+    ----------
+    Charte, Rivera, del Jesus and Herrera, "MLeNN: A First Approach to Heuristic Multilabel
+    Undersampling".
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [10], [11], [12.5]]
+    >>> Y = [[1, 0]] * 4 + [[0, 1]] * 2 + [[1, 0]]
+    >>> MLeNN().fit(X, Y).sample_indices_.tolist()
+    [0, 1, 2, 3, 4, 5]
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""ML-ROS, from the same paper as ML-RUS."""
+"""ML-ROS: multi-label random oversampling."""
 
 from collections import deque
 
@@ -10,11 +10,31 @@ from skewless.sampling.table import BudgetSampler, LabelledRows, Plan
 class MLROS(BudgetSampler):
     """Copy a random row of each minority label in turn, until its IRLbl is down to the mean.
 
+    IRLbl and minority labels are as in `MLRUS`.
+
     Parameters
     ----------
     share : float, default=0.1
         The most rows to add, as a share of the rows.
     random_state : int, RandomState or None, default=None
+
+    Attributes
+    ----------
+    sample_indices_, synthetic_
+        As in `MLSMOTE`.
+
+    References
+    ----------
+    Charte, Rivera, del Jesus and Herrera, "Addressing Imbalance in Multilabel Classification:
+    Measures and Random Resampling Algorithms".
+
+    Examples
+    --------
+    >>> X = [[row] for row in range(10)]
+    >>> Y = [[1, 0]] * 8 + [[0, 1]] * 2
+    >>> X_new, Y_new = MLROS(0.2, random_state=0).fit_resample(X, Y)
+    >>> Y_new.count([1, 0]), Y_new.count([0, 1])
+    (8, 4)
     """
 
     def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:

@@ -1,5 +1,4 @@
-"""MLSMOTE, from Charte, Rivera, del Jesus and Herrera, "MLSMOTE: Approaching Imbalanced
-Multilabel Learning through Synthetic Instance Generation"."""
+"""MLSMOTE: multi-label synthetic minority oversampling."""
 
 import numpy as np
 
@@ -11,7 +10,8 @@ from skewless.sampling.table import LabelledRows, NeighborSampler, Plan
 class MLSMOTE(NeighborSampler):
     """Give each row of a minority label a new row, towards a neighbour that has that label too.
 
-    Distances are Euclidean, so scale X first. A label with one row is passed over.
+    Distances are Euclidean, so scale X first. A label with one row is passed over, and so is a row
+    with no features (see `NaturalNeighbors`).
 
     Parameters
     ----------
@@ -26,6 +26,26 @@ class MLSMOTE(NeighborSampler):
     random_state : int, RandomState or None, default=None
     n_jobs : int, default=None
         Threads. None uses all cores.
+
+    Attributes
+    ----------
+    sample_indices_ : int array
+        The source row of each output row.
+    synthetic_ : bool array
+        Which output rows are new.
+
+    References
+    ----------
+    Charte, Rivera, del Jesus and Herrera, "MLSMOTE: Approaching Imbalanced Multilabel Learning
+    through Synthetic Instance Generation".
+
+    Examples
+    --------
+    >>> X = [[row] for row in range(10)]
+    >>> Y = [[1, 0]] * 8 + [[0, 1]] * 2
+    >>> X_new, Y_new = MLSMOTE(random_state=0).fit_resample(X, Y)
+    >>> Y_new.count([1, 0]), Y_new.count([0, 1])
+    (8, 4)
     """
 
     def __init__(

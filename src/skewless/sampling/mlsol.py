@@ -1,5 +1,4 @@
-"""MLSOL, from Liu and Tsoumakas, "Synthetic Oversampling of Multi-Label Data Based on Local Label
-Distribution"."""
+"""MLSOL: multi-label synthetic oversampling by local label imbalance."""
 
 import numpy as np
 
@@ -27,8 +26,23 @@ class MLSOL(LocalSampler):
 
     Attributes
     ----------
+    sample_indices_, synthetic_
+        As in `MLSMOTE`.
     weights_ : array
         The weight in the draw of each row that has a known label.
+
+    References
+    ----------
+    Liu and Tsoumakas, "Synthetic Oversampling of Multi-Label Data Based on Local Label
+    Distribution".
+
+    Examples
+    --------
+    >>> X = [[row] for row in range(10)]
+    >>> Y = [[1, 0]] * 8 + [[0, 1]] * 2
+    >>> X_new, Y_new = MLSOL(0.2, random_state=0).fit_resample(X, Y)
+    >>> Y_new.count([1, 0]), Y_new.count([0, 1])
+    (8, 4)
     """
 
     def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:

@@ -1,5 +1,4 @@
-"""MLTL, from Pereira, Costa and Silla, "MLTL: A Multi-Label Approach for the Tomek Link
-Undersampling Algorithm"."""
+"""MLTL: multi-label Tomek links."""
 
 import numpy as np
 
@@ -26,7 +25,22 @@ class MLTL(NeighborSampler):
 
     Attributes
     ----------
+    sample_indices_, synthetic_
+        As in `MLSMOTE`.
     unlike_ : float
+        The share that was used.
+
+    References
+    ----------
+    Pereira, Costa and Silla, "MLTL: A Multi-Label Approach for the Tomek Link Undersampling
+    Algorithm".
+
+    Examples
+    --------
+    >>> X = [[0], [1], [2], [3], [10], [11], [12.5]]
+    >>> Y = [[1, 0]] * 4 + [[0, 1]] * 2 + [[1, 0]]
+    >>> MLTL().fit(X, Y).sample_indices_.tolist()
+    [0, 1, 2, 3, 4, 5]
     """
 
     def __init__(

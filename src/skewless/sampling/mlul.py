@@ -1,4 +1,4 @@
-"""MLUL, from Liu, Blekas and Tsoumakas, "Multi-Label Sampling Based on Local Label Imbalance"."""
+"""MLUL: multi-label undersampling by local label imbalance."""
 
 import numpy as np
 
@@ -19,8 +19,22 @@ class MLUL(LocalSampler):
 
     Attributes
     ----------
+    sample_indices_, synthetic_
+        As in `MLSMOTE`.
     weights_ : array
         The weight in the draw of each row that has a known label.
+
+    References
+    ----------
+    Liu, Blekas and Tsoumakas, "Multi-Label Sampling Based on Local Label Imbalance".
+
+    Examples
+    --------
+    >>> X = [[row] for row in range(10)]
+    >>> Y = [[1, 0]] * 8 + [[0, 1]] * 2
+    >>> X_new, Y_new = MLUL(0.3, random_state=0).fit_resample(X, Y)
+    >>> Y_new.count([1, 0]), Y_new.count([0, 1])
+    (5, 2)
     """
 
     def _plan_within(self, budget: int, table: LabelledRows, rng: np.random.Generator) -> Plan:

@@ -1,4 +1,4 @@
-"""NaNUML, from Palit and Sadhukhan, "Parameter-Free Undersampling for Multi-Label Data"."""
+"""NaNUML: natural-neighbour undersampling for multi-label data."""
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +19,8 @@ class NaNUML(MaskSampler):
 
     One neighbour search serves all labels. A row whose label is unknown is neither counted nor
     kept for that label, and a label with one class keeps all its rows. Each class of a 1-D
-    target is trimmed towards the rarest. X and y may be Dask arrays or frames.
+    target is trimmed towards the rarest. A frame may have categories, dates and gaps, as in
+    `MLSMOTE`. X and y may be Dask arrays or frames of numbers.
 
     Parameters
     ----------
@@ -50,6 +51,10 @@ class NaNUML(MaskSampler):
         The share of removals that the counts decided rather than chance: rows with more
         minority neighbours than any unprotected row that stayed. NaN if none was removed.
     neighbors_ : NaturalNeighbors
+
+    References
+    ----------
+    Palit and Sadhukhan, "Parameter-Free Undersampling for Multi-Label Data".
 
     Examples
     --------

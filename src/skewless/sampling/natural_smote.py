@@ -8,10 +8,10 @@ from skewless.core.copies import find_copies
 from skewless.core.types import Seed, Table
 from skewless.neighbors.natural import NaturalNeighbors
 from skewless.sampling.base import floor_share
-from skewless.sampling.table import LabelledRows, Plan, TableSampler
+from skewless.sampling.table import LabelledRows, NeighborSampler, Plan
 
 
-class NaturalSMOTE(TableSampler):
+class NaturalSMOTE(NeighborSampler):
     """Add rows on the lines between natural neighbours that share a rare label.
 
     There is no k to choose, and a row with no such neighbour, such as an outlier or a mislabelled
@@ -27,8 +27,14 @@ class NaturalSMOTE(TableSampler):
 
     Attributes
     ----------
+    sample_indices_, synthetic_
+        As in `MLSMOTE`.
     neighbors_ : NaturalNeighbors
         The search, in which copies with the same labels are one row.
+
+    References
+    ----------
+    Chawla, Bowyer, Hall and Kegelmeyer, "SMOTE: Synthetic Minority Over-sampling Technique".
 
     Examples
     --------

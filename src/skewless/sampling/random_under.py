@@ -1,8 +1,8 @@
 """The baseline that NaNUML must beat: removing majority rows at random."""
 
 import numpy as np
-from sklearn.utils import check_random_state
 
+from skewless.core.checks import random_generator
 from skewless.core.targets import Target
 from skewless.core.types import Array, Matrix, Seed
 from skewless.sampling.base import Majorities, MaskSampler
@@ -15,7 +15,7 @@ class RandomUndersampler(MaskSampler):
         self.random_state = random_state
 
     def _choose(self, X: Matrix, target: Target) -> Array:
-        rng = check_random_state(self.random_state)
+        rng = random_generator(self.random_state)
         majorities = Majorities(target)
         removed = np.zeros_like(majorities.rows)
         for label, surplus in enumerate(majorities.surplus):

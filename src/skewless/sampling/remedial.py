@@ -1,5 +1,4 @@
-"""REMEDIAL, from Charte, Rivera, del Jesus and Herrera, "Resampling Multilabel Datasets by
-Decoupling Highly Imbalanced Labels"."""
+"""REMEDIAL: decoupling rare labels from the common ones that they occur with."""
 
 import numpy as np
 
@@ -10,12 +9,28 @@ from skewless.sampling.table import LabelledRows, Plan, TableSampler
 class REMEDIAL(TableSampler):
     """Split each row whose SCUMBLE is above the mean in two, leaving label counts as they were.
 
-    The row keeps its minority labels, and a copy takes the others.
+    SCUMBLE measures how much a row's labels differ in rarity. The row keeps its minority labels,
+    and a copy takes the others.
 
     Parameters
     ----------
     literal : bool, default=False
         Also split rows that have only one kind of label, which leaves one half with none.
+
+    Attributes
+    ----------
+    sample_indices_, synthetic_
+        As in `MLSMOTE`.
+
+    References
+    ----------
+    Charte, Rivera, del Jesus and Herrera, "Resampling Multilabel Datasets by Decoupling Highly
+    Imbalanced Labels".
+
+    Examples
+    --------
+    >>> REMEDIAL().fit_resample([[0], [1], [2]], [[1, 0], [1, 0], [1, 1]])
+    ([[0], [1], [2], [2]], [[1, 0], [1, 0], [0, 1], [1, 0]])
     """
 
     def __init__(self, *, literal: bool = False) -> None:

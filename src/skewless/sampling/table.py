@@ -8,14 +8,14 @@ from typing import NamedTuple, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
-from sklearn.utils.validation import validate_data
 
-from skewless.core.checks import check_count, check_share, draw_seeds, take_rows
+from skewless.core.checks import check_count, check_share, draw_seeds, record_columns, take_rows
 from skewless.core.errors import InputError
 from skewless.core.nominal import check_mixed
 from skewless.core.targets import check_target
 from skewless.core.types import Array, Matrix, Seed, Table
 from skewless.metrics.imbalance import label_imbalance
+from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.knn import k_nearest
 from skewless.sampling.base import floor_share
 from skewless.sampling.containers import classes_like, features_like, labels_like
@@ -121,7 +121,7 @@ class TableSampler(BaseEstimator):
         Each class of a 1-D target, or of a lone label, counts as a label.
         """
         values, nominal = check_mixed(X, self.categorical_features)
-        validate_data(self, X, skip_check_array=True)
+        record_columns(self, X)
         target = check_target(y, values.shape[0])
         Y = target.per_class()
         single_label = target.classes is None and len(target.names) == 1
@@ -130,6 +130,11 @@ class TableSampler(BaseEstimator):
         if len(rows) == 0:
             raise InputError("Every label is unknown, so there is nothing to sample by.")
         space = FeatureSpace(values if len(rows) == len(Y) else values[rows], nominal)
+        if isinstance(self, NeighborSampler):
+            featureless = featureless_rows(space.points)
+            if featureless.any():
+                rows = rows[~featureless]
+                space = FeatureSpace(values[rows], nominal)
         table = LabelledRows(space, Y[rows], single_label or target.classes is not None)
         plan = self._plan(table, np.random.default_rng(draw_seeds(self.random_state, 1)[0]))
 
@@ -185,7 +190,7 @@ class BudgetSampler(TableSampler):
 
 
 class NeighborSampler(TableSampler):
-    """A sampler that looks at each row's nearest neighbours."""
+    """A sampler that looks at each row's neighbours. It leaves featureless rows alone."""
 
     algorithm: str
     n_jobs: int | None

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 from sklearn.utils import check_array
 
-from skewless.core.errors import InputError
+from skewless.core.errors import InputError, as_input_error
 from skewless.core.types import Array, Table
 
 
@@ -24,12 +24,23 @@ def edas(matrix: Table, cost: Table = None, weights: Table = None) -> Array:
     weights : list of float, "entropy" or "critic", optional
         Equal by default.
 
+    Returns
+    -------
+    array of shape (alternatives,)
+        Higher is better.
+
+    References
+    ----------
+    Keshavarz Ghorabaee, Zavadskas, Olfat and Turskis, "Multi-Criteria Inventory Classification
+    Using a New Method of Evaluation Based on Distance from Average Solution (EDAS)".
+
     Examples
     --------
     >>> edas([[0.1], [-0.1], [-0.3]]).round(3).tolist()
     [1.0, 0.5, 0.0]
     """
-    matrix = check_array(matrix, dtype=np.float64, input_name="matrix")
+    with as_input_error():
+        matrix = check_array(matrix, dtype=np.float64, input_name="matrix")
     cost = np.zeros(matrix.shape[1], bool) if cost is None else np.asarray(cost)
     if cost.shape != matrix.shape[1:] or not np.isin(cost, (0, 1)).all():
         raise InputError(f"cost needs True or False for each of the {matrix.shape[1]} criteria.")
@@ -44,9 +55,10 @@ def criterion_weights(benefits: Array, weights: Table) -> Array:
     if weights is None:
         raw = np.ones(width)
     elif not isinstance(weights, str):
-        raw = np.asarray(weights, dtype=float)
+        with as_input_error():
+            raw = np.asarray(weights, dtype=float)
         if raw.shape != (width,) or not ((raw >= 0).all() and 0 < raw.sum() < np.inf):
-            raise InputError(f"weights needs {width} numbers, none negative and not all zero.")
+            raise InputError(f"`weights` needs {width} numbers, none negative and not all zero.")
     elif weights == "entropy":
         shares = _safe_divide(scaled, scaled.sum(axis=0))
         entropy = -(shares * np.log(np.where(shares > 0, shares, 1))).sum(axis=0)
@@ -57,7 +69,7 @@ def criterion_weights(benefits: Array, weights: Table) -> Array:
         conflict = 1 - standard.T @ standard / len(benefits)
         raw = deviations * (conflict.round(12) * (deviations > 0)).sum(axis=1)
     else:
-        raise InputError(f"weights must be numbers, 'entropy' or 'critic', not {weights!r}.")
+        raise InputError(f"`weights` must be numbers, 'entropy' or 'critic', not {weights!r}.")
     return raw / raw.sum() if raw.any() else np.full(width, 1 / width)
 
 

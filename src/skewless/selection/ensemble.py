@@ -1,5 +1,4 @@
-"""The selector of Abellana, Roxas, Lao and Mayol, "Ensemble Feature Selection Using the
-Evaluation based on Distance from Average Solution (EDAS) Method"."""
+"""The selector: several filters score each column, and EDAS merges the scores."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
@@ -9,9 +8,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
-from skewless.core.checks import check_choice, draw_seeds
+from skewless.core.checks import check_choice, draw_seeds, record_columns
 from skewless.core.errors import InputError
 from skewless.core.nominal import check_mixed, fill_gaps
 from skewless.core.targets import Target, check_target
@@ -81,6 +80,17 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         columns it was estimated from. None means all.
     sampled_rows_ : int or None
         Above 20,000 rows, how many ReliefF scored.
+
+    References
+    ----------
+    Abellana, Roxas, Lao and Mayol, "Ensemble Feature Selection Using the Evaluation based on
+    Distance from Average Solution (EDAS) Method".
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).normal(size=(100, 5))
+    >>> EnsembleSelector(2).fit(X, X[:, 1] > X[:, 3]).get_feature_names_out().tolist()
+    ['x1', 'x3']
     """
 
     def __init__(
@@ -119,9 +129,9 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         check_choice("redundancy", self.redundancy, ("all", "chosen"))
         check_choice("scoring", self.scoring, METRICS)
         if self.aggregator == "mean" and self.weights is not None:
-            raise InputError("The 'mean' aggregator takes no weights; use 'weighted_mean'.")
+            raise InputError('A plain mean takes no `weights`; use `aggregator="weighted_mean"`.')
         values, nominal = check_mixed(X, self.categorical_features)
-        validate_data(self, X, skip_check_array=True)
+        record_columns(self, X)
         target = check_target(y, values.shape[0])
         seed = draw_seeds(self.random_state, 1)[0]
 
@@ -192,7 +202,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         if not isinstance(self.weights, Mapping):
             return self.weights
         if set(self.weights) != set(names):
-            raise InputError(f"weights must name exactly the filters {names}.")
+            raise InputError(f"`weights` must name exactly the filters {names}.")
         return [self.weights[name] for name in names]
 
     def _pick(

@@ -38,6 +38,20 @@ class Filter:
     wanted : {"high", "low"}, default="high"
     name : str, optional
         Its column in `filter_scores_`; by default the function's name.
+
+    Attributes
+    ----------
+    score_func, wanted, name
+        As given.
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> variance = Filter(lambda X, y: X.var(axis=0), name="variance")
+    >>> sk.EnsembleSelector(1, filters=[variance]).fit([[0, 0], [1, 4]], [0, 1]).filter_scores_
+        variance
+    x0      0.25
+    x1      4.00
     """
 
     score_func: Callable[..., Any]
@@ -54,13 +68,13 @@ def name_filters(filters: Sequence[Any]) -> dict[str, str | Filter]:
             check_choice("wanted", entry.wanted, ("high", "low"))
             name = entry.name or getattr(entry.score_func, "__name__", f"filter_{len(named)}")
         else:
-            check_choice("A filter", entry, FILTER_NAMES)
+            check_choice("Each of `filters`", entry, FILTER_NAMES)
             name = entry
         if name in named:
-            raise InputError(f"Two filters are named {name!r}; use Filter(..., name=...).")
+            raise InputError(f"`filters` has two named {name!r}; give each a name of its own.")
         named[name] = entry
     if not named:
-        raise InputError("filters must hold at least one filter.")
+        raise InputError("`filters` must hold at least one filter.")
     return named
 
 

@@ -87,6 +87,25 @@ def kendall_matrix(X: Table, *, n_jobs: int | None = None) -> Table:
 
     As in SciPy, τ with a constant column is NaN. Each pair of columns uses the rows in which
     both are known.
+
+    Parameters
+    ----------
+    X : array, frame or sparse matrix of shape (rows, columns)
+    n_jobs : int, default=None
+        Threads. None uses all cores.
+
+    Returns
+    -------
+    array or DataFrame of shape (columns, columns)
+
+    References
+    ----------
+    Kendall, "The Treatment of Ties in Ranking Problems".
+
+    Examples
+    --------
+    >>> kendall_matrix([[1, 1], [2, 3], [3, 2]]).round(2).tolist()
+    [[1.0, 0.33], [0.33, 1.0]]
     """
     values, nominal = check_mixed(X)
     if nominal.any():

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_random_state
 
-from skewless.core.checks import check_count, column_ranges
+from skewless.core.checks import check_count, column_ranges, random_generator
 from skewless.core.kernels import Rows, as_rows, kernel, sum_kernel
 from skewless.core.nominal import check_mixed, fill_gaps
 from skewless.core.targets import check_target
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix, Seed, Table
+from skewless.neighbors.featureless import featureless_rows
 from skewless.selection.tables import class_columns
 
 #: Distances this close count as tied, since rounding parts equal ones.
@@ -49,12 +49,40 @@ def relieff(
 ) -> Array:
     """Score each column by how much more it differs to a row's nearest misses than to its hits.
 
-    Distances are Manhattan on columns divided by their range, nominal values
-    differ by 0 or 1, and ties go to the earlier row. Misses are weighted by their class's share.
-    A label matrix gives the mean over its labels. Gaps are filled with the column's median.
+    A hit is a row of the same class, and a miss one of another. Distances are Manhattan on
+    columns divided by their range, nominal values differ by 0 or 1, and ties go to the earlier
+    row. Misses are weighted by their class's share. Gaps are filled with the column's median.
+    Rows with no features (see `NaturalNeighbors`) are left out.
 
-    `n_samples` random rows are scored, each against all rows, which gives the full score on
-    average. None is every row, and so is "auto" up to 20,000.
+    Parameters
+    ----------
+    X : array, frame or sparse matrix of shape (rows, columns)
+    y : 1-D target or label matrix
+        A label matrix gives the mean over its labels.
+    n_neighbors : int, default=10
+        The hits, and the misses per class.
+    categorical_features : names, positions or mask, default=None
+        Nominal columns, besides a frame's columns of text and categories.
+    n_samples : int, "auto" or None, default="auto"
+        So many random rows are scored, each against all rows, which gives the full score on
+        average. None is every row, and so is "auto" up to 20,000.
+    random_state : int, RandomState or None, default=0
+    n_jobs : int, default=None
+        Threads. None uses all cores.
+
+    Returns
+    -------
+    array of shape (columns,)
+        From −1 to 1. A useless column scores about 0.
+
+    References
+    ----------
+    Kononenko, "Estimating Attributes: Analysis and Extensions of RELIEF".
+
+    Examples
+    --------
+    >>> relieff([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 1, 1], n_neighbors=1).tolist()
+    [1.0, -1.0]
     """
     X, nominal = check_mixed(X, categorical_features)
     targets = class_columns(check_target(y, X.shape[0]))
@@ -68,6 +96,8 @@ def relief_scores(
     """Do the work of `relieff` on finite features and a row of class numbers per label."""
     check_count("n_neighbors", k)
     n_rows, width = X.shape
+    # A featureless row would be every row's nearest hit or miss, so its labels count as unknown.
+    targets = np.where(featureless_rows(X), np.int32(-1), targets)
     # Nominal columns keep their whole numbers, and every difference is capped at 1.
     low, high = column_ranges(X)
     scale = 1 / np.where(nominal | (high == low), 1, high - low)
@@ -117,7 +147,7 @@ def draw_rows(n_rows: int, count: int | str | None, random_state: Seed) -> Array
     elif count == "auto":
         count = default_sample_size(n_rows)
     check_count("n_samples", count)
-    return np.sort(check_random_state(random_state).permutation(n_rows)[: int(count)])
+    return np.sort(random_generator(random_state).permutation(n_rows)[: int(count)])
 
 
 def _all_distances(X: Array, n_jobs: int | None) -> Array:
@@ -135,7 +165,8 @@ def _all_distances(X: Array, n_jobs: int | None) -> Array:
 
 
 def _list_classes(targets: Array) -> _Classes:
-    pairs = [(label, c) for label, target in enumerate(targets) for c in range(target.max() + 1)]
+    n_classes = np.maximum(targets.max(axis=1) + 1, 1)
+    pairs = [(label, c) for label, count in enumerate(n_classes) for c in range(count)]
     members = [np.flatnonzero(targets[label] == c).astype(np.uint32) for label, c in pairs]
     label, number = np.array(pairs).T.copy()
     starts = np.cumsum([0, *map(len, members)])

@@ -15,7 +15,7 @@ from skewless.splitting.folds import inner_folds
 def random_halves(Y: Array, count: int, groups: Table, random_state: Seed) -> Iterator[Array]:
     """Yield stratified halves of the rows. A bootstrap's copies would be ReliefF's nearest hits."""
     if not is_count(count, 2):
-        raise InputError(f"Stability needs at least 2 resamples, not {count!r}.")
+        raise InputError(f"n_resamples must be a whole number from 2, not {count!r}.")
     for seed in draw_seeds(random_state, count):
         yield inner_folds(Y, 2, groups, seed)[0][seed % 2]
 
@@ -29,7 +29,34 @@ def selection_stability(
     groups: Table = None,
     random_state: Seed = 0,
 ) -> Stability:
-    """Fit any selector on random halves of the rows, and return the `stability` of its choices."""
+    """Fit any selector on random halves of the rows, and return the `stability` of its choices.
+
+    Parameters
+    ----------
+    selector : estimator with `get_support`
+    X, y
+        As the selector's `fit` takes them.
+    n_resamples : int, default=20
+    groups : array of shape (rows,), optional
+        Rows of one group stay in one half.
+    random_state : int, RandomState or None, default=0
+
+    Returns
+    -------
+    Stability
+        As from `stability`.
+
+    References
+    ----------
+    Nogueira, Sechidis and Brown, "On the Stability of Feature Selection Algorithms".
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.feature_selection import SelectKBest
+    >>> selection_stability(SelectKBest(k=2), *load_iris(return_X_y=True)).frequency.tolist()
+    [0.0, 0.0, 1.0, 1.0]
+    """
     halves = random_halves(check_target(y, count_rows(X)).matrix, n_resamples, groups, random_state)
     fits = (clone(selector).fit(take_rows(X, rows), take_rows(y, rows)) for rows in halves)
     return stability([fitted.get_support() for fitted in fits])

@@ -30,7 +30,7 @@ def count_to_keep(size: object, width: int) -> int:
         return max(1, math.floor(exact_share(float(size)) * width + Fraction(1, 2)))
     raise InputError(
         f"The number of features to keep must be 'auto', a share above 0 and at most 1.0, or a "
-        f"count from 1 to n_features={width}, not {size!r}."
+        f"count from 1 to {width:,}, not {size!r}."
     )
 
 

@@ -1,5 +1,4 @@
-"""Judging methods over several data sets, after Demšar, "Statistical Comparisons of Classifiers
-over Multiple Data Sets"."""
+"""Judging methods over several data sets."""
 
 import math
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from skewless.core.checks import check_choice
+from skewless.core.errors import as_input_error
 from skewless.core.json_values import json_values
 from skewless.core.types import Array, Table
 from skewless.stats.t_test import LEVEL, verdict
@@ -65,6 +65,15 @@ def rank_methods(
     correction : "holm" or None, default="holm"
         How to allow for testing every pair.
 
+    Returns
+    -------
+    Ranking
+        Wilcoxon's test of each pair, the mean ranks, and Friedman's test.
+
+    References
+    ----------
+    Demšar, "Statistical Comparisons of Classifiers over Multiple Data Sets".
+
     Examples
     --------
     >>> ranking = rank_methods([[3, 2, 1], [3, 2, 1], [3, 2, 1], [3, 1, 2]])
@@ -72,8 +81,10 @@ def rank_methods(
     (6.5, 0.0388, 1.657)
     """
     check_choice("correction", correction, ("holm", None))
+    with as_input_error():
+        scores = pd.DataFrame(scores).astype(float)
     # Rounding keeps the last bits of a mean from breaking a tie.
-    gains = (pd.DataFrame(scores).astype(float) * (1 if higher_is_better else -1)).round(12)
+    gains = (scores * (1 if higher_is_better else -1)).round(12)
     pairs = list(combinations(gains.columns, 2))
     leads = [(gains[one] - gains[other]).dropna().round(12).to_numpy() for one, other in pairs]
     raw = np.array([stats.wilcoxon(lead[lead != 0]).pvalue if lead.any() else 1 for lead in leads])

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from skewless.core.checks import is_count
 from skewless.core.errors import InputError
 
 _FAULTS = {
@@ -15,9 +16,26 @@ _REMARKS = ["routine check", "no change since last visit", "filter replaced", "o
 
 
 def make_sample(rows: int = 1200, random_state: int | None = 0) -> pd.DataFrame:
-    """Generate made-up machine inspections: an ID, readings, a site, a remark and rare "faults"."""
-    if not 1 <= rows <= 1_000_000:
-        raise InputError(f"rows must be from 1 to 1,000,000, not {rows}.")
+    """Generate made-up machine inspections: an ID, readings, a site, a remark and rare "faults".
+
+    Parameters
+    ----------
+    rows : int, default=1200
+        At most 1,000,000.
+    random_state : int or None, default=0
+
+    Returns
+    -------
+    DataFrame
+        "faults" holds each row's labels, with "|" between them.
+
+    Examples
+    --------
+    >>> make_sample(100).shape
+    (100, 10)
+    """
+    if not is_count(rows) or rows > 1_000_000:
+        raise InputError(f"`rows` must be a whole number from 1 to 1,000,000, not {rows!r}.")
     random = np.random.default_rng(random_state)
     heat, shake, pressure, age, load, damp = random.normal(size=(6, rows))
     risks = np.array([heat + load / 2, age + shake / 2, age / 2 - pressure, shake + load / 3])

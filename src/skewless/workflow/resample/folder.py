@@ -13,6 +13,7 @@ from pyarrow import parquet
 from skewless.core.checks import draw_seeds, to_dense
 from skewless.core.cluster import Scheduler, connect, require_dask, run_jobs
 from skewless.core.errors import InputError
+from skewless.core.threads import thread_count
 from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.encoding.base import ColumnEncoder
@@ -40,20 +41,42 @@ def resample_folder(
     label: str | None = None,
     scheduler: Scheduler = None,
     random_state: int | None = 0,
+    n_jobs: int | None = None,
     **reading: Any,
 ) -> tuple[int, int, list[str]]:
     """Run NaNUML exactly on a Parquet folder, as `resample` does, into a new folder.
 
     Only the labels and the neighbour lists come to this process. The kinds of the columns are
-    guessed from the first part, and text is not taken. All columns are written. It returns the
-    rows read, the rows written, and the names of any keep columns.
+    guessed from the first part, and text is not taken. All columns are written.
 
     Parameters
     ----------
+    folder, output : paths
+    method, label, random_state
+        As in `resample`.
+    n_jobs : int, default=None
+        Threads in this process. None uses all cores.
     scheduler : Dask Client or address, optional
         The cluster that compares the parts. Its workers must see both folders.
     **reading
         The arguments of `read`.
+
+    Returns
+    -------
+    rows, rows_written : int
+    keep_columns : list of str
+        The names of any columns that were added.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import skewless as sk
+    >>> with tempfile.TemporaryDirectory() as place:
+    ...     sk.make_sample(300).to_parquet(f"{place}/in", partition_cols=["site"])
+    ...     resample_folder(
+    ...         f"{place}/in", f"{place}/out", label="leak", labels="faults", drop="remark"
+    ...     )
+    (300, 165, [])
     """
     require_dask()
     import dask.array
@@ -73,10 +96,11 @@ def resample_folder(
     text = [name for name, kind in schema.kinds.items() if kind in ("text", "ngrams")]
     if text:
         raise InputError(
-            f"Text cannot be encoded part by part; leave out {listed(text)} with --drop."
+            f"Text cannot be encoded part by part; leave out {listed(text)} with `drop`."
         )
 
-    with atomic_folder(output, folder) as draft, connect(scheduler):
+    threads = dask.config.set(num_workers=thread_count(n_jobs))
+    with threads, atomic_folder(output, folder) as draft, connect(scheduler):
         shared = (schema, spelling)
         summaries = list(run_jobs(_summarise, [(shared, part) for part in parts]))
         encoding = TableEncoder([_merge(key, [s[key] for s in summaries]) for key in summaries[0]])
@@ -87,7 +111,7 @@ def resample_folder(
         X = dask.array.concatenate(
             [dask.array.from_delayed(b, (p.rows, width), float) for b, p in shapes]
         )
-        sampler = chosen.new_estimator(Setup(), draw_seeds(random_state, 1)[0])
+        sampler = chosen.new_estimator(Setup(n_jobs=n_jobs), draw_seeds(random_state, 1)[0])
         mask = sampler.fit(X, labels.target().unchecked()).sample_mask_
         names = labels.label_names
         if label:

@@ -43,6 +43,7 @@ def resample(
 
     Parameters
     ----------
+    data : Dataset
     method : str, default="nanuml-50"
         One of `compare`'s samplers, with any settings.
     label : str, optional
@@ -51,6 +52,21 @@ def resample(
         Add the columns "source_row", counted from 1, and "synthetic".
     algorithm
         As in `compare`.
+    random_state : int or None, default=0
+    n_jobs : int, default=None
+        Threads. None uses all cores.
+
+    Returns
+    -------
+    Dataset
+        Ready for `write`.
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults")
+    >>> len(resample(data, "nanuml-100", label="leak"))
+    43
     """
     check_learnable(data)
     chosen = find_method(method)
@@ -92,9 +108,9 @@ def resample(
 
 def find_label(label: str, names: list[str]) -> str:
     """Return a label's own spelling."""
-    matches = [n for n in names if n == label] or [
-        n for n in names if name_key(n) == name_key(label)
-    ]
+    if label in names:
+        return label
+    matches = [name for name in names if name_key(name) == name_key(label)]
     if not matches:
         raise InputError(f"There is no label {label!r}; {suggestion(label, names)}")
     return matches[0]

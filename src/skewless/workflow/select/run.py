@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 
+from skewless.core.checks import is_count
+from skewless.core.errors import InputError
 from skewless.core.json_values import json_values
 from skewless.io.dataset import Dataset
 from skewless.metrics.stability import Stability, stability
@@ -56,7 +59,7 @@ class Selection(Reportable):
             )
         if not self.halves:
             return None
-        return size_curve(self.source, self.halves, len(self.kept), self.selector.scoring)
+        return size_curve(self.source, self.halves, len(self.kept), self.selector)
 
     @property
     def kept(self) -> list[str]:
@@ -101,15 +104,35 @@ def select(
 
     Parameters
     ----------
+    data : Dataset
     keep : count, share, "10%" or "auto", default=0.1
     selector : EnsembleSelector, optional
         Its own `n_features_to_select` is replaced by `keep`.
     resamples : int, default=0
         Select again on this many random halves, to measure stability and what each size scores.
+    random_state : int or None, default=0
+    n_jobs : int, default=None
+        Threads. None uses all cores.
+    progress : callable, optional
+        Called with the steps done, the steps in all, and what is being worked on.
+
+    Returns
+    -------
+    Selection
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> select(sk.read(sk.make_sample(300), labels="faults", drop="remark"), 2).data.feature_names
+    ['id', 'temperature', 'hours']
     """
     call = Call.of(select, locals())
     check_learnable(data)
-    selector = selector or EnsembleSelector(random_state=random_state, n_jobs=n_jobs)
+    if resamples != 0 and not is_count(resamples, 2):
+        raise InputError(f"`resamples` must be 0, or a whole number from 2, not {resamples!r}.")
+    selector = selector or EnsembleSelector(random_state=random_state)
+    if n_jobs is not None:
+        selector = clone(selector).set_params(n_jobs=n_jobs)
     progress(0, 1 + resamples, "Ranking columns")
     ranked_columns = rank_columns(data, selector, parse_size(keep))
     fitted = ranked_columns.selector

@@ -10,6 +10,7 @@ from skewless.core.types import Array
 from skewless.encoding.table import TableEncoder
 from skewless.io.dataset import Dataset
 from skewless.metrics.prediction import measure
+from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.sizes import count_to_keep, forest_scores
 
 SHARES = (0.01, 0.03, 0.1, 0.3, 1.0)
@@ -20,7 +21,7 @@ LABELS = 20
 
 
 def size_curve(
-    data: Dataset, halves: Sequence[tuple[Array, list[str]]], kept: int, metric: str
+    data: Dataset, halves: Sequence[tuple[Array, list[str]]], kept: int, selector: EnsembleSelector
 ) -> pd.DataFrame:
     """Return the mean score and its error for some shares. Each half comes with its ranking."""
     width = len(data.learnt_columns)
@@ -41,10 +42,12 @@ def size_curve(
         by_size = []
         for used in (np.flatnonzero(ranks < max(count, ranks.min() + 1)) for count in counts):
             scores = forest_scores(X[:, used], Y[train], X_test[:, used], 0)
-            by_size.append(measure(Y[test], scores > 0.5, scores, [""] * Y.shape[1])[metric])
+            by_size.append(
+                measure(Y[test], scores > 0.5, scores, [""] * Y.shape[1])[selector.scoring]
+            )
         return by_size
 
-    scores = pd.DataFrame(map_threads(score, halves[:HALVES], None))
+    scores = pd.DataFrame(map_threads(score, halves[:HALVES], selector.n_jobs))
     return pd.DataFrame(
         {"share": np.divide(counts, width), "mean": scores.mean(), "error": scores.sem()}
     )
