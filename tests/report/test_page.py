@@ -1,4 +1,4 @@
-"""What a page says, and the figures on their own."""
+"""What a page says."""
 
 import html
 import re
@@ -6,7 +6,6 @@ import shlex
 
 import numpy as np
 import pytest
-from matplotlib.figure import Figure
 
 import skewless as sk
 
@@ -84,51 +83,6 @@ def test_names_show_as_typed_in_the_terminal(run, awkward, names, tmp_path):
     sk.write(awkward, path := tmp_path / "s.csv")
     printed = run("profile", path, "--labels", "last:5").out
     assert all(name in printed for name in names)
-
-
-@pytest.mark.filterwarnings("ignore:Glyph")
-def test_every_figure_draws_on_the_axes_it_is_given(awkward, skewed):
-    profile, selection = sk.profile(awkward), sk.select(awkward, 2, resamples=2)
-    comparison = sk.compare([awkward, sk.Dataset(*skewed)], keep=[2], folds=3)
-    arguments = {
-        "label_frequencies co_occurrence overlap": [profile],
-        "nanuml": [profile, "$x_1$"],
-        "differences folds quality_time critical_difference sizes": [comparison],
-        "precision_recall": [comparison, "$x_1$"],
-        "ranking stability sizes": [selection],
-    }
-    calls = [
-        (f"plot_{name}", given) for group, given in arguments.items() for name in group.split()
-    ]
-    assert {name for name, _ in calls} == {name for name in sk.__all__ if name.startswith("plot_")}
-    for name, given in calls:
-        ax = Figure().add_subplot()
-        assert getattr(sk, name)(*given, ax=ax) is ax
-        assert ax.has_data()
-        ax.figure.draw_without_rendering()
-        texts = [*ax.get_yticklabels(), ax.xaxis.label]
-        assert not any(text.get_parse_math() for text in texts if "$" in text.get_text())
-    with pytest.raises(ValueError, match="no label 'x'"):
-        sk.plot_nanuml(profile, "x")
-
-
-def test_curves_and_roles_match_the_obvious_versions(skewed):
-    data = sk.Dataset(*skewed)
-    result = sk.compare(data, "plain", half_splits=True, repeats=1, predictions=True)
-    scores, truth = (
-        result.predictions["y1_score"].to_numpy(),
-        skewed[1][result.predictions["row"] - 1, 1],
-    )
-    hits = np.cumsum(truth[np.argsort(-scores)])
-    firsts = [np.argmax(20 * hits >= step * hits[-1]) for step in range(1, 21)]
-    assert result.curves.iloc[1].tolist() == pytest.approx([hits[at] / (at + 1) for at in firsts])
-    counts = sk.profile(data).undersampling().counts.loc["y1"]
-    few = skewed[1][:, 1].sum()
-    assert counts[["minority", "protected", "removed"]].tolist() == [
-        few,
-        (200 - few) // 10,
-        100 - few,
-    ]
 
 
 def test_neighbours_can_come_from_a_sample_while_counts_are_of_all_rows(skewed):

@@ -112,6 +112,17 @@ def rank_methods(
     return Ranking(table, mean_ranks, count, statistic, p_value, critical_difference, correction)
 
 
+def tied_groups(ranking: Ranking) -> list[tuple[int, int]]:
+    """Return the first and last place of each longest run within the critical difference."""
+    ranks = ranking.mean_ranks.to_numpy()
+    lasts = np.searchsorted(ranks, ranks + ranking.critical_difference) - 1
+    return [
+        (first, last)
+        for first, last in enumerate(lasts)
+        if last > first and (first == 0 or last > lasts[first - 1])
+    ]
+
+
 def holm(p_values: Array) -> Array:
     """Adjust p-values so that the chance of any false finding among them keeps to the level."""
     order = np.argsort(p_values)

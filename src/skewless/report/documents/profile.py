@@ -127,7 +127,10 @@ def _figures(result: Profile) -> Iterator[Block]:
         )
         yield Figure("Overlap", caption, partial(table.plot_overlap, result), height + 1)
     if count > 1 and result.summary["cardinality"] and result.data.origin.label_style != "class":
-        which = "the 15 commonest labels" if count > 15 else "each label"
-        caption = f"For {which} on the left, the share of its rows that also have the label below."
+        which = "the 15 rarest labels" if count > 15 else "each label"
+        caption = (
+            f"For {which} on the left, with its count: the share of its rows that also have the "
+            "label below."
+        )
         draw = partial(table.plot_co_occurrence, result)
-        yield Figure("Labels that go together", caption, draw, min(count, 15) + 5)
+        yield Figure("Labels that go together", caption, draw, min(count, 15) + 8)

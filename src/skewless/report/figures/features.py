@@ -26,7 +26,28 @@ _NEEDS_RESAMPLES = "This selection was made once; make it with resamples=5 or mo
 
 
 def plot_ranking(result: Selection, ax: Axes | None = None, *, most: int = 20) -> Axes:
-    """Draw how far each filter pushes each of the `most` best columns above or below average."""
+    """Draw how far each filter puts each of the best columns above or below the average one.
+
+    Parameters
+    ----------
+    result : Selection
+        What `select` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+    most : int, default=20
+        How many of the best columns to show.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults", drop="remark")
+    >>> len(sk.plot_ranking(sk.select(data, 2), most=3).get_yticklabels())
+    3
+    """
     ax = style.prepared(ax)
     best = result.ranking.head(most)
     above, below = np.zeros((2, len(best)))
@@ -56,7 +77,25 @@ def plot_sizes(
 ) -> Axes:
     """Draw the held-out score against the share of the columns kept.
 
-    A selection needs `keep="auto"` or `resamples`, and a comparison needs `keep`.
+    Parameters
+    ----------
+    result : Selection or Comparison
+        What `select` returned with `keep="auto"` or `resamples`, or `compare` with `keep`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+    dataset : str, optional
+        Which data set, if several were compared. By default it is the first.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults", drop="remark")
+    >>> sk.plot_sizes(sk.compare(data, keep=[2], folds=2)).get_xlabel()
+    'share of the columns kept'
     """
     if isinstance(result, Selection):
         if (curve := result.size_curve) is None:
@@ -113,7 +152,28 @@ def _draw_choosers(result: Comparison, ax: Axes, dataset: str | None) -> None:
 
 
 def plot_stability(result: Selection, ax: Axes | None = None, *, most: int = 20) -> Axes:
-    """Draw how often each of the `most` best columns was chosen again on half of the rows."""
+    """Draw how often each of the best columns was chosen again on a random half of the rows.
+
+    Parameters
+    ----------
+    result : Selection
+        What `select` returned with `resamples`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+    most : int, default=20
+        How many of the best columns to show.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults", drop="remark")
+    >>> len(sk.plot_stability(sk.select(data, 2, resamples=2), most=3).get_yticklabels())
+    3
+    """
     if result.stability is None:
         raise InputError(_NEEDS_RESAMPLES)
     ax = style.prepared(ax)

@@ -15,7 +15,7 @@ from skewless.metrics.ranking import RECALLS
 from skewless.report.figures import style
 from skewless.report.figures.style import BLUE, GREY, INK, RED, SKY
 from skewless.report.words import METRIC_TITLES
-from skewless.stats.ranking import Ranking
+from skewless.stats.ranking import Ranking, tied_groups
 from skewless.workflow.compare.result import Comparison
 from skewless.workflow.compare.verdict import advise
 
@@ -39,7 +39,31 @@ def _axis_title(result: Comparison) -> str:
 def plot_differences(
     result: Comparison, ax: Axes | None = None, *, dataset: str | None = None
 ) -> Axes:
-    """Draw each method's difference from the baseline, with its 95% interval."""
+    """Draw each method's difference from the baseline, with its 95% interval.
+
+    Where an interval crosses zero, the splits cannot tell that method from the baseline.
+
+    Parameters
+    ----------
+    result : Comparison
+        What `compare` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+    dataset : str, optional
+        Which data set, if several were compared. By default it is the first.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults")
+    >>> result = sk.compare(data, ["plain", "class-weight"], folds=3)
+    >>> [name.get_text() for name in sk.plot_differences(result).get_yticklabels()]
+    ['class-weight']
+    """
     ax = style.prepared(ax)
     rows = standings_of(result, dataset)
     rows = rows[rows["method"] != result.baseline].reset_index()
@@ -49,16 +73,37 @@ def plot_differences(
             ax.hlines(part.index, part["low"], part["high"], colour)
             ax.plot(part["difference"], part.index, marker, color=colour, label=verdict)
     style.name_rows(ax, rows["method"])
-    ax.set_xlabel(
-        f"{_axis_title(result)}, less that of {style.short(result.baseline)}", **style.literally()
-    )
+    title = f"{_axis_title(result)},\nless that of {style.short(result.baseline)}"
+    ax.set_xlabel(title, **style.literally())
     if len(rows):
         style.legend_above(ax, 3)
     return ax
 
 
 def plot_folds(result: Comparison, ax: Axes | None = None, *, dataset: str | None = None) -> Axes:
-    """Draw each method's scores on the splits, as dots within a violin."""
+    """Draw each method's score on each split as a dot, within a violin that shows their density.
+
+    Parameters
+    ----------
+    result : Comparison
+        What `compare` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+    dataset : str, optional
+        Which data set, if several were compared. By default it is the first.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults")
+    >>> result = sk.compare(data, ["plain", "class-weight"], folds=3)
+    >>> len(sk.plot_folds(result).get_yticklabels())
+    2
+    """
     ax = style.prepared(ax)
     rows = standings_of(result, dataset)
     folds = result.folds[result.folds["dataset"] == rows["dataset"].iloc[0]]
@@ -82,7 +127,31 @@ def plot_folds(result: Comparison, ax: Axes | None = None, *, dataset: str | Non
 def plot_quality_time(
     result: Comparison, ax: Axes | None = None, *, dataset: str | None = None
 ) -> Axes:
-    """Draw each method's mean score against its time. Filled marks are unbeaten on both."""
+    """Draw each method's mean score against its time.
+
+    A mark is filled if no other method is both better and faster.
+
+    Parameters
+    ----------
+    result : Comparison
+        What `compare` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+    dataset : str, optional
+        Which data set, if several were compared. By default it is the first.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults")
+    >>> result = sk.compare(data, ["plain", "class-weight"], folds=3)
+    >>> sk.plot_quality_time(result).get_xlabel()
+    'seconds for all splits'
+    """
     ax = style.prepared(ax)
     rows = standings_of(result, dataset).dropna(subset="mean")
     front = rows[rows["seconds"] == rows["seconds"].cummin()]
@@ -90,9 +159,10 @@ def plot_quality_time(
     ax.plot(front["seconds"], front["mean"], "o", color=BLUE)
     # Names stand in a column in the order of the scores, so they can never overlap.
     top_down = rows.sort_values("mean", ascending=False)
+    names = style.short_names(top_down["method"])
     for at, row in enumerate(top_down.itertuples()):
         ax.annotate(
-            style.short(row.method),
+            names[at],
             (row.seconds, row.mean),
             (1.04, 1 - (at + 0.5) / len(rows)),
             textcoords="axes fraction",
@@ -110,14 +180,39 @@ def plot_quality_time(
 
 
 def plot_critical_difference(result: Comparison | Ranking, ax: Axes | None = None) -> Axes:
-    """Draw mean ranks over data sets. A bar joins methods that Nemenyi's test cannot tell apart."""
+    """Draw the methods' mean ranks over several data sets.
+
+    A thick bar joins methods that Nemenyi's test cannot tell apart.
+
+    Parameters
+    ----------
+    result : Comparison or Ranking
+        What `compare` returned for several data sets, or what `rank_methods` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    References
+    ----------
+    Demšar, "Statistical Comparisons of Classifiers over Multiple Data Sets".
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> ranking = sk.rank_methods([[3, 2, 1], [3, 2, 1], [3, 2, 1], [3, 1, 2]])
+    >>> sk.plot_critical_difference(ranking).get_xlabel()
+    'mean rank (1 is best); critical difference 1.66'
+    """
     ranking = result if isinstance(result, Ranking) else result.across()
-    if np.isnan(gap := ranking.critical_difference):
+    gap = ranking.critical_difference
+    if np.isnan(gap):
         raise InputError("Ranks need two methods that both have scores on two data sets.")
     ax = style.prepared(ax)
     ranks = ranking.mean_ranks.to_numpy()
-    ends = np.searchsorted(ranks, ranks + gap) - 1
-    groups = [(a, b) for a, b in enumerate(ends) if b > a and (a == 0 or b > ends[a - 1])]
+    groups = tied_groups(ranking)
     depth = len(groups) + 1
     for at, rank in enumerate(ranks):
         ax.plot([rank, rank, 0.8], [-0.8 * depth - 0.4, at, at], color=GREY, linewidth=0.8)
@@ -138,7 +233,33 @@ def plot_critical_difference(result: Comparison | Ranking, ax: Axes | None = Non
 def plot_precision_recall(
     result: Comparison, label: str, ax: Axes | None = None, *, dataset: str | None = None
 ) -> Axes:
-    """Draw one label's curves and thresholds, for the baseline and its best rival."""
+    """Draw one label's precision against its recall, for the baseline and its best rival.
+
+    Each curve is a mean over the splits. A mark shows where that method's threshold put it.
+
+    Parameters
+    ----------
+    result : Comparison
+        What `compare` returned.
+    label : str
+        The name of one label.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+    dataset : str, optional
+        Which data set, if several were compared. By default it is the first.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults")
+    >>> result = sk.compare(data, ["plain", "class-weight"], folds=3)
+    >>> sk.plot_precision_recall(result, "leak").get_xlabel()
+    'recall of leak'
+    """
     rows = standings_of(result, dataset)
     advice = advise(result, rows)
     if label not in advice.labels.index:

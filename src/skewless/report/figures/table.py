@@ -2,26 +2,48 @@
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, to_rgba
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
 from skewless.core.errors import InputError
 from skewless.core.words import suggestion
 from skewless.report.figures import style
-from skewless.report.figures.style import BLUE, GREY, INK, MOST_NAMED, PALE, RED, SKY
-from skewless.workflow.profile.pictures import ROLES
+from skewless.report.figures.style import BLUE, GREY, INK, MOST_NAMED, PALE, RED, SILVER, SKY
+from skewless.workflow.profile import pictures
 from skewless.workflow.profile.run import Profile
 
-#: The marker, colour and size of each role of a row.
+#: The words, marker, colour and size of each role of a row. A label's positives are often not
+#: its smaller class, so they are not shown as the minority.
 MARKS = {
-    "kept": (".", "#aab1bc", 14),
-    "protected": ("s", SKY, 9),
-    "removed": ("x", RED, 12),
-    "minority": ("^", INK, 16),
+    "kept": ("kept negative", ".", SILVER, 14),
+    "protected": ("protected negative", "s", SKY, 9),
+    "removed": ("removed negative", "x", RED, 12),
+    "minority": ("positive", "^", INK, 16),
 }
+_SHADES = 10
 
 
 def plot_label_frequencies(result: Profile, ax: Axes | None = None) -> Axes:
-    """Draw each label's positives: as bars, or above 30 labels as a curve over their ranks."""
+    """Draw how many rows have each label: as bars, or above 30 labels as a curve.
+
+    Parameters
+    ----------
+    result : Profile
+        What `profile` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults")
+    >>> sk.plot_label_frequencies(sk.profile(data)).get_xlabel()
+    'positive rows, of 300'
+    """
     ax = style.prepared(ax)
     labels = result.labels.sort_values("positives", ascending=False, kind="stable")
     if len(labels) <= MOST_NAMED:
@@ -40,27 +62,74 @@ def plot_label_frequencies(result: Profile, ax: Axes | None = None) -> Axes:
 
 
 def plot_co_occurrence(result: Profile, ax: Axes | None = None, *, most: int = 15) -> Axes:
-    """Draw, for the `most` commonest labels, the share of each one's rows that have each other."""
+    """Draw which labels go with the rarest ones.
+
+    Each row is a rare label, with its count. A square's shade is the share of that label's rows
+    that also have the label below.
+
+    Parameters
+    ----------
+    result : Profile
+        What `profile` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+    most : int, default=15
+        How many labels to show along each side.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults")
+    >>> len(sk.plot_co_occurrence(sk.profile(data), most=2).get_yticklabels())
+    2
+    """
     ax = style.prepared(ax)
-    shares = result.co_occurrence(most)
-    places = np.arange(len(shares))
-    hidden = np.where(places[:, None] == places, np.nan, shares)
-    top = max(np.nanmax([0, *hidden.ravel()]), 0.05)
-    mesh = ax.pcolormesh(places, places, hidden, cmap="Blues", vmin=0, vmax=top, edgecolor="white")
-    style.name_rows(ax, shares.index)
+    shares = pictures.rare_co_occurrence(result.data.Y, most)
+    rows = np.arange(len(shares.index))
+    columns = np.arange(len(shares.columns))
+    top = max(shares.fillna(0).to_numpy().max(initial=0), 0.05)
+    # One colour, from faint to full, reads the same way on a light page and on a dark one.
+    shades = ListedColormap([to_rgba(BLUE, alpha) for alpha in np.linspace(0.04, 1, _SHADES)])
+    mesh = ax.pcolormesh(columns, rows, shares, cmap=shades, vmin=0, vmax=top, edgecolor="white")
+    positives = result.labels.set_index("name")["positives"]
+    style.name_rows(ax, shares.index, [f" ({count:,})" for count in positives[shares.index]])
     ax.grid(visible=False, axis="x")
-    ax.set_xticks(places, map(style.short, shares.index), rotation=90, **style.literally())
-    bar = ax.figure.colorbar(mesh, ax=ax, format=PercentFormatter(1, 0), aspect=30)
-    assert bar.solids is not None
-    bar.solids.set_rasterized(False)
+    ax.set_xticks(columns, style.short_names(shares.columns), rotation=90, **style.literally())
+    ax.figure.colorbar(mesh, ax=ax, format=PercentFormatter(1, 0), aspect=30)
     return ax
 
 
 def plot_overlap(result: Profile, ax: Axes | None = None) -> Axes:
-    """Draw the other class's share of the natural neighbours of each label's rarer rows."""
+    """Draw how far each label's two classes mingle.
+
+    Overlap is the other class's share of the natural neighbours of a label's rarer rows. A mark
+    shows what it would be if the classes were mixed at random.
+
+    Parameters
+    ----------
+    result : Profile
+        What `profile` returned.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults")
+    >>> sk.plot_overlap(sk.profile(data)).get_xlabel()
+    'neighbours in the other class'
+    """
     ax = style.prepared(ax)
     labels = result.labels.sort_values("positives", ascending=False, kind="stable")
-    chance = 1 - 1 / (1 + labels["imbalance_ratio"])
+    chance = pictures.random_overlap(labels)
     if len(labels) <= MOST_NAMED:
         ax.barh(range(len(labels)), labels["overlap"], color=BLUE, label="overlap")
         ax.plot(
@@ -82,24 +151,48 @@ def plot_overlap(result: Profile, ax: Axes | None = None) -> Axes:
 
 
 def plot_nanuml(result: Profile, label: str, ax: Axes | None = None, *, alpha: float = 0.5) -> Axes:
-    """Draw one label's minority, protected, removed and kept rows on two principal components."""
-    if label not in (names := result.labels["name"].tolist()):
+    """Draw which of one label's negative rows NaNUML removes, protects and keeps.
+
+    Rows are placed by two principal components, so rows that look close may not be.
+
+    Parameters
+    ----------
+    result : Profile
+        What `profile` returned.
+    label : str
+        The name of one label.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default that is a new pyplot figure.
+    alpha : float, default=0.5
+        The share of the gap between the two classes to remove, as in `NaNUML`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(300), labels="faults")
+    >>> sk.plot_nanuml(sk.profile(data), "leak").get_xlabel().startswith("leak")
+    True
+    """
+    names = result.labels["name"].tolist()
+    if label not in names:
         raise InputError(f"There is no label {label!r}; {suggestion(label, names)}")
-    if (found := result.undersampling(alpha)) is None:
-        raise InputError("This profile has no neighbours; make it with algorithm='approximate'.")
+    undersampling = result.undersampling(alpha)
+    if undersampling is None:
+        raise InputError('This profile has no neighbours; make it with `algorithm="approximate"`.')
     ax = style.prepared(ax)
-    counts = found.counts.loc[label]
-    for role, (marker, colour, size) in MARKS.items():
-        x, y = found.points[found.roles[label] == ROLES.index(role)].T
-        ax.scatter(
-            x, y, size, colour, marker=marker, linewidths=0.8, label=f"{role} ({counts[role]:,.0f})"
-        )
-    decided = (
-        ""
-        if np.isnan(counts["decided"])
-        else f": counts decided {counts['decided']:.0%} of removals"
-    )
+    counts = undersampling.counts.loc[label]
+    for role, (words, marker, colour, size) in MARKS.items():
+        x, y = undersampling.points[undersampling.roles[label] == pictures.ROLES.index(role)].T
+        key = f"{words} ({counts[role]:,.0f})"
+        ax.scatter(x, y, size, colour, marker=marker, linewidths=0.8, label=key)
+    title = style.short(label)
+    if not np.isnan(counts["decided"]):
+        title += f": counts decided {counts['decided']:.0%} of removals"
     ax.set(xticks=[], yticks=[])
-    ax.set_xlabel(style.short(label) + decided, **style.literally())
+    ax.set_xlabel(title, **style.literally())
     style.legend_above(ax)
     return ax

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.extmath import randomized_svd
 
@@ -26,7 +27,7 @@ class Undersampling:
     points : array of shape (shown rows, 2)
         The first two principal components of a sample that favours the rare labels' rows.
     roles : DataFrame, shown rows × labels
-        Positions in `ROLES`.
+        Positions in `ROLES`. "minority" is the positive rows, however many they are.
     counts : DataFrame, labels × `ROLES`
         Over all rows, with the share of the removals that the neighbour counts `decided`.
     """
@@ -51,9 +52,10 @@ def undersampling(
     # A third of the draw goes to the labels in equal parts, so that rare ones can be seen.
     positive = values == 1
     favour = positive @ (1 / np.maximum(positive.sum(axis=0), 1)).astype(np.float32)
-    chances = 2 / len(Y) + favour / max(favour.sum(), 1)
-    clocks = np.random.default_rng(0).exponential(size=len(Y)) / chances
-    rows = np.sort(np.argsort(clocks)[:most_rows])
+    probabilities = 2 / len(Y) + favour / max(favour.sum(), 1)
+    # The smallest of these exponential keys are a weighted sample without replacement.
+    keys = np.random.default_rng(0).exponential(size=len(Y)) / probabilities
+    rows = np.sort(np.argsort(keys)[:most_rows])
     return Undersampling(
         alpha, _project(X[rows]), pd.DataFrame(roles[rows], None, Y.columns), counts
     )
@@ -67,16 +69,40 @@ def _project(X: Matrix) -> Array:
     measured = (values % 1 != 0).mean(axis=0) > 0.5
     values = values / np.where(measured, np.maximum(values.std(axis=0), 1e-12), 1)
     with serial_blas():
-        found = randomized_svd(values - values.mean(axis=0), 2, random_state=0)[0]
-    points = np.pad(found, ((0, 0), (0, 2 - found.shape[1])))
+        components = randomized_svd(values - values.mean(axis=0), 2, random_state=0)[0]
+    points = np.pad(components, ((0, 0), (0, 2 - components.shape[1])))
     low, high = column_ranges(points)
     return np.divide(points - low, high - low, out=np.full_like(points, 0.5), where=high > low)
 
 
 def co_occurrence(Y: pd.DataFrame, most: int) -> pd.DataFrame:
-    """Return, for the commonest labels, the share of each row's rows that have each column."""
-    positive = Y.to_numpy(np.float32) == 1
-    chosen = np.argsort(-positive.sum(axis=0), kind="stable")[:most]
-    marks = positive[:, chosen].astype(float)
-    shares = marks.T @ marks / np.maximum(marks.sum(axis=0), 1)[:, None]
-    return pd.DataFrame(shares, Y.columns[chosen], Y.columns[chosen])
+    """Return, for the commonest labels, the share of each one's rows that have each other."""
+    commonest = (Y == 1).sum().nlargest(most).index
+    return _shared_rows(Y[commonest], Y[commonest])
+
+
+def rare_co_occurrence(Y: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Return the same for the rarest labels that occur, against the labels most often with them.
+
+    Both are in order from the rarest. A label's share with itself is NaN.
+    """
+    counts = (Y == 1).sum().sort_values(kind="stable")
+    occurring = counts.index[counts > 0]
+    shares = _shared_rows(Y[occurring[:most]], Y[occurring])
+    shares = shares.mask(np.eye(len(shares), len(occurring), dtype=bool))
+    companions = shares.max().fillna(0).nlargest(most).index
+    return shares.loc[:, occurring.isin(companions)]
+
+
+def _shared_rows(labels: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """Return the share of each label's rows that have each of the others."""
+    positive = sparse.csr_array(labels.to_numpy(np.float32) == 1, dtype=float)
+    other_positive = sparse.csr_array(others.to_numpy(np.float32) == 1, dtype=float)
+    together = (positive.T @ other_positive).toarray()
+    shares = together / np.maximum(positive.sum(axis=0), 1)[:, None]
+    return pd.DataFrame(shares, labels.columns, others.columns)
+
+
+def random_overlap(labels: pd.DataFrame) -> pd.Series:
+    """Return each label's overlap if its classes were mixed at random: the larger one's share."""
+    return 1 - 1 / (1 + labels["imbalance_ratio"])
