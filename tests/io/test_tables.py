@@ -154,7 +154,7 @@ def test_mangled_tables_give_only_errors_that_say_where(file, edits):
     try:
         data, message = sk.read(file("t.csv", text), "last:2"), "t.csv"
         assert len(data.X) == len(data.Y) > 0
-    except ValueError as error:
+    except sk.InputError as error:
         message = str(error)
     assert re.search(r"t\.csv|column", message)
 

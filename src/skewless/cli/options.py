@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 import skewless as sk
+from skewless.report.flags import KIND_FLAGS
 
 if TYPE_CHECKING:
     from skewless.io.dataset import Dataset
@@ -18,7 +19,8 @@ Data = Annotated[
     Path,
     Argument(
         metavar="DATA",
-        help="ARFF, CSV, TSV, Excel, Parquet, JSON Lines, .mat, or a Parquet folder.",
+        help="CSV, TSV, Excel, Parquet, Feather, JSON, ARFF, KEEL, LIBSVM, fastText or .mat, "
+        "or a Parquet folder.",
     ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by train.")]
@@ -69,11 +71,11 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 @dataclass
 class SpellingFlags:
-    """What settles an ambiguous file."""
+    """How a file is laid out and spelt. New rows for a model may differ in these."""
 
     sheet: Annotated[
         str | None,
-        Option(metavar="NAME", help="The sheet with the features; the largest by default."),
+        Option(metavar="NAME", help="The sheet with the features; the largest visible by default."),
     ] = None
     decimal: Annotated[Literal["point", "comma"] | None, Option(help="The decimal mark.")] = None
     dates: Annotated[
@@ -82,6 +84,21 @@ class SpellingFlags:
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252.")
     ] = None
+    join: Annotated[
+        str | None, Option(metavar="FILE", help="A second file or sheet, such as the labels.")
+    ] = None
+    on: Annotated[
+        str | None, Option(metavar="KEY", help="The column that matches its rows, or OWN=OTHER.")
+    ] = None
+    one_row_per: Annotated[
+        str | None, Option(metavar="KEY", help="Merge the rows of each item, one for each label.")
+    ] = None
+    transpose: Annotated[
+        bool, Option("--transpose", help="Each row is a feature, and each column a sample.")
+    ] = False
+    no_header: Annotated[
+        bool, Option("--no-header", help="The first row is data; columns are named 1, 2, ...")
+    ] = False
 
 
 @dataclass
@@ -99,6 +116,18 @@ class ColumnFlags:
     ] = None
     label_style: Annotated[
         Literal["columns", "tags", "class"] | None, Option(help="How the labels are written.")
+    ] = None
+    tag_separator: Annotated[
+        str | None, Option(metavar="CHARACTER", help="What stands between tags, or the word space.")
+    ] = None
+    positive: Annotated[
+        str | None, Option(metavar="NAME", help="Make this one class the label.")
+    ] = None
+    unknown: Annotated[
+        str | None, Option(metavar="VALUE", help="A label value that means unknown, such as -1.")
+    ] = None
+    blank_labels: Annotated[
+        Literal["no", "unknown"] | None, Option(help="What a blank label means.")
     ] = None
     blank_tags: Annotated[
         Literal["none", "unknown"],
@@ -125,15 +154,9 @@ class ColumnFlags:
 
     def arguments(self, spelling: SpellingFlags) -> dict[str, Any]:
         """Return the arguments of `read`."""
-        named = [self.numbers, self.categories, self.date_columns, self.text, self.ngrams, self.ids]
-        kinds = zip(named, ["number", "category", "date", "text", "ngrams", "id"], strict=True)
-        return vars(spelling) | {
-            **{
-                key: getattr(self, key)
-                for key in ("labels", "drop", "groups", "label_style", "blank_tags")
-            },
-            "kinds": {names: kind for names, kind in kinds if names},
-        }
+        arguments = vars(spelling) | vars(self)
+        named = {kind: arguments.pop(flag.replace("-", "_")) for kind, flag in KIND_FLAGS.items()}
+        return arguments | {"kinds": {names: kind for kind, names in named.items() if names}}
 
 
 def split(text: str | None) -> list[str]:

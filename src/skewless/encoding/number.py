@@ -12,6 +12,9 @@ from skewless.core.types import Array, Matrix
 from skewless.encoding.base import ColumnEncoder
 from skewless.io.columns import Columns
 
+#: A new value is held within this many training ranges, so that its square still fits a float32.
+FARTHEST = 1e15
+
 
 @dataclass(frozen=True)
 class NumberEncoder(ColumnEncoder):
@@ -45,6 +48,9 @@ class NumberEncoder(ColumnEncoder):
         X = self.values(table, self.columns)
         if sparse.issparse(X) and not self.low.any():
             values = np.where(np.isnan(X.data), self.fill[X.indices], X.data) / self.span[X.indices]
+            values = np.clip(values, -FARTHEST, FARTHEST)
             return sparse.csr_matrix((values, X.indices, X.indptr), shape=X.shape)
         X = X.toarray() if sparse.issparse(X) else X
-        return (np.where(np.isnan(X), self.fill, X) - self.low) / self.span
+        with np.errstate(over="ignore"):
+            scaled = (np.where(np.isnan(X), self.fill, X) - self.low) / self.span
+        return np.clip(scaled, -FARTHEST, FARTHEST, out=scaled)

@@ -12,9 +12,10 @@ from scipy import sparse
 
 from skewless.core import limits
 from skewless.core.checks import canonical, take_rows
-from skewless.core.errors import InputError
+from skewless.core.errors import InputError, as_input_error
 from skewless.core.types import Array, Matrix, Table
 from skewless.core.words import listed
+from skewless.io.cell_text import CONTAINERS, cell_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,8 @@ class Columns:
     def of(cls, table: Table, names: Sequence[str] | None = None) -> Self:
         """Wrap an array, a sparse matrix, or a pandas or polars frame."""
         if not sparse.issparse(table) and not isinstance(table, pd.DataFrame):
-            table = table.to_pandas() if hasattr(table, "to_pandas") else np.asarray(table)
+            with as_input_error():
+                table = table.to_pandas() if hasattr(table, "to_pandas") else np.asarray(table)
         if table.ndim != 2:
             raise InputError(f"X must be rows × columns, but it has shape {table.shape}.")
         if names is None:
@@ -96,10 +98,10 @@ class Columns:
                 pd.concat([self.values, more.set_axis(self.values.index)], axis=1), names
             )
         for name in more.select_dtypes(exclude="number"):
-            codes, choices = pd.factorize(more[name])
+            codes, choices = pd.factorize(more[name].map(_hashable))
             more = with_columns(more, {name: np.where(codes < 0, np.nan, codes)})
             levels[name] = [str(choice) for choice in choices]
-        added = sparse.csr_matrix(more.to_numpy(np.float32, na_value=np.nan))
+        added = sparse.csr_matrix(more.to_numpy(np.float64, na_value=np.nan))
         return type(self)(sparse.hstack([self.values, added], format="csr"), names, levels)
 
     def numbers(self, names: Sequence[str]) -> Matrix:
@@ -117,6 +119,11 @@ class Columns:
             return self.values
         limits.check_shape(*self.values.shape)
         return frame_of_codes(self.values.toarray(), self.names, self.levels)
+
+
+def _hashable(cell: object) -> object:
+    """Spell a list as text, so that it can be a level of a sparse column."""
+    return cell_text(cell) if isinstance(cell, CONTAINERS) else cell
 
 
 def frame_of_codes(values: Array, names: list[str], levels: dict[str, list[str]]) -> pd.DataFrame:

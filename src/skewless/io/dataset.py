@@ -2,42 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, Self
+from dataclasses import replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
 from skewless.core.checks import take_rows
 from skewless.core.errors import InputError
-from skewless.core.targets import Target, check_target, holds_tag_lists
+from skewless.core.targets import Target
 from skewless.core.types import Array, Table
-from skewless.core.words import listed
 from skewless.io.cells import CellReader
 from skewless.io.columns import Columns
 from skewless.io.kinds import guess_kinds, resolve_kinds
+from skewless.io.labels.given import given_labels, label_values
 from skewless.io.labels.matrix import label_frame
-from skewless.io.sheet import Sheet, cell_text
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where a data set came from, and how its labels stood there."""
-
-    label_columns: list[str]
-    label_style: str = "columns"
-    blank_tags: str = "none"
-    blank_labels: int = 0
-    group_column: str | None = None
-    paths: list[Path] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    #: The arguments of `read` that settled ambiguous spellings.
-    spelling: dict[str, str | None] = field(default_factory=dict)
-    #: All the arguments that `read` was given, to spell a command that reads it alike.
-    arguments: dict[str, Any] = field(default_factory=dict)
-    #: Whether some labels were taken out, so that the label columns no longer spell Y.
-    relabelled: bool = False
+from skewless.io.nested import open_nested
+from skewless.io.origin import Origin
+from skewless.io.sheet import Sheet
 
 
 class Dataset:
@@ -100,8 +82,11 @@ class Dataset:
     ) -> None:
         sheet = Sheet.numbered(Columns.of(X, feature_names), name)
         fixed = resolve_kinds(kinds, sheet.table.names)
-        features = CellReader(sheet, fixed).read(sheet.table.names)
-        labels, origin, own_columns = _given_labels(Y, len(features))
+        sheet, names, nesting = open_nested(sheet, sheet.table.names, fixed)
+        fixed = nesting.of_parts(sheet.kinds | fixed)
+        features = CellReader(sheet, fixed).read(names)
+        labels, origin, own_columns = given_labels(Y, len(features))
+        origin = replace(origin, nesting=nesting, notes=sheet.notes)
         if shared := [column for column in own_columns if column in features.names]:
             raise InputError(f"{shared[0]!r} is both a feature and a label.")
         self._fill(features.beside(own_columns), features, labels, fixed, origin, name)
@@ -206,7 +191,7 @@ class Dataset:
         `Y` holds 0, 1 and NaN (unknown), with a column per label. The columns of a frame are
         matched by name, and those of any other matrix by position.
         """
-        values = _label_values(Y, self.label_names, len(self))
+        values = label_values(Y, self.label_names, len(self))
         data = copy(self)
         if np.array_equal(self.Y.to_numpy(np.float32), values, equal_nan=True):
             return data
@@ -253,26 +238,6 @@ class Dataset:
         return f"<Dataset {self.name!r}: {shape}>"
 
 
-def _given_labels(Y: Table, n_rows: int) -> tuple[pd.DataFrame, Origin, pd.DataFrame]:
-    """Return the label matrix, how the labels were written, and the columns that held them."""
-    target = check_target(Y, n_rows)
-    if target.classes is not None:
-        column = str(getattr(Y, "name", None) or "class")
-        prefix = f"{column}=" if target.classes.dtype.kind in "iuf" else ""
-        names = [prefix + cell_text(value) for value in target.classes.tolist()]
-        own_columns = pd.DataFrame({column: np.ravel(Y)})
-        return label_frame(target.per_class(), names), Origin([column], "class"), own_columns
-    if holds_tag_lists(Y):
-        column = str(getattr(Y, "name", None) or "tags")
-        cells = Y if isinstance(Y, list | tuple) else np.asarray(Y)
-        own_columns = pd.DataFrame({column: pd.Series(list(cells), dtype=object)})
-        return label_frame(target.matrix, target.names), Origin([column], "tags"), own_columns
-    is_named = hasattr(Y, "columns") or isinstance(Y, Target)
-    names = target.names if is_named else [f"y{label}" for label in target.names]
-    labels = label_frame(target.matrix, names)
-    return labels, Origin(names), labels
-
-
 def _check_groups(groups: Table, n_rows: int) -> Array:
     values = np.asarray(groups)
     if values.shape not in ((n_rows,), (n_rows, 1)):
@@ -281,32 +246,3 @@ def _check_groups(groups: Table, n_rows: int) -> Array:
             f"{values.shape}."
         )
     return values.ravel()
-
-
-def _label_values(Y: Table, names: list[str], n_rows: int) -> Array:
-    """Return Y as a matrix whose columns are the labels in `names`."""
-    target = check_target(Y, n_rows)
-    values = target.per_class()
-    if target.classes is not None and len(names) == 1:
-        if not set(target.classes.tolist()) <= {0, 1}:
-            raise InputError(f"The label {names[0]!r} must be 0, 1 or NaN (unknown).")
-        return values @ target.classes.astype(np.float32)[:, None]
-    if target.classes is not None:
-        given = [cell_text(value) for value in target.classes.tolist()]
-        positions = {name.rpartition("=")[2]: at for at, name in enumerate(names)}
-        positions |= {name: at for at, name in enumerate(names)}
-        if isinstance(Y, Target):
-            positions = {str(at): at for at in range(len(names))}
-        if strangers := [name for name in given if name not in positions]:
-            raise InputError(f"Y holds {listed(strangers)}, but the labels are {listed(names)}.")
-        return values @ np.eye(len(names), dtype=np.float32)[[positions[name] for name in given]]
-    if set(target.names) == set(names) and len(target.names) == len(names):
-        return values[:, [target.names.index(name) for name in names]]
-    is_numbered = target.names == [str(at) for at in range(values.shape[1])]
-    if not is_numbered or values.shape[1] != len(names):
-        given_columns = values.shape[1] if is_numbered else listed(target.names)
-        raise InputError(
-            f"Y must have a column for each of the labels {listed(names)}, but it has "
-            f"{given_columns}."
-        )
-    return values

@@ -51,11 +51,14 @@ def _is_id(name: str, numbers: pd.Series) -> bool:
     if numbers.isna().any() or (numbers != numbers.round()).any():
         return False
     if _ID_NAME.search(name):
-        return numbers.is_unique or (_is_plain_id(name) and numbers.nunique() > len(numbers) / 2)
+        return numbers.is_unique or (
+            is_named_like_id(name) and numbers.nunique() > len(numbers) / 2
+        )
     return len(numbers) >= _FEWEST_FOR_ID and bool((numbers.diff()[1:] == 1).all())
 
 
-def _is_plain_id(name: str) -> bool:
+def is_named_like_id(name: str) -> bool:
+    """Whether a name is like "id", "part_id" or "userId"."""
     return name.lower().endswith("id") and bool(_ID_NAME.search(name))
 
 
@@ -71,7 +74,7 @@ def _guess_other(name: str, column: pd.Series) -> str:
     variety = len(distinct) / max(1, len(text))
     words = distinct.str.count(r"\s+").mean() + 1
     lengths = distinct.str.len()
-    if variety > 0.5 and _is_plain_id(name):
+    if variety > 0.5 and is_named_like_id(name):
         return "id"
     if words >= 5 or (words >= 1.5 and (variety > 0.5 or len(distinct) > 200)):
         return "text"

@@ -14,8 +14,10 @@ import pyarrow as pa
 from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.io.files import PathLike, check_folder
+from skewless.io.formats.file import File, FileOptions
 from skewless.io.formats.parquet import read_parquet
 from skewless.io.sheet import Sheet, stack
+from skewless.io.sizes import check_cell_sizes
 
 
 @dataclass(frozen=True)
@@ -30,9 +32,10 @@ class Part:
     def read(self, columns: list[str] | None = None) -> Sheet:
         """Read all its columns, or some."""
         try:
-            sheet = read_parquet(self.path, columns, self.place.as_posix())
+            sheet = read_parquet(File(self.path, FileOptions()), columns, self.place.as_posix())
         except ValueError as error:
             raise InputError(f"{self.place}: {error}") from None
+        check_cell_sizes(sheet)
         wanted = {*(columns or self.keys)}.difference(sheet.table.names)
         keys = pd.DataFrame({k: v for k, v in self.keys.items() if k in wanted}, range(self.rows))
         return replace(sheet, table=sheet.table.beside(keys))
@@ -47,8 +50,8 @@ def list_parts(folder: PathLike) -> list[Part]:
         files = dataset.dataset(root, format="parquet", partitioning="hive").get_fragments()
         parts = [
             Part(
-                path := Path(file.path),
-                path.relative_to(root),
+                Path(file.path),
+                Path(file.path).relative_to(root),
                 dataset.get_partition_keys(file.partition_expression),
                 file.metadata.num_rows,
             )

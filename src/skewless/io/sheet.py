@@ -1,6 +1,5 @@
 """What the reader of any format returns: columns as they stood in the file, and their places."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
@@ -13,6 +12,7 @@ from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
+from skewless.io.cell_text import cell_text
 from skewless.io.columns import Columns
 
 
@@ -25,22 +25,53 @@ class Sheet:
     table : Columns
     places : list of (str, array)
         For each stacked file, words such as "a.csv, line" and the number of each of its rows.
-    labels : list of str
-        The label columns, if the file itself names them.
+    labels, label_style, positive
+        The arguments of `read` that the file itself gives.
+    kinds : dict
+        The kinds of the columns that the file or its shape settles.
     beside : dict
-        The columns that came from other sheets of a workbook, by sheet. They are never features.
+        Sets of columns by a common name, such as another sheet's. They are never features.
+    left_out : set of str
+        More columns that are not features, unless the user gives them a kind.
+    unlabelled : bool array or None
+        The rows whose labels are unknown, whatever their cells hold.
+    blanks_are_unknown : bool
+        Whether the format has a sign for "unknown", so that a gap never means "no".
     usual_decimal : str or None
         The decimal mark to assume where no value shows it.
     shown_decimals : set of str
         The decimal marks of the columns that are already converted.
+    format : str
+        Its name in the table of formats; "" for a table in memory.
+    sheet_name, sheet_names, counts_from_1904
+        Of a workbook: the sheet that was read, all its sheets, and where its dates start.
+    elsewhere : dict
+        The sheet of each column of a workbook that could not be put beside these rows.
+    joined : (Sheet, array) or None
+        The table that was joined to this one, and each row's position in it.
+    long : (Sheet, array) or None
+        The table that had several rows per item, and the item of each of its rows.
     """
 
     table: Columns
     places: list[tuple[str, Array]]
     labels: list[str] = field(default_factory=list)
+    label_style: str | None = None
+    positive: str | None = None
+    kinds: dict[str, str] = field(default_factory=dict)
     beside: dict[str, list[str]] = field(default_factory=dict)
+    left_out: set[str] = field(default_factory=set)
+    unlabelled: Array | None = None
+    blanks_are_unknown: bool = False
     usual_decimal: str | None = "."
     shown_decimals: set[str] = field(default_factory=set)
+    format: str = ""
+    sheet_name: str = ""
+    sheet_names: list[str] = field(default_factory=list)
+    counts_from_1904: bool = False
+    elsewhere: dict[str, str] = field(default_factory=dict)
+    joined: tuple["Sheet", Array] | None = None
+    long: tuple["Sheet", Array] | None = None
     notes: list[str] = field(default_factory=list)
 
     @classmethod
@@ -48,19 +79,57 @@ class Sheet:
         """Make a sheet whose rows are simply counted from 1."""
         return cls(table, [(f"{source}, row", np.arange(1, len(table) + 1))], list(labels))
 
-    def fault(self, row: int, cause: str) -> InputError:
-        """Return the error for something wrong in a row."""
+    def fault(self, row: int | np.integer, cause: str, column: str | None = None) -> InputError:
+        """Return the error for something wrong in a row, with its place in the column's file."""
+        if self.joined and column in self.joined[0].table.names and self.joined[1][row] >= 0:
+            return self.joined[0].fault(self.joined[1][row], cause)
         for words, numbers in self.places:
             if row < len(numbers):
                 return InputError(f"{words} {numbers[row]}: {cause}")
             row -= len(numbers)
         raise IndexError(row)
 
+    def noting(self, *notes: str) -> Self:
+        """Return the sheet with more notes."""
+        return replace(self, notes=[*self.notes, *notes])
+
+    def take(self, rows: Array) -> Self:
+        """Return some rows, whose positions are in rising order."""
+        places = []
+        start = 0
+        for words, numbers in self.places:
+            own_rows = rows[(rows >= start) & (rows < start + len(numbers))]
+            places.append((words, numbers[own_rows - start]))
+            start += len(numbers)
+        table = self.table.take(rows)
+        return replace(
+            self,
+            table=table if table.is_sparse else Columns.of(table.values),
+            places=places,
+            unlabelled=None if self.unlabelled is None else self.unlabelled[rows],
+            joined=self.joined and (self.joined[0], self.joined[1][rows]),
+        )
+
+    def with_zeros(self, names: Sequence[str]) -> Self:
+        """Add the features that a LIBSVM file lacks only because they are zero in all its rows."""
+        present = set(self.table.names)
+        absent = [name for name in names if name not in present and name[1:].isdecimal()]
+        if self.format != "libsvm" or not absent:
+            return self
+        zeros = sparse.csr_matrix((len(self.table), len(absent)))
+        values = sparse.hstack([self.table.values, zeros], format="csr")
+        return replace(self, table=Columns(values, self.table.names + absent, self.table.levels))
+
 
 def stack(sheets: list[Sheet]) -> Sheet:
     """Put files with the same columns one below the other."""
     if len(sheets) == 1:
         return sheets[0]
+    if all(sheet.format == "libsvm" for sheet in sheets):
+        features = {name for sheet in sheets for name in sheet.table.names} - {"labels"}
+        names = [*sorted(features, key=lambda name: int(name[1:])), "labels"]
+        sheets = [sheet.with_zeros(names) for sheet in sheets]
+        sheets[0] = replace(sheets[0], table=sheets[0].table.select(names))
     first = sheets[0].table
     for sheet in sheets[1:]:
         if differing := set(first.names) ^ set(sheet.table.names):
@@ -68,18 +137,33 @@ def stack(sheets: list[Sheet]) -> Sheet:
                 f"Stacked files must share their columns: {listed(sorted(differing))}."
             )
     tables = [sheet.table.select(first.names) for sheet in sheets]
-    stays_sparse = all(table.is_sparse and table.levels == first.levels for table in tables)
+    stays_sparse = all(
+        table.is_sparse and set(table.levels) == set(first.levels) for table in tables
+    )
     limits.check_shape(sum(map(len, tables)), len(first.names), dense=not stays_sparse)
     if stays_sparse:
-        table = replace(first, values=sparse.vstack([t.values for t in tables], format="csr"))
+        table = _stack_sparse(tables)
     else:
         table = Columns.of(pd.concat([table.frame() for table in tables]))
     return replace(
         sheets[0],
         table=table,
+        label_style=next(filter(None, (sheet.label_style for sheet in sheets)), None),
         places=[place for sheet in sheets for place in sheet.places],
         notes=[note for sheet in sheets for note in sheet.notes],
     )
+
+
+def _stack_sparse(tables: list[Columns]) -> Columns:
+    first = tables[0]
+    differing = [n for n in first.levels if any(t.levels[n] != first.levels[n] for t in tables)]
+    shared = [name for name in first.names if name not in differing]
+    values = sparse.vstack([table.select(shared).values for table in tables], format="csr")
+    stacked = replace(first.select(shared), values=values)
+    if not differing:
+        return stacked
+    nominal = pd.concat([table.select(differing).frame().astype(object) for table in tables])
+    return stacked.beside(nominal.reset_index(drop=True)).select(first.names)
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -87,14 +171,3 @@ def as_text(column: pd.Series) -> pd.Series:
     if not isinstance(column.dtype, pd.StringDtype):
         column = pd.Series([cell_text(cell) for cell in column], index=column.index, dtype="str")
     return column.fillna("").str.strip()
-
-
-def cell_text(cell: object) -> str:
-    """Spell one value as a CSV would: 3.0 as "3", and a list as JSON."""
-    if isinstance(cell, str):
-        return cell
-    if isinstance(cell, list | tuple | set | np.ndarray):
-        return json.dumps([cell_text(item) for item in cell], ensure_ascii=False)
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
-        return str(int(cell))
-    return "" if pd.isna(cell) else str(cell)

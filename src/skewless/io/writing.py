@@ -13,12 +13,13 @@ import xlsxwriter
 from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.threads import spans
+from skewless.io.cell_text import cell_text
 from skewless.io.columns import Columns, with_columns
 from skewless.io.dataset import Dataset
 from skewless.io.files import PathLike, atomic, check_output
 from skewless.io.formats.arff_header import label_list
 from skewless.io.formats.arff_writer import arff_lines, label_xml
-from skewless.io.sheet import as_text, cell_text
+from skewless.io.sheet import as_text
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
 _FORMULA = re.compile(r"(?!-?\d+\.?\d*$)'*\s*[=+\-@]")
@@ -88,12 +89,17 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
     if not isinstance(data, Dataset):
         write_table(Columns.of(data), check_table_output(path))
         return
-    path = check_table_output(path, data.origin.paths)
+    path = check_table_output(path, data.origin.inputs)
     origin = data.origin
     is_arff = path.suffix.lower() == ".arff"
     labels = origin.label_columns
-    as_they_stood = origin.label_style == "class" or not (is_arff or origin.relabelled)
-    wanted = {*data.feature_names, origin.group_column, *(labels if as_they_stood else ())}
+    as_they_stood = not origin.relabelled and (origin.label_style == "class" or not is_arff)
+    wanted = {
+        *data.feature_names,
+        origin.group_column,
+        *origin.id_columns,
+        *(labels if as_they_stood else ()),
+    }
     table = data.table.select([name for name in data.table.names if name in wanted])
     if not as_they_stood:
         table = table.beside(data.Y)

@@ -66,7 +66,7 @@ class Model:
         """The columns that new rows must have."""
         return list(self.schema.kinds)
 
-    def predict_scores(self, source: Source | Dataset, **spelling: str | None) -> pd.DataFrame:
+    def predict_scores(self, source: Source | Dataset, **spelling: Any) -> pd.DataFrame:
         """Return a score for each row and label. Above its threshold, the label is predicted.
 
         The scores of "auto" are probabilities, and those of a linear method are margins.
@@ -84,7 +84,7 @@ class Model:
         scores: bool = False,
         ids: bool = False,
         carry: Names = None,
-        **spelling: str | None,
+        **spelling: Any,
     ) -> pd.DataFrame:
         """Return a 0/1 column for each label, named after it.
 
@@ -202,4 +202,5 @@ def _check_shapes(model: Model) -> None:
 
 
 def _indexed_as(source: Any, frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.set_axis(source.index) if isinstance(source, pd.DataFrame) else frame
+    has_same_rows = isinstance(source, pd.DataFrame) and len(source) == len(frame)
+    return frame.set_axis(source.index) if has_same_rows else frame

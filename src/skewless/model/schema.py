@@ -1,7 +1,7 @@
 """How a training table was read, so that new rows are read in the same way."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -9,28 +9,25 @@ import pandas as pd
 
 from skewless.core.errors import InputError
 from skewless.core.words import counted, listed
+from skewless.io.cells import CellReader
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
 from skewless.io.kinds import guess_kinds
+from skewless.io.labels.rules import LabelRules
 from skewless.io.labels.styles import read_labels
-from skewless.io.names import name_key
-from skewless.io.reading import Source, cell_reader, load_sheet, paths_of
+from skewless.io.loading import Source, paths_of
+from skewless.io.nested import Nesting
+from skewless.io.origin import Layout
 from skewless.io.sheet import Sheet
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """What the user says of a file that is ambiguous; see `read`."""
-
-    sheet: str | None = None
-    decimal: str | None = None
-    dates: str | None = None
-    encoding: str | None = None
+from skewless.io.template import Spelling as Spelling
+from skewless.io.template import Template
 
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns and labels of a training table.
+    """The columns and labels of a training table, and how its file was read.
+
+    The defaults are how the first release read a table, since its files lack those fields.
 
     Attributes
     ----------
@@ -40,6 +37,18 @@ class Schema:
         The columns that are needed, and how each is read.
     ids : list of str
         Columns to carry into predictions.
+    label_style : str
+        "class" if each row has exactly one label, and otherwise "columns" or "tags".
+    written_as : str
+        The style of the label columns themselves, if it is known apart from `label_style`.
+    tag_separator, unknown, blank_labels, positive, marked_columns, by_position, normalise
+        The rest of `LabelRules`, with "" for None.
+    file_format, sheet, file_columns, no_header, transpose, dropped_first, join_sheet, on, item_key
+        The `Layout`.
+    records, vectors, lists
+        The `Nesting`.
+    decimal, dates, encoding : str
+        What settled the training file. They settle a new one that is ambiguous too.
     """
 
     feature_names: list[str]
@@ -51,13 +60,43 @@ class Schema:
     label_style: str
     blank_tags: str
 
+    written_as: str = ""
+    tag_separator: str = ""
+    unknown: list[str] = field(default_factory=list)
+    blank_labels: str = ""
+    positive: str = ""
+    marked_columns: list[str] = field(default_factory=list)
+    by_position: bool = False
+    normalise: bool = False
+
+    file_format: str = ""
+    sheet: str = ""
+    file_columns: list[str] = field(default_factory=list)
+    no_header: bool = False
+    transpose: bool = False
+    dropped_first: list[str] = field(default_factory=list)
+    join_sheet: str = ""
+    on: str = ""
+    item_key: list[str] = field(default_factory=list)
+
+    records: dict[str, list[str]] = field(default_factory=dict)
+    vectors: dict[str, int] = field(default_factory=dict)
+    lists: dict[str, list[str]] = field(default_factory=dict)
+
+    decimal: str = ""
+    dates: str = ""
+    encoding: str = ""
+
     @classmethod
     def of(cls, data: Dataset, needed: Collection[str]) -> Self:
         """Describe `data`, of which only some columns are `needed`."""
         origin = data.origin
+        layout = origin.layout
+        rules = origin.label_rules or LabelRules(blank_tags=origin.blank_tags)
         described = {*data.feature_names, *origin.label_columns}
         dropped = [name for name in data.table.names if name not in described]
         kinds = guess_kinds(data.table.select(dropped)) | data.kinds
+        kinds |= dict.fromkeys(set(origin.id_columns + layout.item_key) - set(needed), "id")
         return cls(
             data.feature_names,
             data.features.levels,
@@ -66,50 +105,80 @@ class Schema:
             data.label_names,
             origin.label_columns,
             origin.label_style,
-            origin.blank_tags,
+            rules.blank_tags,
+            written_as=rules.style or "",
+            tag_separator=rules.separator or "",
+            unknown=rules.unknown,
+            blank_labels=rules.blank_labels or "",
+            positive=rules.positive or "",
+            marked_columns=rules.marked_columns,
+            by_position=rules.by_position,
+            normalise=True,
+            file_format=layout.format,
+            sheet=layout.sheet,
+            file_columns=layout.columns,
+            no_header=layout.no_header,
+            transpose=layout.transpose,
+            dropped_first=layout.dropped_first,
+            join_sheet=layout.join_sheet,
+            on=layout.on,
+            item_key=layout.item_key,
+            records=origin.nesting.records,
+            vectors=origin.nesting.vectors,
+            lists=origin.nesting.lists,
+            decimal=origin.spelling.get("decimal") or "",
+            dates=origin.spelling.get("dates") or "",
+            encoding=origin.spelling.get("encoding") or "",
         )
 
     def load(self, source: Source | Dataset, spelling: Spelling) -> Sheet:
-        """Open new rows, and spell their column names as the training table did."""
-        known = [*self.feature_names, *self.ids, *self.label_columns]
+        """Open new rows, and give them the shape and the column names of the training table."""
         if isinstance(source, Dataset):
-            sheet = Sheet.numbered(source.table, source.name)
-        elif isinstance(source, Sheet) or paths_of(source) or hasattr(source, "columns"):
-            sheet = load_sheet(source, known, sheet=spelling.sheet, encoding=spelling.encoding)
-        else:
-            table = Columns.of(source, self.feature_names)
-            return Sheet.numbered(replace(table, levels=self.levels), "The table")
-        table = sheet.table
-        present = set(sheet.table.names)
-        absent = {name_key(name): name for name in known if name not in present}
-        renamed = {name: absent.get(name_key(name), name) for name in present.difference(known)}
-        names = [renamed.get(name, name) for name in table.names]
-        levels = {renamed.get(name, name): choices for name, choices in table.levels.items()}
-        return replace(sheet, table=replace(Columns.of(table.values, names), levels=levels))
+            return self._template().adopt(source)
+        if isinstance(source, Sheet) or paths_of(source) or hasattr(source, "columns"):
+            return self._template().load(source, spelling)
+        table = Columns.of(source, self.feature_names)
+        return Sheet.numbered(replace(table, levels=self.levels), "The table")
+
+    def _template(self) -> Template:
+        layout = Layout(
+            format=self.file_format,
+            sheet=self.sheet,
+            columns=self.file_columns,
+            no_header=self.no_header,
+            transpose=self.transpose,
+            dropped_first=self.dropped_first,
+            join_sheet=self.join_sheet,
+            on=self.on,
+            item_key=self.item_key,
+        )
+        return Template(
+            layout,
+            Nesting(self.records, self.vectors, self.lists),
+            self.feature_names,
+            self.kinds,
+            self.ids,
+            self.label_columns,
+            self.encoding,
+            unmatched_are_no=self.blank_labels == "no",
+        )
 
     def features(self, sheet: Sheet, spelling: Spelling) -> Columns:
         """Return the needed columns, converted."""
-        _require(sheet, self.kinds, "column")
+        self._require(sheet, self.kinds, "column")
         needed = replace(sheet, table=sheet.table.select(list(self.kinds)))
-        return cell_reader(needed, self.kinds, spelling.decimal, spelling.dates).read(self.kinds)
+        reader = CellReader.following(needed, self.kinds, spelling.decimal, spelling.dates)
+        return reader.in_doubt(self.decimal, self.dates).read(self.kinds)
 
     def labels(self, source: Source | Dataset, sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
         """Return the true labels in training's order, and any that training never saw."""
-        if isinstance(source, Dataset):
-            Y = source.Y
-        elif set(self.label_names) <= (present := set(sheet.table.names)) and not present & set(
-            self.label_columns
-        ):
-            Y = read_labels(sheet, self.label_names, "columns", self.blank_tags)[0]  # as in ARFF
-        else:
-            _require(sheet, self.label_columns, "label column")
-            Y = read_labels(sheet, self.label_columns, self.label_style, self.blank_tags)[0]
-        spellings = {name_key(name): name for name in self.label_names}
+        rules = self._label_rules()
+        Y = source.Y if isinstance(source, Dataset) else self._read_labels(sheet, rules)
+        spellings = {rules.key(name): name for name in self.label_names}
         spellings |= {name: name for name in self.label_names}
-        Y = Y.rename(
-            columns=lambda name: spellings.get(name) or spellings.get(name_key(name), name)
-        )
-        if self.label_style == "columns" and (lacking := set(self.label_names) - set(Y.columns)):
+        Y = Y.rename(columns=lambda n: spellings.get(n) or spellings.get(rules.key(n), n))
+        has_own_places = self.label_style == "columns" or self.by_position
+        if has_own_places and (lacking := set(self.label_names) - set(Y.columns)):
             raise InputError(f"The new rows lack the labels {listed(sorted(lacking))}.")
         aligned = Y.reindex(columns=self.label_names, fill_value=0).astype(np.float32)
         aligned.loc[Y.isna().all(axis=1).to_numpy() & (Y.shape[1] > 0)] = np.nan
@@ -117,11 +186,37 @@ class Schema:
             raise InputError(
                 "Every label of the new rows is unknown, so there is nothing to score."
             )
-        return aligned, [name for name in Y.columns if name not in spellings]
+        unseen = [name for name in Y.columns if name not in spellings]
+        return aligned, [] if self.positive else unseen
 
+    def _label_rules(self) -> LabelRules:
+        return LabelRules(
+            style=self.written_as or self.label_style,
+            separator=self.tag_separator,
+            unknown=self.unknown,
+            blank_tags=self.blank_tags,
+            blank_labels=self.blank_labels or None,
+            positive=self.positive or None,
+            marked_columns=self.marked_columns,
+            by_position=self.by_position,
+            normalise=self.normalise,
+            is_settled=True,
+        )
 
-def _require(sheet: Sheet, names: Collection[str], what: str) -> None:
-    present = set(sheet.table.names)
-    if missing := [name for name in names if name not in present]:
-        lack = counted(len(missing), what)
-        raise InputError(f"The new rows lack {lack} that training had: {listed(missing, most=20)}.")
+    def _read_labels(self, sheet: Sheet, rules: LabelRules) -> pd.DataFrame:
+        present = set(sheet.table.names)
+        if present.issuperset(self.label_names) and present.isdisjoint(self.label_columns):
+            as_written = LabelRules("columns", is_settled=True)  # a 0/1 column each, as in ARFF
+            return read_labels(sheet, self.label_names, as_written).frame
+        self._require(sheet, self.label_columns, "label column")
+        return read_labels(sheet, self.label_columns, rules).frame
+
+    def _require(self, sheet: Sheet, names: Collection[str], what: str) -> None:
+        present = set(sheet.table.names)
+        if missing := [name for name in names if name not in present]:
+            was_joined = self.file_columns and missing[0] not in self.file_columns and self.on
+            advice = "; name the table that has them in `join`" if was_joined else ""
+            raise InputError(
+                f"The new rows lack {counted(len(missing), what)} that training had: "
+                f"{listed(missing, most=20)}{advice}."
+            )

@@ -4,7 +4,7 @@ from skewless.core.words import counted, listed
 from skewless.io.dataset import Dataset
 from skewless.report.terminal import tell, warn
 
-_KINDS = {
+KIND_WORDS = {
     "number": "numbers",
     "category": "categories",
     "date": "dates",
@@ -24,12 +24,14 @@ def show_reading(data: Dataset) -> None:
     tell(f"  {source}: {listed(origin.label_columns)}")
     if origin.label_style == "tags" and origin.blank_tags == "none":
         meaning = "no tags (--blank-tags unknown if they are not labelled yet)"
+    elif origin.label_rules and origin.label_rules.blank_labels == "no":
+        meaning = "no"
     else:
         meaning = "unknown, so neither trained on nor scored"
     if origin.blank_labels:
         tell(f"  {counted(origin.blank_labels, 'blank label cell')}, read as {meaning}")
-    for kind, heading in _KINDS.items():
-        if names := [name for name, found in data.kinds.items() if found == kind]:
+    for kind, heading in KIND_WORDS.items():
+        if names := [name for name in data.kinds if data.kinds[name] == kind]:
             tell(f"  {heading}: {listed(names, most=(4 if len(names) > 20 else 20))}")
     if set(data.kinds.values()) != {"number"}:
         tell("  To overrule: --numbers, --categories, --date-columns, --text, --ngrams, --ids.")

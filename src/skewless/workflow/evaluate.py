@@ -34,7 +34,7 @@ class Evaluation(Reportable):
         return json_values({"rows": self.rows} | parts)
 
 
-def evaluate(model: Model, source: Source | Dataset, **spelling: str | None) -> Evaluation:
+def evaluate(model: Model, source: Source | Dataset, **spelling: Any) -> Evaluation:
     """Score a model on a path, a frame or a `Dataset` that has the labels it was trained on.
 
     It also takes `read`'s arguments `sheet`, `decimal`, `dates` and `encoding`.

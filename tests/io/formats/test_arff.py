@@ -94,20 +94,20 @@ def test_a_malformed_header_gets_its_line_and_cause(file, line, cause):
         max_size=4,
     )
 )
-def test_mangled_files_give_only_value_errors(file, edits):
+def test_mangled_files_give_only_input_errors(file, edits):
     text = HEAD + ROWS
     for place, length, new in edits:
         text = text[:place] + new + text[place + length :]
     try:
         data, message = sk.read(file("toy.arff", text)), "toy"
         assert data.X.shape[0] == len(data.Y) > 0
-    except ValueError as error:
+    except sk.InputError as error:
         message = str(error)
     assert "toy" in message
 
 
 WORDS = st.text("ab ,'\"%{}?\\\t\né漢", min_size=1, max_size=6).map(lambda text: f"<{text}>")
-NUMBERS = st.floats(allow_infinity=False) | st.just(0.0)
+NUMBERS = st.floats(-1e300, 1e300) | st.sampled_from([0.0, np.nan])
 
 
 @given(
@@ -124,6 +124,47 @@ def test_what_is_written_reads_back(tmp_path, names, rows, is_sparse):
     assert sparse.issparse(back.X) == is_sparse
     assert back.features.frame().astype(object).equals(data.features.frame().astype(object))
     pd.testing.assert_frame_equal(back.Y, data.Y)
+
+
+@pytest.mark.parametrize(
+    ("declared", "row", "value"),
+    [
+        ("string", r"'caf\351\t\101\0401',1", "café\tA 1"),
+        ("{a b 'c, d'}", "'c, d',1", "c, d"),
+        ("{a b c}", "b 1", "b"),
+        ("{light blue, red,}", "light blue,1,", "light blue"),
+        ("{a,b} {0.5}", "b,1", "b"),
+        ("numeric {2}", "7,,1", 7),
+        ("numeric", "7 1 {0.25}", 7),
+        ("numeric", "7,1,{2},", 7),
+        ("numeric", "{0 7 1 1} {2}", 7),
+        ("numeric", "{0 7,1 1,},{2}", 7),
+        ('date "EEE, d MMM yy h:mm a"', "'Tue, 2 Jan 24 3:05 PM',1", "2024-01-02 15:05"),
+        ("date \"yyyy-MM-dd'T'HH:mm:ssXXX\"", "2024-01-02T15:05:00+01:00,1", "2024-01-02 14:05"),
+        ("date \"yyyyDDD H 'o''clock'\"", '"2024033 9 o\'clock",1', "2024-02-02 09:00"),
+    ],
+)
+def test_as_weka_reads_it(file, declared, row, value):
+    text = f"@relation r\n@attribute v {declared}\n@attribute y {{0,1}}\n@data\n{row}\n"
+    data = sk.read(file("a.arff", text), "y")
+    expected = pd.Timestamp(value) if declared.startswith("date") else value
+    assert data.features.column("v")[0] == expected
+    assert data.Y["y"].tolist() == [1]
+
+
+@pytest.mark.parametrize(
+    ("relation", "labels"),
+    [
+        ("'toy-weka.filters.Discretize--c1-R1: -C -2'", ["a", "b"]),
+        ("'toy -c1 -C -1-weka.filters.Remove-R1'", ["b"]),
+        ("'toy: -c -2'", ["a", "b"]),
+    ],
+)
+def test_only_mekas_own_option_counts_the_labels(file, relation, labels):
+    text = HEAD.replace("'toy: -C -2'", relation) + ROWS
+    assert sk.read(file("toy.arff", text)).label_names == labels
+    with pytest.raises(sk.InputError, match="Name the labels"):
+        sk.read(file("toy.arff", HEAD.replace("'toy: -C -2'", "'run -c1'") + ROWS))
 
 
 def test_a_compression_bomb_and_a_cut_file_are_refused(file):

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import slow
+from scipy import sparse
 from sklearn.preprocessing import minmax_scale
 
 import skewless as sk
@@ -10,11 +11,11 @@ import skewless as sk
 def test_overlap_and_beta_equal_the_slow_version(skewed):
     X, Y = skewed
     beta, size, graph = slow.natural_neighbors(minmax_scale(X))
-    found = sk.profile(sk.Dataset(X, Y))
-    assert (found.summary["beta"], found.summary["lambda"]) == (beta, size)
+    result = sk.profile(sk.Dataset(X, Y))
+    assert (result.summary["beta"], result.summary["lambda"]) == (beta, size)
     shares = [1 - Y[near, 1].mean() for near in graph[Y[:, 1] == 1] if near.any()]
-    assert found.labels["overlap"][1] == pytest.approx(np.mean(shares))
-    assert found.warnings == []
+    assert result.labels["overlap"][1] == pytest.approx(np.mean(shares))
+    assert result.warnings == []
 
 
 def test_warnings(frame):
@@ -24,10 +25,10 @@ def test_warnings(frame):
         np.tile(["d", "e", "f"], 100),
     )
     copies = frame[:2].assign(id=["x", "y"], faults=["once", frame["faults"][1]])
-    found = sk.profile(sk.read(pd.concat([frame, copies]), "faults"))
-    assert found.leaks == {"ticket": ["leak"]}
-    assert (found.summary["copied_rows"], found.summary["conflicting_rows"]) == (2, 2)
-    assert "'once'" in found.warnings[1]
+    result = sk.profile(sk.read(pd.concat([frame, copies]), "faults"))
+    assert result.leaks == {"ticket": ["leak"]}
+    assert (result.summary["copied_rows"], result.summary["conflicting_rows"]) == (2, 2)
+    assert "'once'" in result.warnings[1]
 
 
 @pytest.mark.parametrize(
@@ -39,3 +40,47 @@ def test_warnings(frame):
 )
 def test_public_leaks_are_found(public, name, labels, leaks):
     assert leaks <= set(sk.profile(sk.read(public / f"formats/{name}.csv", labels)).leaks)
+
+
+def test_columns_that_say_little_are_named(frame):
+    frame = frame.assign(
+        none=np.nan,
+        plant="A",
+        again=frame["load"],
+        rare=frame["load"].where(frame.index < 30),
+        city=np.resize(["St. Gallen", "St Gallen", "Bern", "BERN", "A+", "A-"], 300),
+    )
+    result = sk.profile(sk.read(frame, "faults"))
+    problems = result.columns.set_index("name")["problem"].dropna().to_dict()
+    assert problems == {
+        "none": "empty",
+        "plant": "constant",
+        "again": "copy",
+        "rare": "mostly blank",
+    }
+    text = " ".join(result.warnings)
+    assert "'again' of 'load'" in text
+    assert "read as one: 'Bern', 'BERN'." in text
+    assert "kept apart: 'St. Gallen', 'St Gallen'; correct" in text
+
+
+def test_sparse_columns_are_described_as_dense_ones(skewed):
+    X, Y = skewed
+    X = np.column_stack([X * (X > 1), X[:, 0] * (X[:, 0] > 1), np.zeros(200), np.full(200, np.nan)])
+    dense, thin = (sk.profile(sk.Dataset(form(X), Y)) for form in (np.array, sparse.csr_matrix))
+    pd.testing.assert_frame_equal(dense.columns, thin.columns)
+
+
+def test_rows_with_no_features_are_counted(frame):
+    frame.loc[[3, 4], "remark"] = ["", "zzzz qqqq"]
+    frame.loc[5:, "remark"] = frame["remark"][5:].fillna("").add(" checked")
+    frame.loc[:2, "remark"] = "checked"
+    result = sk.profile(sk.read(frame[["remark", "faults"]], "faults", kinds={"remark": "text"}))
+    assert result.summary["featureless_rows"] == 2
+
+
+def test_the_seed_picks_the_sample(skewed):
+    data = sk.Dataset(*skewed)
+    first, same, other = (sk.profile(data, sample=50, random_state=seed) for seed in (1, 1, 2))
+    assert first.searched_rows.tolist() == same.searched_rows.tolist()
+    assert first.searched_rows.tolist() != other.searched_rows.tolist()

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -18,27 +17,26 @@ from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.io.columns import Columns, frame_of_codes
-from skewless.io.files import read_lines
+from skewless.io.formats.arff_dates import strptime_format
 from skewless.io.formats.arff_header import (
     QUOTED,
+    WEIGHT,
     Attribute,
     declared_labels,
     read_header,
-    split_fields,
+    split_values,
+    split_words,
     unquote,
     without_comment,
 )
+from skewless.io.formats.file import File
 from skewless.io.sheet import Sheet
 
 _PLAIN_ENTRY = r"[0-9]{1,9}+ [0-9.?eE+-]++"
 _PLAIN_SPARSE = re.compile(rf"\{{{_PLAIN_ENTRY}(?:,{_PLAIN_ENTRY})*+\}}")
 _ENTRY = re.compile(rf"\s*+([0-9]++)\s++({QUOTED}|[^,'\"][^,]*+)\s*+(?:,|$)")
-_WEIGHT = re.compile(r"(?<=[,}])\s*+\{[\d.eE+\s-]++\}$")
 _JOINT = "\0"
 _BATCH_CHARACTERS = 500_000
-_JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "dd": "%d"}
-_JAVA_DATE |= {"HH": "%H", "hh": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p", "Z": "%z"}
-_JAVA_DATE |= {"M": "%m", "d": "%d", "H": "%H"}
 
 
 @dataclass
@@ -53,11 +51,12 @@ class _Batch:
     length: int = 0
 
     def add(self, number: int, line: str, width: int) -> None:
-        if line.rfind("{") > 0 and (weight := _WEIGHT.search(line)):
-            line = line[: weight.start()].rstrip(", ")
+        if line.rfind("{") > 0 and (weight := WEIGHT.search(line)):
+            line = line[: weight.start()]
             self.weighted = True
+        line = line.rstrip(", \t")
         is_sparse = line.startswith("{")
-        row = _split_sparse(line, width) if is_sparse else _split_dense(line)
+        row = _split_sparse(line, width) if is_sparse else _split_dense(line, width)
         size = (row.count(_JOINT) + 1) // (1 + is_sparse)
         if not is_sparse and (size != width or not row):
             raise InputError(f"the row has {size} values, but the header declares {width}.")
@@ -78,9 +77,10 @@ class _Batch:
         columns[~is_sparse] = np.arange(np.count_nonzero(~is_sparse)) % width
         if (beyond := columns >= width).any():
             raise self.fault(beyond.argmax(), _past_the_end(columns[beyond.argmax()], width))
-        cells = np.repeat(np.arange(len(self.sizes)) * width, self.sizes) + columns
-        if (np.diff(cells) <= 0).any() and (again := pd.Index(cells).duplicated()).any():
-            raise self.fault(again.argmax(), f"the index {columns[again.argmax()]} is given twice.")
+        positions = np.repeat(np.arange(len(self.sizes)) * width, self.sizes) + columns
+        if (np.diff(positions) <= 0).any() and pd.Index(positions).has_duplicates:
+            entry = pd.Index(positions).duplicated().argmax()
+            raise self.fault(entry, f"the index {columns[entry]} is given twice.")
         return columns, tokens.take(places)
 
     def fault(self, entry: int | np.intp, cause: str) -> InputError:
@@ -92,12 +92,10 @@ def _past_the_end(index: object, width: int) -> str:
     return f"the index {index} is past the last attribute, {width - 1}."
 
 
-def _split_dense(line: str) -> str:
-    if "," not in line:
-        line = ",".join(re.findall(rf"(?:{QUOTED})(?!\S)|\S+", line))
-    if any(mark in line for mark in "'\" \t"):
-        return _JOINT.join(split_fields(line))
-    return line.replace(",", _JOINT)
+def _split_dense(line: str, width: int) -> str:
+    if line.count(",") == width - 1 and not any(mark in line for mark in "'\" \t"):
+        return line.replace(",", _JOINT)
+    return _JOINT.join(split_values(line, width))
 
 
 def _split_sparse(line: str, width: int) -> str:
@@ -107,6 +105,9 @@ def _split_sparse(line: str, width: int) -> str:
         raise InputError("the sparse row lacks its closing brace.")
     tokens = []
     inner = line[1:-1].strip()
+    words = split_words(inner)
+    if len(words) % 2 == 0 and all(index.isascii() and index.isdecimal() for index in words[::2]):
+        inner = ",".join(map(" ".join, zip(words[::2], words[1::2], strict=True)))
     position = 0
     while position < len(inner):
         if not (match := _ENTRY.match(inner, position)):
@@ -180,10 +181,24 @@ class _Converter:
         raise InputError(f"{text[:60]!r} is not among the values of {attribute.name!r}: {choices}.")
 
 
-def read_arff(path: Path, encoding: str | None, *, find_labels: bool) -> Sheet:
-    """Read a file. It stays sparse if any row is, unless it has string or date attributes."""
-    lines = read_lines(path, encoding)
+def is_arff(file: File) -> bool:
+    """Whether a file starts as ARFF does."""
+    lines = [line for line in map(without_comment, file.top_lines) if line]
+    return bool(lines) and lines[0].lower().startswith(("@relation", "@attribute"))
+
+
+def read_arff(file: File) -> Sheet:
+    """Read a file, with the labels that it names."""
+    lines = file.lines()
     relation, attributes = read_header(lines)
+    sheet = read_rows(file, lines, attributes)
+    if not file.options.find_labels:
+        return sheet
+    return replace(sheet, labels=declared_labels(file, relation, sheet.table.names))
+
+
+def read_rows(file: File, lines: Iterator[tuple[int, str]], attributes: list[Attribute]) -> Sheet:
+    """Read the lines after @data. They stay sparse if any is, unless some hold strings or dates."""
     names = [attribute.name for attribute in attributes]
     converter = _Converter(attributes)
     parts = []
@@ -212,9 +227,11 @@ def read_arff(path: Path, encoding: str | None, *, find_labels: bool) -> Sheet:
             table.values[attribute.name] = _text(table.column(attribute.name), attribute, numbers)
     return Sheet(
         table,
-        [(f"{path.name}, line", np.array(numbers))],
-        labels=declared_labels(path, relation, names) if find_labels else [],
-        notes=["The row weights in the file are not used."] if weighted else [],
+        [(f"{file.path.name}, line", np.array(numbers))],
+        blanks_are_unknown=True,
+        notes=["The row weights in the file are not used: every row counts once."]
+        if weighted
+        else [],
     )
 
 
@@ -222,15 +239,11 @@ def _text(column: pd.Series, attribute: Attribute, lines: list[int]) -> pd.Serie
     text = column.astype("str").replace("", np.nan)
     if attribute.kind == "string":
         return text
-    pattern = re.sub(
-        r"'([^']*)'|([A-Za-z])\2*",
-        lambda match: match[1] or _JAVA_DATE.get(match[0], match[0]),
-        attribute.date_format,
-    )
+    pattern = strptime_format(attribute.date_format, attribute.name)
     try:
-        dates = pd.to_datetime(text, format=pattern or "ISO8601", errors="coerce", utc=True)
-    except re.error:
-        raise InputError(f"The date format of {attribute.name!r} repeats a field.") from None
+        dates = pd.to_datetime(text, format=pattern, errors="coerce", utc=True)
+    except (re.error, ValueError):
+        raise InputError(f"The date format of {attribute.name!r} cannot be read.") from None
     if (wrong := dates.isna() & text.notna()).any():
         raise InputError(
             f"line {lines[wrong.argmax()]}: {text[wrong].iloc[0]!r} is not a date in the format "

@@ -9,8 +9,9 @@ import pandas as pd
 
 from skewless.core.errors import InputError
 from skewless.core.threads import spans
+from skewless.io.cell_text import cell_text
 from skewless.io.columns import Columns
-from skewless.io.sheet import as_text, cell_text
+from skewless.io.sheet import as_text
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 

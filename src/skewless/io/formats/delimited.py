@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -18,10 +17,12 @@ from pyarrow import csv as arrow_csv
 
 from skewless.core import limits
 from skewless.core.errors import InputError
+from skewless.core.threads import thread_count
 from skewless.core.types import Array
 from skewless.io.columns import Columns
-from skewless.io.files import read_utf8
-from skewless.io.header import SEARCHED_ROWS, find_header, named_frame, unguard
+from skewless.io.formats.file import File
+from skewless.io.formats.quotes import escape_stray_quotes, spaces_to_commas
+from skewless.io.header import SEARCHED_ROWS, find_header, named_frame, numbered_names, unguard
 from skewless.io.sheet import Sheet
 
 #: In order of preference, since commas also occur inside numbers, and bars inside tags.
@@ -33,41 +34,78 @@ _SURELY_DECIMAL = re.compile(r"-?(0\.\d+|\d+\.(\d\d?|\d{4,}))")
 Record = tuple[int, list[str]]
 
 
-def read_delimited(
-    path: Path, encoding: str | None, hints: Collection[str], *, all_text: bool
-) -> Sheet:
-    """Read a file whose separator is a tab, a semicolon, a comma or a bar.
+def read_delimited(file: File) -> Sheet:
+    """Read a file whose separator is a tab, a semicolon, a comma, a bar or spaces.
 
     Cells stay text, but unless `all_text`, plain decimals and 0/1 are converted on the way.
     """
-    content = read_utf8(path, encoding)
+    options = file.options
     csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
-    tops = {separator: _top(content, separator) for separator in SEPARATORS}
-    separator = max(tops, key=lambda choice: _fit(tops[choice], hints))
-    at = find_header([cells for _, cells in tops[separator]], hints)
-    header = tops[separator][at][1]
-    top = tops[separator][at + 1 :]
+    content, separator, top = _layout(file.utf8, options.hints)
+    at = find_header([cells for _, cells in top], options.hints)
+    header = top[at][1]
+    if options.no_header:
+        header = numbered_names(_usual_width(top))
+    else:
+        top = top[at + 1 :]
     if not top:
         raise InputError("It has a header but no rows.")
+    notes = []
+    if _has_row_names(header, top):
+        header = ["row_id", *header]
+        notes.append(
+            "The header is one name short, as R writes it, so the first column is taken for the "
+            "rows' names and called 'row_id'."
+        )
 
     # Rows may all end in a spare separator that the header lacks, or the reverse.
-    width = Counter(len(cells) for _, cells in top).most_common(1)[0][0]
+    width = _usual_width(top)
     spare = [header[width:], *(cells[len(header) :] for _, cells in top)]
     if any(cell.strip() for cells in spare for cell in cells):
         width = len(header)
     limits.check_shape(1, width)
-    columns = [] if all_text else [*zip(*(c for _, c in top if len(c) == width), strict=True)]
+    whole_rows = [] if options.all_text else [cells for _, cells in top if len(cells) == width]
+    columns = list(zip(*whole_rows, strict=True))
     decimals = {at for at, cells in enumerate(columns) if _are_decimals(cells)}
     flags = {at for at, cells in enumerate(columns) if set(cells) <= {"0", "1"}}
-    frame, blank = _Body(content, separator, width, top[0][0]).cells(decimals, flags)
-    frame, notes = named_frame(frame, (header + [""] * width)[:width], blank)
+    body = _Body(content, separator, width, top[0][0], thread_count(options.n_jobs) > 1)
+    frame, blank = body.cells(decimals, flags)
+    frame, trimmed = named_frame(frame, (header + [""] * width)[:width], blank, options)
     return Sheet(
         Columns.of(frame),
-        [(f"{path.name}, line", frame.index.to_numpy())],
+        [(f"{file.path.name}, line", frame.index.to_numpy())],
         usual_decimal=None if separator == ";" else ".",
         shown_decimals={"."} if decimals else set(),
-        notes=notes,
+        notes=notes + trimmed,
     )
+
+
+def _layout(content: bytes, hints: Collection[str]) -> tuple[bytes, str, list[Record]]:
+    """Return the text as Arrow can read it, its separator, and its first records."""
+    texts = dict.fromkeys(SEPARATORS, content) | {"\t": escape_stray_quotes(content)}
+    tops = {separator: _top(text, separator) for separator, text in texts.items()}
+    separator = max(tops, key=lambda choice: _fit(tops[choice], hints))
+    _, splits, _ = _fit(tops[separator], hints)
+    if not splits or content.startswith(b'"'):
+        spaced = _top(spaces_to_commas(content, SEARCHED_ROWS), ",")
+        widths = [len(cells) for _, cells in spaced]
+        is_regular = len(set(widths[1:])) == 1 and widths[0] >= max(2, widths[1] - 1)
+        if is_regular and (not splits or len(tops[separator][0][1]) == 1):
+            return spaces_to_commas(content), ",", spaced
+    return texts[separator], separator, tops[separator]
+
+
+def _usual_width(records: list[Record]) -> int:
+    return Counter(len(cells) for _, cells in records).most_common(1)[0][0]
+
+
+def _has_row_names(header: list[str], top: list[Record]) -> bool:
+    """Whether each row has one cell more than the header, and starts with a name of its own."""
+    if any(len(cells) != len(header) + 1 for _, cells in top):
+        return False
+    names = [cells[0] for _, cells in top]
+    are_names = len(set(names)) == len(names) and not _are_decimals(tuple(names))
+    return are_names and any(cells[-1].strip() for _, cells in top)
 
 
 def _are_decimals(cells: tuple[str, ...]) -> bool:
@@ -110,6 +148,7 @@ class _Body:
     separator: str
     width: int
     first_line: int
+    use_threads: bool
 
     def __post_init__(self) -> None:
         self._start = sum(map(len, islice(io.BytesIO(self.content), self.first_line - 1)))
@@ -143,7 +182,8 @@ class _Body:
         padded = self._has(" ") or self._has("\t") or not self.content.isascii()
         for at, cells in enumerate(columns):
             if padded and at not in numeric:
-                columns[at] = cells = pc.utf8_trim_whitespace(cells)
+                cells = pc.utf8_trim_whitespace(cells)
+                columns[at] = cells
             blank[:, at] = cells.is_null() if at in numeric else pc.equal(cells, "")
         frame = pa.table(columns, table.column_names).to_pandas(split_blocks=True).set_axis(lines)
         for name in table.column_names if self._has("'") else ():
@@ -162,7 +202,11 @@ class _Body:
 
         table = arrow_csv.read_csv(
             pa.py_buffer(self.content)[self._start :],
-            arrow_csv.ReadOptions(column_names=list(kinds), block_size=2**22),
+            arrow_csv.ReadOptions(
+                column_names=list(kinds),
+                block_size=limits.CELL_CHARACTERS,
+                use_threads=self.use_threads,
+            ),
             arrow_csv.ParseOptions(
                 delimiter=self.separator,
                 newlines_in_values=self._quoted,

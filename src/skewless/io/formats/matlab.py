@@ -1,7 +1,7 @@
 """MATLAB files that hold a matrix of features and a matrix or vector of labels."""
 
 import io
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,23 +13,24 @@ from skewless.core.checks import to_dense
 from skewless.core.errors import InputError
 from skewless.core.words import listed
 from skewless.io.columns import Columns
-from skewless.io.files import read_bytes
+from skewless.io.formats.file import File
 from skewless.io.sheet import Sheet
 
 _FEATURES = ("x", "data", "features", "fea")
 _LABELS = ("y", "target", "targets", "labels", "label", "gnd")
 
 
-def read_matlab(path: Path) -> Sheet:
+def read_matlab(file: File) -> Sheet:
     """Read a file. The labels may be transposed, and may use -1 for 0."""
-    stream = io.BytesIO(read_bytes(path))
+    stream = io.BytesIO(file.content)
     try:
-        found = {name.lower(): (name, shape, kind) for name, shape, kind in whosmat(stream)}
+        stored = {name.lower(): (name, shape, kind) for name, shape, kind in whosmat(stream)}
         pair = [
-            next((found[n] for n in names if n in found), None) for names in (_FEATURES, _LABELS)
+            next((stored[name] for name in names if name in stored), None)
+            for names in (_FEATURES, _LABELS)
         ]
         if pair[0] is None or pair[1] is None:
-            held = listed(name for name, _, _ in found.values())
+            held = listed(name for name, _, _ in stored.values())
             raise InputError(f"It needs the variables X and Y, or data and target, but has {held}.")
         for name, shape, kind in (pair[0], pair[1]):
             if len(shape) != 2 or kind in ("cell", "struct", "char", "object"):
@@ -38,7 +39,7 @@ def read_matlab(path: Path) -> Sheet:
         variables = loadmat(stream, variable_names=[pair[0][0], pair[1][0]])
     except NotImplementedError:
         raise InputError("It is a version 7.3 file; save it from MATLAB with '-v7'.") from None
-    except ValueError:
+    except InputError:
         raise
     except Exception as error:  # SciPy raises many kinds on damaged files
         raise InputError(f"It is not a whole MATLAB file ({error}).") from None
@@ -55,4 +56,6 @@ def read_matlab(path: Path) -> Sheet:
     labels = ["class"] if Y.shape[1] == 1 else [f"y{label}" for label in range(Y.shape[1])]
     names = [f"x{column}" for column in range(X.shape[1])] + labels
     both = sparse.hstack([X, Y]) if sparse.issparse(X) else pd.DataFrame(np.hstack([X, Y]))
-    return Sheet.numbered(Columns.of(both, names), path.name, labels)
+    sheet = Sheet.numbered(Columns.of(both, names), file.path.name, labels)
+    style = "class" if Y.shape[1] == 1 and (Y == -1).any() else None
+    return replace(sheet, label_style=style, blanks_are_unknown=True)

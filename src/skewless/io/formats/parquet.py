@@ -1,31 +1,43 @@
 """Parquet files."""
 
-from pathlib import Path
+from collections.abc import Collection
 
 import pyarrow as pa
 from pyarrow import parquet
 
 from skewless.core import limits
 from skewless.core.errors import InputError
+from skewless.core.threads import thread_count
 from skewless.io.columns import Columns
-from skewless.io.files import read_bytes
+from skewless.io.formats.file import File
 from skewless.io.sheet import Sheet
 
+_INDEXES = ("__index_level_", "__null_dask_index__")
 
-def read_parquet(path: Path, columns: list[str] | None = None, title: str = "") -> Sheet:
+
+def read_parquet(file: File, columns: Collection[str] | None = None, title: str = "") -> Sheet:
     """Read a Parquet file, or those of `columns` that it has."""
+    use_threads = thread_count(file.options.n_jobs) > 1
     try:
-        file = parquet.ParquetFile(pa.BufferReader(read_bytes(path)))
-        limits.check_shape(file.metadata.num_rows, file.metadata.num_columns)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        reader = parquet.ParquetFile(pa.BufferReader(file.content))
+        limits.check_shape(reader.metadata.num_rows, reader.metadata.num_columns)
+        groups = [reader.metadata.row_group(at) for at in range(reader.num_row_groups)]
         limits.check_limit(sum(g.total_byte_size for g in groups), limits.FILE_BYTES, "bytes")
-        names = [
-            name
-            for name in file.schema_arrow.names
-            if not name.startswith(("__index_level_", "__null_dask_index__"))
-        ]
+        # This counts the items of lists too, which may take almost no room in the file.
+        values = sum(g.column(at).num_values for g in groups for at in range(g.num_columns))
+        limits.check_limit(values, limits.CELLS, "cells")
+        names = reader.schema_arrow.names
         names = [name for name in names if columns is None or name.strip() in columns]
-        frame = file.read(names).to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        table = arrow_columns(reader.read(names, use_threads=use_threads), use_threads)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"It is not a whole Parquet file ({error}).") from None
-    return Sheet.numbered(Columns.of(frame.rename(columns=str.strip)), title or path.name)
+    return Sheet.numbered(table, title or file.path.name)
+
+
+def arrow_columns(table: pa.Table, use_threads: bool) -> Columns:
+    """Convert an Arrow table, without any unnamed index that pandas or Dask saved in it."""
+    kept = [at for at, name in enumerate(table.column_names) if not name.startswith(_INDEXES)]
+    frame = table.select(kept).to_pandas(
+        ignore_metadata=True, integer_object_nulls=True, use_threads=use_threads
+    )
+    return Columns.of(frame.rename(columns=str.strip))

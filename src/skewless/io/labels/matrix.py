@@ -1,48 +1,57 @@
-"""Building the label matrix, whichever way the labels were written."""
+"""What the readers of all label styles share."""
 
-from collections import Counter
+import re
+from collections.abc import Callable, Iterable
 
 import numpy as np
 import pandas as pd
 
-from skewless.core import limits
 from skewless.core.types import Array
-from skewless.io.names import name_key
-from skewless.io.sheet import as_text
+from skewless.core.words import listed
+from skewless.io.sheet import Sheet, as_text
 
 
 def distinct_cells(column: pd.Series) -> tuple[Array, list[str]]:
-    """Return each row's position among the column's distinct cells, and those cells."""
-    codes, cells = pd.factorize(
-        as_text(column) if column.dtype == object else column, use_na_sentinel=False
-    )
+    """Return each row's position among the column's distinct cells, and those cells as text."""
+    hashable = as_text(column) if column.dtype == object else column
+    codes, cells = pd.factorize(hashable, use_na_sentinel=False)
     return codes, as_text(pd.Series(cells)).tolist()
+
+
+def labelled_cells(sheet: Sheet, name: str) -> tuple[Array, list[str]]:
+    """Return `distinct_cells`, with a blank for each row that the sheet says has no labels yet."""
+    column = sheet.table.column(name)
+    if sheet.unlabelled is not None:
+        column = as_text(column).mask(sheet.unlabelled, "")
+    return distinct_cells(column)
 
 
 def label_frame(matrix: Array, names: list[str]) -> pd.DataFrame:
     """Return labels as a frame of integers, or of floats if some are unknown."""
-    values = matrix if count_unknown(matrix) else matrix.astype(np.int32, copy=False)
+    has_unknown = matrix.dtype.kind == "f" and np.isnan(matrix).any()
+    values = matrix if has_unknown else matrix.astype(np.int32, copy=False)
     return pd.DataFrame(values, columns=names, copy=False)
 
 
-def count_unknown(matrix: Array) -> int:
-    return int(np.count_nonzero(np.isnan(matrix))) if matrix.dtype.kind == "f" else 0
+def merged_spelling_notes(names: Iterable[str], key: Callable[[str], str]) -> list[str]:
+    """Name the spellings that are read as one label."""
+    by_key: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        by_key.setdefault(key(name), []).append(name)
+    merged = [listed(spellings) for spellings in by_key.values() if len(spellings) > 1]
+    if not merged:
+        return []
+    more = f"; and {len(merged) - 3:,} more" if len(merged) > 3 else ""
+    return [
+        "Labels that differ only in letter case, spacing or Unicode form are read as one: "
+        f"{'; '.join(merged[:3])}{more}."
+    ]
 
 
-def check_size(rows: int, labels: int) -> None:
-    limits.check_limit(labels, limits.LABELS, "labels")
-    limits.check_limit(rows * labels, limits.CELLS, "label cells (rows × labels)")
-
-
-def tag_matrix(tags: list[list[str]], codes: Array) -> tuple[Array, list[str]]:
-    """Tags that differ only in letter case are one label, named by its commonest spelling."""
-    uses: Counter[str] = Counter()
-    for cell_tags, count in zip(tags, np.bincount(codes), strict=True):
-        uses.update(dict.fromkeys(cell_tags, count))
-    spelling = {name_key(tag): tag for tag, _ in reversed(uses.most_common())}
-    check_size(len(codes), len(spelling))
-    position = {key: at for at, key in enumerate(sorted(spelling))}
-    matrix = np.zeros((len(tags), len(position)), np.float32)
-    for at, cell_tags in enumerate(tags):
-        matrix[at, [position[name_key(tag)] for tag in cell_tags]] = 1
-    return matrix[codes], [spelling[key] for key in position]
+def has_stray_mark(name: str) -> bool:
+    """Whether a name has a bracket or a quote without its partner, as a piece of a list has."""
+    if any(name.count(opening) != name.count(closing) for opening, closing in ("()", "[]", "{}")):
+        return True
+    opens_quote = bool(re.match(r"'\D", name)) and name.count("'") == 1
+    closes_quote = bool(re.search(r"[^sn\d]'$", name)) and name.count("'") == 1
+    return name.count('"') % 2 == 1 or opens_quote or closes_quote

@@ -1,59 +1,122 @@
 """Telling how the labels are written, and reading them that way."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from skewless.core.errors import InputError
-from skewless.core.words import listed
+from skewless.core.words import counted, listed, suggestion
 from skewless.io.cells import BLANKS
-from skewless.io.columns import Columns
-from skewless.io.labels.classes import class_names
-from skewless.io.labels.matrix import (
-    check_size,
-    count_unknown,
-    distinct_cells,
-    label_frame,
-    tag_matrix,
+from skewless.io.labels.classes import read_classes
+from skewless.io.labels.matrix import has_stray_mark, label_frame, labelled_cells
+from skewless.io.labels.rules import LabelRules, Labels, same_value
+from skewless.io.labels.separators import (
+    are_bare_tuples,
+    hidden_separator,
+    may_be_mixes,
+    usual_separators,
 )
-from skewless.io.labels.tags import TAG_SEPARATORS, split_tags
-from skewless.io.labels.yes_no import truth_value, yes_no_matrix
+from skewless.io.labels.tags import read_tags
+from skewless.io.labels.vectors import are_bit_strings
+from skewless.io.labels.yes_no import Answer, answer_in, read_yes_no
+from skewless.io.literals import is_literal
 from skewless.io.sheet import Sheet
 
-#: A yes-or-no column per label, one column of tags, or one column of classes.
-STYLES = ("columns", "tags", "class")
+
+def read_labels(sheet: Sheet, names: list[str], rules: LabelRules) -> Labels:
+    """Read the label columns `names`, guessing whatever `rules` leave open."""
+    if sheet.long:
+        return _by_item(read_labels(sheet.long[0], names, rules), sheet.long[1])
+    is_guessed = rules.style is None
+    rules = replace(rules, style=rules.style or guess_style(sheet, names, rules))
+    if rules.style == "columns":
+        return read_yes_no(sheet, names, rules)
+    if len(names) > 1:
+        raise InputError(f"Labels read as {rules.style} take one column, not {listed(names)}.")
+
+    read = read_tags if rules.style == "tags" else read_classes
+    labels = read(sheet, names[0], rules)
+    is_split = rules.style == "tags" and (labels.frame.sum(axis=1) > 1).any()
+    if (is_guessed or rules.style == "tags") and not (is_split or rules.separator):
+        labels = _with_hint_of_mixes(labels, names[0])
+    if rules.positive:
+        labels = _only_positive(labels, names[0], rules.positive)
+    if sheet.unlabelled is not None:
+        matrix = labels.frame.to_numpy(np.float32, copy=True)
+        matrix[sheet.unlabelled] = np.nan
+        blanks = max(0, labels.blanks - int(sheet.unlabelled.sum()))
+        labels = replace(labels, frame=label_frame(matrix, list(labels.frame)), blanks=blanks)
+    return labels
 
 
-def guess_style(table: Columns, names: list[str]) -> str:
+def guess_style(sheet: Sheet, names: list[str], rules: LabelRules) -> str:
     """Return which of `STYLES` the label columns are in."""
     if len(names) > 1:
         return "columns"
-    codes, cells = distinct_cells(table.column(names[0]))
-    fits = np.array([truth_value(cell) != -1 for cell in cells])
-    words = {cell.lower() for cell in cells} & {"yes", "no", "true", "false"}
-    if fits.all() or (words and fits[codes].mean() > 0.95):
+    if rules.separator:
+        return "tags"
+    codes, cells = labelled_cells(sheet, names[0])
+    cells = ["" if rules.is_unknown(cell) else cell for cell in cells]
+    if _is_yes_no(cells, np.bincount(codes)):
         return "columns"
-    listy = any(cell.startswith("[") or set(cell) & set(TAG_SEPARATORS) for cell in cells)
-    return "tags" if listy or names[0].lower() in ("tags", "tag") else "class"
+    filled = [cell for cell in cells if cell.lower() not in BLANKS]
+    is_listed = any(is_literal(cell) or has_stray_mark(cell) for cell in filled)
+    is_split = usual_separators(filled) or hidden_separator(filled, len(codes))
+    is_packed = are_bit_strings(filled) or are_bare_tuples(filled)
+    is_named_so = names[0].lower() in ("tags", "tag")
+    return "tags" if is_listed or is_split or is_packed or is_named_so else "class"
 
 
-def read_labels(
-    sheet: Sheet, names: list[str], style: str, blank_tags: str
-) -> tuple[pd.DataFrame, int]:
-    """Return a frame with a column per label, and how many label cells were blank."""
-    if style == "columns":
-        check_size(len(sheet.table), len(names))
-        matrix = yes_no_matrix(sheet, names)
-        label_names = names
-        blanks = count_unknown(matrix)
-    elif len(names) > 1:
-        raise InputError(f"Labels read as {style} take one column, not {listed(names)}.")
-    else:
-        codes, cells = distinct_cells(sheet.table.column(names[0]))
-        blank = np.array([cell.lower() in BLANKS for cell in cells])
-        cells = ["" if empty else cell for cell, empty in zip(cells, blank, strict=True)]
-        tags = split_tags(sheet, codes, cells) if style == "tags" else class_names(names[0], cells)
-        matrix, label_names = tag_matrix(tags, codes)
-        if style == "class" or blank_tags == "unknown":
-            matrix[blank[codes]] = np.nan
-        blanks = int(blank[codes].sum())
-    return label_frame(matrix, label_names), blanks
+def _is_yes_no(cells: list[str], counts: np.ndarray) -> bool:
+    answers = [answer_in(cell) for cell in cells]
+    held = set(answers) - {Answer.BLANK}
+    has_words = {cell.lower() for cell in cells} & {"yes", "no", "true", "false"}
+    if Answer.OTHER in held:
+        slips = counts[np.array(answers) == Answer.OTHER].sum()
+        return bool(has_words) and slips < 0.05 * counts.sum()
+    # -1, 0 and 1 are three classes, and so may be "x" and "y".
+    if Answer.MINUS_ONE in held:
+        return Answer.NO not in held
+    return not (Answer.CROSS in held and Answer.YES in held)
+
+
+def _with_hint_of_mixes(labels: Labels, column: str) -> Labels:
+    names = list(labels.frame)
+    if labels.rules.separator or not may_be_mixes(names):
+        return labels
+    example = max(names, key=lambda name: name.count(" "))
+    note = (
+        f"A cell of {column!r} such as {example[:60]!r} is read as one label; if its words are "
+        'separate tags, say `tag_separator="space"`.'
+    )
+    return replace(labels, notes=[*labels.notes, note])
+
+
+def _only_positive(labels: Labels, column: str, positive: str) -> Labels:
+    """Keep one class or tag, as a label of its own."""
+    frame = labels.frame
+    values = {name: name.removeprefix(f"{column}=") for name in frame}
+    matches = [n for n in frame if same_value(values[n], positive) or same_value(n, positive)]
+    if matches:
+        return replace(labels, frame=frame[matches[:1]])
+    if not labels.rules.is_settled:
+        choices = suggestion(positive, values.values())
+        raise InputError(f"{column!r} has no class {positive!r} to be the `positive`; {choices}")
+    return labels
+
+
+def _by_item(labels: Labels, items: np.ndarray) -> Labels:
+    """Give each item every label that any of its rows has."""
+    frame: pd.DataFrame = labels.frame.groupby(items).max()
+    return replace(labels, frame=label_frame(frame.to_numpy(np.float32), list(frame)))
+
+
+def two_class_note(Y: pd.DataFrame, column: str) -> str:
+    """Say that a measure of two classes is their average, and how to score the rare one."""
+    counts = Y.sum()
+    rare = str(counts.idxmin()).removeprefix(f"{column}=")
+    return (
+        f"{column!r} has two classes, so each measure is the average of both; to score only the "
+        f'rarer, {rare!r} ({counted(int(counts.min()), "row")}), say `positive="{rare}"`.'
+    )

@@ -10,7 +10,7 @@ from skewless.core.json_values import json_values
 from skewless.metrics.ranking import RECALLS
 from skewless.report.document import Block, LabelPicker, Section, Table, Text
 from skewless.report.words import LABEL_METRIC_TITLES, number, visible
-from skewless.workflow.profile.run import Profile
+from skewless.workflow.profile.result import Profile
 
 if TYPE_CHECKING:
     from skewless.workflow.compare.result import Comparison

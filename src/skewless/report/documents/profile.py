@@ -21,8 +21,11 @@ from skewless.report.document import (
     Warnings,
 )
 from skewless.report.documents.labels import profile_picker
+from skewless.report.reading import KIND_WORDS
 from skewless.report.words import number, shape_of
-from skewless.workflow.profile.run import TOO_RARE, Profile
+from skewless.workflow.profile.result import TOO_RARE, Profile
+
+_MOST_COLUMNS = 40
 
 #: The key, title, format and meaning of each measure of the whole table.
 _OVERALL = [
@@ -34,6 +37,7 @@ _OVERALL = [
     ("cvir", "CVIR", ".3f", "how much IRLbl varies"),
     ("scumble", "SCUMBLE", ".3f", "how far rare and common labels share rows"),
     ("copied_rows", "copied rows", ",", "rows that repeat an earlier row's features"),
+    ("featureless_rows", "rows with no features", ",", "such as an empty text"),
     ("beta", "β", ",", "least k at which every row has a mutual neighbour"),
     ("lambda", "λ", ",", "the k of natural neighbours"),
 ]
@@ -45,7 +49,7 @@ def document(result: Profile) -> Document:
         "profile",
         result.data.name,
         shape_of(result.data),
-        [_answer(result), _labels(result), table_section(result)],
+        [_answer(result), _labels(result), _columns(result), table_section(result)],
         call=result.call,
         data=[result.data],
         frames=lambda: {"labels": result.to_frame()},
@@ -98,6 +102,32 @@ def _labels(result: Profile) -> Section:
     ]
     table = Table("Each label", headings, rows, searchable=True)
     return Section("Labels", [meanings, table, PageOnly(partial(profile_picker, result))])
+
+
+def _columns(result: Profile) -> Section:
+    """Show how each column was read. Of a wide table, plain numbers are left out first."""
+    columns = result.columns
+    has_problem = columns["problem"].notna()
+    is_plain_number = (columns["kind"] == "number") & ~has_problem
+    first = is_plain_number.sort_values(kind="stable").index[:_MOST_COLUMNS]
+    shown = columns.loc[sorted(first)].fillna("")
+    rows = [
+        [
+            column.name,
+            KIND_WORDS[column.kind],
+            f"{column.blank_share:.0%}",
+            f"{column.distinct:,}",
+            f"copy of {column.copy_of}" if column.copy_of else column.problem,
+        ]
+        for column in shown.itertuples()
+    ]
+    title = (
+        "Each column" if len(shown) == len(columns) else f"{len(shown)} of {len(columns):,} columns"
+    )
+    headings = ["column", "read as", "blank", "distinct", "problem"]
+    table = Table(title, headings, rows, left=(0, 1, 4), searchable=True)
+    notes = PageOnly(lambda: map(Text, result.data.origin.notes), exported=True)
+    return Section("Columns", [table, notes])
 
 
 def table_section(result: Profile) -> Section:

@@ -10,7 +10,7 @@ from skewless.core.words import suggestion
 from skewless.report.figures import style
 from skewless.report.figures.style import BLUE, GREY, INK, MOST_NAMED, PALE, RED, SILVER, SKY
 from skewless.workflow.profile import pictures
-from skewless.workflow.profile.run import Profile
+from skewless.workflow.profile.result import Profile
 
 #: The words, marker, colour and size of each role of a row. A label's positives are often not
 #: its smaller class, so they are not shown as the minority.

@@ -14,7 +14,8 @@ from skewless.metrics.prediction import LOSSES, METRICS
 from skewless.stats.ranking import Ranking, rank_methods
 from skewless.stats.t_test import LEVEL, Difference, corrected_t_test, verdict
 from skewless.workflow.compare.trial import Trial
-from skewless.workflow.profile.run import Profile, profile
+from skewless.workflow.profile.result import Profile
+from skewless.workflow.profile.run import profile
 from skewless.workflow.results import Call, Reportable
 
 #: The rows whose neighbours a page shows, so that it takes seconds: fewer above 100 columns.

@@ -24,22 +24,22 @@ def find_leaks(
     features = Levels.of(X, n_jobs).codes
 
     # Several categories may share the work of giving a label away, so each column is one test.
-    categories = {
-        name: codes
-        for name in data.learnt_columns
-        if data.kinds[name] == "category"
-        and (codes := category_codes(data.features.column(name))).max() < len(Y) / 5
-    }
+    categories = {}
+    for name in data.learnt_columns:
+        if data.kinds[name] == "category":
+            codes = category_codes(data.features.column(name))
+            if codes.max() < len(Y) / 5:
+                categories[name] = codes
     whole = Levels.of(np.column_stack([*categories.values()]) * 1.0, n_jobs) if categories else None
 
     def suspects(label: int) -> set[str]:
         classes = np.nan_to_num(Y[:, label], nan=-1).astype(np.int32)
-        found = set(sources[auc_with_classes(features, classes) >= SUSPECT])
+        columns = set(sources[auc_with_classes(features, classes) >= SUSPECT])
         if whole is not None:
-            found.update(
+            columns.update(
                 np.array([*categories])[dependence(whole.codes, classes).cramers_v >= SUSPECT]
             )
-        return found
+        return columns
 
     leaks: dict[str, list[str]] = {}
     names = data.label_names

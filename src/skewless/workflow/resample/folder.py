@@ -26,11 +26,21 @@ from skewless.io.files import PathLike
 from skewless.io.part_writer import write_part
 from skewless.io.partitions import Part, atomic_folder, list_parts
 from skewless.io.reading import read
+from skewless.io.roles import label_columns
 from skewless.io.sheet import stack
 from skewless.methods.names import find_method
 from skewless.methods.spec import Setup
 from skewless.model.schema import Schema, Spelling
 from skewless.workflow.resample.run import find_label
+
+_LABEL_ARGUMENTS = (
+    "label_style",
+    "tag_separator",
+    "positive",
+    "unknown",
+    "blank_labels",
+    "blank_tags",
+)
 
 
 def resample_folder(
@@ -89,7 +99,9 @@ def resample_folder(
     if label and labels.origin.label_style == "class":
         label = find_label(label, labels.label_names)
         labels = labels.with_labels([label])
-    reading["label_style"] = labels.origin.label_style
+    # The first part gives only the features' kinds, and may lack the positive class.
+    rules = labels.origin.label_rules
+    reading.update(label_style=rules and rules.style, positive=None)
     first = read(parts[0].read(), **reading)
     schema = Schema.of(first, first.learnt_columns)
     spelling = Spelling(**first.origin.spelling)
@@ -127,10 +139,12 @@ def resample_folder(
 
 def _labels(parts: list[Part], reading: dict[str, Any]) -> Dataset:
     """Read the labels of all parts, as a data set with no real features."""
-    names = read(parts[0].read(), **reading).origin.label_columns
+    if any(reading.get(key) for key in ("join", "one_row_per", "transpose")):
+        raise InputError("`join`, `one_row_per` and `transpose=True` need one file as the output.")
+    names = label_columns(reading.get("labels"), parts[0].read(), "the folder")
     sheet = stack([part.read(names) for part in parts])
     blank = pd.DataFrame({" ": np.zeros(len(sheet.table))})
-    styles = {key: reading[key] for key in ("label_style", "blank_tags") if key in reading}
+    styles = {key: reading[key] for key in _LABEL_ARGUMENTS if key in reading}
     return read(replace(sheet, table=sheet.table.beside(blank)), names, **styles)
 
 
@@ -156,7 +170,7 @@ def _merge(key: tuple[str, ...], summaries: list[Any]) -> ColumnEncoder:
     encoder = ENCODERS[kind]
     if not issubclass(encoder, NumberEncoder):
         commonest = sum(summaries, Counter[str]()).most_common(MOST_CATEGORIES)
-        return CategoryEncoder(columns, sorted(name for name, _ in commonest))
+        return CategoryEncoder(columns, sorted(name for name, _ in commonest), normalise=True)
     lows, highs, sums, counts = np.stack(summaries, axis=1)
     low, high = np.nan_to_num([np.fmin.reduce(lows), np.fmax.reduce(highs)])
     fill = sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1)

@@ -1,0 +1,81 @@
+"""Unpacking .gz, .bz2, .xz and .zip files, within the limit on their size."""
+
+import bz2
+import gzip
+import io
+import lzma
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from skewless.core import limits
+from skewless.core.errors import InputError
+from skewless.core.words import listed
+
+_OPENERS: dict[str, Callable[[io.BytesIO], Any]] = {
+    ".gz": gzip.open,
+    ".gzip": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+}
+#: What these libraries raise on a damaged file. RuntimeError is a password, or a rare method.
+DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+_NOT_DATA = ("readme", "license", "licence")
+_NOT_DATA_ENDINGS = (".xml", ".md", ".pdf", ".names", ".html")
+
+
+def plain_name(path: Path) -> Path:
+    """Return the path without a compression suffix."""
+    return path.with_suffix("") if path.suffix.lower() in (*_OPENERS, ".zip") else path
+
+
+def unpack(path: Path) -> tuple[str, bytes, dict[str, bytes]]:
+    """Return the name and bytes of the data in a file, and any XML files packed beside it."""
+    limits.check_limit(path.stat().st_size, limits.FILE_BYTES, "bytes")
+    packed = path.read_bytes()
+    suffix = path.suffix.lower()
+    name = plain_name(path).name
+    # pandas' "table.parquet.gzip" is compressed inside, and is plain Parquet outside.
+    if name == path.name or packed.startswith(b"PAR1"):
+        return name, packed, {}
+    try:
+        if suffix == ".zip":
+            return _unzip(packed)
+        with _OPENERS[suffix](io.BytesIO(packed)) as stream:
+            return name, _read_within_limit(stream, len(packed)), {}
+    except DAMAGE as error:
+        raise InputError(f"It is not a whole {suffix} file ({error}).") from None
+
+
+def _read_within_limit(stream: Any, packed_size: int) -> bytes:
+    parts = []
+    size = 0
+    while part := stream.read(2**24):
+        parts.append(part)
+        size += len(part)
+        limits.check_unpacked(size, packed_size)
+    return b"".join(parts)
+
+
+def _unzip(packed: bytes) -> tuple[str, bytes, dict[str, bytes]]:
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        limits.check_unpacked(sum(member.file_size for member in archive.infolist()), len(packed))
+        names = {
+            member: PurePosixPath(member).name
+            for member in archive.namelist()
+            if not member.endswith("/") and not PurePosixPath(member).name.startswith(".")
+        }
+        tables = [member for member, name in names.items() if _may_be_data(name.lower())]
+        if len(tables) != 1:
+            held = listed(tables) or "none"
+            raise InputError(
+                f"It must hold one table, but holds {held}; unpack it, and name the file to read."
+            )
+        xml = {name: archive.read(m) for m, name in names.items() if name.lower().endswith(".xml")}
+        return names[tables[0]], archive.read(tables[0]), xml
+
+
+def _may_be_data(name: str) -> bool:
+    return not name.startswith(_NOT_DATA) and not name.endswith(_NOT_DATA_ENDINGS)
