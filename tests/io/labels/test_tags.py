@@ -140,6 +140,7 @@ def test_native_containers(tmp_path, suffix, native):
         ["New York", "York", "New Jersey", "Jersey", "Boston"],
         ["very good", "good", "bad", "very bad"],
         ["light red", "dark red", "light blue", "dark blue", "light green", "dark green"],
+        ["[0-10)", "(10, 20]", '5" pipe'],
         ["C#", "F#", "C"],
         ["room#1", "room#2", "room#3"],
         ["Injury (head, neck)", "Crohn's", "'90s", "kids'"],

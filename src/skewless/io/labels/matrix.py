@@ -10,6 +10,11 @@ from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.io.sheet import Sheet, as_text
 
+#: A range such as "[0-10)" or "(0.5, 2]", whose brackets differ on purpose.
+INTERVAL = r"\[-?[\d.]+ ?[-,] ?(?:[\d.]+|inf)\)|\(-?(?:[\d.]+|inf) ?[-,] ?[\d.]+\]"
+#: A terminal's control codes have a "[" too.
+_NO_BRACKETS = re.compile(rf"{INTERVAL}|\x1b[\[\]]")
+
 
 def distinct_cells(column: pd.Series) -> tuple[Array, list[str]]:
     """Return each row's position among the column's distinct cells, and those cells as text."""
@@ -50,8 +55,10 @@ def merged_spelling_notes(names: Iterable[str], key: Callable[[str], str]) -> li
 
 def has_stray_mark(name: str) -> bool:
     """Whether a name has a bracket or a quote without its partner, as a piece of a list has."""
+    name = _NO_BRACKETS.sub("", name)
     if any(name.count(opening) != name.count(closing) for opening, closing in ("()", "[]", "{}")):
         return True
-    opens_quote = bool(re.match(r"'\D", name)) and name.count("'") == 1
-    closes_quote = bool(re.search(r"[^sn\d]'$", name)) and name.count("'") == 1
-    return name.count('"') % 2 == 1 or opens_quote or closes_quote
+    # A quote is part of a name in 5" pipe, '90s, kids' and rock 'n' roll.
+    if name.count('"') == 1 and re.search(r'^"\w|[^\W\d]"$', name):
+        return True
+    return name.count("'") == 1 and bool(re.search(r"^'[^\W\d]|[^\W\dsn]'$", name))

@@ -4,12 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
+from skewless.io.labels.matrix import INTERVAL
+
 #: These always separate tags, in order of preference.
 USUAL = "|;,"
 
 _BRACKETED = r"\([^()]*\)|\[[^\[\]]*\]"
 _QUOTED = r"""(?:^|(?<=[\s|;,]))(?:"[^"]*"|'[^']*')(?=\s*(?:[|;,]|$))"""
-_PROTECTED = re.compile(f"{_BRACKETED}|{_QUOTED}")
+_PROTECTED = re.compile(f"{INTERVAL}|{_BRACKETED}|{_QUOTED}")
 
 
 def usual_separators(cells: Sequence[str]) -> str:
