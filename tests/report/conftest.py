@@ -10,10 +10,10 @@ import skewless as sk
 
 @pytest.fixture(scope="session")
 def names():
-    return ["</script><script>alert(1)</script>", "$x_1$", "[red]", "故障", "_a&b"]
+    return ["</script><script>alert(1)</script>", "$x_1$", "[red]", "故障", "=_a&b"]
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def awkward(names):
     random = np.random.default_rng(0)
     X = pd.DataFrame(random.normal(size=(300, 5)), columns=[f"{name}!" for name in names])
@@ -35,18 +35,23 @@ def browser():
 
 @pytest.fixture
 def show(browser, tmp_path):
-    """Open a page, and fail the test on any message, dialog or request that it causes."""
-    page, events = browser.new_page(), []
-    for kind in ("console", "pageerror", "dialog"):
-        page.on(kind, events.append)
+    """Open a page offline, and fail the test on any message, dialog or request that it causes."""
     path = tmp_path / "page.html"
-    page.on("request", lambda request: request.url == path.as_uri() or events.append(request))
+    events = []
+    contexts = []
 
-    def show(html):
+    def show(html, **device):
+        clipboard = ["clipboard-read", "clipboard-write"]
+        contexts.append(browser.new_context(offline=True, permissions=clipboard, **device))
+        page = contexts[-1].new_page()
+        for kind in ("console", "pageerror", "dialog"):
+            page.on(kind, events.append)
+        page.on("request", lambda sent: sent.url.startswith(path.as_uri()) or events.append(sent))
         path.write_text(html, "utf-8")
         page.goto(path.as_uri())
         return page
 
     yield show
-    page.close()
+    for context in contexts:
+        context.close()
     assert events == []

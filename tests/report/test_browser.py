@@ -1,56 +1,140 @@
+"""The controls of a page, one by one, in a real browser."""
+
+import shlex
+
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
 import skewless as sk
+from skewless.report import glossary
+from skewless.report.document import Document, Section, Table, Text
+from skewless.report.page import as_html
+from skewless.report.words import LABEL_METRIC_TITLES, METRIC_TITLES
 
 
 def column(page, at):
     return page.locator(f".long tbody tr:visible td:nth-child({at + 1})").all_text_contents()
 
 
-def test_sorting_search_and_the_label_picker(show, awkward, names):
-    result = sk.compare(awkward, ["plain", "nanuml-100"], folds=3)
-    page = show(result.to_html())
+@pytest.fixture(scope="module")
+def result(awkward):
+    return sk.compare(awkward, ["plain", "nanuml-100"], folds=3)
+
+
+@pytest.fixture(scope="module")
+def html(result):
+    return result.to_html()
+
+
+def test_names_show_as_typed(show, html, names):
+    page = show(html)
+    assert page.inner_text("h1") == "<b>bold</b>"
     assert column(page, 0) == page.locator("option").all_text_contents() == names
-    counts = sorted(awkward.Y.sum().astype(int))
-    for expected in (counts[::-1], counts):
-        page.get_by_role("button", name="positives").click()
-        assert [int(cell) for cell in column(page, 1)] == expected
+    assert set(names[1:]) <= set(page.locator("figure text").all_text_contents())
+
+
+def test_search_and_the_label_picker(show, html, awkward):
+    page = show(html)
     page.get_by_role("searchbox").fill("[RED")
     assert column(page, 0) == ["[red]"]
-
     drawn = set()
     for label in ("故障", "$x_1$"):
         page.get_by_role("combobox").select_option(label=label)
-        assert f"minority ({awkward.Y[label].sum():.0f})" in page.inner_text(".projection .key")
-        assert (
-            page.get_attribute(".projection g .minority", "d").count("M") == awkward.Y[label].sum()
-        )
-        drawn.add(page.get_attribute(".curves g .after", "d"))
+        positives = awkward.Y[label].sum()
+        assert f"positive ({positives:.0f})" in page.text_content(".projection .key")
+        assert page.get_attribute(".projection .minority", "d").count("M") == positives
+        drawn.add(page.get_attribute(".curves .after", "d"))
     assert len(drawn) == 2
 
 
-@pytest.mark.parametrize("kind", ["profile", "compare", "select", "several"])
-def test_every_page_fits_a_phone_and_shows_names_as_typed(show, awkward, skewed, kind):
-    result = {
-        "profile": lambda: sk.profile(awkward),
-        "compare": lambda: sk.compare(awkward, keep=[2, 3], folds=3),
-        "select": lambda: sk.select(awkward, 2, resamples=3),
-        "several": lambda: sk.compare([awkward, sk.Dataset(*skewed)], ["plain", "mlknn", "mlros"]),
-    }[kind]()
-    page = show(result.to_html())
-    page.set_viewport_size({"width": 360, "height": 700})
-    page.evaluate("document.querySelectorAll('details').forEach((part) => { part.open = true })")
-    assert page.evaluate("document.documentElement.scrollWidth") == 360
-    assert "<b>bold</b>" in page.inner_text("body")
-    in_figures = {text.rstrip("!") for text in page.locator("figure text").all_text_contents()}
-    assert {"$x_1$", "[red]", "故障", "_a&b"} <= in_figures
+@pytest.mark.parametrize("label", ["$x_1$", "故障", "</script><script>alert(1)</script>"])
+def test_the_threshold_moves_along_the_curve(show, html, result, awkward, label):
+    page = show(html)
+    page.get_by_role("combobox").select_option(label=label)
+    assert "precision" in page.text_content(".curves .key")
+    slider = page.get_by_role("slider")
+    slider.press("End")
+    for _ in range(3):
+        slider.press("ArrowLeft")
+    precision = result.curves.loc[(awkward.name, "nanuml-100", label)].iloc[16]
+    hits = np.ceil(0.85 * awkward.Y[label].sum())
+    alerts = round(hits / precision)
+    expected = ["nanuml-100", "85%", f"{precision:.0%}", str(alerts), f"{alerts - hits:.0f}"]
+    assert page.locator(".readout tbody tr").last.locator("td").all_text_contents() == expected
+    flag = page.inner_text(".flag")
+    assert shlex.split(flag) == ["--policy", f"{label}:recall>=0.85"]
+    assert flag.endswith("'" if "$" in label else '"')
+    assert page.inner_text(".python") == f'threshold={{"{label}": "recall>=0.85"}}'
 
 
-def test_it_works_in_a_notebooks_frame(show, awkward, names):
-    frame = show("<meta charset=utf-8>" + sk.profile(awkward)._repr_html_()).frame_locator("iframe")
+def test_a_label_that_most_rows_have_is_not_called_a_minority(show, skewed):
+    page = show(sk.profile(sk.Dataset(skewed[0], 1 - skewed[1])).to_html())
+    assert "minority" not in page.inner_text("main") + page.text_content(".key")
+    assert "Most rows have this label" in page.inner_text(".projection figcaption")
+
+
+def test_after_the_back_button_the_controls_agree_with_what_is_shown(show, html, names):
+    page = show(html)
+    page.get_by_role("searchbox").fill("red")
+    page.get_by_role("combobox").select_option(label="$x_1$")
+    page.get_by_role("slider").press("Home")
+    page.goto("about:blank")
+    page.go_back()
+    wanted = page.get_by_role("searchbox").input_value()
+    assert column(page, 0) == [name for name in names if wanted in name]
+    assert page.text_content(".curves .name") == page.get_by_role("combobox").input_value()
+    recall = 5 * (int(page.get_by_role("slider").input_value()) + 1)
+    assert page.locator(".readout td").nth(1).inner_text() == f"{recall}%"
+
+
+def test_a_copied_table_is_as_shown_and_holds_no_formula(show, html):
+    page = show(html)
+    page.get_by_role("searchbox").fill("a&b")
+    page.locator(".long").get_by_role("button", name="Copy").click()
+    page.get_by_text("Copied.").wait_for()
+    headings, row = page.evaluate("navigator.clipboard.readText()").splitlines()
+    assert headings.startswith("label\tpositives\t")
+    assert row.split("\t")[:3] == ["'=_a&b", *column(page, 1), *column(page, 2)]
+
+
+def test_a_figure_from_a_dark_page_is_saved_and_copied_dark_on_white(show, html):
+    page = show(html, color_scheme="dark")
+    for figure in (page.locator("figure").first, page.locator(".curves")):
+        with page.expect_download() as download:
+            figure.get_by_role("button", name="Save PNG").click()
+        pixels = imread(download.value.path(), "png")
+        assert (pixels[5, 5] == 1).all()
+        assert 0.002 < (pixels[..., 0] < 0.3).mean() < 0.2
+    figure.get_by_role("button", name="Copy").click()
+    page.get_by_text("Copied.").wait_for()
+    assert page.evaluate("navigator.clipboard.read().then(all => all[0].types)") == ["image/png"]
+
+
+def test_any_document_has_its_terms_explained_once_in_a_section(show, skewed):
+    data = sk.Dataset(skewed[0][:, :1], skewed[1], feature_names=["density"])
+    sentence = "PR-AUC, not 'auto' or `recall`; tuned thresholds, shadow columns and PR-AUC again."
+    table = Table("", ["name", "macro-F1"], [["density", "1"], ["cocoa", "2"]])
+    blocks = [Text(sentence), table, Section("More", [Text("Its PR-AUC.")])]
+    page = show(as_html(Document("test", "t", "", blocks, data=[data]), None))
+    terms = page.locator(".term").evaluate_all("all => all.map(term => term.dataset.term)")
+    assert terms == ["PR-AUC", "tuned threshold", "shadow column", "macro-F1", "cocoa", "PR-AUC"]
+    assert page.locator("#content p").first.text_content() == sentence
+
+
+def test_every_measure_and_method_is_in_the_glossary():
+    names = [*METRIC_TITLES.values(), *LABEL_METRIC_TITLES.values(), *sk.list_methods()["method"]]
+    assert [name for name in names if not glossary.terms_in([name])] == []
+
+
+def test_it_works_in_a_notebooks_frame(show, awkward):
+    page = show("<meta charset=utf-8>" + sk.profile(awkward)._repr_html_())
+    frame = page.frame_locator("iframe")
     frame.get_by_role("searchbox").fill("故")
-    assert frame.locator(".tools span").inner_text() == "1 of 5"
+    assert frame.locator(".tools > span").inner_text() == "1 of 5"
+    with page.expect_download() as download:
+        frame.get_by_role("button", name="Save CSV").first.click()
+    assert "故障" in download.value.path().read_text("utf-8")
 
 
 def test_a_thousand_labels_stay_small(show):

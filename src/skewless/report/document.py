@@ -62,7 +62,7 @@ class Table:
     ----------
     left : positions of the columns that hold words rather than numbers
     strong : the (row, column) positions that stand out
-    searchable : whether a page gives it a search box and a scroll bar, as a long table needs
+    searchable : whether a page gives it a search box and a scroll bar, as a list of labels needs
     """
 
     title: str

@@ -88,6 +88,7 @@ class Report:
         # A frame keeps the page's styles and script apart from the notebook's.
         look = "width:100%;height:800px;border:0;resize:vertical"
         return (
-            f'<iframe title="Skewless report" sandbox="allow-scripts" style="{look}" '
+            f'<iframe title="Skewless report" sandbox="allow-scripts allow-downloads" '
+            f'allow="clipboard-write *" style="{look}" '
             f'srcdoc="{html.escape(self.to_html())}"></iframe>'
         )

@@ -1,5 +1,8 @@
 """Each label under two methods, and the picker that draws one label at a time."""
 
+import json
+import re
+import shlex
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +26,8 @@ _SHOWN_METRICS = ("precision", "recall", "f1", "auc")
 
 def label_section(result: "Comparison", profile: Profile, baseline: str, chosen: str) -> Section:
     """Show each label of the profiled data set under two methods. It is slow, so for pages only."""
+    from skewless.report.figures.style import short_names
+
     dataset = profile.data.name
     per_label = result.per_label[result.per_label["dataset"] == dataset]
     scores = per_label.set_index(["method", "label"])
@@ -31,16 +36,21 @@ def label_section(result: "Comparison", profile: Profile, baseline: str, chosen:
 
     alpha = 1.0 if chosen.startswith("nanuml-100") else 0.5
     picker = _picker(profile, alpha, result.per_label["dataset"].nunique())
-    names = _picked(profile)["name"]
+    labels = _picked(profile)
+    names = labels["name"].tolist()
     picker["recalls"] = RECALLS
-    picker["sides"] = []
-    for side, method in sides.items():
+    picker["positives"] = labels["positives"].tolist()
+    picker["known"] = (labels["positives"] + labels["negatives"]).tolist()
+    picker["policies"] = [_policy(name, profile) for name in names]
+    picker["methods"] = []
+    methods = list(dict.fromkeys([baseline, chosen]))
+    for method, short_name in zip(methods, short_names(methods), strict=True):
         curves = result.curves.loc[dataset].loc[method].loc[names]
-        points = paired.loc[names, side][["recall", "precision", "threshold"]]
-        picker["sides"].append(
+        points = scores.loc[method].loc[names, ["recall", "precision"]]
+        picker["methods"].append(
             {
-                "method": visible(method),
-                "curves": curves.round(2).to_numpy(),
+                "name": short_name,
+                "curves": curves.round(4).to_numpy(),
                 "points": points.round(3).to_numpy(),
             }
         )
@@ -49,6 +59,22 @@ def label_section(result: "Comparison", profile: Profile, baseline: str, chosen:
         "undefined, as precision is when nothing was flagged."
     )
     return Section("Labels", [meanings, _table(paired, profile), LabelPicker(json_values(picker))])
+
+
+def _policy(label: str, profile: Profile) -> dict[str, str] | None:
+    """Spell a floor on a label's recall as a flag and in Python. The script fills in the floor.
+
+    Of several classes a row gets just the best, so they have no thresholds to set. Of two, only
+    the second has one.
+    """
+    data = profile.data
+    if data.origin.label_style == "class" and data.label_names[1:] != [label]:
+        return None
+    policy = f"{label}:recall>=FLOOR"
+    expands_in_double_quotes = re.search(r'["$`\\!]', label)
+    quoted = shlex.quote(policy) if expands_in_double_quotes else f'"{policy}"'
+    python = f'threshold={{{json.dumps(label, ensure_ascii=False)}: "recall>=FLOOR"}}'
+    return {"flag": visible(f"--policy {quoted}"), "python": visible(python)}
 
 
 def _table(paired: pd.DataFrame, profile: Profile) -> Table:
@@ -76,11 +102,14 @@ def _picked(profile: Profile) -> pd.DataFrame:
 
 def _picker(profile: Profile, alpha: float, n_datasets: int) -> dict[str, Any]:
     """Return what the script draws for a chosen label. It starts on a middling one."""
+    from skewless.report.figures.style import short_names
+
     labels = _picked(profile)
     names = labels["name"].tolist()
     sizes = labels["positives"].to_numpy()
     first = np.argsort(sizes)[(len(sizes) + np.count_nonzero(sizes < 20) - 1) // 2]
     picker: dict[str, Any] = {"labels": [*map(visible, names)], "first": int(first)}
+    picker["short_labels"] = short_names(names)
     n_points = np.clip(MOST_MARKS // (len(names) * n_datasets), 300, 1500)
     undersampling = profile.undersampling(alpha, int(n_points))
     if undersampling is not None:

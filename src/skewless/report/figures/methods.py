@@ -1,5 +1,6 @@
 """Figures of a comparison. Where it has several data sets, `dataset` names one."""
 
+import textwrap
 from dataclasses import replace
 from typing import Any
 
@@ -73,8 +74,8 @@ def plot_differences(
             ax.hlines(part.index, part["low"], part["high"], colour)
             ax.plot(part["difference"], part.index, marker, color=colour, label=verdict)
     style.name_rows(ax, rows["method"])
-    title = f"{_axis_title(result)},\nless that of {style.short(result.baseline)}"
-    ax.set_xlabel(title, **style.literally())
+    title = f"{_axis_title(result)}, less that of {style.short(result.baseline)}"
+    ax.set_xlabel(textwrap.fill(title, 34, break_on_hyphens=False), **style.literally())
     if len(rows):
         style.legend_above(ax, 3)
     return ax
@@ -171,9 +172,12 @@ def plot_quality_time(
             **style.literally(),
         )
     ax.set(xscale="log", xlabel="seconds for all splits", ylabel=_axis_title(result))
-    if len(rows) and rows["seconds"].max() < 30 * rows["seconds"].min():
-        ax.set_xlim(rows["seconds"].min() / 1.6, rows["seconds"].max() * 1.6)
-        ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    if len(rows):
+        # With under two ticks in view, Matplotlib falls back on many that collide.
+        fastest = rows["seconds"].min()
+        slowest = rows["seconds"].max()
+        ax.set_xlim(fastest / 3.2, slowest * 3.2)
+        ax.xaxis.set_major_locator(LogLocator(subs=(1, 3) if slowest < 10 * fastest else (1,)))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     ax.xaxis.set_minor_formatter(NullFormatter())
     return ax

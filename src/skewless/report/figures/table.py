@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_rgba
-from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
 
 from skewless.core.errors import InputError
 from skewless.core.words import suggestion
@@ -99,7 +99,9 @@ def plot_co_occurrence(result: Profile, ax: Axes | None = None, *, most: int = 1
     style.name_rows(ax, shares.index, [f" ({count:,})" for count in positives[shares.index]])
     ax.grid(visible=False, axis="x")
     ax.set_xticks(columns, style.short_names(shares.columns), rotation=90, **style.literally())
-    ax.figure.colorbar(mesh, ax=ax, format=PercentFormatter(1, 0), aspect=30)
+    ax.tick_params(labelsize="small")
+    ticks = MaxNLocator(4, steps=[1, 2, 5, 10])
+    ax.figure.colorbar(mesh, ax=ax, location="top", ticks=ticks, format=PercentFormatter(1, 0))
     return ax
 
 

@@ -90,8 +90,12 @@ def rare_co_occurrence(Y: pd.DataFrame, most: int) -> pd.DataFrame:
     occurring = counts.index[counts > 0]
     shares = _shared_rows(Y[occurring[:most]], Y[occurring])
     shares = shares.mask(np.eye(len(shares), len(occurring), dtype=bool))
-    companions = shares.max().fillna(0).nlargest(most).index
-    return shares.loc[:, occurring.isin(companions)]
+    if len(occurring) <= most:
+        return shares
+    strongest = shares.max().nlargest(most)
+    if strongest.any():
+        strongest = strongest[strongest > 0]
+    return shares.loc[:, occurring.isin(strongest.index)]
 
 
 def _shared_rows(labels: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
