@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from xml.etree import ElementTree
 
 import numpy as np
@@ -134,17 +135,16 @@ def test_the_keyboard_reaches_every_control_and_works_it(unfolded):
 
 
 def test_print_is_light_and_loses_no_heading_or_row(show, html):
-    page = show(html, color_scheme="dark", viewport={"width": 718, "height": 1000})
-    margin = dict.fromkeys(("top", "bottom", "left", "right"), "1cm")
-    sheets = PdfReader(io.BytesIO(page.pdf(format="A4", margin=margin))).pages
+    page = show(html, color_scheme="dark", viewport={"width": 680, "height": 1000})
+    sheets = PdfReader(io.BytesIO(page.pdf(format="A4"))).pages
     printed = "".join("".join(sheet.extract_text().split()) for sheet in sheets)
-    printed = printed.replace("ﬁ", "fi").replace("ﬂ", "fl").replace("ﬀ", "ff").replace("ﬃ", "ffi")
+    printed = unicodedata.normalize("NFKC", printed)  # undoes ligatures
     texts = page.locator("main :is(h2, h3, h4, th, td, dt)").all_text_contents()
     wanted = {"".join(text.split()) for text in texts if text.isascii()}
     assert {text for text in wanted if text not in printed} == set()
     page.emulate_media(media="print")
     assert page.locator("tr:not(:visible), .actions:visible").count() == 0
-    assert page.evaluate("document.documentElement.scrollWidth") == 718
+    assert page.evaluate("document.documentElement.scrollWidth") == 680
     assert contrast(page.evaluate("getComputedStyle(document.body).color"), "rgb(255,255,255)") > 7
 
 

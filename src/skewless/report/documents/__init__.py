@@ -1,6 +1,7 @@
 """A `Document` for each kind of result.
 
 To add one, write a module here with a function `document(result)`, and give it a row below.
+A row in tests/report/test_every_page.py then tries its page in a browser.
 """
 
 from importlib import import_module

@@ -55,8 +55,8 @@ def label_section(result: "Comparison", profile: Profile, baseline: str, chosen:
             }
         )
     meanings = Text(
-        f"Before is {baseline} and after is {chosen}, as means over the splits. A dash means "
-        "undefined, as precision is when nothing was flagged."
+        f"Before is {baseline} and after is {chosen}. Precision, recall, F1 and AUC are means "
+        "over the splits. A dash means undefined, as precision is when nothing was flagged."
     )
     return Section("Labels", [meanings, _table(paired, profile), LabelPicker(json_values(picker))])
 
@@ -64,11 +64,9 @@ def label_section(result: "Comparison", profile: Profile, baseline: str, chosen:
 def _policy(label: str, profile: Profile) -> dict[str, str] | None:
     """Spell a floor on a label's recall as a flag and in Python. The script fills in the floor.
 
-    Of several classes a row gets just the best, so they have no thresholds to set. Of two, only
-    the second has one.
+    Of three or more classes a row gets just the best, so they have no thresholds to set.
     """
-    data = profile.data
-    if data.origin.label_style == "class" and data.label_names[1:] != [label]:
+    if profile.data.origin.label_style == "class" and len(profile.labels) > 2:
         return None
     policy = f"{label}:recall>=FLOOR"
     expands_in_double_quotes = re.search(r'["$`\\!]', label)

@@ -20,8 +20,8 @@ function makeSortable(table) {
   if (rows.length < 2) return;
   const headings = [...table.querySelectorAll("th")];
   headings.forEach((heading, column) => {
-    const button = create("button", { type: "button", className: "sort" }, ...heading.childNodes);
-    heading.append(create("span", {}, button));
+    const button = create("button", { type: "button", className: "sort" }, heading.textContent);
+    heading.firstChild.replaceChildren(button);
     button.addEventListener("click", () => {
       const isWords = heading.matches(".words");
       const order = heading.getAttribute("aria-sort");
