@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import skewless as sk
+from skewless.stats.t_test import corrected_t_test
 
 
 def opening(page):
@@ -95,3 +96,15 @@ def test_neighbours_can_come_from_a_sample_while_counts_are_of_all_rows(skewed):
 def test_the_command_names_the_method_and_not_the_users_name_for_it(skewed):
     result = sk.compare(sk.Dataset(*skewed), {"mine": "plain:C=2"}, folds=2)
     assert "sk.train(data, 'plain:C=2'," in opening(result.to_html())
+
+
+def test_intervals_stay_within_their_scale():
+    difference = corrected_t_test(np.array([0.2, 0.55]), 1)
+    assert (difference.low, difference.high) == (-1, 1)
+    assert sk.stability([[1, 0, 0, 0]] * 4 + [[0, 1, 0, 0]]).high == 1
+
+
+@pytest.mark.parametrize(("classes", "offered"), [(2, True), (3, False)])
+def test_a_policy_is_offered_only_for_classes_that_have_a_threshold(skewed, classes, offered):
+    data = sk.Dataset(skewed[0], np.arange(200) % classes)
+    assert ("--policy" in sk.compare(data, "plain", folds=2).to_html()) == offered

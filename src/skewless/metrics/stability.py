@@ -63,4 +63,6 @@ def stability(chosen: Table, confidence: float = 0.95) -> Stability:
     influence += estimate / 2 * (2 * shares * share - shares - share + 1)
     variance = float(4 * np.var(influence / by_chance) / runs)
     margin = float(ndtri((1 + confidence) / 2) * np.sqrt(variance))
-    return Stability(estimate, variance, estimate - margin, estimate + margin, frequency)
+    low = max(estimate - margin, -1.0)
+    high = min(estimate + margin, 1.0)
+    return Stability(estimate, variance, low, high, frequency)

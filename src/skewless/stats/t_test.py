@@ -30,7 +30,8 @@ def corrected_t_test(differences: Array, test_to_train: float) -> Difference:
     error = np.sqrt((1 / count + test_to_train) * differences.var(ddof=1))
     p_value = 2 * stats.t.sf(abs(mean) / error, count - 1) if error else float(mean == 0)
     margin = stats.t.ppf(1 - LEVEL / 2, count - 1) * error
-    return Difference(mean, mean - margin, mean + margin, float(p_value))
+    # Every measure lies between 0 and 1, so no two can be further apart than 1.
+    return Difference(mean, max(mean - margin, -1.0), min(mean + margin, 1.0), float(p_value))
 
 
 def verdict(gain: float, p_value: float) -> str:
