@@ -13,9 +13,9 @@ from xgboost import XGBClassifier
 
 import skewless as sk
 from skewless.classify.blend import logistic
-from skewless.classify.blend.lessons import Lessons
-from skewless.classify.blend.model import MEMBERS, Blend
-from skewless.classify.thresholds import Aim, tune_on_chances, tune_thresholds
+from skewless.classify.blend.rows import TrainingRows
+from skewless.classify.blend.stacking import MEMBERS, Blend
+from skewless.classify.thresholds import ThresholdPolicy, tune_on_chances, tune_thresholds
 from skewless.core.checks import to_dense
 from skewless.core.targets import check_target
 from skewless.metrics.prediction import PAPER_METRICS, measure
@@ -64,13 +64,13 @@ CANDIDATES = {
 }
 
 
-def evidence_of(lessons, X_test):
+def evidence_of(training, X_test):
     """Return each member's held-out and test evidence."""
-    found, X, Y = {}, lessons.X, lessons.Y
+    found, X, Y = {}, training.X, training.Y
     for seed, (name, fit) in enumerate(MEMBERS.items()):
-        member, held_out = fit(lessons, seed, None)
-        found[name] = held_out, member.evidence(X_test, lessons.rates)
-    folds = lessons.folds(3, np.random.default_rng(0))
+        member, held_out = fit(training, seed, None)
+        found[name] = held_out, member.evidence(X_test, training.rates)
+    folds = training.folds(3, np.random.default_rng(0))
     for name, run in CANDIDATES.items():
         held_out = np.empty(Y.shape)
         for own in (folds == fold for fold in range(3)):
@@ -79,19 +79,19 @@ def evidence_of(lessons, X_test):
     return found
 
 
-def variants(lessons, found):
+def variants(training, found):
     """Yield a name, the test probabilities and the thresholds."""
-    target = check_target(lessons.Y)
+    target = check_target(training.Y)
 
     def blended(names, *, company=True, observed=False):
         sides = [[found[name][side] for name in names] for side in range(2)]
-        blend = Blend.over([], sides[0], lessons, False, None)
+        blend = Blend.over([], sides[0], training, False, None)
         held_out, test = (
             blend.combine(s) if company else logistic.chances(s, blend.first) for s in sides
         )
         if observed:
-            return test, tune_thresholds(target, held_out, Aim(), 0.5)[0]
-        return test, tune_on_chances(target, held_out, Aim())[0]
+            return test, tune_thresholds(target, held_out, ThresholdPolicy(), 0.5)[0]
+        return test, tune_on_chances(target, held_out, ThresholdPolicy())[0]
 
     yield "all of auto", *blended(MEMBERS)
     for name in MEMBERS:
@@ -100,9 +100,9 @@ def variants(lessons, found):
     yield "without all three ridges", *blended([name for name in MEMBERS if "trees" in name])
     yield "without the other labels", *blended(MEMBERS, company=False)
     yield "thresholds from observed F1", *blended(MEMBERS, observed=True)
-    usual, logistic.OWN_PULL = logistic.OWN_PULL, (0.01, 0.01)
+    usual, logistic.LABEL_SHRINKAGE = logistic.LABEL_SHRINKAGE, (0.01, 0.01)
     yield "without shared weights", *blended(MEMBERS)
-    logistic.OWN_PULL = usual
+    logistic.LABEL_SHRINKAGE = usual
     for name in CANDIDATES:
         yield f"with {name}", *blended([*MEMBERS, name])
 
@@ -112,8 +112,8 @@ def main():
     records = []
     for name in SETS:
         for X, Y, X_test, Y_test in halves(name, SPLITS):
-            lessons = Lessons.of(X, Y, None, None)[0]
-            for variant, scores, cuts in variants(lessons, evidence_of(lessons, X_test)):
+            training = TrainingRows.of(X, Y, None, None)[0]
+            for variant, scores, cuts in variants(training, evidence_of(training, X_test)):
                 records.append(
                     {"variant": variant} | measure(Y_test, scores > cuts, scores, [""] * len(cuts))
                 )

@@ -15,7 +15,7 @@ from sklearn.ensemble import RandomForestClassifier
 from xgboost import XGBClassifier
 
 import skewless as sk
-from skewless.classify.thresholds import Aim, tune_thresholds
+from skewless.classify.thresholds import ThresholdPolicy, tune_thresholds
 from skewless.core.targets import check_target
 from skewless.metrics.prediction import measure
 
@@ -34,7 +34,9 @@ def tuned(chances):
         held_out = np.empty(Y.shape)
         for train, test in sk.MultilabelStratifiedKFold(3, random_state=0).split(X, Y):
             held_out[test] = chances(X[train], Y[train], X[test])
-        return chances(X, Y, X_test), tune_thresholds(check_target(Y), held_out, Aim(), 0.5)[0]
+        return chances(X, Y, X_test), tune_thresholds(
+            check_target(Y), held_out, ThresholdPolicy(), 0.5
+        )[0]
 
     return run
 

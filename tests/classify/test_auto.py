@@ -9,7 +9,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 import skewless as sk
 from skewless.classify.blend import forest, logistic, ridge, solvers
-from skewless.classify.blend.lessons import Lessons
+from skewless.classify.blend.rows import TrainingRows
 
 seeds = st.integers(0, 10**6)
 
@@ -22,46 +22,46 @@ def auto(request, monkeypatch):
     return sk.AutoClassifier(random_state=0)
 
 
-def lessons_of(seed, rows=30):
+def training_rows(seed, rows=30):
     random = np.random.default_rng(seed)
     X, groups = random.normal(size=(rows, 4)), random.integers(rows // 2, size=rows)
     Y = (X[:, :2] + random.normal(size=(rows, 2)) > 0.5).astype("f")
-    return Lessons.of(X, Y, random.uniform(0.5, 2, rows), groups)[0]
+    return TrainingRows.of(X, Y, random.uniform(0.5, 2, rows), groups)[0]
 
 
-def refit(K, lessons, rows, penalty=0.5):
-    given = K[np.ix_(rows, rows)] + np.diag(penalty / lessons.weights[rows])
-    return K[:, rows] @ np.linalg.solve(given, lessons.surprises[rows])
+def refit(K, training, rows, penalty=0.5):
+    given = K[np.ix_(rows, rows)] + np.diag(penalty / training.weights[rows])
+    return K[:, rows] @ np.linalg.solve(given, training.residuals[rows])
 
 
 @settings(max_examples=10)
 @given(seeds, st.sampled_from([30, 300]))
 def test_leaving_a_unit_out_equals_fitting_without_it(seed, rows):
-    lessons = lessons_of(seed, rows)
-    K = np.exp(lessons.X @ lessons.X.T / 9)
-    coef, held_out = solvers.exact(K, lessons, [0.5], 1)
-    np.testing.assert_allclose(K @ coef, refit(K, lessons, np.arange(rows)), atol=2e-3)
+    training = training_rows(seed, rows)
+    K = np.exp(training.X @ training.X.T / 9)
+    coef, held_out = solvers.exact(K, training, [0.5], 1)
+    np.testing.assert_allclose(K @ coef, refit(K, training, np.arange(rows)), atol=2e-3)
     for unit in range(8):
-        own = lessons.units == unit
+        own = training.groups == unit
         np.testing.assert_allclose(
-            held_out[own], refit(K, lessons, np.flatnonzero(~own))[own], atol=2e-3
+            held_out[own], refit(K, training, np.flatnonzero(~own))[own], atol=2e-3
         )
 
 
 @settings(max_examples=10)
 @given(seeds)
 def test_folds_by_subtraction_and_by_iteration_equal_fitting_again(seed):
-    lessons = lessons_of(seed)
-    X, folds = lessons.X, lessons.folds(solvers.FOLDS, np.random.default_rng(1))
+    training = training_rows(seed)
+    X, folds = training.X, training.folds(solvers.FOLDS, np.random.default_rng(1))
     for solution in (
-        solvers.on_basis(X.__getitem__, np.eye(4), lessons, [0.5], 1, 1),
-        solvers.iterative(sparse.csr_matrix(X), lessons, [0.5], 1, 1),
+        solvers.on_basis(X.__getitem__, np.eye(4), training, [0.5], 1, 1),
+        solvers.iterative(sparse.csr_matrix(X), training, [0.5], 1, 1),
     ):
         np.testing.assert_allclose(
-            X @ solution.coef, refit(X @ X.T, lessons, np.arange(30)), atol=0.01
+            X @ solution.coef, refit(X @ X.T, training, np.arange(30)), atol=0.01
         )
         for fold in range(solvers.FOLDS):
-            slow = refit(X @ X.T, lessons, np.flatnonzero(folds != fold))[folds == fold]
+            slow = refit(X @ X.T, training, np.flatnonzero(folds != fold))[folds == fold]
             np.testing.assert_allclose(solution.held_out[folds == fold], slow, atol=0.01)
 
 
@@ -74,11 +74,11 @@ def test_the_kept_arrays_vote_as_the_trees_do(density, monkeypatch):
     X = sparse.random(200, 30, density, random_state=0).toarray()
     X[0], X[1] = 0, 1  # so that the trees see these very numbers
     Y = np.column_stack([X[:, :9].sum(axis=1) > 4.5 * density, X[:, 9] > density / 2]).astype("f")
-    lessons = Lessons.of(X, Y, None, None)[0]
-    kept, rates = forest.Forest.fit(lessons, 0, 1, tried="sqrt", mixtures=2)[0], lessons.rates
+    training = TrainingRows.of(X, Y, None, None)[0]
+    kept, rates = forest.Forest.fit(training, 0, 1, tried="sqrt", mixtures=2)[0], training.rates
     votes = rates + np.mean([t.predict(X) for t in trees], axis=0) * (rates * (1 - rates)) ** 0.25
-    slow = logit((1 - forest.DOUBT) * votes + forest.DOUBT * rates) - logit(rates)
-    np.testing.assert_allclose(kept.evidence(lessons.X, rates), slow, atol=1e-3)
+    slow = logit((1 - forest.SMOOTHING) * votes + forest.SMOOTHING * rates) - logit(rates)
+    np.testing.assert_allclose(kept.evidence(training.X, rates), slow, atol=1e-3)
 
 
 @settings(max_examples=15)

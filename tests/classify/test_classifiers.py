@@ -19,7 +19,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import skewless as sk
 from skewless.classify import linear_svm
-from skewless.classify.thresholds import Aim, tune_threshold
+from skewless.classify.thresholds import ThresholdPolicy, tune_threshold
 
 CLASSIFIERS = [
     sk.NaNUMLClassifier(random_state=0),
@@ -174,22 +174,22 @@ def test_class_weights_match_libsvm_far_from_the_origin(skewed):
 )
 def test_threshold_examples(aim, expected):
     truth, scores = np.array([1.0, 0, 1, 0, 0]), np.array([0.9, 0.8, 0.6, 0.4, 0.2])
-    assert tune_threshold(truth, scores, Aim.parse(aim), 0) == pytest.approx(expected)
+    assert tune_threshold(truth, scores, ThresholdPolicy.parse(aim), 0) == pytest.approx(expected)
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 6)), max_size=15))
 def test_no_cut_has_a_better_f1(rows):
     truth, scores = np.array([(1, 0), (1, 3), *rows], float).T
-    cut, _ = tune_threshold(truth, scores, Aim(), 0)
+    cut, _ = tune_threshold(truth, scores, ThresholdPolicy(), 0)
     assert f1_score(truth, scores > cut) == max(f1_score(truth, scores >= s) for s in set(scores))
 
 
 def test_an_unlearnt_rare_label_does_not_flag_most_rows():
     scores = np.linspace(1, -1, 300)
     learnt, unlearnt = (np.isin(np.arange(300), rows) * 1.0 for rows in ([3, 5], [200, 290]))
-    assert scores[6] < tune_threshold(learnt, scores, Aim(), 2)[0] < scores[5]
-    assert tune_threshold(unlearnt, scores, Aim(), 2) == (2, True)
-    assert tune_threshold(unlearnt, scores, Aim("recall", 1), 2)[0] < scores[290]
+    assert scores[6] < tune_threshold(learnt, scores, ThresholdPolicy(), 2)[0] < scores[5]
+    assert tune_threshold(unlearnt, scores, ThresholdPolicy(), 2) == (2, True)
+    assert tune_threshold(unlearnt, scores, ThresholdPolicy("recall", 1), 2)[0] < scores[290]
 
 
 def test_a_floor_out_of_reach_is_named(skewed):

@@ -18,7 +18,7 @@ from skewless.classify import cocoa, eccru, irus, rml
 from skewless.classify.hellinger_split import hellinger
 from skewless.classify.learners import Fitted
 from skewless.classify.standardised import Design, gather, project, standardise
-from skewless.classify.thresholds import Aim, tune_threshold
+from skewless.classify.thresholds import ThresholdPolicy, tune_threshold
 from skewless.core.kernels import as_rows
 from skewless.neighbors.graphs import relative_neighbours, spanning_tree
 
@@ -44,7 +44,7 @@ def table(rows, labels, seed=0):
 
 def test_threshl_cuts_at_the_best_f1():
     truth, scores = np.array([1, 0, 1, 0, 0]), np.array([0.9, 0.8, 0.6, 0.4, 0.2])
-    assert tune_threshold(truth, scores, Aim(wary=False), 0)[0] == pytest.approx(0.5)
+    assert tune_threshold(truth, scores, ThresholdPolicy(wary=False), 0)[0] == pytest.approx(0.5)
 
 
 def test_threshl_keeps_the_pure_rule_for_a_rare_label_that_it_did_not_learn():

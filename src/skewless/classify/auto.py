@@ -1,8 +1,8 @@
 """The default model: a blend of forests and ridge regressions, with nothing to tune."""
 
 from skewless.classify.base import Probabilities
-from skewless.classify.blend.model import Blend
-from skewless.classify.thresholds import Aim, tune_on_chances
+from skewless.classify.blend.stacking import Blend
+from skewless.classify.thresholds import ThresholdPolicy, tune_on_chances
 from skewless.core.targets import Target
 from skewless.core.types import Array, Matrix, Seed, Table
 
@@ -46,7 +46,7 @@ class AutoClassifier(Probabilities):
         )
 
     def _tune(
-        self, X: Matrix, target: Target, weights: Array | None, groups: Table, aim: Aim
+        self, X: Matrix, target: Target, weights: Array | None, groups: Table, aim: ThresholdPolicy
     ) -> tuple[Array, list[int]]:
         return tune_on_chances(target, self.held_out_scores_, aim, weights)
 

@@ -10,7 +10,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skewless.classify.thresholds import Aim, tune_thresholds
+from skewless.classify.thresholds import ThresholdPolicy, tune_thresholds
 from skewless.core.checks import check_choice, check_features, check_weights, count_rows, take_rows
 from skewless.core.targets import Target, check_target, has_both_classes
 from skewless.core.types import Array, Seed, Table
@@ -66,7 +66,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
 
         `groups` keeps related rows together in the folds on which thresholds are tuned.
         """
-        aim = None if self.threshold is None else Aim.parse(self.threshold)
+        aim = None if self.threshold is None else ThresholdPolicy.parse(self.threshold)
         check_choice("tune_on", self.tune_on, ("folds", "training"))
         X = self._check_features(X, reset=True)
         target = check_target(y, count_rows(X))
@@ -83,7 +83,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _tune(
-        self, X: Table, target: Target, weights: Array | None, groups: Table, aim: Aim
+        self, X: Table, target: Target, weights: Array | None, groups: Table, aim: ThresholdPolicy
     ) -> tuple[Array, list[int]]:
         if self.tune_on == "training":
             scores = self._score_labels(X)

@@ -11,7 +11,7 @@ from scipy.cluster.vq import kmeans2
 from skewless.classify.base import Probabilities, Unweighted
 from skewless.classify.hellinger_split import find_split
 from skewless.classify.standardised import Design, standardise
-from skewless.classify.thresholds import Aim, tune_thresholds
+from skewless.classify.thresholds import ThresholdPolicy, tune_thresholds
 from skewless.core.checks import best_layout, check_count, draw_seeds
 from skewless.core.kernels import Rows, as_rows, kernel
 from skewless.core.targets import Target
@@ -84,7 +84,7 @@ class HellingerForest(Unweighted, Probabilities):
         self.estimators_, self._left_out = zip(*grown, strict=True)
 
     def _tune(
-        self, X: Matrix, target: Target, weights: Array | None, groups: Table, aim: Aim
+        self, X: Matrix, target: Target, weights: Array | None, groups: Table, aim: ThresholdPolicy
     ) -> tuple[Array, list[int]]:
         return tune_thresholds(target, self._vote(X, np.array(self._left_out)), aim, 0.5)
 

@@ -17,7 +17,7 @@ LEAST_LIFT = 5
 
 
 @dataclass(frozen=True)
-class Aim:
+class ThresholdPolicy:
     """What a threshold is for: the best F1, or a floor on precision or on recall."""
 
     measure: str = "f1"
@@ -40,7 +40,7 @@ class Aim:
 
 
 def tune_thresholds(
-    target: Target, scores: Array, aim: Aim, default: float
+    target: Target, scores: Array, aim: ThresholdPolicy, default: float
 ) -> tuple[Array, list[int]]:
     """Return a cut for each column of `target.matrix`, and the labels or classes that miss `aim`.
 
@@ -63,7 +63,9 @@ def tune_thresholds(
     return np.array([cut for cut, _ in found]), [at for at, (_, met) in enumerate(found) if not met]
 
 
-def tune_threshold(truth: Array, scores: Array, aim: Aim, default: float) -> tuple[float, bool]:
+def tune_threshold(
+    truth: Array, scores: Array, aim: ThresholdPolicy, default: float
+) -> tuple[float, bool]:
     """Return the cut that best meets `aim` on held-out scores, and whether its floor is reached.
 
     Cuts lie midway between distinct scores; ties go to the highest. A floor on precision is met
@@ -97,7 +99,7 @@ def tune_threshold(truth: Array, scores: Array, aim: Aim, default: float) -> tup
 
 
 def tune_on_chances(
-    target: Target, chances: Array, aim: Aim, weights: Array | None = None
+    target: Target, chances: Array, aim: ThresholdPolicy, weights: Array | None = None
 ) -> tuple[Array, list[int]]:
     """Do as `tune_thresholds` does, for calibrated probabilities.
 

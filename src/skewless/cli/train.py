@@ -28,10 +28,12 @@ def train(
         str, Option(metavar="NAME", help="auto, or one of compare's linear methods.")
     ] = "auto",
     min_precision: Annotated[
-        float | None, Option(metavar="P", help="Aim each threshold at this precision, not at F1.")
+        float | None,
+        Option(metavar="P", help="ThresholdPolicy each threshold at this precision, not at F1."),
     ] = None,
     min_recall: Annotated[
-        float | None, Option(metavar="R", help="Aim each threshold at this recall, not at F1.")
+        float | None,
+        Option(metavar="R", help="ThresholdPolicy each threshold at this recall, not at F1."),
     ] = None,
     tune_thresholds: Annotated[
         bool, Option(help="Without tuning, a probability turns at 0.5 and a margin at 0.")

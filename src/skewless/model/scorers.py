@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar, get_args
 
-from skewless.classify.blend.model import Blend, Member
-from skewless.classify.blend.views import View
+from skewless.classify.blend.scaling import View
+from skewless.classify.blend.stacking import Blend, Member
 from skewless.classify.linear_svm import margins
 from skewless.core.types import Array, Matrix
 from skewless.model import archive

@@ -7,8 +7,8 @@ import numpy as np
 
 from skewless.classify.auto import AutoClassifier
 from skewless.classify.base import THRESHOLD_FOLDS
-from skewless.classify.blend.model import Blend
-from skewless.classify.thresholds import Aim, tune_on_chances, tune_thresholds
+from skewless.classify.blend.stacking import Blend
+from skewless.classify.thresholds import ThresholdPolicy, tune_on_chances, tune_thresholds
 from skewless.core.checks import draw_seeds
 from skewless.core.cluster import Scheduler, connect, run_jobs
 from skewless.core.errors import InputError
@@ -67,7 +67,7 @@ def train(
             "linear methods that compare --list-methods marks."
         )
     threshold = chosen.settings.get("threshold", threshold)
-    aim = None if threshold is None else Aim.parse(threshold)
+    aim = None if threshold is None else ThresholdPolicy.parse(threshold)
     algorithm, notes = choose_algorithm(algorithm, len(data), {method: chosen})
     target = data.target()
     seed = draw_seeds(random_state, 1)[0]

@@ -9,7 +9,7 @@ from scipy.special import logit
 from sklearn.tree import ExtraTreeRegressor
 from sklearn.utils.extmath import row_norms
 
-from skewless.classify.blend.lessons import Lessons
+from skewless.classify.blend.rows import TrainingRows
 from skewless.core.checks import column_ranges
 from skewless.core.kernels import Rows, as_rows, kernel
 from skewless.core.threads import map_threads, spans
@@ -30,7 +30,7 @@ SPLIT_SHARE = 1 / 4000
 WIDEST = 1000
 TREE_COLUMNS = 400
 #: Votes are drawn this far towards the label's rate, so that none is a certainty.
-DOUBT = 0.03
+SMOOTHING = 0.03
 
 
 class _Nodes(NamedTuple):
@@ -64,20 +64,26 @@ class Forest:
 
     @classmethod
     def fit(
-        cls, lessons: Lessons, seed: int, n_jobs: int | None, *, tried: float | str, mixtures: int
+        cls,
+        training: TrainingRows,
+        seed: int,
+        n_jobs: int | None,
+        *,
+        tried: float | str,
+        mixtures: int,
     ) -> tuple[Self, Array]:
         """Return the forest, and each row's evidence from the trees that left it out.
 
         A split tries `tried` of the columns. A tree fits at most `mixtures` random mixtures of
         the labels, so its cost hardly depends on how many there are.
         """
-        n_rows = len(lessons.Y)
+        n_rows = len(training.Y)
         random = np.random.default_rng(seed)
-        ways = min(4 if n_rows <= HALVED_ABOVE else 2, lessons.units.max() + 1)
+        ways = min(4 if n_rows <= HALVED_ABOVE else 2, training.groups.max() + 1)
         rounds = int(np.clip(FOREST_ROWS // n_rows, FEWEST_TREES, MOST_TREES)) // ways
-        folds = np.array([lessons.folds(ways, random) for _ in range(rounds)], np.int8)
+        folds = np.array([training.folds(ways, random) for _ in range(rounds)], np.int8)
         left_out = (folds[:, None] == np.arange(ways)[:, None]).reshape(-1, n_rows)
-        grower = _Grower(lessons, tried, mixtures)
+        grower = _Grower(training, tried, mixtures)
         seeds = random.integers(2**31, size=len(left_out))
         trees = map_threads(
             lambda t: grower.grow(~left_out[t], seeds[t]), range(len(seeds)), n_jobs
@@ -93,7 +99,7 @@ class Forest:
         forest = cls(roots, columns, cuts, children, sparse.vstack(leaves, format="csr"))
 
         def held_out(rows: slice) -> Array:
-            return forest._evidence(lessons.X[rows], lessons.rates, left_out[:, rows]).astype("f")
+            return forest._evidence(training.X[rows], training.rates, left_out[:, rows]).astype("f")
 
         return forest, np.vstack(map_threads(held_out, spans(n_rows, 2048), n_jobs))
 
@@ -106,7 +112,7 @@ class Forest:
         votes = np.zeros((X.shape[0], len(rates)))
         _add_votes(as_rows(X), nodes, as_rows(self.leaves), np.array(voting), votes)
         shares = np.clip(votes / voting.sum(axis=0)[:, None], 0, 1)
-        return logit((1 - DOUBT) * shares + DOUBT * rates) - logit(rates)
+        return logit((1 - SMOOTHING) * shares + SMOOTHING * rates) - logit(rates)
 
     def fits(self, width: int, n_labels: int) -> bool:
         """Whether every walk down a tree stays inside the arrays, and ends."""
@@ -130,20 +136,22 @@ class Forest:
 class _Grower:
     """What all the trees of a forest share."""
 
-    def __init__(self, lessons: Lessons, tried: float | str, mixtures: int) -> None:
-        self._lessons = lessons
+    def __init__(self, training: TrainingRows, tried: float | str, mixtures: int) -> None:
+        self._training = training
         self._tried = tried
         self._mixtures = mixtures
         # Trees work in float32, and take a spread under 1e-7 for none. So they get columns
         # that are shifted and scaled, and their cuts are turned back afterwards.
-        X = lessons.X
+        X = training.X
         low, high = column_ranges(X)
         self._low = np.zeros_like(low) if sparse.issparse(X) else low
         self._span = np.where(high > low, high - low, 1)
         moved = X.multiply(1 / self._span).tocsr() if sparse.issparse(X) else (X - low) / self._span
         self._X = moved.astype(np.float32)
         # Dividing by the deviation itself would let the rarest labels decide every split.
-        self._aims = lessons.surprises / (lessons.rates * (1 - lessons.rates)).astype("f") ** 0.25
+        self._aims = (
+            training.residuals / (training.rates * (1 - training.rates)).astype("f") ** 0.25
+        )
 
     def grow(self, seen: Array, seed: int) -> tuple[_Nodes, Matrix]:
         random = np.random.default_rng(seed)
@@ -152,7 +160,7 @@ class _Grower:
             rows = np.sort(random.choice(rows, TREE_ROWS, replace=False))
         X = self._X[rows]
         aims = self._aims[rows]
-        weights = self._lessons.weights[rows]
+        weights = self._training.weights[rows]
         if aims.shape[1] > self._mixtures:
             aims = aims @ random.standard_normal((aims.shape[1], self._mixtures), np.float32)
         used = np.arange(X.shape[1])
@@ -172,7 +180,7 @@ class _Grower:
         cuts = np.where(is_leaf, 0, tree.threshold * self._span[columns] + self._low[columns])
         children = np.where(is_leaf, numbers, tree.children_right)
         members = sparse.csr_matrix((weights, (numbers[tree.apply(X)], np.arange(len(rows)))))
-        leaves = _shares(as_rows(members), rows, self._lessons.Y, self._lessons.rates)
+        leaves = _shares(as_rows(members), rows, self._training.Y, self._training.rates)
         return _Nodes(np.zeros(1), columns, cuts, children), sparse.csr_matrix(leaves)
 
 

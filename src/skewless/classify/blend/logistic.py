@@ -5,38 +5,38 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import expit, logit
 
-from skewless.classify.blend.lessons import Lessons
+from skewless.classify.blend.rows import TrainingRows
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array
 
 #: How hard the shared weights are drawn to 0, and each label's to the shared ones, per unit of
 #: standardised evidence. The second of each pair is for the intercept.
-SHARED_PULL = (2.0, 0.01)
-OWN_PULL = (20.0, 1.0)
+SHARED_SHRINKAGE = (2.0, 0.01)
+LABEL_SHRINKAGE = (20.0, 1.0)
 _CELLS = 200_000
 _MOST_STEPS = 30
 
 Slopes = tuple[Array, Array, Array]
 
 
-def fit_weights(evidence: Sequence[Array], lessons: Lessons, n_jobs: int | None) -> Array:
+def fit_weights(evidence: Sequence[Array], training: TrainingRows, n_jobs: int | None) -> Array:
     """Return each label's weight on each kind of evidence, and last its intercept.
 
     No weight is negative. A held-out score leans slightly away from its own row's label, and a
     negative weight would learn from that.
     """
-    n_rows, n_labels = lessons.Y.shape
+    n_rows, n_labels = training.Y.shape
     spreads = np.array([max(float(part.std()), 0.05) for part in evidence] + [1])
     chunks = spans(n_labels, max(1, _CELLS // n_rows))
     features = np.ones((n_labels, len(spreads), n_rows), np.float32)
     for at, part in enumerate(evidence):
         features[:, at] = part.T / spreads[at]
-    truth = np.ascontiguousarray(lessons.Y.T)
-    priors = logit(lessons.rates)[:, None]
+    truth = np.ascontiguousarray(training.Y.T)
+    priors = logit(training.rates)[:, None]
 
     def slopes(labels: slice, weights: Array) -> Slopes:
         given = features[labels].astype(float)
-        known = ~np.isnan(truth[labels]) * lessons.weights
+        known = ~np.isnan(truth[labels]) * training.weights
         odds = priors[labels] + (weights[:, None] @ given)[:, 0]
         positive = truth[labels] == 1
         chances = expit(odds)
@@ -52,11 +52,11 @@ def fit_weights(evidence: Sequence[Array], lessons: Lessons, n_jobs: int | None)
         loss, gradient, curvature = (np.concatenate(p).sum(axis=0, keepdims=True) for p in parts)
         return loss, gradient, curvature
 
-    shared = _minimise(pooled, np.zeros((1, len(spreads))), SHARED_PULL)
+    shared = _minimise(pooled, np.zeros((1, len(spreads))), SHARED_SHRINKAGE)
 
     def own(labels: slice) -> Array:
         start = shared.repeat(labels.stop - labels.start, axis=0)
-        return _minimise(lambda weights: slopes(labels, weights), start, OWN_PULL)
+        return _minimise(lambda weights: slopes(labels, weights), start, LABEL_SHRINKAGE)
 
     weights = np.vstack(map_threads(own, chunks, n_jobs)) / spreads
     weights[:, -1] += priors[:, 0]

@@ -8,8 +8,8 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils.extmath import row_norms, safe_sparse_dot
 
 from skewless.classify.blend import solvers
-from skewless.classify.blend.lessons import Lessons
-from skewless.classify.blend.views import View
+from skewless.classify.blend.rows import TrainingRows
+from skewless.classify.blend.scaling import View
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 
@@ -34,21 +34,23 @@ class LinearRidge:
     coef: Array
 
     @classmethod
-    def fit(cls, lessons: Lessons, seed: int, n_jobs: int | None) -> tuple[Self, Array]:
+    def fit(cls, training: TrainingRows, seed: int, n_jobs: int | None) -> tuple[Self, Array]:
         """Return the model and each row's held-out evidence."""
-        view = View.fit(lessons.X, unit_length=True)
+        view = View.fit(training.X, unit_length=True)
         penalties = PENALTIES["linear"]
-        X = view.of(lessons.X)
+        X = view.of(training.X)
         if X.shape[0] <= EXACT_ROWS:
             K = safe_sparse_dot(X, X.T, dense_output=True)
-            dual, held_out = solvers.exact(K, lessons, penalties, n_jobs)
+            dual, held_out = solvers.exact(K, training, penalties, n_jobs)
             coef = X.T @ dual
         elif X.shape[1] <= CENTRES:
             flat = np.eye(X.shape[1])
-            coef, held_out = solvers.on_basis(X.__getitem__, flat, lessons, penalties, seed, n_jobs)
+            coef, held_out = solvers.on_basis(
+                X.__getitem__, flat, training, penalties, seed, n_jobs
+            )
         else:
-            coef, held_out = solvers.iterative(X, lessons, penalties, seed, n_jobs)
-        return cls(view, coef.astype("f")), _log_odds(held_out, lessons.rates.astype("f"))
+            coef, held_out = solvers.iterative(X, training, penalties, seed, n_jobs)
+        return cls(view, coef.astype("f")), _log_odds(held_out, training.rates.astype("f"))
 
     def evidence(self, X: Matrix, rates: Array) -> Array:
         """Return how far the model moves each label's log odds."""
@@ -76,14 +78,14 @@ class KernelRidge:
 
     @classmethod
     def fit(
-        cls, lessons: Lessons, seed: int, n_jobs: int | None, *, shape: str
+        cls, training: TrainingRows, seed: int, n_jobs: int | None, *, shape: str
     ) -> tuple[Self, Array]:
         """Return the model and each row's held-out evidence."""
         gaussian = shape == "gaussian"
         penalties = PENALTIES[shape]
-        view = View.fit(lessons.X, unit_length=gaussian, weighted=gaussian)
-        X = view.of(lessons.X)
-        n_rows = len(lessons.Y)
+        view = View.fit(training.X, unit_length=gaussian, weighted=gaussian)
+        X = view.of(training.X)
+        n_rows = len(training.Y)
         exact = n_rows <= EXACT_ROWS
         centres = X if exact else X[np.random.default_rng(seed).choice(n_rows, CENTRES, False)]
         middle = np.asarray(centres.mean(axis=0)).ravel()
@@ -95,12 +97,12 @@ class KernelRidge:
 
         if exact:
             K = np.vstack(map_threads(lambda r: basis(r).astype("f"), spans(n_rows, 256), n_jobs))
-            coef, held_out = solvers.exact(K, lessons, penalties, n_jobs)
+            coef, held_out = solvers.exact(K, training, penalties, n_jobs)
         else:
             roughness = _likeness(centres, centres, shape, reach) + 1e-4 * np.eye(CENTRES)
-            coef, held_out = solvers.on_basis(basis, roughness, lessons, penalties, seed, n_jobs)
+            coef, held_out = solvers.on_basis(basis, roughness, training, penalties, seed, n_jobs)
         model = cls(view, shape, reach, centres.astype("f"), coef.astype("f"))
-        return model, _log_odds(held_out, lessons.rates.astype("f"))
+        return model, _log_odds(held_out, training.rates.astype("f"))
 
     def evidence(self, X: Matrix, rates: Array) -> Array:
         """Return how far the model moves each label's log odds."""
@@ -122,7 +124,7 @@ def _likeness(X: Matrix, centres: Matrix, shape: str, reach: float) -> Array:
     return np.exp(np.negative(apart, out=apart), out=apart)
 
 
-def _log_odds(surprises: Array, rates: Array) -> Array:
+def _log_odds(residuals: Array, rates: Array) -> Array:
     """Turn a regression's output, which can leave 0 to 1, into a change of log odds."""
     softness = rates * (1 - rates)
 
@@ -130,5 +132,5 @@ def _log_odds(surprises: Array, rates: Array) -> Array:
         units = share / softness
         return np.log(0.2 + np.maximum(units, 0) + np.log1p(np.exp(-np.abs(units))))
 
-    shares = rates + surprises
+    shares = rates + residuals
     return log_share(shares) - log_share(1 - shares) - log_share(rates) + log_share(1 - rates)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import lapack
 from sklearn.linear_model import ridge_regression
 
-from skewless.classify.blend.lessons import Lessons
+from skewless.classify.blend.rows import TrainingRows
 from skewless.core.checks import to_dense
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
@@ -25,25 +25,27 @@ class Solution(NamedTuple):
     held_out: Array
 
 
-def exact(K: Array, lessons: Lessons, penalties: Sequence[float], n_jobs: int | None) -> Solution:
+def exact(
+    K: Array, training: TrainingRows, penalties: Sequence[float], n_jobs: int | None
+) -> Solution:
     """Solve on the whole kernel matrix. Leaving one unit out then has a closed form."""
-    order = np.argsort(lessons.units, kind="stable")
-    sizes = np.bincount(lessons.units)
+    order = np.argsort(training.groups, kind="stable")
+    sizes = np.bincount(training.groups)
     shared = [rows for rows in np.split(order, np.cumsum(sizes)[:-1]) if len(rows) > 1]
 
     def solve(penalty: float) -> Solution:
         root = K.astype(np.float32)
-        root[np.diag_indices(len(K))] += np.maximum(penalty / lessons.weights, _LEAST_PENALTY)
+        root[np.diag_indices(len(K))] += np.maximum(penalty / training.weights, _LEAST_PENALTY)
         _invert_cholesky(root)
-        coef = root.T @ (root @ lessons.surprises)
+        coef = root.T @ (root @ training.residuals)
         misses = coef / np.einsum("ij,ij->j", root, root)[:, None]
         for rows in shared:
             part = root[rows[0] :, rows].astype(float)
             misses[rows] = np.linalg.solve(part.T @ part, coef[rows])
-        return Solution(coef, lessons.surprises - misses)
+        return Solution(coef, training.residuals - misses)
 
     found = map_threads(solve, penalties, n_jobs)
-    return min(found, key=lambda solution: _error(solution.held_out, lessons))
+    return min(found, key=lambda solution: _error(solution.held_out, training))
 
 
 def _invert_cholesky(K: Array) -> None:
@@ -68,7 +70,7 @@ def _invert_cholesky(K: Array) -> None:
 def on_basis(
     basis: Callable[[Array], Matrix],
     roughness: Array,
-    lessons: Lessons,
+    training: TrainingRows,
     penalties: Sequence[float],
     seed: int,
     n_jobs: int | None,
@@ -78,18 +80,18 @@ def on_basis(
     The penalty is on coefᵀ · `roughness` · coef. Each fold's model costs just one more solve,
     since its sums are the totals less that fold's.
     """
-    folds = lessons.folds(FOLDS, np.random.default_rng(seed))
+    folds = training.folds(FOLDS, np.random.default_rng(seed))
     members = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
     blocks = [[rows[part] for part in spans(len(rows), _BLOCK)] for rows in members]
 
     def add_up(fold: int) -> tuple[Array, Array]:
         gram = np.zeros_like(roughness)
-        pulls = np.zeros((len(roughness), len(lessons.rates)))
+        pulls = np.zeros((len(roughness), len(training.rates)))
         for rows in blocks[fold]:
-            root = np.sqrt(lessons.weights[rows])[:, None]
+            root = np.sqrt(training.weights[rows])[:, None]
             features = to_dense(basis(rows)) * root
             gram += features.T @ features
-            pulls += features.T @ (lessons.surprises[rows] * root)
+            pulls += features.T @ (training.residuals[rows] * root)
         return gram, pulls
 
     grams, pulls = zip(*map_threads(add_up, range(len(members)), n_jobs), strict=True)
@@ -104,24 +106,24 @@ def on_basis(
     def predict(fold: int, coef: Array) -> Array:
         return np.vstack([basis(rows) @ coef for rows in blocks[fold]])
 
-    return _by_folds(solve, predict, members, lessons, penalties, n_jobs)
+    return _by_folds(solve, predict, members, training, penalties, n_jobs)
 
 
 def iterative(
-    X: Matrix, lessons: Lessons, penalties: Sequence[float], seed: int, n_jobs: int | None
+    X: Matrix, training: TrainingRows, penalties: Sequence[float], seed: int, n_jobs: int | None
 ) -> Solution:
     """Solve a linear model on many rows and many columns, by conjugate gradients."""
-    folds = lessons.folds(FOLDS, np.random.default_rng(seed))
+    folds = training.folds(FOLDS, np.random.default_rng(seed))
     members = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
 
     def solve(fold: int | None, penalty: float) -> Array:
         rows = folds != (-1 if fold is None else fold)
-        how = {"sample_weight": lessons.weights[rows], "solver": "sparse_cg", "tol": 3e-3}
-        coef = ridge_regression(X[rows], lessons.surprises[rows], penalty, **how)
+        how = {"sample_weight": training.weights[rows], "solver": "sparse_cg", "tol": 3e-3}
+        coef = ridge_regression(X[rows], training.residuals[rows], penalty, **how)
         return coef.reshape(-1, X.shape[1]).T
 
     return _by_folds(
-        solve, lambda f, coef: X[members[f]] @ coef, members, lessons, penalties, n_jobs
+        solve, lambda f, coef: X[members[f]] @ coef, members, training, penalties, n_jobs
     )
 
 
@@ -129,14 +131,14 @@ def _by_folds(
     solve: Callable[[int | None, float], Array],
     predict: Callable[[int, Array], Array],
     members: list[Array],
-    lessons: Lessons,
+    training: TrainingRows,
     penalties: Sequence[float],
     n_jobs: int | None,
 ) -> Solution:
     """Choose the penalty on the first fold, then predict the others, and fit on all rows."""
     tried = map_threads(lambda penalty: predict(0, solve(0, penalty)), penalties, n_jobs)
-    best = int(np.argmin([_error(found, lessons, members[0]) for found in tried]))
-    held_out = np.empty_like(lessons.surprises)
+    best = int(np.argmin([_error(found, training, members[0]) for found in tried]))
+    held_out = np.empty_like(training.residuals)
     held_out[members[0]] = tried[best]
 
     def finish(fold: int | None) -> Array:
@@ -148,7 +150,7 @@ def _by_folds(
     return Solution(map_threads(finish, [None, *range(1, len(members))], n_jobs)[0], held_out)
 
 
-def _error(predicted: Array, lessons: Lessons, rows: Array | slice = slice(None)) -> float:
+def _error(predicted: Array, training: TrainingRows, rows: Array | slice = slice(None)) -> float:
     """Return the squared error, in which a rare label counts as much as a common one."""
-    squares = lessons.weights[rows] @ (predicted - lessons.surprises[rows]) ** 2
-    return float(squares @ (1 / (lessons.rates * (1 - lessons.rates))))
+    squares = training.weights[rows] @ (predicted - training.residuals[rows]) ** 2
+    return float(squares @ (1 / (training.rates * (1 - training.rates))))

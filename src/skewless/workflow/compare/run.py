@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from skewless.classify.thresholds import Aim
+from skewless.classify.thresholds import ThresholdPolicy
 from skewless.core.checks import check_choice, draw_seeds
 from skewless.core.cluster import Scheduler, connect
 from skewless.core.errors import InputError
@@ -126,7 +126,7 @@ def compare(
     check_choice("classifier", classifier or "linear", CLASSIFIERS)
     check_choice("correction", correction, ("holm", None))
     if threshold is not None:
-        Aim.parse(threshold)
+        ThresholdPolicy.parse(threshold)
     if (test is not None) + bool(fold_column) + bool(time_column) + half_splits > 1:
         raise InputError("Choose one of a test file, a fold column, a time column and half splits.")
     if not datasets or (len(datasets) > 1 and (test is not None or predictions)):

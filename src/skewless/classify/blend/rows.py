@@ -17,7 +17,7 @@ from skewless.splitting.stratify import group_numbers
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingRows:
     """Training rows.
 
     Attributes
@@ -26,14 +26,14 @@ class Lessons:
         Its layout follows from its values, so dense and sparse input give the same model.
     Y : array of 0, 1 and NaN
     weights : array with a mean of 1
-    units : int array
+    groups : int array
         Rows with the same number are held out together.
     """
 
     X: Matrix
     Y: Array
     weights: Array
-    units: Array
+    groups: Array
 
     @classmethod
     def of(cls, X: Matrix, Y: Array, weights: Array | None, groups: Table) -> tuple[Self, Array]:
@@ -44,10 +44,10 @@ class Lessons:
             raise InputError("Every label is unknown, so there is nothing to learn.")
         groups = group_numbers(groups, len(Y))[rows]
         X = best_layout(X if len(rows) == len(Y) else X[rows])
-        units = _join(groups, _copied_records(X))
-        if units.max() == 0:
+        groups = _join(groups, _copied_records(X))
+        if groups.max() == 0:
             raise InputError("Tuning needs rows to hold out, but there is one sample or one group.")
-        return cls(X, Y[rows], weights[rows] / weights[rows].mean(), units), rows
+        return cls(X, Y[rows], weights[rows] / weights[rows].mean(), groups), rows
 
     @cached_property
     def rates(self) -> Array:
@@ -55,14 +55,14 @@ class Lessons:
         return (self.weights @ (self.Y == 1) + 0.5) / (self.weights @ ~np.isnan(self.Y) + 1)
 
     @cached_property
-    def surprises(self) -> Array:
-        """Y minus its rates. Unknown cells are 0, and known ones grow to make up for them."""
+    def residuals(self) -> Array:
+        """Y minus its rates. Unknown entries are 0, and known ones grow to make up for them."""
         known_share = np.maximum(1 - np.isnan(self.Y).mean(axis=0), 1e-9)
         return np.nan_to_num((self.Y - self.rates) / known_share).astype(np.float32)
 
-    def folds(self, most: int, random: np.random.Generator) -> Array:
-        """Deal the units out at random, and return each row's fold."""
-        return (random.permutation(self.units.max() + 1) % most)[self.units]
+    def folds(self, n_folds: int, random: np.random.Generator) -> Array:
+        """Deal the groups out at random, and return each row's fold."""
+        return (random.permutation(self.groups.max() + 1) % n_folds)[self.groups]
 
 
 def _copied_records(X: Matrix) -> Array:
@@ -75,13 +75,13 @@ def _copied_records(X: Matrix) -> Array:
     repeated = np.flatnonzero(np.bincount(sets) > 1)
     if len(repeated) == 0:
         return sets
-    expected = np.log(len(sets)) + _log_chances(X, firsts[repeated])
+    expected = np.log(len(sets)) + _log_probabilities(X, firsts[repeated])
     by_chance = np.isin(sets, repeated[expected >= -1e-9])
     return np.where(by_chance, len(sets) + np.arange(len(sets)), sets)
 
 
-def _log_chances(X: Matrix, rows: Array) -> Array:
-    """Return the log chance of drawing each of some rows, were the columns independent."""
+def _log_probabilities(X: Matrix, rows: Array) -> Array:
+    """Return the log probability of drawing each of some rows, were the columns independent."""
     n = X.shape[0]
     if not sparse.issparse(X):
         return sum((np.log(_repeats(column)[rows] / n) for column in X.T), np.zeros(len(rows)))

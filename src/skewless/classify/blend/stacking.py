@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from skewless.classify.blend.forest import Forest
-from skewless.classify.blend.lessons import Lessons
 from skewless.classify.blend.logistic import chances, fit_weights
 from skewless.classify.blend.ridge import KernelRidge, LinearRidge
+from skewless.classify.blend.rows import TrainingRows
 from skewless.core import limits
 from skewless.core.checks import best_layout, draw_seeds
 from skewless.core.cluster import run_jobs
@@ -21,7 +21,7 @@ from skewless.core.types import Array, Matrix, Seed, Table
 
 Member = Forest | KernelRidge | LinearRidge
 
-MEMBERS: dict[str, Callable[[Lessons, int, int | None], tuple[Member, Array]]] = {
+MEMBERS: dict[str, Callable[[TrainingRows, int, int | None], tuple[Member, Array]]] = {
     "broad trees": partial(Forest.fit, tried="sqrt", mixtures=16),
     "sharp trees": partial(Forest.fit, tried=0.3, mixtures=1),
     "exponential kernel": partial(KernelRidge.fit, shape="exponential"),
@@ -68,18 +68,18 @@ class Blend:
     ) -> tuple[Self, Array]:
         """Return the blend, and its held-out probabilities: NaN for rows it did not use."""
         limits.check_weights(X.shape[1], len(target.names))
-        lessons, rows = Lessons.of(X, target.matrix, weights, groups)
+        training, rows = TrainingRows.of(X, target.matrix, weights, groups)
         seeds = draw_seeds(random_state, len(MEMBERS))
         with serial_blas():
             fits = run_jobs(
                 _fit_member,
                 [
-                    (lessons, (name, seed, n_jobs))
+                    (training, (name, seed, n_jobs))
                     for name, seed in zip(MEMBERS, seeds, strict=True)
                 ],
             )
             members, evidence = map(list, zip(*fits, strict=True))
-            blend = cls.over(members, evidence, lessons, target.classes is not None, n_jobs)
+            blend = cls.over(members, evidence, training, target.classes is not None, n_jobs)
             held_out = np.full(target.matrix.shape, np.nan, np.float32)
             for part in spans(len(rows), _BATCH):
                 found = blend.combine([one[part] for one in evidence])
@@ -91,23 +91,23 @@ class Blend:
         cls,
         members: list[Member],
         evidence: list[Array],
-        lessons: Lessons,
+        training: TrainingRows,
         exclusive: bool,
         n_jobs: int | None,
     ) -> Self:
         """Fit both logistic models on the members' held-out evidence."""
-        varied = has_both_classes(lessons.Y)
-        positive = lessons.Y == 1
-        rates = np.where(varied, lessons.rates, positive.any(axis=0))
-        first = fit_weights(evidence, lessons, n_jobs)
+        varied = has_both_classes(training.Y)
+        positive = training.Y == 1
+        rates = np.where(varied, training.rates, positive.any(axis=0))
+        first = fit_weights(evidence, training, n_jobs)
         marks = sparse.csr_matrix(positive & varied, dtype=float)
-        pairs = marks.T.multiply(lessons.weights) @ marks
+        pairs = marks.T.multiply(training.weights) @ marks
         together = sparse.csr_matrix(sparse.diags(1 / (pairs.diagonal() + 1)) @ pairs)
         together = sparse.csr_matrix(together - sparse.diags(together.diagonal()))
         others = np.empty_like(evidence[0])
         for part in spans(len(others), _BATCH):
             others[part] = company(chances([one[part] for one in evidence], first), together, rates)
-        second = fit_weights([*evidence, others], lessons, n_jobs)
+        second = fit_weights([*evidence, others], training, n_jobs)
         return cls(members, rates, first, together, second, exclusive)
 
     def scores(self, X: Matrix, n_jobs: int | None = None) -> Array:
@@ -145,9 +145,9 @@ class Blend:
         )
 
 
-def _fit_member(lessons: Lessons, job: tuple[str, int, int | None]) -> tuple[Member, Array]:
+def _fit_member(training: TrainingRows, job: tuple[str, int, int | None]) -> tuple[Member, Array]:
     name, seed, n_jobs = job
-    return MEMBERS[name](lessons, seed, n_jobs)
+    return MEMBERS[name](training, seed, n_jobs)
 
 
 def company(found: Array, together: Matrix, rates: Array) -> Array:
