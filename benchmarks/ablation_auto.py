@@ -14,11 +14,12 @@ from xgboost import XGBClassifier
 import skewless as sk
 from skewless.classify.blend import logistic
 from skewless.classify.blend.rows import TrainingRows
-from skewless.classify.blend.stacking import MEMBERS, Blend
-from skewless.classify.thresholds import ThresholdPolicy, tune_on_chances, tune_thresholds
+from skewless.classify.blend.stacking import MEMBERS, stack
+from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale
 from skewless.core.checks import to_dense
 from skewless.core.targets import check_target
 from skewless.metrics.prediction import PAPER_METRICS, measure
+from skewless.predictors import blend as blends
 
 SPLITS = 2
 
@@ -64,41 +65,40 @@ CANDIDATES = {
 }
 
 
-def evidence_of(training, X_test):
-    """Return each member's held-out and test evidence."""
-    found, X, Y = {}, training.X, training.Y
+def member_log_odds(training, X_test):
+    """Return each member's held-out and test log odds."""
+    log_odds, X, Y = {}, training.X, training.Y
     for seed, (name, fit) in enumerate(MEMBERS.items()):
         member, held_out = fit(training, seed, None)
-        found[name] = held_out, member.evidence(X_test, training.rates)
+        log_odds[name] = held_out, member.scores(X_test)
     folds = training.folds(3, np.random.default_rng(0))
     for name, run in CANDIDATES.items():
         held_out = np.empty(Y.shape)
         for own in (folds == fold for fold in range(3)):
             held_out[own] = run(X[~own], Y[~own], X[own])
-        found[name] = held_out, run(X, Y, X_test if hasattr(X, "nnz") else to_dense(X_test))
-    return found
+        log_odds[name] = held_out, run(X, Y, X_test if hasattr(X, "nnz") else to_dense(X_test))
+    return log_odds
 
 
-def variants(training, found):
+def variants(training, log_odds):
     """Yield a name, the test probabilities and the thresholds."""
     target = check_target(training.Y)
 
-    def blended(names, *, company=True, observed=False):
-        sides = [[found[name][side] for name in names] for side in range(2)]
-        blend = Blend.over([], sides[0], training, False, None)
+    def blended(names, *, other_labels=True, observed=False):
+        sides = [[log_odds[name][side] for name in names] for side in range(2)]
+        blend = stack([], sides[0], training, None)
         held_out, test = (
-            blend.combine(s) if company else logistic.chances(s, blend.first) for s in sides
+            blend.combine(s) if other_labels else blends.logistic(s, blend.first) for s in sides
         )
-        if observed:
-            return test, tune_thresholds(target, held_out, ThresholdPolicy(), 0.5)[0]
-        return test, tune_on_chances(target, held_out, ThresholdPolicy())[0]
+        scale = ScoreScale(0.5, "guarded" if observed else "expected")
+        return test, HeldOutScores.of(target, held_out, scale).f1_thresholds
 
     yield "all of auto", *blended(MEMBERS)
     for name in MEMBERS:
         yield f"without {name}", *blended([other for other in MEMBERS if other != name])
     yield "without both forests", *blended([name for name in MEMBERS if "trees" not in name])
     yield "without all three ridges", *blended([name for name in MEMBERS if "trees" in name])
-    yield "without the other labels", *blended(MEMBERS, company=False)
+    yield "without the other labels", *blended(MEMBERS, other_labels=False)
     yield "thresholds from observed F1", *blended(MEMBERS, observed=True)
     usual, logistic.LABEL_SHRINKAGE = logistic.LABEL_SHRINKAGE, (0.01, 0.01)
     yield "without shared weights", *blended(MEMBERS)
@@ -113,9 +113,12 @@ def main():
     for name in SETS:
         for X, Y, X_test, Y_test in halves(name, SPLITS):
             training = TrainingRows.of(X, Y, None, None)[0]
-            for variant, scores, cuts in variants(training, evidence_of(training, X_test)):
+            for variant, scores, thresholds in variants(
+                training, member_log_odds(training, X_test)
+            ):
                 records.append(
-                    {"variant": variant} | measure(Y_test, scores > cuts, scores, [""] * len(cuts))
+                    {"variant": variant}
+                    | measure(Y_test, scores > thresholds, scores, [""] * len(thresholds))
                 )
         print(name, file=sys.stderr, flush=True)
     means = pd.DataFrame(records).groupby("variant", sort=False)[list(PAPER_METRICS)].mean()

@@ -9,7 +9,7 @@ from harness import hidden_factors, print_table
 from pynndescent import NNDescent
 from usearch.index import Index as Usearch
 
-from skewless.neighbors.knn import k_nearest, k_nearest_to
+from skewless.neighbors.knn import NearestRows, k_nearest
 
 K = 128
 
@@ -37,7 +37,7 @@ def pynndescent(X):
 
 def main():
     X, records = hidden_factors(50_000, 50).astype(np.float32), []
-    truth = k_nearest_to(X[:500].astype(float), X.astype(float), K, "exact", None)[:, 1:]
+    truth = NearestRows(X.astype(float), K, "exact", None)(X[:500].astype(float))[:, 1:]
     for search in (inverted_file, faiss_hnsw, usearch, pynndescent):
         start = time.perf_counter()
         first = search(X[:5000])

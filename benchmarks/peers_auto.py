@@ -15,7 +15,7 @@ from sklearn.ensemble import RandomForestClassifier
 from xgboost import XGBClassifier
 
 import skewless as sk
-from skewless.classify.thresholds import ThresholdPolicy, tune_thresholds
+from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale
 from skewless.core.targets import check_target
 from skewless.metrics.prediction import measure
 
@@ -27,16 +27,15 @@ def auto(X, Y, X_test):
     return model.predict_scores(X_test), model.thresholds_
 
 
-def tuned(chances):
+def tuned(probabilities):
     """Give a peer thresholds from three inner folds, as our other classifiers get."""
 
     def run(X, Y, X_test):
         held_out = np.empty(Y.shape)
         for train, test in sk.MultilabelStratifiedKFold(3, random_state=0).split(X, Y):
-            held_out[test] = chances(X[train], Y[train], X[test])
-        return chances(X, Y, X_test), tune_thresholds(
-            check_target(Y), held_out, ThresholdPolicy(), 0.5
-        )[0]
+            held_out[test] = probabilities(X[train], Y[train], X[test])
+        tuning = HeldOutScores.of(check_target(Y), held_out, ScoreScale(0.5))
+        return probabilities(X, Y, X_test), tuning.f1_thresholds
 
     return run
 
@@ -96,12 +95,16 @@ def main():
     for method, run in METHODS.items():
         for name, (X, Y, X_test, Y_test) in splits.items():
             start = time.perf_counter()
-            scores, cuts = run(X, Y, X_test)
+            scores, thresholds = run(X, Y, X_test)
             seconds = time.perf_counter() - start
-            found = measure(Y_test, scores > cuts, np.asarray(scores), [""] * Y.shape[1])
-            records.append({"dataset": name, "method": method, "seconds": seconds} | found)
+            measures = measure(Y_test, scores > thresholds, np.asarray(scores), [""] * Y.shape[1])
+            records.append({"dataset": name, "method": method, "seconds": seconds} | measures)
             print(
-                name, method, f"{seconds:.1f} s", *(f"{found[m]:.3f}" for m in MEASURES), flush=True
+                name,
+                method,
+                f"{seconds:.1f} s",
+                *(f"{measures[m]:.3f}" for m in MEASURES),
+                flush=True,
             )
 
     by_method = pd.DataFrame(records).groupby("method", sort=False)

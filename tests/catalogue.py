@@ -6,6 +6,7 @@ import skewless as sk
 
 CLASSIFIERS = [
     sk.AutoClassifier(),
+    sk.BoostingClassifier(max_trees=40),
     sk.NaNUMLClassifier(),
     sk.PerLabelClassifier(LogisticRegression()),
     sk.COCOA(),

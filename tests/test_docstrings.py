@@ -7,48 +7,6 @@ import pytest
 
 import skewless as sk
 
-#: Names whose docstrings are still to be completed.
-NOT_DONE = {
-    "AutoClassifier",
-    "CLR",
-    "COCOA",
-    "ConstantLabelWarning",
-    "ECC",
-    "ECCRU",
-    "HellingerForest",
-    "IRUS",
-    "LIIML",
-    "MLkNN",
-    "Model",
-    "NaNUMLClassifier",
-    "PerLabelClassifier",
-    "RAkEL",
-    "RML",
-    "THRESHL",
-    "compare",
-    "evaluate",
-    "list_methods",
-    "load",
-    "plot_co_occurrence",
-    "plot_critical_difference",
-    "plot_differences",
-    "plot_folds",
-    "plot_label_frequencies",
-    "plot_nanuml",
-    "plot_overlap",
-    "plot_precision_recall",
-    "plot_quality_time",
-    "plot_ranking",
-    "plot_sizes",
-    "plot_stability",
-    "predict_folder",
-    "profile",
-    "read",
-    "score",
-    "scorer",
-    "train",
-}
-
 NAMES = [name for name in sk.__all__ if not name.startswith("_")]
 
 
@@ -71,7 +29,10 @@ def faults(thing):
     if inspect.isclass(thing) and issubclass(thing, Exception):
         return missing
     signature = inspect.signature(thing)
-    if sorted(documented_names(parts.get("Parameters", ""))) != sorted(signature.parameters):
+    is_made_by_users = thing is not sk.Model
+    if is_made_by_users and sorted(documented_names(parts.get("Parameters", ""))) != sorted(
+        signature.parameters
+    ):
         missing.append("Parameters that match the signature")
     outcome = "Attributes" if inspect.isclass(thing) else "Returns"
     returns_nothing = outcome == "Returns" and signature.return_annotation is None
@@ -80,7 +41,7 @@ def faults(thing):
     return missing
 
 
-@pytest.mark.parametrize("name", sorted(set(NAMES) - NOT_DONE))
+@pytest.mark.parametrize("name", NAMES)
 def test_a_public_name_is_documented_in_full(name):
     assert faults(getattr(sk, name)) == []
 

@@ -2,6 +2,7 @@
 
 from .classify.auto import AutoClassifier as AutoClassifier
 from .classify.base import ConstantLabelWarning as ConstantLabelWarning
+from .classify.boosting import BoostingClassifier as BoostingClassifier
 from .classify.clr import CLR as CLR
 from .classify.cocoa import COCOA as COCOA
 from .classify.ecc import ECC as ECC
@@ -23,8 +24,8 @@ from .methods.names import list_methods as list_methods
 from .metrics.prediction import score as score
 from .metrics.prediction import scorer as scorer
 from .metrics.stability import stability as stability
+from .model.loading import load as load
 from .model.model import Model as Model
-from .model.model import load as load
 from .neighbors.natural import NaturalNeighbors as NaturalNeighbors
 from .report.figures.features import plot_ranking as plot_ranking
 from .report.figures.features import plot_sizes as plot_sizes

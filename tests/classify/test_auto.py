@@ -36,13 +36,13 @@ def refit(K, training, rows, penalty=0.5):
 
 @settings(max_examples=10)
 @given(seeds, st.sampled_from([30, 300]))
-def test_leaving_a_unit_out_equals_fitting_without_it(seed, rows):
+def test_leaving_a_group_out_equals_fitting_without_it(seed, rows):
     training = training_rows(seed, rows)
     K = np.exp(training.X @ training.X.T / 9)
     coef, held_out = solvers.exact(K, training, [0.5], 1)
     np.testing.assert_allclose(K @ coef, refit(K, training, np.arange(rows)), atol=2e-3)
-    for unit in range(8):
-        own = training.groups == unit
+    for group in range(8):
+        own = training.groups == group
         np.testing.assert_allclose(
             held_out[own], refit(K, training, np.flatnonzero(~own))[own], atol=2e-3
         )
@@ -75,10 +75,13 @@ def test_the_kept_arrays_vote_as_the_trees_do(density, monkeypatch):
     X[0], X[1] = 0, 1  # so that the trees see these very numbers
     Y = np.column_stack([X[:, :9].sum(axis=1) > 4.5 * density, X[:, 9] > density / 2]).astype("f")
     training = TrainingRows.of(X, Y, None, None)[0]
-    kept, rates = forest.Forest.fit(training, 0, 1, tried="sqrt", mixtures=2)[0], training.rates
+    kept, rates = (
+        forest.fit_forest(training, 0, 1, max_features="sqrt", mixtures=2)[0],
+        training.rates,
+    )
     votes = rates + np.mean([t.predict(X) for t in trees], axis=0) * (rates * (1 - rates)) ** 0.25
     slow = logit((1 - forest.SMOOTHING) * votes + forest.SMOOTHING * rates) - logit(rates)
-    np.testing.assert_allclose(kept.evidence(training.X, rates), slow, atol=1e-3)
+    np.testing.assert_allclose(kept.scores(training.X), slow, atol=1e-3)
 
 
 @settings(max_examples=15)
@@ -86,18 +89,18 @@ def test_the_kept_arrays_vote_as_the_trees_do(density, monkeypatch):
 def test_newtons_method_finds_the_bounded_optimum(seed):
     random = np.random.default_rng(seed)
     F = np.column_stack([random.normal(size=(80, 3)), np.ones(80)])
-    y, pulls = F @ random.normal(size=4) + random.normal(size=80) > 0, np.array([2, 2, 2, 0.5])
+    y, penalties = F @ random.normal(size=4) + random.normal(size=80) > 0, np.array([2, 2, 2, 0.5])
 
-    def slopes(w):
+    def derivatives(w):
         p = expit(F @ w[0])
         loss = np.logaddexp(0, F @ w[0] * np.where(y, -1, 1)).sum()
         return np.array([loss]), (F.T @ (p - y))[None], ((F.T * p * (1 - p)) @ F)[None]
 
     bounds = [(0, None)] * 3 + [(None, None)]
     slow = optimize.minimize(
-        lambda w: slopes([w])[0][0] + w**2 @ pulls / 2, np.zeros(4), bounds=bounds
+        lambda w: derivatives([w])[0][0] + w**2 @ penalties / 2, np.zeros(4), bounds=bounds
     )
-    assert logistic._minimise(slopes, np.zeros((1, 4)), (2, 0.5))[0] == pytest.approx(
+    assert logistic._minimise(derivatives, np.zeros((1, 4)), (2, 0.5))[0] == pytest.approx(
         slow.x, abs=0.02
     )
 
@@ -124,12 +127,12 @@ def test_probabilities_are_calibrated_and_units_do_not_matter(auto):
     X = random.normal(size=(6000, 4))
     truth = expit(2 * X[:, :2] - [1, 4])
     Y, X = random.random(truth.shape) < truth, X * [1e-9, 1e6, 1, 1e3] + [0, 1e13, 0, 0]
-    chances = auto.fit(X[:1200], Y[:1200]).predict_proba(X[1200:])
-    assert np.abs(chances - truth[1200:]).mean(axis=0).max() < 0.06
-    assert chances.mean(axis=0) == pytest.approx(Y[:1200].mean(axis=0), abs=0.015)
+    probabilities = auto.fit(X[:1200], Y[:1200]).predict_proba(X[1200:])
+    assert np.abs(probabilities - truth[1200:]).mean(axis=0).max() < 0.06
+    assert probabilities.mean(axis=0) == pytest.approx(Y[:1200].mean(axis=0), abs=0.015)
     # The rate among 1,200 rows can itself be 0.025 off the truth, so this takes more.
-    chances = auto.fit(X[:3600], Y[:3600]).predict_proba(X[3600:])
-    assert chances.mean(axis=0) == pytest.approx(truth.mean(axis=0), abs=0.025)
+    probabilities = auto.fit(X[:3600], Y[:3600]).predict_proba(X[3600:])
+    assert probabilities.mean(axis=0) == pytest.approx(truth.mean(axis=0), abs=0.025)
 
 
 def test_wide_sparse_text(auto):
@@ -151,3 +154,14 @@ def test_a_rare_label_that_cannot_be_learnt_flags_few_rows(auto):
 def test_one_group_is_refused():
     with pytest.raises(ValueError, match="one group"):
         sk.AutoClassifier().fit(np.eye(6), [0, 1] * 3, groups=[1] * 6)
+
+
+def test_at_its_real_size_it_is_among_the_best_on_a_public_table(public):
+    data = sk.read(public / "formats/ai4i2020.csv", "TWF,HDF,PWF,OSF", "Machine failure,RNF")
+    train, test = data.take(np.arange(0, 10_000, 2)), data.take(np.arange(1, 10_000, 2))
+    model = sk.train(train)
+    trees, *_, kernel, _ = (member.members for member in model.predictor.members)
+    assert (len(trees[0].roots), len(kernel[1].centres)) == (100, ridge.CENTRES)
+    scores = sk.evaluate(model, test).scores
+    assert scores["macro_auc"] > 0.97
+    assert scores["macro_pr_auc"] > 0.65

@@ -1,8 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -10,7 +8,6 @@ from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import f1_score
 from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -19,7 +16,6 @@ from sklearn.tree import DecisionTreeClassifier
 
 import skewless as sk
 from skewless.classify import linear_svm
-from skewless.classify.thresholds import ThresholdPolicy, tune_threshold
 
 CLASSIFIERS = [
     sk.NaNUMLClassifier(random_state=0),
@@ -166,30 +162,6 @@ def test_class_weights_match_libsvm_far_from_the_origin(skewed):
     ours = linear_svm.BaselineSVM(balanced=True).fit(X + 1e7, Y).predict_scores(X + 1e7)
     theirs = SVC(kernel="linear", class_weight="balanced").fit(X, Y[:, 1]).decision_function(X)
     assert_allclose(ours[:, 1], theirs, atol=0.03)
-
-
-@pytest.mark.parametrize(
-    ("aim", "expected"),
-    [("f1", (0.5, True)), ("precision>=0.9", (0.85, True)), ("recall>=0.5", (0.85, True))],
-)
-def test_threshold_examples(aim, expected):
-    truth, scores = np.array([1.0, 0, 1, 0, 0]), np.array([0.9, 0.8, 0.6, 0.4, 0.2])
-    assert tune_threshold(truth, scores, ThresholdPolicy.parse(aim), 0) == pytest.approx(expected)
-
-
-@given(st.lists(st.tuples(st.booleans(), st.integers(0, 6)), max_size=15))
-def test_no_cut_has_a_better_f1(rows):
-    truth, scores = np.array([(1, 0), (1, 3), *rows], float).T
-    cut, _ = tune_threshold(truth, scores, ThresholdPolicy(), 0)
-    assert f1_score(truth, scores > cut) == max(f1_score(truth, scores >= s) for s in set(scores))
-
-
-def test_an_unlearnt_rare_label_does_not_flag_most_rows():
-    scores = np.linspace(1, -1, 300)
-    learnt, unlearnt = (np.isin(np.arange(300), rows) * 1.0 for rows in ([3, 5], [200, 290]))
-    assert scores[6] < tune_threshold(learnt, scores, ThresholdPolicy(), 2)[0] < scores[5]
-    assert tune_threshold(unlearnt, scores, ThresholdPolicy(), 2) == (2, True)
-    assert tune_threshold(unlearnt, scores, ThresholdPolicy("recall", 1), 2)[0] < scores[290]
 
 
 def test_a_floor_out_of_reach_is_named(skewed):

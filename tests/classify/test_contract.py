@@ -37,6 +37,7 @@ def test_it_learns_and_its_outputs_agree(model, skewed):
     assert sk.score(Y[140:], model.predict(X[140:]), scores)["macro_auc"] > 0.62
     np.testing.assert_array_equal(model.decision_function(X[140:]), scores - model.thresholds_)
     np.testing.assert_array_equal(model.predict(X[140:]), scores > model.thresholds_)
+    np.testing.assert_allclose(model.export().scores(X[140:]), scores, atol=1e-12)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict_scores(X[140:]), scores)
 
 

@@ -14,15 +14,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multioutput import ClassifierChain
 
 import skewless as sk
-from skewless.classify import cocoa, eccru, irus, rml
+from skewless.classify import clr, cocoa, eccru, irus, rml
 from skewless.classify.hellinger_split import hellinger
-from skewless.classify.learners import Fitted
+from skewless.classify.learners import Learner
 from skewless.classify.standardised import Design, gather, project, standardise
-from skewless.classify.thresholds import ThresholdPolicy, tune_threshold
 from skewless.core.kernels import as_rows
 from skewless.neighbors.graphs import relative_neighbours, spanning_tree
 
 seeds = st.integers(0, 10**6)
+
+
+FITTED = []
 
 
 class Recorder(ClassifierMixin, BaseEstimator):
@@ -30,6 +32,7 @@ class Recorder(ClassifierMixin, BaseEstimator):
 
     def fit(self, X, y):
         self.X_, self.y_, self.classes_ = X, y, np.unique(y)
+        FITTED.append(self)
         return self
 
     def predict(self, X):
@@ -42,18 +45,13 @@ def table(rows, labels, seed=0):
     return X, (X[:, :labels] + random.normal(size=(rows, labels)) > 0.7).astype(int)
 
 
-def test_threshl_cuts_at_the_best_f1():
-    truth, scores = np.array([1, 0, 1, 0, 0]), np.array([0.9, 0.8, 0.6, 0.4, 0.2])
-    assert tune_threshold(truth, scores, ThresholdPolicy(wary=False), 0)[0] == pytest.approx(0.5)
-
-
 def test_threshl_keeps_the_pure_rule_for_a_rare_label_that_it_did_not_learn():
     random = np.random.default_rng(0)
     X, y = random.normal(size=(3000, 2)), np.arange(3000) < 45
     pure = sk.THRESHL(LogisticRegression(), random_state=0).fit(X, y)
-    wary = sk.PerLabelClassifier(LogisticRegression(), threshold="f1", random_state=0).fit(X, y)
+    guarded = sk.PerLabelClassifier(LogisticRegression(), threshold="f1", random_state=0).fit(X, y)
     assert pure.predict(X).any()
-    assert not wary.predict(X).any()
+    assert not guarded.predict(X).any()
 
 
 def test_cocoa_couples_and_balances():
@@ -84,10 +82,11 @@ def test_tuning_on_training_scores_fits_the_training_rows_best():
 
 def test_irus_inverts_the_imbalance():
     assert irus.draws(20, 100) == (15, 10)
-    model = sk.IRUS(Recorder(), threshold=None).fit(np.arange(120)[:, None], np.arange(120) < 20)
-    assert len(model.estimators_[0]) == 10
-    for member in model.estimators_[0]:
-        seen = np.unique(member.model.model.X_)
+    FITTED.clear()
+    sk.IRUS(Recorder(), threshold=None).fit(np.arange(120)[:, None], np.arange(120) < 20)
+    assert len(FITTED) == 10
+    for member in FITTED:
+        seen = np.unique(member.X_)
         assert (len(seen), (seen < 20).sum()) == (35, 20)
 
 
@@ -121,14 +120,17 @@ def test_standardised_products_match_the_written_out_matrix(seed, as_sparse):
 
 
 def test_clr_counts_votes_against_the_virtual_label():
-    model = sk.CLR().fit(np.zeros((3, 1)), np.eye(3))
-    yes, no = Fitted(None, np.array([1])), Fitted(None, np.array([0]))
-    model.estimators_ = [{-1: yes}, {0: no, -1: no}, {0: no, 1: no, -1: no}]
-    assert (3 * model.predict_votes([[0]])).tolist() == [[3, 1, 0]]
-    assert 3 * model.predict_scores([[0]])[0] == pytest.approx([1, -1, -2])
-    assert model.predict([[0]]).tolist() == [[1, 0, 0]]
-    model.estimators_[1][0] = yes  # now the first two labels tie with the virtual one
-    assert model.predict([[0]]).tolist() == [[1, 1, 0]]
+    yes, no = Learner(None, np.array([1])), Learner(None, np.array([0]))
+    duels = [{3: yes}, {0: no, 3: no}, {0: no, 1: no, 3: no}]
+    assert (3 * clr.count_votes(duels, soft=False).scores(np.zeros((1, 1)))).tolist() == [
+        [3, 1, 0, 2]
+    ]
+    X, Y = table(60, 3)
+    model = sk.CLR(random_state=0).fit(X, Y)
+    votes = model.predict_votes(X)
+    virtual = 2 - votes.sum(axis=1, keepdims=True)  # six votes are cast, over three labels
+    np.testing.assert_allclose(model.predict_scores(X), votes - virtual, atol=1e-12)
+    np.testing.assert_array_equal(model.predict(X), votes > virtual - 1e-6)
 
 
 def test_one_fixed_chain_is_scikit_learns():
@@ -179,7 +181,7 @@ def test_mlknn_matches_the_obvious_version(seed, k):
 def test_liiml_measures_distances_to_the_lattices():
     model = sk.LIIML(Recorder()).fit([[0], [1], [3], [6]], [1, 1, 0, 0])
     assert model.centres_[0].tolist() == [[0.5], [4.5]]
-    assert model.estimators_[0].estimators_[0].X_[2].tolist() == [2.5, 1.5]
+    assert FITTED[-1].X_[2].tolist() == [2.5, 1.5]
 
 
 @given(seeds)

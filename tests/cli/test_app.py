@@ -5,6 +5,8 @@ import sys
 import pandas as pd
 import pytest
 
+import skewless as sk
+
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch, frame):
@@ -27,7 +29,7 @@ def test_compare(run):
     printed = run("compare", "s.csv", "--labels", "faults", "--folds", 3, "-o", "scores.csv")
     assert "Best macro-F1:" in printed.out
     assert "IDs, left out: 'id'" in printed.err
-    assert len(pd.read_csv("scores.csv")) == 6 * 300
+    assert len(pd.read_csv("scores.csv")) == 7 * 300
 
 
 def test_compare_json_with_two_files_and_one_label(run):
@@ -78,7 +80,11 @@ def test_names_are_shown_as_typed_but_control_codes_are_not_obeyed(run, frame):
         ("compare s.csv", "look like labels"),
         ("compare s.csv --labels fault", "did you mean 'faults'"),
         ("compare s.csv --labels faults --methods nanum-50", "did you mean 'nanuml-50'"),
-        ("compare s.csv --labels faults --folds 1", "from 2"),
+        ("compare s.csv --labels faults --folds 1", "--folds must be a whole number from 2"),
+        ("compare s.csv --labels faults --policy f2", "--policy must be f1"),
+        ("compare s.csv --labels faults --policy leek:off", "did you mean 'leak'"),
+        ("train s.csv --labels faults --confidence 0.9 -o m.skw", "--confidence needs a bound"),
+        ("train s.csv s.csv --labels faults -o m.skw", "--stack"),
         ("compare s.csv --labels faults --keep lots", "a share such as"),
         ("compare s.csv --labels faults --paper --test s.csv", "Choose one"),
         ("compare s.csv --folds many", "--folds"),
@@ -94,3 +100,25 @@ def test_a_mistake_gets_one_sentence(run, line, message):
     printed = run(*line.split(), code=2)
     assert message in printed.err.splitlines()[-1]
     assert printed.out == ""
+
+
+def test_any_other_error_is_reported_as_our_bug(run, monkeypatch):
+    monkeypatch.setattr(sk, "make_sample", lambda *_: int("x"))
+    printed = run("sample", "-o", "x.csv", code=1)
+    assert "bug in Skewless" in printed.err
+    assert "Traceback" not in printed.err
+    assert "Traceback" in run("sample", "-o", "x.csv", "--debug", code=1).err
+
+
+def test_train_retune_and_info(run):
+    how = "s.csv --labels faults --method plain -o m.skw"
+    assert "alerts per 1,000 rows" in run("train", *how.split()).out
+    run("retune", "m.skw", "--policy", "Leak:off", "--policy", "recall>=0.9", "-o", "new.skw")
+    run("predict", "new.skw", "s.csv", "-o", "out.csv")
+    assert pd.read_csv("out.csv")["leak"].sum() == 0
+    about = strict(run("info", "new.skw", "--json").out)
+    assert about["threshold"] == ["recall>=0.9", "Leak:off"]
+    assert about["provenance"]["rows"] == 300
+    assert min(label["recall"] for label in about["labels"][1:]) >= 0.9
+    assert about["provenance"]["data_sha256"] in run("info", "new.skw").out
+    assert "replace an input" in run("retune", "m.skw", "--policy", "f1", "-o", "m.skw", code=2).err

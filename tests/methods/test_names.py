@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 import skewless as sk
 from skewless.methods.names import find_method
 from skewless.report import terminal
+from skewless.workflow.compare import cache
 
 
 class Fussy(LogisticRegression):
@@ -62,7 +63,7 @@ def test_settings_and_grids_are_read():
     ("methods", "message"),
     [
         ("cocao", "did you mean 'cocoa'"),
-        ("zzz", "--list-methods"),
+        ("zzz", "list_methods"),
         ("ecc:chains=2", "no setting 'chains'; it has .*'n_chains'"),
         ("ecc:n_chains", "Give n_chains a value"),
         ("ecc:n_chains=0", "failed on wide: n_chains must be"),
@@ -140,7 +141,7 @@ def test_a_stopped_run_resumes_to_the_same_result(data, skewed, tmp_path):
     pd.testing.assert_frame_equal(resumed.predictions, whole.predictions)
 
 
-def test_the_cache_knows_data_settings_and_version(data, skewed, tmp_path, monkeypatch):
+def test_the_cache_knows_data_settings_and_code(data, skewed, tmp_path, monkeypatch):
     def reused(data=data, methods="plain", **how):
         return bool(sk.compare(data, methods, folds=2, cache=tmp_path, **how).notes)
 
@@ -160,6 +161,8 @@ def test_the_cache_knows_data_settings_and_version(data, skewed, tmp_path, monke
         {"random_state": 1},
     ):
         assert not reused(**changed)
+    monkeypatch.setattr(cache, "code_digest", lambda: "edited")
+    assert not reused()
     monkeypatch.setattr(sk, "__version__", "99")
     assert not reused()
 

@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 import skewless as sk
 from skewless.methods import search
 from skewless.neighbors import approximate, nearest
-from skewless.neighbors.knn import k_nearest, k_nearest_to
+from skewless.neighbors.knn import NearestRows, k_nearest
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +28,7 @@ def test_exact_lists_give_ties_to_the_earlier_row(monkeypatch, seed, k, as_spars
     assert k_nearest(given_as(X / 7), k, "exact", 1).tolist() == expected.tolist()
     expected = np.argsort(cdist(new, X), kind="stable")[:, :k]
     assert (
-        k_nearest_to(given_as(new / 7), given_as(X / 7), k, "exact", 1).tolist()
-        == expected.tolist()
+        NearestRows(given_as(X / 7), k, "exact", 1)(given_as(new / 7)).tolist() == expected.tolist()
     )
 
 

@@ -14,7 +14,7 @@ import skewless as sk
 from skewless.core.checks import to_dense
 from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.graphs import relative_neighbours, spanning_tree
-from skewless.neighbors.knn import k_nearest, k_nearest_to
+from skewless.neighbors.knn import NearestRows, k_nearest
 
 N = 200
 EMPTY = 12
@@ -65,13 +65,13 @@ def test_nearest_neighbours_are_those_of_the_other_rows(texts, container, n_empt
     assert all(len({row, *listed}) == 6 for row, listed in enumerate(neighbors))
     assert (neighbors[N:] >= N).sum() == n_empty * min(5, n_empty - 1)
     assert_array_equal(
-        k_nearest_to(X[:9], X, 5, "exact", 1), k_nearest_to(X[:9], X[:N], 5, "exact", 1)
+        NearestRows(X, 5, "exact", 1)(X[:9]), NearestRows(X[:N], 5, "exact", 1)(X[:9])
     )
 
 
 def test_an_empty_query_is_not_given_the_first_rows(texts, container):
     X = container(texts[0])
-    assert k_nearest_to(X[N : N + 1], X[:N], 3, "exact", 1).tolist() == [[0, 99, 199]]
+    assert NearestRows(X[:N], 3, "exact", 1)(X[N : N + 1]).tolist() == [[0, 99, 199]]
 
 
 def test_ml_knn_still_finds_the_positives(texts, container):

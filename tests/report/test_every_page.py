@@ -27,7 +27,8 @@ RESULTS = {
         crowded(70), {LONG.format(name): name for name in QUICK}, folds=2
     ),
     "Selection": lambda data: sk.select(data, 2, resamples=3),
-    "Evaluation": lambda data: sk.evaluate(sk.train(data, "plain"), data),
+    "Model": lambda data: sk.train(data, "plain", threshold="precision>=0.9"),
+    "Evaluation": lambda data: sk.evaluate(sk.train(data, "mlknn"), data),
 }
 
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True}

@@ -22,11 +22,20 @@ def test_the_answer_names_the_winner_and_its_command_runs(run, tmp_path, monkeyp
     table.loc[::40, "faults"] = "luck"
     sk.write(table, "my faults.csv")
     flags = ["--labels", "faults", "--drop", "load,humidity", "--methods", "plain,class-weight"]
-    run("compare", "my faults.csv", *flags, "--metric", "balanced_accuracy", "--report", "r.html")
+    run(
+        "compare",
+        "my faults.csv",
+        *flags,
+        "--metric",
+        "balanced_accuracy",
+        "--no-tune-thresholds",
+        "--report",
+        "r.html",
+    )
     page = (tmp_path / "r.html").read_text("utf-8")
     said = opening(page)
     assert said.startswith("Use class-weight.")
-    assert re.search(r"better by 0\.\d+.*unlikely to be chance.*Hamming loss.*'luck'", said)
+    assert re.search(r"by \+0\.\d+.*unlikely to be chance.*Hamming loss.*'luck'", said)
     run(*shlex.split(said[said.index("skewless train") :])[1:])
     model = sk.load("model.skw")
     assert (model.method, model.threshold, "load" in model.feature_names) == (
@@ -37,12 +46,12 @@ def test_the_answer_names_the_winner_and_its_command_runs(run, tmp_path, monkeyp
     assert "skewless compare 'my faults.csv' --labels" in html.unescape(page)
 
 
-def test_it_says_when_nothing_beat_the_baseline_or_cannot_be_tested(skewed):
-    data = sk.Dataset(*skewed)
-    lost = sk.compare(data, ["plain", "random-under"], metric="hamming_loss")
+def test_it_says_when_nothing_beat_the_baseline_or_cannot_be_tested(frame):
+    data = sk.read(frame, "faults")
+    lost = sk.compare(data, ["plain", "random-under"], metric="hamming_loss", tune_thresholds=False)
     assert re.match("Nothing beat the baseline: stay with plain", opening(lost.to_html()))
     once = sk.compare(data, ["mlknn", "cocoa"], half_splits=True, repeats=1)
-    assert re.search("One split cannot show.*can hold none", opening(once.to_html()))
+    assert re.search("One split cannot show.*sk.train", opening(once.to_html()))
 
 
 def test_the_hash_follows_the_data(skewed):
@@ -95,7 +104,7 @@ def test_neighbours_can_come_from_a_sample_while_counts_are_of_all_rows(skewed):
 
 def test_the_command_names_the_method_and_not_the_users_name_for_it(skewed):
     result = sk.compare(sk.Dataset(*skewed), {"mine": "plain:C=2"}, folds=2)
-    assert "sk.train(data, 'plain:C=2'," in opening(result.to_html())
+    assert "sk.train(data, 'plain:C=2')" in opening(result.to_html())
 
 
 def test_intervals_stay_within_their_scale():

@@ -1,10 +1,11 @@
 """The default model: a blend of forests and ridge regressions, with nothing to tune."""
 
 from skewless.classify.base import Probabilities
-from skewless.classify.blend.stacking import Blend
-from skewless.classify.thresholds import ThresholdPolicy, tune_on_chances
+from skewless.classify.blend.stacking import fit_blend
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.targets import Target
 from skewless.core.types import Array, Matrix, Seed, Table
+from skewless.predictors.base import Predictor
 
 
 class AutoClassifier(Probabilities):
@@ -17,7 +18,7 @@ class AutoClassifier(Probabilities):
 
     Parameters
     ----------
-    threshold : None, "f1", "precision>=P" or "recall>=R", default="f1"
+    threshold : policy, default="f1"
         "f1" is half of the best F1 that the held-out probabilities lead one to expect. None is 0.5.
     random_state : int, RandomState or None, default=None
     n_jobs : int, default=None
@@ -29,26 +30,37 @@ class AutoClassifier(Probabilities):
         Each training row's probabilities from members that did not see it.
     thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
         As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Wolpert, "Stacked Generalization".
+    Lipton, Elkan and Naryanaswamy, "Optimal Thresholding of Classifiers to Maximize F1 Measure".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = AutoClassifier(random_state=0).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
+    _f1_rule = "expected"
+
     def __init__(
-        self, *, threshold: str | None = "f1", random_state: Seed = None, n_jobs: int | None = None
+        self, *, threshold: Threshold = "f1", random_state: Seed = None, n_jobs: int | None = None
     ) -> None:
         self.threshold = threshold
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit_with_groups(
+    def _fit_predictor(
         self, X: Matrix, target: Target, weights: Array | None, groups: Table
-    ) -> None:
-        self.blend_, self.held_out_scores_ = Blend.fit(
+    ) -> Predictor:
+        blend, self.held_out_scores_ = fit_blend(
             X, target, weights, groups, self.random_state, self.n_jobs
         )
+        return blend
 
-    def _tune(
-        self, X: Matrix, target: Target, weights: Array | None, groups: Table, aim: ThresholdPolicy
-    ) -> tuple[Array, list[int]]:
-        return tune_on_chances(target, self.held_out_scores_, aim, weights)
-
-    def _score_labels(self, X: Matrix) -> Array:
-        return self.blend_.scores(X, self.n_jobs)[:, -len(self.label_names_in_) :]
+    def _own_tuning_scores(self, X: Matrix) -> Array:
+        return self.held_out_scores_

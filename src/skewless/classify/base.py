@@ -1,20 +1,25 @@
 """What every classifier here shares: targets, constant labels, thresholds and output shapes."""
 
 import warnings
-from dataclasses import replace
 from typing import Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skewless.classify.thresholds import ThresholdPolicy, tune_thresholds
+from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale
+from skewless.classify.thresholds.policy import Policies, Threshold
 from skewless.core.checks import check_choice, check_features, check_weights, count_rows, take_rows
 from skewless.core.targets import Target, check_target, has_both_classes
 from skewless.core.types import Array, Seed, Table
 from skewless.core.words import listed
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import in_turn
+from skewless.predictors.linear import Linear
+from skewless.predictors.links import sum_to_one
 from skewless.splitting.folds import inner_folds
 
 #: The margin of a constant model: far enough out to rank beyond every learnt label.
@@ -22,41 +27,50 @@ CERTAIN_MARGIN = 1000.0
 
 THRESHOLD_FOLDS = 3
 
-#: A cut this far under a value lets that value pass.
+#: A threshold this far under a value lets that value pass.
 JUST_UNDER = 1e-9
 
 
 class ConstantLabelWarning(UserWarning):
-    """Some labels have one class in the training rows, so their prediction never changes."""
+    """Some labels have one class in the training rows, so their prediction never changes.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import skewless as sk
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always")
+    ...     model = sk.MLkNN(1).fit([[0], [1]], [[0, 1], [0, 0]])
+    >>> caught[0].category.__name__, model.constant_labels_
+    ('ConstantLabelWarning', ['0'])
+    """
 
 
 class LabelClassifier(ClassifierMixin, BaseEstimator):
     """A classifier with one score and one threshold per label.
 
-    Subclasses write `_fit_labels` and `_score_labels`, over the columns of `Target.matrix`.
+    A subclass writes `_fit_predictor`, whose outputs are the columns of `Target.matrix`.
     """
 
-    threshold: str | None
+    threshold: Threshold
     random_state: Seed
+    n_jobs: int | None = None
     tune_on = "folds"
-    #: Published methods cut at the best F1 even for a rare label that they did not learn.
-    _wary = True
+    #: See `ScoreScale`. Published methods take the "best" F1 even for a label they did not learn.
+    _f1_rule = "guarded"
 
-    def _fit_labels(self, X: Table, target: Target, weights: Array | None) -> None:
-        raise NotImplementedError
-
-    def _score_labels(self, X: Table) -> Array:
-        raise NotImplementedError
-
-    def _fit_with_groups(
+    def _fit_predictor(
         self, X: Table, target: Target, weights: Array | None, groups: Table
-    ) -> None:
-        """Fit on all rows. A method that holds rows out itself overrides this instead."""
-        self._fit_labels(X, target, weights)
+    ) -> Predictor:
+        raise NotImplementedError
 
-    def _usual_cut(self) -> float:
+    def _default_threshold(self) -> float:
         """Return where scores turn into a yes, unless thresholds are tuned."""
         return 0.0
+
+    def _own_tuning_scores(self, X: Table) -> Array | None:
+        """Return scores of the training rows to tune thresholds on, if that needs no refit."""
+        return self._score_labels(X) if self.tune_on == "training" else None
 
     def _check_features(self, X: Table, *, reset: bool) -> Table:
         return check_features(self, X, reset=reset)
@@ -66,30 +80,31 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
 
         `groups` keeps related rows together in the folds on which thresholds are tuned.
         """
-        aim = None if self.threshold is None else ThresholdPolicy.parse(self.threshold)
+        policies = Policies.parse(self.threshold)
         check_choice("tune_on", self.tune_on, ("folds", "training"))
         X = self._check_features(X, reset=True)
         target = check_target(y, count_rows(X))
         weights = None if sample_weight is None else check_weights(sample_weight, count_rows(X))
         self._describe(target)
-        self._fit_with_groups(X, target, weights, groups)
-        self.thresholds_ = np.full(len(target.names), self._usual_cut())
+        predictor = self._fit_predictor(X, target, weights, groups)
+        self._predictor = _with_constants(predictor, target, score_scale(self))
+        self.thresholds_ = np.full(len(target.names), self._default_threshold())
         self.unreached_labels_: list[str] = []
-        if aim is not None:
-            aim = replace(aim, wary=self._wary)
-            self.thresholds_, missed = self._tune(X, target, weights, groups, aim)
-            names = self.classes_ if self._one_target else self.label_names_in_
-            self.unreached_labels_ = [str(names[label]) for label in missed]
+        if policies is not None:
+            self._tune(X, target, weights, groups, policies)
         return self
 
     def _tune(
-        self, X: Table, target: Target, weights: Array | None, groups: Table, aim: ThresholdPolicy
-    ) -> tuple[Array, list[int]]:
-        if self.tune_on == "training":
-            scores = self._score_labels(X)
-        else:
-            scores = self._held_out_scores(X, target, weights, groups)
-        return tune_thresholds(target, scores, aim, self._usual_cut())
+        self, X: Table, target: Target, weights: Array | None, groups: Table, policies: Policies
+    ) -> None:
+        scores = self._own_tuning_scores(X)
+        if scores is None:
+            scores = self._refitted_scores(X, target, weights, groups)
+        names = [str(name) for name in (self.classes_ if self._one_target else target.names)]
+        held_out = HeldOutScores.of(target, scores, score_scale(self), weights)
+        thresholds, missed = held_out.choose(policies, names)
+        self.thresholds_ = thresholds[-len(target.names) :]
+        self.unreached_labels_ = [names[label] for label in missed]
 
     def _describe(self, target: Target) -> None:
         n_labels = len(target.names)
@@ -100,9 +115,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         else:
             # scikit-learn's scorers would take arange(2) for a binary target.
             self.classes_ = np.array([[0, 1], [0, 1]]) if n_labels == 2 else np.arange(n_labels)
-        self._constant = ~has_both_classes(target.matrix)
-        self._present = (target.matrix == 1).any(0)
-        self.constant_labels_ = self.label_names_in_[self._constant].tolist()
+        self.constant_labels_ = self.label_names_in_[~has_both_classes(target.matrix)].tolist()
         if self.constant_labels_:
             warnings.warn(
                 f"Only one class occurs in training for {listed(self.constant_labels_)}, so the "
@@ -114,9 +127,10 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
     def _is_binary(self) -> bool:
         return self._one_target and len(self.classes_) == 2
 
-    def _held_out_scores(
+    def _refitted_scores(
         self, X: Table, target: Target, weights: Array | None, groups: Table
     ) -> Array:
+        """Score each inner fold by a model that is fitted on the others."""
         model = clone(self)
         # A shared search has seen all the rows, so each inner fold needs its own.
         for name, value in model.get_params().items():
@@ -124,29 +138,38 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
                 model.set_params(**{name: clone(value.estimator)})
         scores = np.empty(target.matrix.shape)
         for train, test in inner_folds(target.matrix, THRESHOLD_FOLDS, groups, self.random_state):
-            part = None if weights is None else weights[train]
-            inner = None if groups is None else np.asarray(groups)[train]
-            model._fit_with_groups(take_rows(X, train), target.take(train), part, inner)
-            scores[test] = model._score_labels(take_rows(X, test))
+            predictor = model._fit_predictor(
+                take_rows(X, train),
+                target.take(train),
+                None if weights is None else weights[train],
+                None if groups is None else np.asarray(groups)[train],
+            )
+            scores[test] = predictor.scores_in_batches(take_rows(X, test), self.n_jobs)
         return scores
+
+    def _score_labels(self, X: Table) -> Array:
+        return self._predictor.scores_in_batches(X, self.n_jobs)
 
     def _scores(self, X: Table) -> Array:
-        """Score new rows. A label that had one class gets a score beyond every other."""
         check_is_fitted(self, "thresholds_")
-        scores = self._score_labels(self._check_features(X, reset=False))
-        present = self._present[self._constant]
-        are_margins = self._usual_cut() <= 0
-        scores[:, self._constant] = CERTAIN_MARGIN * (2 * present - 1) if are_margins else present
-        return scores
+        return self._score_labels(self._check_features(X, reset=False))
 
-    def _per_class(self, chances: Array) -> Array:
+    def _per_class(self, probabilities: Array) -> Array:
         """Lay the probabilities of a 1-D target out as scikit-learn does."""
         if self._is_binary():
-            return np.hstack([1 - chances, chances])
-        if self._one_target:
-            chances[~chances.any(axis=1)] = 1
-            chances /= chances.sum(axis=1, keepdims=True)
-        return chances
+            return np.hstack([1 - probabilities, probabilities])
+        return sum_to_one(probabilities) if self._one_target else probabilities
+
+    def export(self) -> Predictor:
+        """Return plain arrays whose `scores(X)` are `predict_scores`, for X without gaps.
+
+        Raises
+        ------
+        InputError
+            If a base learner is of a kind that cannot be reduced to arrays.
+        """
+        check_is_fitted(self, "thresholds_")
+        return self._predictor.to_plain()
 
     def predict_scores(self, X: Table) -> Array:
         """Return the rows × labels scores that ranking measures use; 1-D for two classes."""
@@ -189,7 +212,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
 class Probabilities(LabelClassifier):
     """A classifier whose scores are probabilities, or shares of votes."""
 
-    def _usual_cut(self) -> float:
+    def _default_threshold(self) -> float:
         return 0.5
 
     def predict_proba(self, X: Table) -> Array:
@@ -206,6 +229,32 @@ class Unweighted(LabelClassifier):
         `groups` keeps related rows together wherever rows are held out.
         """
         return super().fit(X, y, None, groups)
+
+
+def score_scale(classifier: LabelClassifier) -> ScoreScale:
+    """Say what a classifier's scores are like."""
+    return ScoreScale(classifier._default_threshold(), classifier._f1_rule)
+
+
+def own_tuning_scores(classifier: LabelClassifier, X: Table) -> Array | None:
+    """Return the scores that a fitted classifier would tune on, or None if it would refit."""
+    return classifier._own_tuning_scores(X)
+
+
+def live_predictor(classifier: LabelClassifier) -> Predictor:
+    """Return a fitted classifier's predictor, with any other library's estimators still in it."""
+    return classifier._predictor
+
+
+def _with_constants(predictor: Predictor, target: Target, scale: ScoreScale) -> Predictor:
+    """Give each label that has one class a score beyond every other."""
+    varied = has_both_classes(target.matrix)
+    if varied.all():
+        return predictor
+    present = (target.matrix == 1).any(axis=0)
+    certain = present * 1.0 if scale.total else CERTAIN_MARGIN * (2 * present - 1)
+    keep_varied = sparse.diags(varied * 1.0, format="csr")
+    return in_turn(predictor, Linear(keep_varied, np.where(varied, 0, certain)))
 
 
 def training_rows(sampler: BaseEstimator | None, X: Table, target: Target) -> Array:

@@ -3,20 +3,22 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import sparse
 
 from skewless.classify.base import Probabilities
-from skewless.classify.learners import Ensemble, Fitted, balanced_draw, known_rows
+from skewless.classify.learners import Ensemble, Learner, balanced_draw, known_rows
 from skewless.core.types import Array, Matrix
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import Chain, mean_of, with_column
 
-#: The links in order, by label.
-Chain = dict[int, Fitted]
+#: A chain's links in order, by label.
+Links = dict[int, Learner]
+
+#: The probability above which a link tells the later ones that its label is present.
+_PASSED_ON_ABOVE = 0.5
 
 
 class Chains(Probabilities, Ensemble):
     """A label's score is its mean probability over the chains that hold it."""
-
-    chains_: list[Chain]
 
     def _fit_chain(
         self,
@@ -28,41 +30,31 @@ class Chains(Probabilities, Ensemble):
         *,
         bootstrap: bool = True,
         balanced: bool = False,
-    ) -> Chain:
+    ) -> Links:
         """Fit one chain. A balanced link passes on its predictions, and any other the truth."""
         if bootstrap:
             sample = random.integers(len(Y), size=len(Y))
             X = X[sample]
             Y = Y[sample]
             weights = None if weights is None else weights[sample]
-        chain = {}
+        links = {}
         for label in order:
             y = Y[:, label]
-            rows = known_rows(Y[:, label])
-            rows = rows[balanced_draw(y[rows], random)] if balanced else rows
-            chain[int(label)] = link = self._learn(X, y, rows, weights, random)
+            rows = known_rows(y)
+            if balanced:
+                rows = rows[balanced_draw(y[rows], random)]
+            link = self._learn(X, y, rows, weights, random)
+            links[int(label)] = link
             guessed = np.isnan(y) | balanced
-            X = _beside(X, np.where(guessed, link.predict(X), y) if guessed.any() else y)
-        return chain
-
-    def _score_labels(self, X: Matrix) -> Array:
-        def walk(chain: Chain) -> list[Array]:
-            seen = X
-            chances = []
-            for link in chain.values():
-                chances.append(link.chance(seen))
-                seen = _beside(seen, chances[-1] > 0.5)
-            return chances
-
-        links = np.bincount([label for chain in self.chains_ for label in chain])
-        totals = np.zeros((len(links), X.shape[0]))
-        for chain, chances in zip(self.chains_, self._map(walk, self.chains_), strict=True):
-            totals[list(chain)] += chances
-        return totals.T / links
+            if guessed.any():
+                y = np.where(guessed, link.votes(np.arange(2)).scores(X)[:, 0], y)
+            X = with_column(X, y)
+        return links
 
 
-def _beside(X: Matrix, column: Array) -> Matrix:
-    added = column[:, None].astype(X.dtype)
-    if sparse.issparse(X):
-        return sparse.hstack([X, sparse.csr_matrix(added)], format="csr")
-    return np.hstack([X, added])
+def mean_of_chains(chains: Sequence[Links]) -> Predictor:
+    """Return each label's mean probability."""
+    members = [
+        Chain([link.probability() for link in links.values()], _PASSED_ON_ABOVE) for links in chains
+    ]
+    return mean_of(members, [list(links) for links in chains])

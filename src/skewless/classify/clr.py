@@ -1,15 +1,19 @@
-"""CLR, from Fürnkranz, Hüllermeier, Loza Mencía and Brinker, "Multilabel Classification via
-Calibrated Label Ranking"."""
+"""Calibrated label ranking (CLR)."""
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from skewless.classify.base import JUST_UNDER
-from skewless.classify.learners import Ensemble, Fitted, known_rows
+from skewless.classify.learners import Ensemble, Learner, known_rows
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core import limits
 from skewless.core.targets import Target
 from skewless.core.types import Array, Matrix, Seed, Table
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import Mean, in_turn
+from skewless.predictors.linear import both_classes, weighted_sums
 
 
 class CLR(Ensemble):
@@ -26,6 +30,23 @@ class CLR(Ensemble):
         Share each vote by probability.
     threshold, random_state, n_jobs
         As in `PerLabelClassifier`.
+
+    Attributes
+    ----------
+    thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Fürnkranz, Hüllermeier, Loza Mencía and Brinker, "Multilabel Classification via Calibrated
+    Label Ranking".
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = CLR(random_state=0).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
     def __init__(
@@ -33,7 +54,7 @@ class CLR(Ensemble):
         estimator: BaseEstimator | None = None,
         *,
         soft: bool = False,
-        threshold: str | None = None,
+        threshold: Threshold = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -43,35 +64,41 @@ class CLR(Ensemble):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _usual_cut(self) -> float:
+    def _default_threshold(self) -> float:
         return -JUST_UNDER
 
-    def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
+    def _fit_members(self, X: Matrix, target: Target, weights: Array | None) -> Predictor:
         Y = target.matrix
-        limits.check_limit(Y.shape[1], limits.PAIRED_LABELS, "labels for CLR")
+        n_labels = Y.shape[1]
+        limits.check_limit(n_labels, limits.PAIRED_LABELS, "labels for CLR")
 
-        def fit(label: int, random: np.random.Generator) -> dict[int, Fitted]:
+        def fit(label: int, random: np.random.Generator) -> dict[int, Learner]:
             y = Y[:, label]
-            # The virtual label is number -1, and so takes the last column of the votes.
-            rivals = {k: np.flatnonzero(y + Y[:, k] == 1) for k in range(label)}
-            rivals = {k: rows for k, rows in rivals.items() if len(rows)} | {-1: known_rows(y)}
-            return {k: self._learn(X, y, rows, weights, random) for k, rows in rivals.items()}
+            pairs = {other: np.flatnonzero(y + Y[:, other] == 1) for other in range(label)}
+            pairs = {other: rows for other, rows in pairs.items() if len(rows)}
+            pairs[n_labels] = known_rows(y)  # against the virtual label, which comes last
+            return {k: self._learn(X, y, rows, weights, random) for k, rows in pairs.items()}
 
-        self.estimators_ = self._map_seeded(fit, Y.shape[1])
-
-    def _votes(self, X: Matrix) -> Array:
-        votes = np.zeros((len(self.estimators_) + 1, X.shape[0]))
-        for label, duels in enumerate(self.estimators_):
-            wins = self._map(lambda m: m.chance(X) if self.soft else m.predict(X), duels.values())
-            votes[label] += np.sum(wins, axis=0)
-            votes[list(duels)] += 1 - np.array(wins)
-        return votes.T / len(self.estimators_)
-
-    def _score_labels(self, X: Matrix) -> Array:
-        votes = self._votes(X)
-        return votes[:, :-1] - votes[:, -1:]
+        self.estimators_ = self._map_seeded(fit, n_labels)
+        self._votes = count_votes(self.estimators_, soft=self.soft)
+        less_virtual = sparse.hstack([sparse.eye(n_labels), -np.ones((n_labels, 1))], format="csr")
+        return in_turn(self._votes, weighted_sums(less_virtual))
 
     def predict_votes(self, X: Table) -> Array:
         """Return each label's votes over the number of labels, which is Mulan's score."""
         check_is_fitted(self, "thresholds_")
-        return self._votes(self._check_features(X, reset=False))[:, :-1]
+        return self._votes.scores(self._check_features(X, reset=False))[:, :-1]
+
+
+def count_votes(learners: list[dict[int, Learner]], *, soft: bool) -> Predictor:
+    """Return each label's votes, and last the virtual label's, over the number of labels."""
+    members = []
+    outputs = []
+    for label, by_other in enumerate(learners):
+        for other, learner in by_other.items():
+            if soft:
+                members.append(in_turn(learner.probability(), both_classes(1)))
+            else:
+                members.append(learner.votes(np.eye(2)))
+            outputs += [other, label]
+    return Mean(members, np.array(outputs), np.full(len(learners) + 1, float(len(learners))))

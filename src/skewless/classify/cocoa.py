@@ -1,13 +1,16 @@
-"""COCOA, from Zhang, Li and Liu, "Towards Class-Imbalance Aware Multi-Label Learning"."""
+"""Cross-coupling aggregation (COCOA)."""
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
 from skewless.classify.base import Probabilities
-from skewless.classify.learners import Ensemble, Fitted, balanced_draw, known_rows
+from skewless.classify.learners import Ensemble, Learner, balanced_draw, known_rows
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.checks import check_count
 from skewless.core.targets import Target
 from skewless.core.types import Array, Matrix, Seed
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import mean_per_output
 
 PRESENT = 2
 
@@ -24,11 +27,27 @@ class COCOA(Probabilities, Ensemble):
     n_partners : int, default=10
     binary : bool, default=True
         Also fit a balanced two-class model, as the 2015 paper does. A lone label always gets one.
-    threshold : None, "f1", "precision>=P" or "recall>=R", default="f1"
+    threshold : policy, default="f1"
     tune_on : {"folds", "training"}, default="folds"
         The scores that tune thresholds. The paper uses training scores, which trees memorise.
     random_state, n_jobs
         As in `PerLabelClassifier`.
+
+    Attributes
+    ----------
+    thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Zhang, Li and Liu, "Towards Class-Imbalance Aware Multi-Label Learning".
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = COCOA(random_state=0).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
     def __init__(
@@ -37,7 +56,7 @@ class COCOA(Probabilities, Ensemble):
         *,
         n_partners: int = 10,
         binary: bool = True,
-        threshold: str | None = "f1",
+        threshold: Threshold = "f1",
         tune_on: str = "folds",
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -50,11 +69,11 @@ class COCOA(Probabilities, Ensemble):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
+    def _fit_members(self, X: Matrix, target: Target, weights: Array | None) -> Predictor:
         check_count("n_partners", self.n_partners)
         Y = target.matrix
 
-        def fit(label: int, random: np.random.Generator) -> list[Fitted]:
+        def fit(label: int, random: np.random.Generator) -> list[Learner]:
             others = np.delete(np.arange(Y.shape[1]), label)
             partners = [Y[:, other] for other in random.permutation(others)[: self.n_partners]]
             if self.binary or not partners:
@@ -68,12 +87,7 @@ class COCOA(Probabilities, Ensemble):
             return models
 
         self.estimators_ = self._map_seeded(fit, Y.shape[1])
-
-    def _score_labels(self, X: Matrix) -> Array:
-        def score(models: list[Fitted]) -> Array:
-            return np.mean([model.chance(X, PRESENT) for model in models], axis=0)
-
-        return np.column_stack(self._map(score, self.estimators_))
+        return mean_per_output([[m.probability(PRESENT) for m in own] for own in self.estimators_])
 
 
 def couple(label: Array, partner: Array) -> Array:

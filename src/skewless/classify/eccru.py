@@ -1,13 +1,14 @@
-"""ECCRU, from Liu and Tsoumakas, "Dealing with Class Imbalance in Classifier Chains via Random
-Undersampling"."""
+"""Classifier chains with random undersampling (ECCRU)."""
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from skewless.classify.chains import Chain, Chains
+from skewless.classify.chains import Chains, Links, mean_of_chains
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.checks import check_choice, check_count
 from skewless.core.targets import Target
 from skewless.core.types import Array, Matrix, Seed
+from skewless.predictors.base import Predictor
 
 
 class ECCRU(Chains):
@@ -23,6 +24,23 @@ class ECCRU(Chains):
     n_chains : int, default=10
     threshold, tune_on, random_state, n_jobs
         As in `COCOA`.
+
+    Attributes
+    ----------
+    thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Liu and Tsoumakas, "Dealing with Class Imbalance in Classifier Chains via Random
+    Undersampling".
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = ECCRU(random_state=0).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
     def __init__(
@@ -31,7 +49,7 @@ class ECCRU(Chains):
         *,
         variant: int = 1,
         n_chains: int = 10,
-        threshold: str | None = "f1",
+        threshold: Threshold = "f1",
         tune_on: str = "folds",
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -44,19 +62,20 @@ class ECCRU(Chains):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
+    def _fit_members(self, X: Matrix, target: Target, weights: Array | None) -> Predictor:
         check_choice("variant", self.variant, (1, 2, 3))
         check_count("n_chains", self.n_chains)
         Y = target.matrix
         minorities = np.minimum((Y == 1).sum(axis=0), (Y == 0).sum(axis=0))
         links = count_links(minorities, self.n_chains, self.variant)
 
-        def fit(chain: int, random: np.random.Generator) -> Chain:
+        def fit(chain: int, random: np.random.Generator) -> Links:
             order = random.permutation(np.flatnonzero(links > chain))
             return self._fit_chain(X, Y, weights, order, random, balanced=True)
 
         # Chains end when under two labels are left, unless there only ever was one.
         self.chains_ = self._map_seeded(fit, np.sort(links)[-2:][0])
+        return mean_of_chains(self.chains_)
 
 
 def count_links(minorities: Array, n_chains: int, variant: int) -> Array:

@@ -1,8 +1,6 @@
-"""The forest of Daniels and Metaxas, "Addressing Imbalance in Multi-Label Classification Using
-Structured Hellinger Forests"."""
+"""A forest of oblique trees that split by Hellinger distance."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -11,32 +9,25 @@ from scipy.cluster.vq import kmeans2
 from skewless.classify.base import Probabilities, Unweighted
 from skewless.classify.hellinger_split import find_split
 from skewless.classify.standardised import Design, standardise
-from skewless.classify.thresholds import ThresholdPolicy, tune_thresholds
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.checks import best_layout, check_count, draw_seeds
-from skewless.core.kernels import Rows, as_rows, kernel
+from skewless.core.kernels import as_rows
 from skewless.core.targets import Target
 from skewless.core.threads import map_threads
 from skewless.core.types import Array, Matrix, Seed, Table
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import Mean
+from skewless.predictors.oblique import ObliqueTree
 from skewless.splitting.stratify import group_numbers
 
 #: The share of the rows, columns and labels that each tree draws.
 DRAWN = 0.75
 #: A tree's vote counts this much more on the labels that it drew.
 OWN_WEIGHT = 5
-#: Steps of Adam at most, and fewer on a table with more than `LARGE_CELLS`.
+#: Steps of Adam at most, and fewer on a table with more values than `LARGE_TABLE`.
 STEPS = 3000
 FEWER_STEPS = 500
-LARGE_CELLS = 1_000_000
-
-
-class _Tree(NamedTuple):
-    """A row goes to `children` + 1 if it is above its node's plane. A leaf's `children` is 0."""
-
-    planes: Matrix
-    intercepts: Array
-    children: Array
-    shares: Array
-    weights: Array
+LARGE_TABLE = 1_000_000
 
 
 class HellingerForest(Unweighted, Probabilities):
@@ -47,19 +38,36 @@ class HellingerForest(Unweighted, Probabilities):
     Parameters
     ----------
     n_estimators : int, default=50
-    threshold : None, "f1", "precision>=P" or "recall>=R", default="f1"
+    threshold : policy, default="f1"
     random_state : int, RandomState or None, default=None
     n_jobs : int, default=None
         Threads. None uses all cores.
+
+    Attributes
+    ----------
+    thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Daniels and Metaxas, "Addressing Imbalance in Multi-Label Classification Using Structured
+    Hellinger Forests".
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = HellingerForest(10, random_state=0).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
-    _wary = False
+    _f1_rule = "best"
 
     def __init__(
         self,
         n_estimators: int = 50,
         *,
-        threshold: str | None = "f1",
+        threshold: Threshold = "f1",
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -68,41 +76,31 @@ class HellingerForest(Unweighted, Probabilities):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit_with_groups(
+    def _fit_predictor(
         self, X: Matrix, target: Target, weights: Array | None, groups: Table
-    ) -> None:
+    ) -> Predictor:
         check_count("n_estimators", self.n_estimators)
-        X, units = best_layout(X), group_numbers(groups, X.shape[0])
+        groups = group_numbers(groups, X.shape[0])
+        X = best_layout(X)
         design = standardise(X)
+        Y = target.matrix
 
-        def grow(seed: int) -> tuple[_Tree, Array]:
+        def grow(seed: int) -> tuple[ObliqueTree, Array, Array]:
             random = np.random.default_rng(seed)
-            seen = np.isin(units, _draw(units.max() + 1, random))
-            return _grow(X, design, target.matrix, np.flatnonzero(seen), random), ~seen
+            seen = np.isin(groups, _draw(groups.max() + 1, random))
+            return *_grow(X, design, Y, np.flatnonzero(seen), random), ~seen
 
         grown = map_threads(grow, draw_seeds(self.random_state, self.n_estimators), self.n_jobs)
-        self.estimators_, self._left_out = zip(*grown, strict=True)
+        self.estimators_, self._vote_weights, self._left_out = zip(*grown, strict=True)
+        outputs = np.tile(np.arange(Y.shape[1]), len(grown))
+        return Mean(list(self.estimators_), outputs, np.sum(self._vote_weights, axis=0))
 
-    def _tune(
-        self, X: Matrix, target: Target, weights: Array | None, groups: Table, aim: ThresholdPolicy
-    ) -> tuple[Array, list[int]]:
-        return tune_thresholds(target, self._vote(X, np.array(self._left_out)), aim, 0.5)
-
-    def _score_labels(self, X: Matrix) -> Array:
-        return self._vote(X, np.ones((len(self.estimators_), X.shape[0]), bool))
-
-    def _vote(self, X: Matrix, voting: Array) -> Array:
-        """Return the weighted mean over the trees that vote on each row; NaN if none does."""
-        rows = as_rows(X)
-
-        def walk(tree: _Tree) -> Array:
-            return _leaves(rows, X.shape[1], as_rows(tree.planes), tree.intercepts, tree.children)
-
-        leaves = map_threads(walk, self.estimators_, self.n_jobs)
-        votes = zip(self.estimators_, leaves, voting, strict=True)
-        total = sum(tree.shares[at] * tree.weights * marks[:, None] for tree, at, marks in votes)
-        weight = voting.T @ np.array([tree.weights for tree in self.estimators_])
-        return total / np.where(weight, weight, np.nan)
+    def _own_tuning_scores(self, X: Matrix) -> Array:
+        """Return the weighted mean over the trees that left each row out; NaN if none did."""
+        pairs = zip(self.estimators_, self._left_out, strict=True)
+        votes = sum(tree.scores(X) * left_out[:, None] for tree, left_out in pairs)
+        weights = np.transpose(self._left_out) @ np.array(self._vote_weights)
+        return votes / np.where(weights, weights, np.nan)
 
 
 def _draw(count: int, random: np.random.Generator) -> Array:
@@ -113,11 +111,16 @@ def _rarity(Y: Array) -> Array:
     return np.log1p(len(Y) / np.maximum((Y == 1).sum(axis=0), 1))
 
 
-def _grow(X: Matrix, design: Design, Y: Array, rows: Array, random: np.random.Generator) -> _Tree:
+def _grow(
+    X: Matrix, design: Design, Y: Array, rows: Array, random: np.random.Generator
+) -> tuple[ObliqueTree, Array]:
+    """Return a tree whose leaves hold weighted label shares, and its weight on each label."""
     columns = _draw(X.shape[1], random)
     labels = _draw(Y.shape[1], random)
-    steps = FEWER_STEPS if np.prod(X.shape) > LARGE_CELLS else STEPS
-    X, drawn, width = X[:, columns], Y[:, labels], X.shape[1]
+    steps = FEWER_STEPS if np.prod(X.shape) > LARGE_TABLE else STEPS
+    width = X.shape[1]
+    X = X[:, columns]
+    drawn = Y[:, labels]
     rarity = _rarity(drawn[rows])
 
     def split(rows: Array) -> tuple[Array, Array, float, Array] | None:
@@ -142,10 +145,10 @@ def _grow(X: Matrix, design: Design, Y: Array, rows: Array, random: np.random.Ge
     children = []
     shares = [np.nan_to_num(_shares(Y[rows]))]
     for node, rows in enumerate(nodes):
-        found = split(rows)
-        planes.append(found[:3] if found else (columns[:0], np.empty(0), 0.0))
-        children.append(len(nodes) if found else 0)
-        for side in (rows[~found[3]], rows[found[3]]) if found else ():
+        plane = split(rows)
+        planes.append(plane[:3] if plane else (columns[:0], np.empty(0), 0.0))
+        children.append(len(nodes) if plane else 0)
+        for side in (rows[~plane[3]], rows[plane[3]]) if plane else ():
             own = _shares(Y[side])
             nodes.append(side)
             shares.append(np.where(np.isnan(own), shares[node], own))
@@ -154,7 +157,8 @@ def _grow(X: Matrix, design: Design, Y: Array, rows: Array, random: np.random.Ge
     entries = np.concatenate(coef), np.concatenate(used), np.cumsum([0, *map(len, used)])
     weights = np.where(np.isin(np.arange(Y.shape[1]), labels), OWN_WEIGHT, 1.0)
     matrix = sparse.csr_matrix(entries, (len(nodes), width))
-    return _Tree(matrix, np.array(intercepts), np.array(children), np.array(shares), weights)
+    tree = ObliqueTree(matrix, np.array(intercepts), np.array(children), weights * shares)
+    return tree, weights
 
 
 def _shares(Y: Array) -> Array:
@@ -170,26 +174,3 @@ def _cluster(Y: Array, rarity: Array, random: np.random.Generator) -> Array:
     here = _rarity(Y[:, usable])
     points = (Y[:, usable] == 1) * (here / here.max() + rarity[usable]) / 2
     return kmeans2(points, 2, iter=5, minit="++", check_finite=False, rng=random)[1] == 1
-
-
-@kernel
-def _leaves(rows: Rows, width: int, planes: Rows, intercepts: Array, children: Array) -> Array:
-    found = np.zeros(len(rows.starts) - 1, np.int64)
-    values = np.zeros(width)
-    for row in range(len(found)):
-        start = rows.starts[row]
-        stop = rows.starts[row + 1]
-        node = 0
-        for entry in range(start, stop):
-            values[entry - start if rows.dense else np.int64(rows.columns[entry])] = rows.values[
-                entry
-            ]
-        while children[node]:
-            height = intercepts[node]
-            for entry in range(planes.starts[node], planes.starts[node + 1]):
-                height += planes.values[entry] * values[planes.columns[entry]]
-            node = children[node] + (height > 0)
-        found[row] = node
-        for column in rows.columns[start:stop]:
-            values[column] = 0
-    return found

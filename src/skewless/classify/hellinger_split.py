@@ -11,9 +11,9 @@ from skewless.core.types import Array
 RATE = 0.01
 BATCH = 1000
 SHARPEST = 4.0
-#: The search ends after this many steps that each change the loss by at most `STILL`.
+#: The search ends after this many steps that each change the loss by at most `TOLERANCE`.
 PATIENCE = 30
-STILL = 1e-5
+TOLERANCE = 1e-5
 
 
 @kernel
@@ -52,13 +52,13 @@ def hellinger(heights: Array, sides: Array, sharpness: float) -> tuple[float, Ar
 
 
 @kernel
-def _least_squares(design: Design, rows: Array, aims: Array) -> Array:
-    """Fit `aims` by a few steps of conjugate gradients, which need no dense copy of the rows."""
-    misses = aims.copy()
-    pull = gather(design, rows, aims)
-    w = np.zeros(len(pull))
-    direction = pull
-    size = (pull * pull).sum()
+def _least_squares(design: Design, rows: Array, targets: Array) -> Array:
+    """Fit `targets` by a few steps of conjugate gradients, which need no dense copy of the rows."""
+    residuals = targets.copy()
+    gradient = gather(design, rows, targets)
+    w = np.zeros(len(gradient))
+    direction = gradient
+    size = (gradient * gradient).sum()
     enough = 1e-6 * size
     for _ in range(30):
         if size <= enough:
@@ -66,11 +66,11 @@ def _least_squares(design: Design, rows: Array, aims: Array) -> Array:
         moved = project(design, rows, direction)
         step = size / (moved * moved).sum()
         w += step * direction
-        misses -= step * moved
-        pull = gather(design, rows, misses)
+        residuals -= step * moved
+        gradient = gather(design, rows, residuals)
         before = size
-        size = (pull * pull).sum()
-        direction = pull + size / before * direction
+        size = (gradient * gradient).sum()
+        direction = gradient + size / before * direction
     return w
 
 
@@ -83,7 +83,7 @@ def _descend(
     best = start.copy()
     least = np.inf
     last = np.inf
-    still = 0
+    flat_steps = 0
     mean = np.zeros(len(w))
     square = np.zeros(len(w))
     batches = -(-len(order) // BATCH)
@@ -97,15 +97,15 @@ def _descend(
         if cost - judged < least:
             least = cost - judged
             best[:] = w
-        still = still + 1 if abs(cost - distance - last) <= STILL else still
-        if still >= PATIENCE:
+        flat_steps = flat_steps + 1 if abs(cost - distance - last) <= TOLERANCE else flat_steps
+        if flat_steps >= PATIENCE:
             break
         last = cost - distance
-        pull = gather(design, rows, slopes)
+        gradient = gather(design, rows, slopes)
         early = 1 / (1 - 0.9 ** (step + 1))
         late = 1 / (1 - 0.999 ** (step + 1))
         for at in range(len(w)):
-            slope = penalty * np.sign(w[at]) - pull[at]
+            slope = penalty * np.sign(w[at]) - gradient[at]
             mean[at] += 0.1 * (slope - mean[at])
             square[at] += 0.001 * (slope * slope - square[at])
             w[at] -= RATE * mean[at] * early / (math.sqrt(square[at] * late) + 1e-8)

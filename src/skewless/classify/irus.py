@@ -1,22 +1,18 @@
-"""IRUS, from Tahir, Kittler and Yan, "Inverse Random Under Sampling for Class Imbalance Problem
-and Its Application to Multi-Label Classification"."""
+"""Inverse random undersampling (IRUS)."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from skewless.classify.learners import Ensemble, Fitted
+from skewless.classify.learners import Ensemble, Learner
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.checks import check_count
 from skewless.core.targets import Target
 from skewless.core.types import Array, Matrix, Seed
-
-
-class _Standardised(NamedTuple):
-    model: Fitted
-    mean: float
-    scale: float
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import in_turn, mean_per_output
+from skewless.predictors.linear import Constant, Scaler
 
 
 class IRUS(Ensemble):
@@ -33,6 +29,23 @@ class IRUS(Ensemble):
         The most models per label.
     threshold, tune_on, random_state, n_jobs
         As in `COCOA`. Every model over-predicts the minority, so thresholds need tuning.
+
+    Attributes
+    ----------
+    thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Tahir, Kittler and Yan, "Inverse Random Under Sampling for Class Imbalance Problem and Its
+    Application to Multi-Label Classification".
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = IRUS(random_state=0).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
     def __init__(
@@ -40,7 +53,7 @@ class IRUS(Ensemble):
         estimator: BaseEstimator | None = None,
         *,
         max_estimators: int = 100,
-        threshold: str | None = "f1",
+        threshold: Threshold = "f1",
         tune_on: str = "folds",
         random_state: Seed = None,
         n_jobs: int | None = None,
@@ -52,30 +65,30 @@ class IRUS(Ensemble):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
+    def _fit_members(self, X: Matrix, target: Target, weights: Array | None) -> Predictor:
         check_count("max_estimators", self.max_estimators)
 
-        def fit(label: int, random: np.random.Generator) -> list[_Standardised]:
+        def fit(label: int, random: np.random.Generator) -> list[Predictor]:
             y = target.matrix[:, label]
-            few, many = sorted((np.flatnonzero(y == 1), np.flatnonzero(y == 0)), key=len)
-            size, count = draws(len(few), len(many)) if len(few) else (0, 0)
+            minority, majority = sorted((np.flatnonzero(y == 1), np.flatnonzero(y == 0)), key=len)
+            if len(minority) == 0:
+                return [Constant(np.zeros(1))]
+            size, count = draws(len(minority), len(majority))
             members = []
             for _ in range(min(count, self.max_estimators)):
-                rows = np.append(few, random.choice(many, size, replace=False))
-                model = self._learn(X, y, rows, weights, random)
-                chances = model.chance(X)
-                scale = 1 / chances.std() if np.ptp(chances) else 0
-                members.append(_Standardised(model, chances.mean(), scale))
+                rows = np.append(minority, random.choice(majority, size, replace=False))
+                members.append(_standardised(self._learn(X, y, rows, weights, random), X))
             return members
 
-        self.estimators_ = self._map_seeded(fit, len(target.names))
+        return mean_per_output(self._map_seeded(fit, len(target.names)))
 
-    def _score_labels(self, X: Matrix) -> Array:
-        def score(members: list[_Standardised]) -> Array:
-            parts = ((model.chance(X) - mean) * scale for model, mean, scale in members)
-            return sum(parts, np.zeros(X.shape[0])) / max(len(members), 1)
 
-        return np.column_stack(self._map(score, self.estimators_))
+def _standardised(learner: Learner, X: Matrix) -> Predictor:
+    """Return a learner's probability, with mean 0 and deviation 1 on the training rows."""
+    probability = learner.probability()
+    scores = probability.scores(X)
+    scale = 1 / scores.std() if np.ptp(scores) else 0.0
+    return in_turn(probability, Scaler(scores.mean(axis=0), np.array([scale])))
 
 
 def draws(minority: int, majority: int) -> tuple[int, int]:

@@ -1,11 +1,10 @@
 """What methods built on a base learner share: seeding it, fitting it, and reading its answers."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from scipy.special import expit, softmax
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
@@ -14,12 +13,17 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from skewless.classify.base import LabelClassifier
-from skewless.core.checks import best_layout, check_features, draw_seeds
+from skewless.classify.export.classifiers import from_margins
+from skewless.classify.export.estimator import FittedEstimator
+from skewless.core.checks import best_layout, draw_seeds
 from skewless.core.errors import InputError
+from skewless.core.targets import Target
 from skewless.core.threads import map_joblib
 from skewless.core.types import Array, Matrix, Table
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import in_turn
+from skewless.predictors.linear import Constant, weighted_sums
 
-Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 #: The rows in a leaf of the default tree, which stands in for C4.5's pruning.
@@ -32,6 +36,20 @@ def seeded(estimator: BaseEstimator, seed: int) -> BaseEstimator:
     params = copy.get_params()
     unseeded = [name for name in params if name.endswith("random_state") and params[name] is None]
     return copy.set_params(**dict.fromkeys(unseeded, seed))
+
+
+def is_thread_safe(*estimators: BaseEstimator | None) -> bool:
+    """Whether copies of these are known to give the same result when fitted in threads.
+
+    libsvm and liblinear draw from one global random generator, and a user's own class may too.
+    """
+    given = [estimator for estimator in estimators if estimator is not None]
+    values = [*given, *(value for estimator in given for value in estimator.get_params().values())]
+    modules = [type(value).__module__ for value in values if hasattr(value, "fit")]
+    if any(isinstance(value, str) and value == "liblinear" for value in values):
+        return False
+    known = ("sklearn.", "skewless.", "imblearn.")
+    return all(name.startswith(known) and ".svm" not in name for name in modules)
 
 
 def takes_weights(estimator: BaseEstimator) -> bool:
@@ -62,39 +80,49 @@ def balanced_draw(classes: Array, random: np.random.Generator) -> Array:
 
 
 @dataclass(frozen=True)
-class Fitted:
+class Learner:
     """A base learner after fitting. With under two classes there is no model, just the class."""
 
     model: BaseEstimator | None
     classes: Array
 
-    def predict(self, X: Matrix) -> Array:
-        """Return each row's class."""
+    def votes(self, worth: Array) -> Predictor:
+        """Return the row of `worth`, classes × outputs, of the class that it predicts."""
         if self.model is None:
-            return np.full(X.shape[0], self.classes.max(initial=0))
-        return self.model.predict(X)
+            return Constant(np.array(worth[self.classes.max(initial=0)], float, ndmin=1))
+        return in_turn(FittedEstimator(self.model, "predict"), weighted_sums(worth[self.classes].T))
 
-    def chance(self, X: Matrix, wanted: int = 1) -> Array:
+    def probability(self, wanted: int = 1) -> Predictor:
         """Return the probability of one class. Margins pass through a logistic curve."""
+        probabilities: Predictor
         if hasattr(self.model, "predict_proba"):
-            return self.model.predict_proba(X) @ (self.classes == wanted)  # type: ignore[union-attr]
-        if self.model is None or not hasattr(self.model, "decision_function"):
-            return (self.predict(X) == wanted).astype(float)
-        margins = self.model.decision_function(X)
-        shares = expit(np.outer(margins, [-1, 1])) if margins.ndim == 1 else softmax(margins, 1)
-        return shares @ (self.classes == wanted)
+            probabilities = FittedEstimator(self.model, "predict_proba")
+        elif hasattr(self.model, "decision_function"):
+            margins = FittedEstimator(self.model, "decision_function")
+            probabilities = from_margins(margins, "predict_proba", len(self.classes), False)
+        else:
+            return self.votes(np.arange(self.classes.max(initial=0) + 1) == wanted)
+        return in_turn(probabilities, weighted_sums(self.classes == wanted))
 
 
 class Ensemble(LabelClassifier):
-    """A method that fits many copies of a base learner. None is a tree much like C4.5."""
+    """A method that fits many copies of a base learner. None is a tree much like C4.5.
+
+    A subclass writes `_fit_members`.
+    """
 
     estimator: BaseEstimator | None
-    n_jobs: int | None
-    _wary = False
+    _f1_rule = "best"
 
-    def _check_features(self, X: Table, *, reset: bool) -> Table:
-        X = check_features(self, X, reset=reset)
-        return best_layout(X).astype(np.float32) if self.estimator is None else X
+    def _fit_members(self, X: Matrix, target: Target, weights: Array | None) -> Predictor:
+        raise NotImplementedError
+
+    def _fit_predictor(
+        self, X: Matrix, target: Target, weights: Array | None, groups: Table
+    ) -> Predictor:
+        if self.estimator is not None:
+            return self._fit_members(X, target, weights)
+        return self._fit_members(best_layout(X).astype(np.float32), target, weights).to_plain()
 
     def _learn(
         self,
@@ -104,14 +132,14 @@ class Ensemble(LabelClassifier):
         weights: Array | None,
         random: np.random.Generator,
         leaf: int = LEAF_ROWS,
-    ) -> Fitted:
+    ) -> Learner:
         """Fit the base learner on some rows."""
         rows = rows if weights is None else rows[weights[rows] > 0]
         y = classes[rows].astype(int)
         seed = int(random.integers(2**31))
         seen, sizes = np.unique(y, return_counts=True)
         if len(seen) < 2:
-            return Fitted(None, seen)
+            return Learner(None, seen)
         if self.estimator is None:
             model = DecisionTreeClassifier(
                 criterion="entropy", min_samples_leaf=min(leaf, int(sizes.min())), random_state=seed
@@ -119,19 +147,19 @@ class Ensemble(LabelClassifier):
         else:
             model = seeded(self.estimator, seed)
         part = weight_argument(model, None if weights is None else weights[rows])
-        return Fitted(model.fit(X[rows], y, **part), seen)
-
-    def _map(self, work: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
-        own = self.estimator is None
-        with config_context(assume_finite=True, skip_parameter_validation=own):
-            return map_joblib(work, tasks, self.n_jobs, "threads" if own else None)
+        return Learner(model.fit(X[rows], y, **part), seen)
 
     def _map_seeded(
         self, work: Callable[[int, np.random.Generator], Result], count: int
     ) -> list[Result]:
         """Call `work` for each member, with its number and its own stream of randomness."""
         seeds = draw_seeds(self.random_state, count)
-        return self._map(lambda at: work(at, np.random.default_rng(seeds[at])), range(count))
+
+        def run(member: int) -> Result:
+            return work(member, np.random.default_rng(seeds[member]))
+
+        with config_context(assume_finite=True, skip_parameter_validation=self.estimator is None):
+            return map_joblib(run, range(count), self.n_jobs, is_thread_safe(self.estimator))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,25 +1,28 @@
-"""LIIML, from Sadhukhan and Palit, "Lattice and Imbalance Informed Multi-Label Learning"."""
+"""Lattice and imbalance informed multi-label learning (LIIML)."""
 
 import math
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.cluster import KMeans
-from sklearn.metrics.pairwise import euclidean_distances
 
 from skewless.classify.base import Unweighted
-from skewless.classify.learners import takes_weights
+from skewless.classify.learners import is_thread_safe, takes_weights
 from skewless.classify.linear_svm import BaselineSVM
 from skewless.classify.per_label import PerLabelClassifier
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core import limits
 from skewless.core.checks import best_layout, canonical, draw_seeds, to_dense
 from skewless.core.copies import find_copies
 from skewless.core.targets import Target
-from skewless.core.threads import map_threads, one_thread
-from skewless.core.types import Array, Matrix, Seed
+from skewless.core.threads import map_joblib, one_thread
+from skewless.core.types import Array, Matrix, Seed, Table
 from skewless.neighbors.graphs import relative_neighbours, spanning_tree
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import in_turn, side_by_side
+from skewless.predictors.kernel import Distances
 
-#: Above this many rows, a minimum spanning tree stands in for the relative neighbourhood graph.
+#: Above this majority rows, a minimum spanning tree stands in for the relative neighbourhood graph.
 GRAPH_ROWS = 2000
 
 
@@ -44,15 +47,28 @@ class LIIML(Unweighted):
     ----------
     centres_ : list of arrays
         For each label, the minority's centres and then the majority's.
+    thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Sadhukhan and Palit, "Lattice and Imbalance Informed Multi-Label Learning".
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = LIIML(random_state=0).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
-    _wary = False
+    _f1_rule = "best"
 
     def __init__(
         self,
         estimator: BaseEstimator | None = None,
         *,
-        threshold: str | None = None,
+        threshold: Threshold = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -66,43 +82,45 @@ class LIIML(Unweighted):
             return BaselineSVM(n_jobs=1)
         return PerLabelClassifier(self.estimator, random_state=seed)
 
-    def _usual_cut(self) -> float:
-        return self._new_model()._usual_cut()
+    def _default_threshold(self) -> float:
+        return self._new_model()._default_threshold()
 
-    def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
+    def _fit_predictor(
+        self, X: Matrix, target: Target, weights: Array | None, groups: Table
+    ) -> Predictor:
         limits.check_limit(X.shape[0], limits.LATTICE_ROWS, "rows for LIIML")
         X = best_layout(X)
         seeds = draw_seeds(self.random_state, len(target.names))
         edges = relative_neighbours(X) if X.shape[0] <= GRAPH_ROWS else spanning_tree(X)
 
-        def fit(label: int) -> tuple[Matrix, BaselineSVM | PerLabelClassifier]:
+        def fit(label: int) -> tuple[Matrix, Predictor]:
             y = target.matrix[:, label]
             seed = seeds[label]
-            few, many = sorted((y == 1, y == 0), key=np.count_nonzero)
+            minority, majority = sorted((y == 1, y == 0), key=np.count_nonzero)
             centres = to_dense(X[:1])
             cost = 1.0
-            if few.any():
-                doublings = math.log2(many.sum() / few.sum())
-                count = math.ceil(few.sum() / 10)
-                sizes = ((few, count), (many, math.ceil(count * (1 + doublings))))
+            if minority.any():
+                doublings = math.log2(majority.sum() / minority.sum())
+                count = math.ceil(minority.sum() / 10)
+                sizes = ((minority, count), (majority, math.ceil(count * (1 + doublings))))
                 centres = np.vstack([_centres(X, edges, *size, seed) for size in sizes])
                 cost = max(1, doublings)
             rows = np.arange(len(y))
-            costs = np.where(few, cost, 1)
+            costs = np.where(minority, cost, 1)
             weighted = self.estimator is None or takes_weights(self.estimator)
             rows = rows if weighted else rows.repeat(costs.round().astype(int))
-            model = self._new_model(seed)
-            features = euclidean_distances(X[rows], centres)
-            model._fit_labels(features, Target(y[rows, None], [""]), costs if weighted else None)
-            return best_layout(centres), model
+            distances = Distances(best_layout(centres))
+            model = self._new_model(seed)._fit_predictor(
+                distances.scores(X[rows]),
+                Target(y[rows, None], [""]),
+                costs if weighted else None,
+                None,
+            )
+            return distances.centres, in_turn(distances, model)
 
-        # A user's classifier may not be safe in threads.
-        fits = map_threads(fit, range(len(seeds)), self.n_jobs if self.estimator is None else 1)
-        self.centres_, self.estimators_ = map(list, zip(*fits, strict=True))
-
-    def _score_labels(self, X: Matrix) -> Array:
-        pairs = zip(self.centres_, self.estimators_, strict=True)
-        return np.hstack([m._score_labels(euclidean_distances(X, centres)) for centres, m in pairs])
+        fits = map_joblib(fit, range(len(seeds)), self.n_jobs, is_thread_safe(self.estimator))
+        self.centres_ = [centres for centres, _ in fits]
+        return side_by_side([predictor for _, predictor in fits])
 
 
 def _centres(X: Matrix, edges: Array, members: Array, count: int, seed: int) -> Array:

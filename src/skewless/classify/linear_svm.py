@@ -8,12 +8,15 @@ from sklearn.exceptions import ConvergenceWarning
 
 from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_rows
 from skewless.classify.svm_solvers import GRAM_ROWS, DescentSolver, GramSolver, Plane
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core import limits
 from skewless.core.checks import check_positive
 from skewless.core.cluster import cluster_threads, run_jobs
 from skewless.core.targets import Target
-from skewless.core.threads import map_threads, serial_blas, spans
-from skewless.core.types import Array, Matrix, Seed
+from skewless.core.threads import map_threads, spans
+from skewless.core.types import Array, Matrix, Seed, Table
+from skewless.predictors.base import Predictor
+from skewless.predictors.linear import Linear
 from skewless.sampling.nanuml import NaNUML
 
 
@@ -32,7 +35,9 @@ class LinearLabels(LabelClassifier):
         """Return the cost of each of one label's training rows, negated for negatives."""
         return np.where(positive, self.C, -self.C)
 
-    def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
+    def _fit_predictor(
+        self, X: Matrix, target: Target, weights: Array | None, groups: Table
+    ) -> Predictor:
         check_positive("C", self.C)
         limits.check_weights(X.shape[1], len(target.names))
         self.sampler_ = self._new_sampler()
@@ -48,9 +53,7 @@ class LinearLabels(LabelClassifier):
         if not all(plane.converged for plane in planes):
             message = "The SVM stopped before it converged; scale the features, or lower C."
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-
-    def _score_labels(self, X: Matrix) -> Array:
-        return margins(X, self.coef_, self.intercept_)
+        return Linear(self.coef_, self.intercept_)
 
 
 def _solve_labels(
@@ -69,12 +72,6 @@ def _solve_labels(
     return map_threads(fit, range(labels.start, labels.stop), model.n_jobs)
 
 
-def margins(X: Matrix, coef: Array, intercept: Array) -> Array:
-    """Return the rows × labels scores of linear models."""
-    with serial_blas():
-        return X @ coef.T + intercept
-
-
 class NaNUMLClassifier(LinearLabels):
     """The paper's whole method: `NaNUML`, then a linear SVM for each label.
 
@@ -87,7 +84,7 @@ class NaNUMLClassifier(LinearLabels):
         As in `NaNUML`.
     C : float, default=1.0
         The cost of a margin error.
-    threshold : None, "f1", "precision>=P" or "recall>=R", default=None
+    threshold : policy, default=None
         As in `PerLabelClassifier`.
     random_state : int, RandomState or None, default=None
     n_jobs : int, default=None
@@ -100,6 +97,17 @@ class NaNUMLClassifier(LinearLabels):
     sampler_ : NaNUML
     classes_, label_names_in_, constant_labels_, unreached_labels_
         As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Palit and Sadhukhan, "Parameter-Free Undersampling for Multi-Label Data".
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = NaNUMLClassifier(random_state=0).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
     def __init__(
@@ -112,7 +120,7 @@ class NaNUMLClassifier(LinearLabels):
         neighbors: BaseEstimator | None = None,
         algorithm: str = "exact",
         C: float = 1.0,
-        threshold: str | None = None,
+        threshold: Threshold = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -140,7 +148,7 @@ class BaselineSVM(LinearLabels):
         sampler: BaseEstimator | None = None,
         balanced: bool = False,
         C: float = 1.0,
-        threshold: str | None = None,
+        threshold: Threshold = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:

@@ -1,12 +1,15 @@
-"""ML-kNN, from Zhang and Zhou, "ML-KNN: A Lazy Learning Approach to Multi-Label Learning"."""
+"""Multi-label k nearest neighbours (ML-kNN)."""
 
 import numpy as np
 
 from skewless.classify.base import Probabilities, Unweighted
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.checks import check_count, check_positive
 from skewless.core.targets import Target
-from skewless.core.types import Array, Matrix, Seed
-from skewless.neighbors.knn import k_nearest, k_nearest_to
+from skewless.core.types import Array, Matrix, Seed, Table
+from skewless.neighbors.knn import k_nearest
+from skewless.predictors.base import Predictor
+from skewless.predictors.neighbors import NeighborCounts, count_labels
 
 
 class MLkNN(Unweighted, Probabilities):
@@ -20,7 +23,7 @@ class MLkNN(Unweighted, Probabilities):
     smoothing : float, default=1.0
     algorithm : {"exact", "approximate"}, default="exact"
         As in `NaturalNeighbors`.
-    threshold : None, "f1", "precision>=P" or "recall>=R", default=None
+    threshold : policy, default=None
     random_state : int, RandomState or None, default=None
         Seeds the folds that tune thresholds.
     n_jobs : int, default=None
@@ -31,9 +34,20 @@ class MLkNN(Unweighted, Probabilities):
     >>> model = MLkNN(2).fit([[0], [1], [3], [10], [11], [13]], [1, 1, 1, 0, 0, 0])
     >>> model.predict_scores([[2]]).round(3)
     array([0.8])
+
+    Attributes
+    ----------
+    posteriors_ : array of shape (labels, n_neighbors + 1)
+        Each label's probability at each count of neighbours.
+    thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Zhang and Zhou, "ML-KNN: A Lazy Learning Approach to Multi-Label Learning".
     """
 
-    _wary = False
+    _f1_rule = "best"
 
     def __init__(
         self,
@@ -41,7 +55,7 @@ class MLkNN(Unweighted, Probabilities):
         *,
         smoothing: float = 1.0,
         algorithm: str = "exact",
-        threshold: str | None = None,
+        threshold: Threshold = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -52,37 +66,27 @@ class MLkNN(Unweighted, Probabilities):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
+    def _fit_predictor(
+        self, X: Matrix, target: Target, weights: Array | None, groups: Table
+    ) -> Predictor:
         check_count("n_neighbors", self.n_neighbors)
         check_positive("smoothing", self.smoothing)
         labelled = ~np.isnan(target.matrix).all(axis=1)
-        self._X = X[labelled]
-        Y = target.matrix[labelled]
-        s = self.smoothing
-        self._positive = Y == 1
-        self._known = Y >= 0
-        neighbors = k_nearest(self._X, self.n_neighbors, self.algorithm, self.n_jobs)
-        bins = neighbors.shape[1] + 1
-        cells = self._count(neighbors) + bins * np.arange(Y.shape[1])
+        X = X[labelled]
+        labels = np.nan_to_num(target.matrix[labelled], nan=-1).astype(np.int8)
+        neighbors = k_nearest(X, self.n_neighbors, self.algorithm, self.n_jobs)
+        n_labels = labels.shape[1]
+        n_counts = neighbors.shape[1] + 1
+        bins = count_labels(labels, neighbors) + n_counts * np.arange(n_labels)
 
         def joint(value: int) -> Array:
-            tallies = np.bincount(cells[value == Y], minlength=bins * Y.shape[1]).reshape(-1, bins)
+            """Return the prior of a class times the likelihood of each count."""
+            tallies = np.bincount(bins[labels == value], minlength=n_counts * n_labels)
+            tallies = tallies.reshape(n_labels, n_counts)
             rows = tallies.sum(axis=1, keepdims=True)
-            return (s + rows) * (s + tallies) / (s * bins + rows)
+            prior = self.smoothing + rows
+            return prior * (self.smoothing + tallies) / (self.smoothing * n_counts + rows)
 
         present = joint(1)
-        absent = joint(0)
-        self.posteriors_ = present / (present + absent)
-
-    def _count(self, neighbors: Array) -> Array:
-        """Count the neighbours with each label, scaled up for those on which it is unknown."""
-        counts, known = np.zeros((2, len(neighbors), self._positive.shape[1]), np.int32)
-        for column in neighbors.T:
-            counts += self._positive[column]
-            known += self._known[column]
-        return (counts * neighbors.shape[1] + known // 2) // np.maximum(known, 1)
-
-    def _score_labels(self, X: Matrix) -> Array:
-        n_labels, bins = self.posteriors_.shape
-        neighbors = k_nearest_to(X, self._X, bins - 1, self.algorithm, self.n_jobs)
-        return self.posteriors_[np.arange(n_labels), self._count(neighbors)]
+        self.posteriors_ = present / (present + joint(0))
+        return NeighborCounts(X, labels, self.posteriors_, self.algorithm)

@@ -12,13 +12,18 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_rows
-from skewless.classify.learners import seeded, weight_argument
-from skewless.core.checks import count_rows, draw_seeds, take_rows
-from skewless.core.errors import InputError
+from skewless.classify.export.estimator import FittedEstimator, best_response
+from skewless.classify.learners import is_thread_safe, seeded, weight_argument
+from skewless.classify.thresholds.policy import Threshold
+from skewless.core.checks import draw_seeds, take_rows
+from skewless.core.errors import InputError, as_input_error
 from skewless.core.targets import Target
 from skewless.core.threads import map_joblib
 from skewless.core.types import Array, Seed, Table
 from skewless.core.words import listed
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import in_turn, side_by_side
+from skewless.predictors.linear import Constant, weighted_sums
 from skewless.sampling.base import MaskSampler
 
 
@@ -37,13 +42,16 @@ class PerLabelClassifier(LabelClassifier):
         One that offers `sample_mask_`, as `NaNUML` does, is fitted once for all labels. Any
         other has its `fit_resample` called once per label; a label that it refuses, as too
         rare for example, is trained unsampled with a warning.
-    threshold : None, "f1", "precision>=P" or "recall>=R", default=None
-        What to tune each label's threshold for, on scores from three inner folds. None keeps 0
-        for margins and 0.5 for probabilities.
+    threshold : policy, default=None
+        What to tune each label's threshold for, on scores from three inner folds: "f1",
+        "precision>=0.8", "recall>=0.9", "cost=20", "rate<=0.01", "balanced", a number or "off";
+        or a dict of those by label, with "*" for the rest. None keeps 0 for margins and 0.5 for
+        probabilities.
     random_state : int, RandomState or None, default=None
         Seeds the inner folds, and the estimator and the sampler where they have no seed.
     n_jobs : int, default=None
-        Labels fitted at once, with joblib. None is 1 unless `joblib.parallel_config` says more.
+        Labels fitted at once. None uses all cores. An estimator that may be unsafe in threads,
+        such as an SVM or a class of your own, needs processes: give a number to start them.
 
     Attributes
     ----------
@@ -55,6 +63,14 @@ class PerLabelClassifier(LabelClassifier):
     classes_, label_names_in_ : arrays
     constant_labels_, unreached_labels_ : lists of str
         Labels with one class in training, and labels that miss the floor in `threshold`.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = PerLabelClassifier(LogisticRegression(C=10)).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
     def __init__(
@@ -62,7 +78,7 @@ class PerLabelClassifier(LabelClassifier):
         estimator: BaseEstimator,
         *,
         sampler: BaseEstimator | None = None,
-        threshold: str | None = None,
+        threshold: Threshold = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -74,23 +90,23 @@ class PerLabelClassifier(LabelClassifier):
 
     def _check_features(self, X: Table, *, reset: bool) -> Table:
         # Frames and gaps go through as they are, since the estimator may be a pipeline.
-        return validate_data(
-            self,
-            X,
-            reset=reset,
-            skip_check_array=hasattr(X, "columns") and not sparse.issparse(X),
-            accept_sparse="csr",
-            dtype=None,
-            ensure_all_finite=False,
-        )
+        with as_input_error():
+            return validate_data(
+                self,
+                X,
+                reset=reset,
+                skip_check_array=hasattr(X, "columns") and not sparse.issparse(X),
+                accept_sparse="csr",
+                dtype=None,
+                ensure_all_finite=False,
+            )
 
-    def _gives_margins(self) -> bool:
-        return hasattr(self.estimator, "decision_function")
+    def _default_threshold(self) -> float:
+        return 0.0 if best_response(self.estimator) == "decision_function" else 0.5
 
-    def _usual_cut(self) -> float:
-        return 0.0 if self._gives_margins() else 0.5
-
-    def _fit_labels(self, X: Table, target: Target, weights: Array | None) -> None:
+    def _fit_predictor(
+        self, X: Table, target: Target, weights: Array | None, groups: Table
+    ) -> Predictor:
         seeds = draw_seeds(self.random_state, len(target.names))
         shared = isinstance(self.sampler, MaskSampler) or not hasattr(self.sampler, "fit_resample")
         self.sampler_ = self._seeded(self.sampler, seeds[0]) if shared else None
@@ -107,46 +123,41 @@ class PerLabelClassifier(LabelClassifier):
             )
             for label, seed in enumerate(seeds)
         )
-        fitted = map_joblib(operator.call, jobs, self.n_jobs)
-        self.estimators_ = [estimator for estimator, _ in fitted]
-        if refused := {
-            name: why for name, (_, why) in zip(target.names, fitted, strict=True) if why
-        }:
-            reason = next(iter(refused.values()))
+        thread_safe = is_thread_safe(self.estimator, None if shared else self.sampler)
+        n_jobs = self.n_jobs if len(seeds) > 1 else 1
+        self.estimators_, refusals = map(
+            list, zip(*map_joblib(operator.call, jobs, n_jobs, thread_safe), strict=True)
+        )
+        refused = [name for name, reason in zip(target.names, refusals, strict=True) if reason]
+        if refused:
+            reason = next(filter(None, refusals))
             warnings.warn(f"Trained {listed(refused)} without sampling: {reason}", stacklevel=3)
+        return self._side_by_side(best_response(self.estimator))
 
     def _seeded(self, estimator: BaseEstimator | None, seed: int) -> BaseEstimator | None:
         if estimator is None:
             return None
         return clone(estimator) if self.random_state is None else seeded(estimator, seed)
 
-    def _score_labels(self, X: Table) -> Array:
-        if not self._gives_margins():
-            return self._probabilities(X)
-        return np.column_stack(
-            [
-                np.full(count_rows(X), CERTAIN_MARGIN * (2 * model - 1))
-                if isinstance(model, int)
-                else model.decision_function(X)
-                for model in self.estimators_
-            ]
-        )
+    def _side_by_side(self, response: str) -> Predictor:
+        """Return one of the estimators' responses for every label."""
+        gives_margins = response == "decision_function"
 
-    def _probabilities(self, X: Table) -> Array:
-        def of_label(model: BaseEstimator | int) -> Array:
+        def of_label(model: BaseEstimator | int) -> Predictor:
             if isinstance(model, int):
-                return np.full(count_rows(X), model)
-            if hasattr(model, "predict_proba"):
-                return model.predict_proba(X) @ (model.classes_ == 1)
-            return model.predict(X)
+                score = CERTAIN_MARGIN * (2 * model - 1) if gives_margins else model
+                return Constant(np.array([score], float))
+            scores = FittedEstimator(model, response)
+            return scores if gives_margins else in_turn(scores, weighted_sums(model.classes_ == 1))
 
-        return np.column_stack([of_label(model) for model in self.estimators_]).astype(float)
+        return side_by_side([of_label(model) for model in self.estimators_])
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Table) -> Array:
         """Return each label's probability; for a 1-D target, each class's, summing to 1."""
         check_is_fitted(self, "thresholds_")
-        return self._per_class(self._probabilities(self._check_features(X, reset=False)))
+        X = self._check_features(X, reset=False)
+        return self._per_class(self._side_by_side("predict_proba").scores(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,5 +1,4 @@
-"""RAkEL, from Tsoumakas, Katakis and Vlahavas, "Random k-Labelsets for Multilabel
-Classification"."""
+"""Random k-labelsets (RAkEL)."""
 
 import math
 
@@ -8,10 +7,13 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import check_random_state
 
 from skewless.classify.base import JUST_UNDER, Probabilities
-from skewless.classify.learners import Ensemble, Fitted, known_rows
+from skewless.classify.learners import Ensemble, known_rows
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.checks import check_count
 from skewless.core.targets import Target
 from skewless.core.types import Array, Matrix, Seed
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import mean_of
 
 
 class RAkEL(Probabilities, Ensemble):
@@ -28,6 +30,23 @@ class RAkEL(Probabilities, Ensemble):
         None is twice the number of labels.
     threshold, random_state, n_jobs
         As in `PerLabelClassifier`.
+
+    Attributes
+    ----------
+    subsets_ : int array of shape (subsets, subset_size)
+    thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Tsoumakas, Katakis and Vlahavas, "Random k-Labelsets for Multilabel Classification".
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = RAkEL(random_state=0).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
     def __init__(
@@ -36,7 +55,7 @@ class RAkEL(Probabilities, Ensemble):
         *,
         subset_size: int = 3,
         n_subsets: int | None = None,
-        threshold: str | None = None,
+        threshold: Threshold = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -47,10 +66,10 @@ class RAkEL(Probabilities, Ensemble):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _usual_cut(self) -> float:
+    def _default_threshold(self) -> float:
         return 0.5 - JUST_UNDER
 
-    def _fit_labels(self, X: Matrix, target: Target, weights: Array | None) -> None:
+    def _fit_members(self, X: Matrix, target: Target, weights: Array | None) -> Predictor:
         Y = target.matrix
         n_labels = len(target.names)
         count = 2 * n_labels if self.n_subsets is None else self.n_subsets
@@ -60,21 +79,15 @@ class RAkEL(Probabilities, Ensemble):
         random = check_random_state(self.random_state)
         self.subsets_ = _draw_subsets(n_labels, size, count, random)
 
-        def fit(at: int, random: np.random.Generator) -> tuple[Fitted, Array]:
-            part = Y[:, self.subsets_[at]]
-            combinations, classes = np.unique(part == 1, axis=0, return_inverse=True)
-            rows = known_rows(*part.T)
-            return self._learn(X, classes.ravel(), rows, weights, random, leaf=1), combinations
+        def fit(at: int, random: np.random.Generator) -> Predictor:
+            labels = Y[:, self.subsets_[at]]
+            combinations, classes = np.unique(labels == 1, axis=0, return_inverse=True)
+            rows = known_rows(*labels.T)
+            return self._learn(X, classes.ravel(), rows, weights, random, leaf=1).votes(
+                combinations
+            )
 
-        fits = self._map_seeded(fit, len(self.subsets_))
-        self.estimators_, self._combinations = zip(*fits, strict=True)
-
-    def _score_labels(self, X: Matrix) -> Array:
-        covers = np.bincount(self.subsets_.ravel())
-        votes = np.zeros((X.shape[0], len(covers)))
-        for at, classes in enumerate(self._map(lambda model: model.predict(X), self.estimators_)):
-            votes[:, self.subsets_[at]] += self._combinations[at][classes]
-        return votes / covers
+        return mean_of(self._map_seeded(fit, len(self.subsets_)), list(self.subsets_))
 
 
 def _draw_subsets(n_labels: int, size: int, count: int, random: np.random.RandomState) -> Array:

@@ -1,18 +1,20 @@
-"""RML, from Petterson and Caetano, "Reverse Multi-Label Learning"."""
+"""Reverse multi-label learning (RML)."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from skewless.classify.base import THRESHOLD_FOLDS, Unweighted
-from skewless.classify.linear_svm import margins
 from skewless.classify.standardised import Design, gather, project, standardise, unscaled
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.checks import best_layout, check_positive
 from skewless.core.kernels import kernel
 from skewless.core.targets import Target, has_both_classes
 from skewless.core.threads import map_threads
 from skewless.core.types import Array, Matrix, Seed, Table
 from skewless.metrics.prediction import measure
+from skewless.predictors.base import Predictor
+from skewless.predictors.linear import Linear
 from skewless.splitting.folds import inner_folds
 from skewless.splitting.stratify import group_numbers
 
@@ -41,15 +43,28 @@ class RML(Unweighted):
     penalty_ : float
     coef_, intercept_ : arrays
         On the features as they were given.
+    thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Petterson and Caetano, "Reverse Multi-Label Learning".
+
+    Examples
+    --------
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = RML(penalties=1).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
-    _wary = False
+    _f1_rule = "best"
 
     def __init__(
         self,
         *,
         penalties: float | Sequence[float] = (10, 100, 1000),
-        threshold: str | None = None,
+        threshold: Threshold = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
@@ -58,9 +73,9 @@ class RML(Unweighted):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _fit_with_groups(
+    def _fit_predictor(
         self, X: Matrix, target: Target, weights: Array | None, groups: Table
-    ) -> None:
+    ) -> Predictor:
         X = best_layout(X)
         Y = target.matrix
         penalties = np.ravel(self.penalties).tolist()
@@ -70,7 +85,7 @@ class RML(Unweighted):
         def held_out_f1(penalty: float) -> float:
             scores = np.empty(Y.shape)
             for train, test in folds:
-                scores[test] = margins(X[test], *self._solve(X[train], Y[train], penalty))
+                scores[test] = Linear(*self._solve(X[train], Y[train], penalty)).scores(X[test])
             return measure(Y, scores > 0, None, target.names)["macro_f1"]
 
         self.penalty_ = penalties[0]
@@ -78,6 +93,7 @@ class RML(Unweighted):
             folds = inner_folds(Y, THRESHOLD_FOLDS, groups, self.random_state)
             self.penalty_ = max(penalties, key=held_out_f1)
         self.coef_, self.intercept_ = self._solve(X, Y, self.penalty_)
+        return Linear(self.coef_, self.intercept_)
 
     def _solve(self, X: Matrix, Y: Array, penalty: float) -> tuple[Array, Array]:
         design = standardise(X)
@@ -92,9 +108,6 @@ class RML(Unweighted):
 
         coef, intercept = zip(*map_threads(fit, range(Y.shape[1]), self.n_jobs), strict=True)
         return np.array(coef), np.array(intercept)
-
-    def _score_labels(self, X: Matrix) -> Array:
-        return margins(X, self.coef_, self.intercept_)
 
 
 @kernel
@@ -133,7 +146,7 @@ def worst_set(positives: Array, negatives: Array) -> tuple[int, int]:
     count = len(positives)
     sums = np.append(0.0, np.cumsum(negatives))
     best = -np.inf
-    found = (0, 0)
+    counts = (0, 0)
     taken = 0.0
     for hits in range(count + 1):
         # The objective is concave in the negatives taken, so bisection finds its top.
@@ -147,9 +160,9 @@ def worst_set(positives: Array, negatives: Array) -> tuple[int, int]:
         value = taken + sums[low] - 2 * hits / (hits + low + count)
         if value > best:
             best = value
-            found = (hits, low)
+            counts = (hits, low)
         taken += positives[min(hits, count - 1)]
-    return found
+    return counts
 
 
 @kernel

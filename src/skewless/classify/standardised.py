@@ -36,7 +36,7 @@ def project(design: Design, chosen: Array, w: Array) -> Array:
     """Return the products of some rows with `w`."""
     coef, intercept = unscaled(design, w)
     rows = design.rows
-    found = np.empty(len(chosen))
+    products = np.empty(len(chosen))
     for at, row in enumerate(chosen):
         values = rows.values[rows.starts[row] : rows.starts[row + 1]]
         total = intercept
@@ -47,8 +47,8 @@ def project(design: Design, chosen: Array, w: Array) -> Array:
             columns = rows.columns[rows.starts[row] :]
             for entry in range(len(values)):
                 total += values[entry] * coef[columns[entry]]
-        found[at] = total
-    return found
+        products[at] = total
+    return products
 
 
 @kernel

@@ -35,10 +35,10 @@ class GramSolver:
         self._offset = np.zeros(X.shape[1]) if sparse.issparse(X) else np.clip(0, *column_ranges(X))
         self._X = X - self._offset if self._offset.any() else X
         self._gram = np.empty((X.shape[0], X.shape[0]), np.float32)
-        across = self._X.T.tocsr() if sparse.issparse(X) else self._X.T
+        transposed = self._X.T.tocsr() if sparse.issparse(X) else self._X.T
 
         def fill(block: slice) -> None:
-            self._gram[block] = to_dense(self._X[block] @ across)
+            self._gram[block] = to_dense(self._X[block] @ transposed)
 
         map_threads(fill, spans(X.shape[0], 256), n_jobs)
 

@@ -1,10 +1,11 @@
-"""THRESHL, from Pillai, Fumera and Roli, "Threshold Optimisation for Multi-Label Classifiers"."""
+"""A threshold per label, tuned for F1 (THRESHL)."""
 
 from sklearn.base import BaseEstimator
 
 from skewless.classify.base import LabelClassifier
 from skewless.classify.linear_svm import BaselineSVM
 from skewless.classify.per_label import PerLabelClassifier
+from skewless.classify.thresholds.policy import Threshold
 from skewless.classify.wrappers import Wrapper
 from skewless.core.types import Seed
 
@@ -21,15 +22,32 @@ class THRESHL(Wrapper):
         None is a linear SVM with C = 1.
     threshold, tune_on, random_state, n_jobs
         As in `COCOA`.
+
+    Attributes
+    ----------
+    thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
+        As in `PerLabelClassifier`.
+
+    References
+    ----------
+    Pillai, Fumera and Roli, "Threshold Optimisation for Multi-Label Classifiers".
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).random((60, 2))
+    >>> model = THRESHL(random_state=0).fit(X, X > 0.6)
+    >>> model.predict([[0.95, 0.1]]).tolist()
+    [[1, 0]]
     """
 
-    _wary = False
+    _f1_rule = "best"
 
     def __init__(
         self,
         estimator: BaseEstimator | None = None,
         *,
-        threshold: str | None = "f1",
+        threshold: Threshold = "f1",
         tune_on: str = "folds",
         random_state: Seed = None,
         n_jobs: int | None = None,

@@ -3,8 +3,10 @@
 from sklearn.base import BaseEstimator, clone
 
 from skewless.classify.base import LabelClassifier
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.targets import Target, check_target
 from skewless.core.types import Array, Seed, Table
+from skewless.predictors.base import Predictor
 
 
 class Wrapper(LabelClassifier):
@@ -13,15 +15,14 @@ class Wrapper(LabelClassifier):
     def _new_model(self) -> LabelClassifier:
         raise NotImplementedError
 
-    def _usual_cut(self) -> float:
-        return self._new_model()._usual_cut()
+    def _default_threshold(self) -> float:
+        return self._new_model()._default_threshold()
 
-    def _fit_labels(self, X: Table, target: Target, weights: Array | None) -> None:
+    def _fit_predictor(
+        self, X: Table, target: Target, weights: Array | None, groups: Table
+    ) -> Predictor:
         self.model_ = self._new_model()
-        self.model_._fit_labels(X, target, weights)
-
-    def _score_labels(self, X: Table) -> Array:
-        return self.model_._score_labels(X)
+        return self.model_._fit_predictor(X, target, weights, groups)
 
 
 class Resampled(Wrapper):
@@ -32,7 +33,7 @@ class Resampled(Wrapper):
         model: LabelClassifier,
         sampler: BaseEstimator,
         *,
-        threshold: str | None = None,
+        threshold: Threshold = None,
         random_state: Seed = None,
     ) -> None:
         self.model = model
@@ -43,9 +44,11 @@ class Resampled(Wrapper):
     def _new_model(self) -> LabelClassifier:
         return clone(self.model)
 
-    def _fit_labels(self, X: Table, target: Target, weights: Array | None) -> None:
+    def _fit_predictor(
+        self, X: Table, target: Target, weights: Array | None, groups: Table
+    ) -> Predictor:
         sampler = clone(self.sampler)
         X, y = sampler.fit_resample(X, target.unchecked())
         resampled = check_target(y) if target.classes is None else target.with_codes(y)
         weights = None if weights is None else weights[sampler.sample_indices_]
-        super()._fit_labels(X, resampled, weights)
+        return super()._fit_predictor(X, resampled, weights, None)

@@ -11,11 +11,13 @@ import typer
 import skewless as sk
 from skewless.cli.compare import compare
 from skewless.cli.evaluate import evaluate
+from skewless.cli.info import info
 from skewless.cli.options import with_flag_groups
 from skewless.cli.output import typed_command
 from skewless.cli.predict import predict
 from skewless.cli.profile import profile
 from skewless.cli.resample import resample
+from skewless.cli.retune import retune
 from skewless.cli.sample import sample
 from skewless.cli.select import select
 from skewless.cli.train import train
@@ -23,7 +25,7 @@ from skewless.core.errors import InputError
 from skewless.report.flags import with_flags
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (compare, profile, select, resample, train, evaluate, predict, sample):
+for command in (compare, profile, select, resample, train, evaluate, predict, retune, info, sample):
     app.command()(with_flag_groups(command))
 
 

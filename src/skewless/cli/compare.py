@@ -9,22 +9,27 @@ from typer import Argument, Exit, Option
 import skewless as sk
 from skewless.cli.options import (
     Algorithm,
+    Classifier,
     ColumnFlags,
+    FilterFlags,
     Jobs,
     Json,
     ReportOut,
     Scheduler,
     Seed,
     SpellingFlags,
+    Stack,
+    metric_name,
     split,
 )
 from skewless.cli.output import check_reports, check_table, present
+from skewless.cli.policy_flags import PolicyFlags
 from skewless.cli.selector_flags import SelectorFlags
 
 
 @dataclass
 class SplitFlags:
-    """How rows are split, and the paper's filters. The names are `compare`'s arguments."""
+    """How rows are split. The names are `compare`'s arguments."""
 
     folds: Annotated[int, Option(metavar="N", help="Stratified folds, or steps in time.")] = 5
     repeats: Annotated[
@@ -38,15 +43,6 @@ class SplitFlags:
         str | None, Option(metavar="NAME", help="Train on the past, and test on what follows.")
     ] = None
     half_splits: Annotated[bool, Option("--half-splits", help="Use random halves.")] = False
-    min_positives: Annotated[
-        int | None, Option(metavar="N", help="Keep labels with at least this many positives.")
-    ] = None
-    max_imbalance: Annotated[
-        float | None, Option(metavar="RATIO", help="Keep labels whose class ratio is under this.")
-    ] = None
-    top_columns: Annotated[
-        int | None, Option(metavar="N", help="Keep the columns that are most often non-zero.")
-    ] = None
 
 
 def _list_methods(wanted: bool) -> None:
@@ -77,18 +73,17 @@ def compare(
     metric: Annotated[
         str, Option(metavar="NAME", help="The measure that picks the best.")
     ] = "macro_f1",
-    classifier: Annotated[
-        Literal["linear", "logistic", "cart", "forest"] | None,
-        Option(help="One base learner for every method, in place of that of its paper."),
-    ] = None,
+    classifier: Classifier = None,
     tune_thresholds: Annotated[
-        bool, Option("--tune-thresholds", help="Tune each label's threshold for F1, as train does.")
-    ] = False,
+        bool | None,
+        Option(help="Score only with thresholds tuned for F1, or only without; by default, both."),
+    ] = None,
+    policy: PolicyFlags,
     keep: Annotated[
         str | None,
         Option(metavar="SIZES", help="Also try fewer columns: 10%,15%,20%, counts or auto."),
     ] = None,
-    stack: Annotated[bool, Option("--stack", help="Read all the files as one data set.")] = False,
+    stack: Stack = False,
     paper: Annotated[
         bool, Option("--paper", help="--half-splits --min-positives 20 --max-imbalance 50.")
     ] = False,
@@ -107,6 +102,7 @@ def compare(
         Option(metavar="FOLDER", help="Keep finished folds here, and resume from them."),
     ] = None,
     splits: SplitFlags,
+    filters_first: FilterFlags,
     columns: ColumnFlags,
     spelling: SpellingFlags,
     selector: SelectorFlags,
@@ -122,7 +118,8 @@ def compare(
 
     check_table(output, *data, splits.test)
     check_reports(report, export or (), [*data, splits.test], output)
-    settings = vars(splits)
+    thresholds = policy.arguments("f1" if tune_thresholds else None, tune=tune_thresholds)
+    settings = vars(splits) | vars(filters_first)
     if paper:
         settings |= {name: value for name, value in PAPER_PROTOCOL.items() if not settings[name]}
     datasets = (
@@ -134,9 +131,9 @@ def compare(
         result = sk.compare(
             datasets,
             split(methods and methods.lower()),
-            metric=metric.lower().replace("-", "_"),
+            metric=metric_name(metric),
             classifier=classifier,
-            threshold="f1" if tune_thresholds else None,
+            tune_thresholds=False if tune_thresholds is False or paper else None,
             keep=split(keep),
             selector=selector.build(seed, jobs),
             predictions=output is not None,
@@ -148,6 +145,7 @@ def compare(
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
+            **thresholds,
             **settings,
         )
     reports = [report, *(export or ())]

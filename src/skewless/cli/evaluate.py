@@ -1,12 +1,19 @@
 """skewless evaluate"""
 
 import skewless as sk
-from skewless.cli.options import Data, Json, ModelFile, SpellingFlags
-from skewless.cli.output import present
+from skewless.cli.options import Data, Jobs, Json, ModelFile, ReportOut, SpellingFlags
+from skewless.cli.output import check_reports, present
 
 
 def evaluate(
-    model: ModelFile, data: Data, *, spelling: SpellingFlags, as_json: Json = False
+    model: ModelFile,
+    data: Data,
+    *,
+    report: ReportOut = None,
+    spelling: SpellingFlags,
+    jobs: Jobs = None,
+    as_json: Json = False,
 ) -> None:
     """How good is a saved model on new labelled rows?"""
-    present(sk.evaluate(sk.load(model), data, **vars(spelling)), as_json)
+    check_reports(report, (), [model, data])
+    present(sk.evaluate(sk.load(model), data, **vars(spelling)), as_json, reports=[report])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 import skewless as sk
-from skewless.report.flags import KIND_FLAGS
+from skewless.core.flags import KIND_FLAGS
 
 if TYPE_CHECKING:
     from skewless.io.dataset import Dataset
@@ -42,6 +42,12 @@ Scheduler = Annotated[
 ReportOut = Annotated[
     Path | None, Option("--report", metavar="FILE.html", help="Write a page to read and pass on.")
 ]
+ModelOut = Annotated[Path, Option("--output", "-o", help="The model file, such as model.skw.")]
+Stack = Annotated[bool, Option("--stack", help="Read all the files as one data set.")]
+Classifier = Annotated[
+    Literal["linear", "logistic", "cart", "forest"] | None,
+    Option(help="The base learner, in place of that of the method's paper."),
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
@@ -60,12 +66,15 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def call(**given: Any) -> None:
         gathered = {n: groups[n](**{flag: given.pop(flag) for flag in flags[n]}) for n in groups}
-        command(**given, **gathered)
+        from skewless.core.threads import thread_limit
 
-    spread = [p for name in own for p in (flags[name].values() if name in groups else [own[name]])]
-    signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])
+        with thread_limit(given.get("jobs")):
+            command(**given, **gathered)
+
+    flat = [p for name in own for p in (flags[name].values() if name in groups else [own[name]])]
+    signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
     vars(call).update(__signature__=signature)
-    call.__annotations__ = {p.name: p.annotation for p in spread}
+    call.__annotations__ = {p.name: p.annotation for p in flat}
     return call
 
 
@@ -157,6 +166,26 @@ class ColumnFlags:
         arguments = vars(spelling) | vars(self)
         named = {kind: arguments.pop(flag.replace("-", "_")) for kind, flag in KIND_FLAGS.items()}
         return arguments | {"kinds": {names: kind for kind, names in named.items() if names}}
+
+
+@dataclass
+class FilterFlags:
+    """The NaNUML paper's filters of labels and columns."""
+
+    min_positives: Annotated[
+        int | None, Option(metavar="N", help="Keep labels with at least this many positives.")
+    ] = None
+    max_imbalance: Annotated[
+        float | None, Option(metavar="RATIO", help="Keep labels whose class ratio is under this.")
+    ] = None
+    top_columns: Annotated[
+        int | None, Option(metavar="N", help="Keep the columns that are most often non-zero.")
+    ] = None
+
+
+def metric_name(text: str) -> str:
+    """Return a measure's name as the library spells it."""
+    return text.lower().replace("-", "_")
 
 
 def split(text: str | None) -> list[str]:

@@ -89,3 +89,16 @@ def present(
             warn(getattr(result, "notes", ()))
         else:
             show_document(document_of(result))
+
+
+def save_model(model: Any, output: Path, as_json: bool) -> None:
+    """Write a model, and then say how good it was on held-out rows."""
+    from skewless.report.documents.model import document
+    from skewless.report.terminal import say, show_document
+
+    model.save(output)
+    if as_json:
+        present(model, as_json)
+    else:
+        show_document(document(model, provenance=False))
+        say(f"Saved {output}.")

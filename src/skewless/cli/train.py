@@ -1,46 +1,56 @@
 """skewless train"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
-from typer import Option
+from typer import Argument, Option
 
 import skewless as sk
 from skewless.cli.options import (
     Algorithm,
+    Classifier,
     ColumnFlags,
-    Data,
+    FilterFlags,
     Jobs,
     Json,
+    ModelOut,
     Scheduler,
     Seed,
     SpellingFlags,
+    Stack,
+    metric_name,
 )
+from skewless.cli.output import save_model
+from skewless.cli.policy_flags import PolicyFlags
 from skewless.cli.selector_flags import SelectorFlags
 from skewless.core.errors import InputError
 
 
 def train(
-    data: Data,
+    data: Annotated[
+        list[Path], Argument(metavar="DATA...", help="One file, or more with --stack.")
+    ],
     *,
-    output: Annotated[Path, Option("--output", "-o", help="The model file, such as model.skw.")],
+    output: ModelOut,
     method: Annotated[
-        str, Option(metavar="NAME", help="auto, or one of compare's linear methods.")
+        str, Option(metavar="NAME", help="Any of compare --list-methods, with any settings.")
     ] = "auto",
-    min_precision: Annotated[
-        float | None,
-        Option(metavar="P", help="ThresholdPolicy each threshold at this precision, not at F1."),
-    ] = None,
-    min_recall: Annotated[
-        float | None,
-        Option(metavar="R", help="ThresholdPolicy each threshold at this recall, not at F1."),
-    ] = None,
+    classifier: Classifier = None,
+    policy: PolicyFlags,
     tune_thresholds: Annotated[
         bool, Option(help="Without tuning, a probability turns at 0.5 and a margin at 0.")
     ] = True,
     keep: Annotated[
         str | None, Option(metavar="SIZE", help="Select columns first: a share, a count, or auto.")
     ] = None,
+    rank_by: Annotated[
+        Literal["selector", "anova", "random"], Option(help="What ranks the columns for --keep.")
+    ] = "selector",
+    metric: Annotated[
+        str, Option(metavar="NAME", help="The measure that chooses from a grid of settings.")
+    ] = "macro_f1",
+    stack: Stack = False,
+    filters_first: FilterFlags,
     columns: ColumnFlags,
     spelling: SpellingFlags,
     selector: SelectorFlags,
@@ -51,51 +61,29 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Fit a method on all rows, and save the model."""
-    from skewless.core.words import counted, listed
     from skewless.io.files import check_output
-    from skewless.report.terminal import progress_bar, say, show_json, warn
+    from skewless.report.terminal import progress_bar
 
-    check_output(output, [data])
-    threshold = _threshold(min_precision, min_recall, tune_thresholds)
+    check_output(output, data)
+    if len(data) > 1 and not stack:
+        raise InputError("A model learns from one table; add --stack to read these files as one.")
+    thresholds = policy.arguments("f1", tune=tune_thresholds)
     dataset = columns.read(data, spelling, jobs)
     with progress_bar() as progress:
         model = sk.train(
             dataset,
             method.lower(),
-            threshold=threshold,
+            classifier=classifier,
             keep=keep,
-            selector=selector.build(seed, jobs),
+            selector=selector.build(seed, jobs) if keep else None,
+            rank_by=rank_by,
+            metric=metric_name(metric),
             algorithm=algorithm,
             scheduler=scheduler,
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
+            **thresholds,
+            **vars(filters_first),
         )
-    model.save(output)
-    warn(model.notes)
-    if as_json:
-        show_json(model.to_dict())
-        return
-    shape = (
-        f"{counted(len(model.feature_names), 'column')}, {counted(len(model.label_names), 'label')}"
-    )
-    say(
-        f"Saved {output}: {model.method} on {shape}; thresholds tuned for "
-        f"{model.threshold or 'nothing'}."
-    )
-    if missed := model.unreached_labels:
-        say(
-            f"Cannot reach {model.threshold}, so not tuned for it: {listed(missed, len(missed))}.",
-            "yellow",
-        )
-
-
-def _threshold(precision: float | None, recall: float | None, tuned: bool) -> str | None:
-    if (precision is not None) + (recall is not None) + (not tuned) > 1:
-        raise InputError("Choose one of --min-precision, --min-recall and --no-tune-thresholds.")
-    for measure, floor in (("precision", precision), ("recall", recall)):
-        if floor is not None:
-            if not 0 < floor <= 1:
-                raise InputError(f"--min-{measure} must be above 0 and at most 1, not {floor:g}.")
-            return f"{measure}>={floor:g}"
-    return "f1" if tuned else None
+    save_model(model, output, as_json)

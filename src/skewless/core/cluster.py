@@ -109,7 +109,7 @@ def finish_jobs(
         }
         futures = {
             client.submit(
-                _run, work, sent[id(shared)], pickle.dumps(job), has_idle_workers, pure=False
+                _run, work, sent[id(shared)], cloudpickle.dumps(job), has_idle_workers, pure=False
             ): at
             for at, (shared, job) in enumerate(jobs)
         }

@@ -45,7 +45,17 @@ class Target:
         """Let NumPy, and so any scikit-learn estimator, read it as `unchecked`."""
         return np.array(self.unchecked(), dtype=dtype, copy=copy)
 
-    def take(self, rows: Array) -> "Target":
+    @classmethod
+    def of_columns(cls, Y: Array, names: list[str], exclusive: bool) -> "Target":
+        """Make a target from a column per label or, if they are `exclusive`, per class."""
+        matrix = np.ascontiguousarray(Y, np.float32)
+        if not exclusive:
+            return cls(matrix, names)
+        codes = np.where(np.isnan(matrix[:, 0]), -1, matrix.argmax(axis=1))
+        first = int(len(names) == 2)
+        return cls(matrix[:, first:], names[first:], np.arange(len(names)), codes)
+
+    def take(self, rows: Array | slice) -> "Target":
         """Return the target of some rows, with the same columns and classes."""
         codes = None if self.codes is None else self.codes[rows]
         return Target(self.matrix[rows], self.names, self.classes, codes)

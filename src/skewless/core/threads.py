@@ -5,11 +5,13 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from functools import cache, partial
 from numbers import Integral
 from typing import TypeVar
 
 import joblib
+from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 from threadpoolctl import ThreadpoolController
 
@@ -19,6 +21,7 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _worker = threading.local()
+_limit: ContextVar[int | None] = ContextVar("limit", default=None)
 _blas_lock = threading.Lock()
 _blas_limit = ExitStack()
 _blas_users = 0
@@ -26,15 +29,32 @@ _controller = cache(ThreadpoolController)
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """Threads to use: one inside another pool, and for None all that OMP_NUM_THREADS allows."""
+    """Return the threads to use, which is one inside another pool.
+
+    None means all cores, unless `thread_limit`, joblib's `parallel_config` or OMP_NUM_THREADS
+    says otherwise.
+    """
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
-        raise InputError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+        raise InputError(f"`n_jobs` must be a whole number other than 0, not {n_jobs!r}.")
     if getattr(_worker, "busy", False):
         return 1
+    n_jobs = n_jobs or _limit.get() or get_active_backend()[1]
     if n_jobs is None:
         allowed = os.environ.get("OMP_NUM_THREADS", "")
         return max(1, int(allowed)) if allowed.isdecimal() else joblib.cpu_count()
     return n_jobs if n_jobs > 0 else max(1, joblib.cpu_count() + 1 + n_jobs)
+
+
+@contextmanager
+def thread_limit(n_jobs: int | None) -> Iterator[None]:
+    """Hold all work in this block that names no `n_jobs` of its own to so many threads."""
+    with ExitStack() as stack:
+        if n_jobs is not None:
+            threads = thread_count(n_jobs)
+            stack.callback(_limit.reset, _limit.set(threads))
+            stack.enter_context(_controller().select(user_api="openmp").limit(limits=threads))
+            stack.enter_context(serial_blas())
+        yield
 
 
 @contextmanager
@@ -83,16 +103,19 @@ def map_threads(
 
 
 def map_joblib(
-    work: Callable[[Task], Result],
-    tasks: Iterable[Task],
-    n_jobs: int | None,
-    prefer: str | None = None,
+    work: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None, thread_safe: bool
 ) -> list[Result]:
-    """Map as joblib is set up, for work that may not be safe in threads."""
-    n_jobs = 1 if getattr(_worker, "busy", False) else n_jobs
-    call = partial(_alone, work) if joblib.effective_n_jobs(n_jobs) > 1 else work
+    """Map through joblib, which lets the user choose its backend.
+
+    Work that is not `thread_safe` needs processes. They are started only when `n_jobs` or joblib's
+    `parallel_config` gives a number, since not everything can be sent to one.
+    """
+    may_share = thread_safe or n_jobs is not None or get_active_backend()[1] is not None
+    workers = thread_count(n_jobs) if may_share else 1
+    call = partial(_alone, work) if workers > 1 else work
     with serial_blas():
-        return Parallel(n_jobs, prefer=prefer)(delayed(call)(task) for task in tasks)
+        pool = Parallel(workers, prefer="threads" if thread_safe else None)
+        return pool(delayed(call)(task) for task in tasks)
 
 
 def _alone(work: Callable[[Task], Result], task: Task) -> Result:

@@ -44,6 +44,9 @@ class NumberEncoder(ColumnEncoder):
     def sources(self) -> list[str]:
         return self.columns
 
+    def is_consistent(self) -> bool:
+        return super().is_consistent() and bool((self.span > 0).all())
+
     def transform(self, table: Columns) -> Matrix:
         X = self.values(table, self.columns)
         if sparse.issparse(X) and not self.low.any():

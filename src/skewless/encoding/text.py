@@ -1,7 +1,7 @@
 """Columns of text, as words or as runs of characters."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -16,29 +16,42 @@ from skewless.io.sheet import as_text
 MOST_TERMS = 50_000
 
 
-#: Saved models depend on these, so a change needs a new kind of encoder.
-_TOKENS = {
-    "text": {"analyzer": "word", "lowercase": True, "token_pattern": r"(?u)\b\w\w+\b"},
-    "ngrams": {"analyzer": "char", "lowercase": False, "ngram_range": (1, 4)},
-}
-
-
 @dataclass(frozen=True)
 class TextEncoder(ColumnEncoder):
-    """TF-IDF of words, with logarithmic counts and rows of unit length."""
+    """TF-IDF of words, with logarithmic counts and rows of unit length.
+
+    Attributes
+    ----------
+    shortest, longest : int
+        The characters in a term. A word has no `longest`, which is then 0.
+    """
 
     kind: ClassVar = "text"
     terms: list[str]
     idf: Array
+    lowercase: bool = True
+    shortest: int = 2
+    longest: int = 0
 
     @classmethod
     def fit(cls, table: Columns, columns: list[str]) -> Self:
-        vectorizer = TfidfVectorizer(min_df=2, max_features=MOST_TERMS, **_TOKENS[cls.kind])
+        empty = cls(columns, [], np.empty(0))
+        vectorizer = TfidfVectorizer(min_df=2, max_features=MOST_TERMS, **empty._tokenizer())
         try:
             vectorizer.fit(as_text(table.column(columns[0])))
         except ValueError:  # no term occurs in two rows
-            return cls(columns, [], np.empty(0))
+            return empty
         return cls(columns, vectorizer.get_feature_names_out().tolist(), vectorizer.idf_)
+
+    def _tokenizer(self) -> dict[str, Any]:
+        if self.longest:
+            lengths = (self.shortest, self.longest)
+            return {"analyzer": "char", "lowercase": self.lowercase, "ngram_range": lengths}
+        return {"lowercase": self.lowercase, "token_pattern": rf"(?u)\b\w{{{self.shortest},}}\b"}
+
+    def is_consistent(self) -> bool:
+        are_short = 1 <= self.shortest <= (self.longest or 20) <= 20
+        return are_short and len(set(self.terms)) == len(self.terms) and super().is_consistent()
 
     def feature_names(self) -> list[str]:
         return [f"{self.columns[0]}: {term}" for term in self.terms]
@@ -46,13 +59,17 @@ class TextEncoder(ColumnEncoder):
     def transform(self, table: Columns) -> Matrix:
         if not self.terms:
             return sparse.csr_matrix((len(table), 0))
-        counter = CountVectorizer(vocabulary=self.terms, dtype=np.float64, **_TOKENS[self.kind])
+        counter = CountVectorizer(vocabulary=self.terms, dtype=np.float64, **self._tokenizer())
         X = counter.transform(as_text(table.column(self.columns[0])))
         X.data = (1 + np.log(X.data)) * self.idf[X.indices]
         return normalize(X)
 
 
+@dataclass(frozen=True)
 class NgramEncoder(TextEncoder):
     """TF-IDF of runs of one to four characters, for strings without spaces."""
 
     kind: ClassVar = "ngrams"
+    lowercase: bool = False
+    shortest: int = 1
+    longest: int = 4

@@ -147,13 +147,8 @@ class Dataset:
 
     def target(self) -> Target:
         """Return the labels as estimators take them: a class column is a 1-D target."""
-        matrix = np.ascontiguousarray(self.Y.to_numpy(np.float32))
-        if self.origin.label_style != "class":
-            return Target(matrix, self.label_names)
-        width = matrix.shape[1]
-        codes = np.where(np.isnan(matrix[:, 0]), -1, matrix.argmax(axis=1))
-        first = int(width == 2)
-        return Target(matrix[:, first:], self.label_names[first:], np.arange(width), codes)
+        exclusive = self.origin.label_style == "class"
+        return Target.of_columns(self.Y.to_numpy(np.float32), self.label_names, exclusive)
 
     def take(self, rows: Array) -> Self:
         """Return some rows, by position."""

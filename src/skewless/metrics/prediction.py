@@ -25,7 +25,19 @@ METRICS = (
     "subset_accuracy",
     "row_f1",
 )
-LOSSES = ("ranking_loss", "hamming_loss")
+#: The measures that depend on thresholds, by their names once those are tuned.
+TUNED_METRICS = {
+    f"tuned_{name}": name
+    for name in (
+        "macro_f1",
+        "micro_f1",
+        "balanced_accuracy",
+        "hamming_loss",
+        "subset_accuracy",
+        "row_f1",
+    )
+}
+LOSSES = ("ranking_loss", "hamming_loss", "tuned_hamming_loss")
 
 
 class Scores(dict[str, float]):
@@ -57,6 +69,12 @@ def score(Y: Table, predicted: Table, scores: Table = None) -> Scores:
         Each class of a 1-D target counts as a label.
     scores : array of shape (rows, labels), optional
         Higher means likelier. Without them the ranking measures are not returned.
+
+    Returns
+    -------
+    dict
+        Each measure by name. Its `per_label` is a frame with each label's own, and its `left_out`
+        names the labels that a mean leaves out.
 
     Examples
     --------
@@ -92,12 +110,12 @@ def measure(truth: Array, predicted: Array, scores: Array | None, names: list[st
             raise InputError(f"{name} contains NaN.")
     positive = truth == 1
     negative = truth == 0
-    said = predicted == 1
+    flagged = predicted == 1
     known = positive | negative
     if not known.any():
         raise InputError("Every label is unknown, so there is nothing to score.")
-    hit = positive & said
-    wrong = (positive & ~said) | (negative & said)
+    hit = positive & flagged
+    wrong = (positive & ~flagged) | (negative & flagged)
     hits = hit.sum(axis=0)
     errors = wrong.sum(axis=0)
     positives = positive.sum(axis=0)
@@ -138,6 +156,20 @@ def measure(truth: Array, predicted: Array, scores: Array | None, names: list[st
         for key in ("f1", "auc")
         if key in labels
     }
+    return result
+
+
+def measure_split(truth: Array, predicted: Array, scores: Array | None, names: list[str]) -> Scores:
+    """Measure one split of a comparison. A label without positives there has no F1.
+
+    Such rows say nothing about finding positives, so they must not reward flagging nothing.
+    """
+    result = measure(truth, predicted, scores, names)
+    labels = result.per_label
+    labels["f1"] = labels["f1"].where(labels["positives"] > 0)
+    result["macro_f1"] = _mean(labels["f1"].to_numpy())
+    if not labels["positives"].any():
+        result["micro_f1"] = np.nan
     return result
 
 
@@ -215,6 +247,23 @@ def scorer(metric: str) -> _Scorer:
 
     It skips unknown labels. Losses are negated, so that higher is always better. A fold on
     which the measure is undefined scores 0 for every candidate, which leaves their order alone.
+
+    Parameters
+    ----------
+    metric : str
+        A key of what `score` returns, such as "macro_f1".
+
+    Returns
+    -------
+    callable
+        It takes a fitted estimator, X and y.
+
+    Examples
+    --------
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X, Y = [[0], [1], [2]], [[1, 0], [0, 1], [1, 1]]
+    >>> scorer("macro_f1")(DecisionTreeClassifier().fit(X, Y), X, Y)
+    1.0
     """
     check_choice("metric", metric, METRICS)
     return _Scorer(metric)

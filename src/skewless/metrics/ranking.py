@@ -28,7 +28,7 @@ def rank_lines(truth: Array, scores: Array) -> Ranking:
 @kernel
 def _sweep(truth: Array, scores: Array, order: Array) -> Array:
     lines, width = truth.shape
-    found = np.full((3, lines), np.nan)
+    measures = np.full((3, lines), np.nan)
     for line in range(lines):
         positives = negatives = place = 0
         precision = reversed_pairs = tied_pairs = 0.0
@@ -47,20 +47,20 @@ def _sweep(truth: Array, scores: Array, order: Array) -> Array:
             precision += hits * positives / max(1, positives + negatives)
         pairs = positives * negatives
         if pairs > 0:
-            found[0, line] = 1 - (reversed_pairs + tied_pairs / 2) / pairs
-            found[1, line] = precision / positives
-            found[2, line] = (reversed_pairs + tied_pairs) / pairs
-    return found
+            measures[0, line] = 1 - (reversed_pairs + tied_pairs / 2) / pairs
+            measures[1, line] = precision / positives
+            measures[2, line] = (reversed_pairs + tied_pairs) / pairs
+    return measures
 
 
 def precision_at_recalls(truth: Array, scores: Array) -> Array:
     """Return each label's precision at the first cut that reaches each of `RECALLS`."""
-    found = np.full((truth.shape[1], len(RECALLS)), np.nan)
+    measures = np.full((truth.shape[1], len(RECALLS)), np.nan)
     for label, (y, values) in enumerate(zip(truth.T, scores.T, strict=True)):
         positives = np.sort(-values[y == 1])
         negatives = np.sort(-values[y == 0])
         if len(positives):
             cuts = positives[np.ceil(RECALLS * len(positives) - 1e-9).astype(int) - 1]
             hits, alarms = (np.searchsorted(part, cuts, "right") for part in (positives, negatives))
-            found[label] = hits / (hits + alarms)
-    return found
+            measures[label] = hits / (hits + alarms)
+    return measures

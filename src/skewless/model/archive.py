@@ -3,40 +3,38 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterable
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.core.types import Array, Matrix
 from skewless.io.files import PathLike, atomic
 
 FORMAT = "skewless-model"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _INDEX = "model.json"
 _ARRAY = "$array"
 _SPARSE = "$sparse"
-_TYPES = ("<f8", "<f4", "<i4", "<i8")
+_TYPES = ("<f8", "<f4", "<i4", "<i8", "|i1")
 _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 
-Part = TypeVar("Part")
 
-
-def write(path: PathLike, state: dict[str, Any]) -> None:
+def write(path: PathLike, state: object) -> None:
     """Save plain values, arrays and dataclasses of them. Equal models give equal bytes."""
     with atomic(Path(path)) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
 
-        def store(part: Any) -> dict[str, Any]:
+        def store(part: Any) -> Any:
             if is_dataclass(part):
-                return ({"kind": part.kind} if hasattr(part, "kind") else {}) | vars(part)
+                return ({"kind": part.kind} if hasattr(part, "kind") else {}) | saved_fields(part)
+            if isinstance(part, np.generic):
+                return part.item()
             if sparse.issparse(part):
                 return {_SPARSE: [part.data, part.indices, part.indptr, part.shape]}
-            number = len(archive.namelist())
+            number = len(archive.filelist)
             kind = part.dtype.str
             with archive.open(f"arrays/{number}.npy", "w", force_zip64=True) as member:
                 np.save(member, np.asarray(part, kind if kind in _TYPES else "<f8"), False)
@@ -48,10 +46,15 @@ def write(path: PathLike, state: dict[str, Any]) -> None:
             member.write(text.encode())
 
 
-def read(path: PathLike) -> dict[str, Any]:
-    """Return what `write` saved."""
+def saved_fields(part: Any) -> dict[str, Any]:
+    """Return a dataclass's fields, without anything that it has cached."""
+    return {field.name: getattr(part, field.name) for field in fields(part)}
+
+
+def read(path: PathLike) -> tuple[dict[str, Any], int]:
+    """Return what `write` saved, with dataclasses as dicts, and its format version."""
     path = Path(path)
-    foreign = InputError(f"{path.name} is not a Skewless model; make one with 'skewless train'.")
+    foreign = InputError(f"{path.name} is not a Skewless model; make one by training.")
     with path.open("rb") as stream:
         if stream.read(2) != b"PK":
             raise foreign
@@ -64,9 +67,10 @@ def read(path: PathLike) -> dict[str, Any]:
             ours = isinstance(index, dict) and index.get("format") == FORMAT
             version = index["format_version"] if ours else 0
             if ours and 1 <= version <= FORMAT_VERSION:
-                return json.loads(text, object_hook=lambda part: _fetch(archive, part))["model"]
+                whole = json.loads(text, object_hook=lambda part: _fetch(archive, part))
+                return whole["model"], version
             if ours and version < 1:
-                raise InputError(f"format version {version}")
+                raise ValueError(f"format version {version}")
         except (*_ZIP_FAULTS, ValueError, KeyError, TypeError) as error:
             raise damaged(path, error) from None
     if not ours:
@@ -83,7 +87,7 @@ def _fetch(archive: zipfile.ZipFile, part: dict[str, Any]) -> object:
         matrix = sparse.csr_matrix(tuple(arrays), shape=tuple(size))
         matrix.check_format(full_check=True)
         if (np.diff(matrix.indptr) < 0).any():
-            raise InputError("a sparse matrix is out of order")
+            raise ValueError("a sparse matrix is out of order")
         return matrix
     if not isinstance(part.get(_ARRAY), int):
         return part
@@ -93,37 +97,10 @@ def _fetch(archive: zipfile.ZipFile, part: dict[str, Any]) -> object:
         # The bytes that are there set the size, never the shape that the header claims.
         values = np.frombuffer(bytearray(member.read()), dtype) if dtype.str in _TYPES else None
     if values is None or not np.isfinite(values).all():
-        raise InputError("an array holds something other than finite numbers")
+        raise ValueError("an array holds something other than finite numbers")
     return values.reshape(shape, order="F" if by_column else "C")
 
 
 def damaged(path: PathLike, cause: Exception) -> InputError:
     """Return the error for a model that cannot be used."""
     return InputError(f"The model {Path(path).name} is damaged ({cause}).")
-
-
-def build(kind: type[Part], values: dict[str, Any]) -> Part:
-    """Make a dataclass from saved values, checking each against the type of its field."""
-    types = get_type_hints(kind)
-    for name, value in values.items():
-        if not _has_type(value, types[name]):
-            raise TypeError(f"{name} has the wrong type")
-    return kind(**values)
-
-
-def build_one_of(kinds: Iterable[Any], values: dict[str, Any]) -> Any:
-    """Make whichever of some dataclasses has the `kind` that the values name."""
-    return build({known.kind: known for known in kinds}[values.pop("kind")], values)
-
-
-def _has_type(value: Any, kind: Any) -> bool:
-    if kind == Matrix:
-        return sparse.issparse(value) or isinstance(value, np.ndarray)
-    if kind == Array:
-        return isinstance(value, np.ndarray)
-    if get_origin(kind) in (list, dict):
-        items = value.values() if isinstance(value, dict) else value
-        return isinstance(value, get_origin(kind)) and all(
-            _has_type(item, get_args(kind)[-1]) for item in items
-        )
-    return isinstance(value, kind)

@@ -17,14 +17,14 @@ def filter_labels(data: Dataset, min_positives: int | None, max_imbalance: float
     if max_imbalance is not None:
         kept &= labels["imbalance_ratio"] < max_imbalance
     if not kept.any():
-        raise InputError(f"No label of {data.name} passes --min-positives and --max-imbalance.")
+        raise InputError(f"No label of {data.name} passes `min_positives` and `max_imbalance`.")
     return data.with_labels(data.Y.columns[kept].tolist())
 
 
 def commonest_columns(data: Dataset, count: int) -> Dataset:
     """Keep the columns that are most often neither zero nor blank, ties to the earlier."""
     if count < 1:
-        raise InputError(f"top_columns must be at least 1, not {count}.")
+        raise InputError(f"`top_columns` must be at least 1, not {count}.")
     table = data.features.select(data.learnt_columns)
     if table.is_sparse:
         X = table.values

@@ -1,19 +1,22 @@
 """A trained model: from raw rows to predicted labels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from skewless.classify.thresholds.choice import NEVER
+from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale, decide
+from skewless.classify.thresholds.policy import Policies, Threshold
 from skewless.core import limits
 from skewless.core.checks import check_count
 from skewless.core.errors import InputError
+from skewless.core.json_values import json_values
 from skewless.core.threads import spans
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.encoding.kinds import ENCODERS
 from skewless.encoding.table import TableEncoder
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
@@ -21,40 +24,62 @@ from skewless.io.files import PathLike
 from skewless.io.names import Names, resolve
 from skewless.io.reading import Source
 from skewless.io.sheet import Sheet
-from skewless.model import archive
+from skewless.model import archive, retuning, summary
+from skewless.model.provenance import Provenance
+from skewless.model.rows import as_table
 from skewless.model.schema import Schema, Spelling
-from skewless.model.scorers import Scorer, build_scorer
+from skewless.predictors.base import Predictor
 
 #: Features or scores held at once while predicting.
-BATCH_CELLS = 5_000_000
+BATCH_VALUES = 5_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """What `train` returns and `load` opens.
+    """A trained model, which `train` returns and `load` opens. Threads can share it.
 
-    New rows may be a frame, a path or a `Dataset`, whose columns are matched by name, or a bare
-    matrix laid out as the training X was. Methods also take `read`'s arguments `sheet`,
-    `decimal`, `dates` and `encoding`.
+    New rows may be a frame, a path, a `Dataset`, a dict for one row, or a list of dicts; their
+    columns are matched by name. A bare array has the columns of the training X, or just
+    `feature_names`. Methods also take `read`'s arguments `sheet`, `decimal`, `dates` and
+    `encoding`.
 
     Attributes
     ----------
     method : str
-    threshold : str or None
-        What the thresholds were tuned for.
+    threshold : str, list of str or None
+        The policy that the thresholds were tuned for.
+    confidence : float or None
+        The probability with which that policy's bounds hold on new rows.
     thresholds : array of shape (labels,)
+        A label that is never flagged has 1e300.
     unreached_labels : list of str
-        The labels that missed the floor on precision or recall in training.
+        The labels whose policy could not be met on held-out rows.
+    notes : list of str
+        What its user should know.
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> rows = sk.make_sample(300)
+    >>> model = sk.train(sk.read(rows, labels="faults"), "plain")
+    >>> model.predict(rows.iloc[0].to_dict()).columns.tolist()
+    ['leak', 'misalignment', 'overheating', 'wear']
+    >>> model.retune({"leak": "off", "*": "recall>=0.9"}).threshold
+    ['recall>=0.9', 'leak:off']
     """
 
     method: str
-    threshold: str | None
+    threshold: str | list[str] | None
     thresholds: Array
     unreached_labels: list[str]
     schema: Schema
     encoding: TableEncoder
-    scorer: Scorer
+    predictor: Predictor
+    scale: ScoreScale
     notes: list[str] = field(default_factory=list)
+    confidence: float | None = None
+    held_out: HeldOutScores | None = None
+    provenance: Provenance | None = None
 
     @property
     def label_names(self) -> list[str]:
@@ -69,10 +94,12 @@ class Model:
     def predict_scores(self, source: Source | Dataset, **spelling: Any) -> pd.DataFrame:
         """Return a score for each row and label. Above its threshold, the label is predicted.
 
-        The scores of "auto" are probabilities, and those of a linear method are margins.
+        The scores of "auto" and "boosting" are probabilities, and a linear method's are margins.
         """
         how = Spelling(**spelling)
-        scores = np.vstack(list(self.score_batches(self.schema.load(source, how), how)))
+        scores = np.vstack(
+            list(self.score_batches(self.schema.load(as_table(source, self.schema), how), how))
+        )
         return _indexed_as(source, pd.DataFrame(scores, columns=self.label_names))
 
     def predict(
@@ -102,9 +129,9 @@ class Model:
             More columns to put first.
         """
         if top_k is not None:
-            check_count("top_k", top_k)
+            check_count("`top_k`", top_k)
         how = Spelling(**spelling)
-        sheet = self.schema.load(source, how)
+        sheet = self.schema.load(as_table(source, self.schema), how)
         carried = [name for name in self.schema.ids if ids and name in sheet.table.names]
         carried = list(dict.fromkeys(carried + resolve(carry, sheet.table.names)))
         names = self.label_names + [f"{name}_score" for name in self.label_names if scores]
@@ -116,89 +143,106 @@ class Model:
             parts = [self.decide(batch, top_k, at_least_one), *([batch] if scores else [])]
             return pd.concat(map(pd.DataFrame, parts), axis=1)
 
-        found = pd.concat(map(predict_batch, self.score_batches(sheet, how)), ignore_index=True)
+        answers = pd.concat(map(predict_batch, self.score_batches(sheet, how)), ignore_index=True)
         front = sheet.table.select(carried).frame()
-        return _indexed_as(source, pd.concat([front, found.set_axis(names, axis=1)], axis=1))
+        return _indexed_as(source, pd.concat([front, answers.set_axis(names, axis=1)], axis=1))
 
     def score_batches(self, sheet: Sheet, spelling: Spelling) -> Iterator[Array]:
         """Yield the scores of a few rows at a time, so that their features are never all held."""
-        table: Columns = self.schema.features(sheet, spelling)
-        if len(table) == 0:
-            raise InputError("There are no rows to predict.")
-        limits.check_limit(len(table) * len(self.thresholds), limits.CELLS, "predictions")
-        size = max(1000, BATCH_CELLS // max(len(self.thresholds), len(table.names), 250))
-        for rows in spans(len(table), size):
-            X = self.encoding.transform(table.take(np.arange(rows.start, rows.stop)))
-            yield self.scorer.scores(X)
+        return table_scores(self, self.schema.features(sheet, spelling))
 
     def decide(self, scores: Array, top_k: int | None = None, at_least_one: bool = False) -> Array:
         """Turn scores into 0 and 1. Of the classes of a class column, exactly one is chosen."""
-        if top_k is None and self.schema.label_style == "class":
-            scores = scores - self.thresholds
-            top_k = 1
         if top_k is not None:
             chosen = np.zeros(scores.shape, np.int32)
             np.put_along_axis(chosen, np.argsort(-scores, kind="stable")[:, :top_k], 1, axis=1)
             return chosen
-        chosen = (scores - self.thresholds > 0).astype(np.int32)
-        if at_least_one:
+        chosen = decide(scores, self.thresholds, exclusive=self.schema.label_style == "class")
+        if at_least_one and (is_on := self.thresholds < NEVER).any():
             empty = np.flatnonzero(~chosen.any(axis=1))
-            chosen[empty, scores[empty].argmax(axis=1)] = 1
+            chosen[empty, np.where(is_on, scores[empty], -np.inf).argmax(axis=1)] = 1
         return chosen
 
+    def retune(
+        self,
+        threshold: Threshold,
+        data: Source | Dataset | None = None,
+        *,
+        confidence: float | None = None,
+        **spelling: Any,
+    ) -> "Model":
+        """Return a model with the same scores and another policy, without training again.
+
+        Parameters
+        ----------
+        threshold, confidence
+            As in `train`.
+        data : path, frame or Dataset, optional
+            Labelled rows that the model was not trained on. By default the held-out scores from
+            training are used, which files of formats 1 and 2 lack.
+        """
+        policies = Policies.parse(threshold, confidence)
+        return retuning.retune(self, policies, data, Spelling(**spelling))
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return a row per label: its policy, threshold, and held-out measures with intervals."""
+        return summary.label_table(self)
+
     def to_dict(self) -> dict[str, Any]:
-        """Describe the model in JSON values."""
-        labels = [
-            {"name": name, "threshold": float(cut), "reached": name not in self.unreached_labels}
-            for name, cut in zip(self.label_names, self.thresholds, strict=True)
-        ]
-        about = {"method": self.method, "threshold": self.threshold, "columns": self.schema.kinds}
-        return about | {"labels": labels, "notes": self.notes}
+        """Describe the model in strict JSON values. What an older file lacks is None."""
+        return json_values(
+            {
+                "method": self.method,
+                "threshold": self.threshold,
+                "confidence": self.confidence,
+                "columns": self.schema.kinds,
+                "labels": self.to_frame(),
+                "provenance": self.provenance and vars(self.provenance),
+                "holds": summary.training_data_held(self),
+                "notes": self.notes,
+            }
+        )
 
     def save(self, path: PathLike) -> None:
-        """Write the model, atomically, as a zip of JSON and arrays."""
-        archive.write(path, vars(self) | {"encoding": self.encoding.encoders})
+        """Write the model, whole or not at all, as a zip of JSON and arrays.
+
+        Raises
+        ------
+        InputError
+            If it has an estimator of yours that cannot be reduced to arrays, and why.
+        """
+        try:
+            predictor = self.predictor.to_plain()
+        except InputError as reason:
+            raise InputError(f"This model predicts, but cannot be saved: {reason}.") from None
+        archive.write(path, replace(self, predictor=predictor))
 
     def __repr__(self) -> str:
         shape = f"{len(self.feature_names)} columns, {len(self.label_names)} labels"
         return f"<Model {self.method!r}: {shape}>"
 
 
-def load(path: PathLike) -> Model:
-    """Open a saved model. No code in the file is run.
-
-    Raises
-    ------
-    InputError
-        If the file is not a model, is damaged, or comes from a newer release.
-    """
-    state = archive.read(path)
-    try:
-        encoders = [archive.build_one_of(ENCODERS.values(), part) for part in state["encoding"]]
-        parts = {
-            "schema": archive.build(Schema, state["schema"]),
-            "scorer": build_scorer(state["scorer"]),
-        }
-        model = archive.build(Model, state | parts | {"encoding": TableEncoder(encoders)})
-        _check_shapes(model)
-    except (KeyError, TypeError, ValueError, AttributeError, IndexError) as error:
-        raise archive.damaged(path, error) from None
-    return model
+def table_scores(model: Model, table: Columns) -> Iterator[Array]:
+    """Yield the scores of converted columns, a batch of rows at a time."""
+    n_labels = len(model.thresholds)
+    if len(table) == 0:
+        raise InputError("There are no rows to predict.")
+    limits.check_limit(len(table) * n_labels, limits.CELLS, "predictions")
+    size = max(1000, BATCH_VALUES // max(n_labels, len(table.names), 250))
+    for rows in spans(len(table), size):
+        with np.errstate(all="ignore"):
+            X = model.encoding.transform(table.take(np.arange(rows.start, rows.stop)))
+            scores = model.predictor.scores_in_batches(X) if _is_finite(X) else None
+        if scores is None or not np.isfinite(scores).all():
+            raise InputError(
+                "The model's scores are not finite: either its file is damaged, or these rows "
+                "hold values far beyond any that it was trained on."
+            )
+        yield scores
 
 
-def _check_shapes(model: Model) -> None:
-    n_labels = len(model.label_names)
-    width = len(model.encoding.sources())
-    expected: list[tuple[Array, tuple[int, ...]]] = [(model.thresholds, (n_labels,))]
-    for part in model.encoding.encoders:
-        arrays = [value for value in vars(part).values() if isinstance(value, np.ndarray)]
-        expected += [(array, (len(part.sources()),)) for array in arrays]
-        if not part.columns or any(model.schema.kinds[name] != part.kind for name in part.columns):
-            raise InputError("its encoders do not match its columns")
-    if not model.scorer.fits(width, n_labels) or any(
-        array.shape != shape for array, shape in expected
-    ):
-        raise InputError("its arrays do not fit together")
+def _is_finite(X: Any) -> bool:
+    return isinstance(X, pd.DataFrame) or bool(np.isfinite(X.sum()))
 
 
 def _indexed_as(source: Any, frame: pd.DataFrame) -> pd.DataFrame:

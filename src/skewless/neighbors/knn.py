@@ -63,27 +63,39 @@ def _search_within(X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Arr
     return neighbors[np.argsort(order)]
 
 
-def k_nearest_to(queries: Matrix, X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Array:
-    """List the k rows of X that are nearest to each query. X must have that many."""
-    if k < 1:
-        return np.empty((queries.shape[0], 0), np.int32)
-    zero_queries = zero_rows(queries)
-    featureless = zero_rows(X)
-    if not (zero_queries.any() or featureless.any()) or not zeros_are_featureless(X):
-        return _search_from(queries, X, k, algorithm, n_jobs)
-    usable = np.flatnonzero(~featureless)
-    if len(usable) < k:
-        usable = np.arange(X.shape[0])
-    neighbors = usable[_search_from(queries, X[usable], k, algorithm, n_jobs)]
-    neighbors[zero_queries] = _stand_ins(featureless, k)
-    return neighbors
+class NearestRows:
+    """Lists the k rows of X that are nearest to new rows. X must have that many.
+
+    An approximate search builds its index once, here.
+    """
+
+    def __init__(self, X: Matrix, k: int, algorithm: str, n_jobs: int | None = None) -> None:
+        self._k = k
+        self._n_jobs = n_jobs
+        self._featureless = zero_rows(X) if zeros_are_featureless(X) else None
+        self._usable = np.arange(X.shape[0])
+        if self._featureless is not None and np.count_nonzero(~self._featureless) >= k:
+            self._usable = np.flatnonzero(~self._featureless)
+        self._X = X if len(self._usable) == X.shape[0] else X[self._usable]
+        self._index = None
+        if k and uses_index(self._X, algorithm):
+            self._index = Index(self._X, n_jobs)
+            self._index.tune(k)
+
+    def __call__(self, queries: Matrix) -> Array:
+        """Return each query's neighbours, nearest first."""
+        if self._k < 1:
+            return np.empty((queries.shape[0], 0), np.int32)
+        if self._index is None:
+            neighbors = self._usable[_search_from(queries, self._X, self._k, self._n_jobs)]
+        else:
+            neighbors = self._usable[self._index.order[self._index.nearest_to(queries, self._k)]]
+        if self._featureless is not None:
+            neighbors[zero_rows(queries)] = _stand_ins(self._featureless, self._k)
+        return neighbors
 
 
-def _search_from(queries: Matrix, X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Array:
-    if uses_index(X, algorithm):
-        index = Index(X, n_jobs)
-        index.tune(k)
-        return index.order[index.nearest_to(queries, k)]
+def _search_from(queries: Matrix, X: Matrix, k: int, n_jobs: int | None) -> Array:
     if sparse.issparse(X):
         stacked = sparse.vstack([X, sparse.csr_matrix(queries)], format="csr")
     else:

@@ -2,18 +2,7 @@
 
 import re
 
-#: Arguments whose flag is not simply their name.
-_RENAMED = {"random_state": "seed", "n_jobs": "jobs", "threshold": "policy"}
-
-#: The flag that reads columns as each kind.
-KIND_FLAGS = {
-    "number": "numbers",
-    "category": "categories",
-    "date": "date-columns",
-    "text": "text",
-    "ngrams": "ngrams",
-    "id": "ids",
-}
+from skewless.core.flags import KIND_FLAGS, flag_name
 
 #: Calls and arguments that have a wording of their own.
 _PHRASES = {
@@ -24,11 +13,6 @@ _PHRASES = {
 # Users' own text stands in quotes, and is matched first so that it is left alone.
 _QUOTED_OR_ARGUMENT = re.compile(r"""(?<!\w)'(?:[^'\\]|\\.)*'|(?<!\w)"[^"]*"|`([^`]+)`""")
 _ARGUMENT = re.compile(r'([a-z_]+)(?:="?(.*?)"?)?')
-
-
-def flag_name(argument: str) -> str:
-    """Return the flag for a Python argument."""
-    return "--" + _RENAMED.get(argument, argument).replace("_", "-")
 
 
 def with_flags(message: str) -> str:

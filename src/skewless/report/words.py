@@ -5,6 +5,7 @@ import re
 from typing import TYPE_CHECKING
 
 from skewless.core.words import counted
+from skewless.metrics.prediction import TUNED_METRICS
 
 if TYPE_CHECKING:
     from skewless.io.dataset import Dataset
@@ -21,6 +22,7 @@ METRIC_TITLES = {
     "subset_accuracy": "subset accuracy",
     "row_f1": "per-row F1",
 }
+METRIC_TITLES |= {tuned: f"tuned {METRIC_TITLES[name]}" for tuned, name in TUNED_METRICS.items()}
 
 LABEL_METRIC_TITLES = {
     "precision": "precision",

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 from skewless.core.types import Array
 
@@ -27,9 +27,20 @@ def corrected_t_test(differences: Array, test_to_train: float) -> Difference:
     mean = float(differences.mean()) if count else np.nan
     if count < 2:
         return Difference(mean, np.nan, np.nan, np.nan)
-    error = np.sqrt((1 / count + test_to_train) * differences.var(ddof=1))
-    p_value = 2 * stats.t.sf(abs(mean) / error, count - 1) if error else float(mean == 0)
-    margin = stats.t.ppf(1 - LEVEL / 2, count - 1) * error
+    return _t_test(mean, np.sqrt((1 / count + test_to_train) * differences.var(ddof=1)), count)
+
+
+def jackknife(estimate: float, without_blocks: Array) -> Difference:
+    """Test an estimate by how it varies when each block of rows is left out in turn."""
+    values = without_blocks[~np.isnan(without_blocks)]
+    if len(values) < 2:
+        return Difference(estimate, np.nan, np.nan, np.nan)
+    return _t_test(estimate, np.sqrt((len(values) - 1) * values.var()), len(values))
+
+
+def _t_test(mean: float, error: float, count: int) -> Difference:
+    p_value = 2 * special.stdtr(count - 1, -abs(mean) / error) if error else float(mean == 0)
+    margin = special.stdtrit(count - 1, 1 - LEVEL / 2) * error
     # Every measure lies between 0 and 1, so no two can be further apart than 1.
     return Difference(mean, max(mean - margin, -1.0), min(mean + margin, 1.0), float(p_value))
 

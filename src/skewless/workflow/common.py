@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import TypeAlias
 
 from skewless.classify.base import ConstantLabelWarning
+from skewless.core.checks import draw_seeds
 from skewless.core.errors import InputError
 from skewless.core.targets import has_both_classes
 from skewless.core.words import listed
@@ -17,6 +18,11 @@ Progress: TypeAlias = Callable[[int, int, str], None]
 
 def no_progress(done: int, total: int, doing: str) -> None:
     """Show nothing."""
+
+
+def fit_seeds(random_state: int | None, count: int) -> list[int]:
+    """Return a seed for each split's training. `train` takes the first, so it repeats that fit."""
+    return draw_seeds(draw_seeds(random_state, 2)[1], count)
 
 
 def check_labelled(data: Dataset) -> None:
@@ -32,7 +38,7 @@ def check_labelled(data: Dataset) -> None:
     if not data.learnt_columns:
         raise InputError(
             f"Every feature column of {data.name} looks like an ID ({listed(data.feature_names)}); "
-            "say how to read one with --ngrams, --text, --categories or --numbers."
+            "say how to read one with `kinds`."
         )
 
 

@@ -18,14 +18,32 @@ def predict_folder(
 ) -> tuple[int, pd.Series]:
     """Predict a Parquet folder part by part, into a new folder with the same layout.
 
-    It returns the number of rows, and how many of them got each label.
-
     Parameters
     ----------
+    model : Model
+    folder, output : str or path
     scheduler : Dask Client or address, optional
         The cluster to spread the parts over. Its workers must see both folders.
     **how
         The arguments of `Model.predict`.
+
+    Returns
+    -------
+    rows : int
+    counts : Series
+        How many of the rows got each label.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import skewless as sk
+    >>> table = sk.make_sample(200)
+    >>> model = sk.train(sk.read(table, labels="faults"), "plain")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     table.to_parquet(f"{folder}/parts", partition_cols="site")
+    ...     rows, counts = sk.predict_folder(model, f"{folder}/parts", f"{folder}/predicted")
+    >>> rows
+    200
     """
     parts = list_parts(folder)
     with atomic_folder(output, folder) as draft, connect(scheduler):
@@ -36,9 +54,9 @@ def predict_folder(
 
 def _predict_part(shared: tuple[Model, Path, dict[str, Any]], part: Part) -> pd.Series:
     model, draft, how = shared
-    found = model.predict(part.read(), **how)
-    own = found.drop(
+    predicted = model.predict(part.read(), **how)
+    own = predicted.drop(
         columns=[key for key in part.keys if key not in model.label_names], errors="ignore"
     )
     write_part(pa.Table.from_pandas(own, preserve_index=False), draft, part)
-    return found[model.label_names].sum()
+    return predicted[model.label_names].sum()

@@ -3,10 +3,12 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import skewless as sk
 from skewless.core import limits
 from skewless.encoding.table import TableEncoder
+from skewless.metrics.prediction import METRICS
 from skewless.model.filters import filter_labels
 
 
@@ -16,34 +18,55 @@ def scores(result):
 
 def test_the_result_is_plain_data_and_the_same_for_any_jobs(frame):
     data = sk.read(frame, "faults")
-    result = sk.compare(data, folds=3, n_jobs=1)
-    pd.testing.assert_frame_equal(scores(result), scores(sk.compare(data, folds=3, n_jobs=2)))
-    assert not scores(result).equals(scores(sk.compare(data, folds=3, random_state=1)))
+    result = sk.compare(data, folds=2, n_jobs=1)
+    pd.testing.assert_frame_equal(scores(result), scores(sk.compare(data, folds=2, n_jobs=2)))
+    assert not scores(result).equals(scores(sk.compare(data, folds=2, random_state=1)))
     summary = json.loads(json.dumps(result.to_dict(), allow_nan=False))
-    f1 = {row["method"]: row["mean"] for row in summary["results"] if row["metric"] == "macro_f1"}
-    assert list(f1) == ["plain", "class-weight", "random-under", "nanuml-50", "nanuml-100", "auto"]
+    f1 = {
+        row["method"]: row["mean"]
+        for row in summary["results"]
+        if row["metric"] == "tuned_macro_f1"
+    }
+    assert list(f1) == [
+        "plain",
+        "class-weight",
+        "random-under",
+        "nanuml-50",
+        "nanuml-100",
+        "boosting",
+        "auto",
+    ]
     assert summary["best"] == {"data": max(f1, key=f1.get)}
-    assert len(result.per_label) == 6 * 4
+    assert len(result.per_label) == 7 * 4
 
 
 def test_the_lowest_loss_is_best(frame):
-    result = sk.compare(sk.read(frame, "faults"), ["random-under", "plain"], metric="hamming_loss")
+    result = sk.compare(
+        sk.read(frame, "faults"),
+        ["random-under", "plain"],
+        metric="hamming_loss",
+        tune_thresholds=False,
+    )
     assert result.best() == {"data": "plain"}
     assert result.standings()["verdict"].tolist() == ["worse", "baseline"]
     assert result.standings()["as_good_as_best"].tolist() == [False, True]
 
 
-def test_each_fold_has_one_search_and_one_encoding_of_its_training_rows(frame, monkeypatch):
-    seen, search, encode = [], sk.NaturalNeighbors.fit, TableEncoder.fit
+def test_methods_share_each_folds_encoding_and_searches(frame, monkeypatch):
+    data, searched, encoded = sk.read(frame, "faults"), [], []
+    methods = ["plain", "nanuml-50", "nanuml-100"]
+    sk.compare(data, methods, folds=2)  # the warm-up
+    search, encode = sk.NaturalNeighbors.fit, TableEncoder.fit
     monkeypatch.setattr(
-        sk.NaturalNeighbors, "fit", lambda self, X: seen.append(X.shape[0]) or search(self, X)
+        sk.NaturalNeighbors, "fit", lambda s, X: searched.append(X.shape[0]) or search(s, X)
     )
     monkeypatch.setattr(
-        TableEncoder, "fit", lambda data, names: seen.append(len(data)) or encode(data, names)
+        TableEncoder, "fit", lambda d, *names: encoded.append(len(d)) or encode(d, *names)
     )
-    result = sk.compare(sk.read(frame, "faults"), folds=3)
-    assert seen[-6:] == np.repeat(result.folds["train_rows"][::6], 2).tolist()
-    assert set(seen[:-6]) <= {40}, "only the warm-up comes before"
+    rows = sk.compare(data, methods, folds=3).folds["train_rows"][::3].tolist()
+    assert encoded == [*rows, 300], "the last looks for leaks, and trains nothing"
+    assert searched[::4] == rows
+    assert len(searched) == 3 * (1 + 3)
 
 
 @pytest.mark.parametrize("classifier", ["linear", "cart"])
@@ -139,9 +162,58 @@ def test_the_papers_label_filter(public, name, count):
 def test_the_papers_protocol_gives_the_reference_scores(public):
     data = sk.read(public / "multilabel/medical.arff")
     result = sk.compare(
-        data, half_splits=True, repeats=3, min_positives=20, max_imbalance=50, top_columns=144
+        data,
+        ["plain", "nanuml-50", "nanuml-100"],
+        half_splits=True,
+        repeats=3,
+        min_positives=20,
+        max_imbalance=50,
+        top_columns=144,
     )
     found = result.standings().set_index("method")["mean"]
     assert found[["plain", "nanuml-50", "nanuml-100"]].tolist() == pytest.approx(
         [0.742, 0.732, 0.589], abs=0.03
     )
+
+
+def test_tuning_adds_measures_and_changes_none(frame):
+    data, methods = sk.read(frame, "faults"), ["plain", "nanuml-50", "plain:C=0.1/10", "auto"]
+    both, untuned, tuned = (
+        sk.compare(data, methods, folds=2, **how).folds
+        for how in ({}, {"tune_thresholds": False}, {"threshold": "f1"})
+    )
+    assert untuned.filter(like="tuned").empty
+    pd.testing.assert_frame_equal(both[list(METRICS)], untuned[list(METRICS)])
+    assert both["tuned_macro_f1"].tolist() == tuned["macro_f1"].tolist()
+    assert both["tuned_macro_f1"][0] > both["macro_f1"][0] + 0.1
+
+
+def test_a_count_of_one_is_not_all_columns(skewed):
+    result = sk.compare(sk.Dataset(*skewed), keep=[1, "100%"], folds=2, tune_thresholds=False)
+    assert result.standings()["columns"].tolist() == [6, 1, 1, 1, 6, 6, 6]
+
+
+def test_a_failure_in_selection_is_that_treatments_alone(skewed):
+    def broken(X, y):
+        raise ZeroDivisionError("no scores")
+
+    selector = sk.EnsembleSelector(filters=[broken])
+    result = sk.compare(sk.Dataset(*skewed), keep=2, selector=selector, folds=2)
+    assert result.failures["method"].tolist() == ["plain+edas-2"]
+    assert len(result.standings()) == 3
+
+
+def test_a_test_set_gives_intervals_and_a_tested_verdict():
+    data, test = sk.read(sk.make_sample(600), "faults"), sk.make_sample(1500, random_state=1)
+    result = sk.compare(data, ["plain", "class-weight"], test=test, tune_thresholds=False)
+    table = result.to_frame()
+    assert ((table["low"] < table["mean"]) & (table["mean"] < table["high"])).all()
+    assert (result.verdict.best, result.verdict.outcome) == ("class-weight", "better")
+
+
+def test_any_estimator_can_be_the_base_learner(skewed):
+    data, how = sk.Dataset(*skewed), {"methods": ["class-weight", "ecc:n_chains=2"], "folds": 2}
+    named = sk.compare(data, classifier="logistic", **how)
+    own = sk.compare(data, classifier=LogisticRegression(max_iter=1000), **how)
+    pd.testing.assert_frame_equal(scores(named), scores(own))
+    assert set(own.standings()["learner"]) == {"LogisticRegression"}

@@ -19,7 +19,7 @@ _BLOCK = 2048
 
 
 class Solution(NamedTuple):
-    """Coefficients, and what they would predict for each row without its unit."""
+    """Coefficients, and what they would predict for each row without its group."""
 
     coef: Array
     held_out: Array
@@ -28,7 +28,7 @@ class Solution(NamedTuple):
 def exact(
     K: Array, training: TrainingRows, penalties: Sequence[float], n_jobs: int | None
 ) -> Solution:
-    """Solve on the whole kernel matrix. Leaving one unit out then has a closed form."""
+    """Solve on the whole kernel matrix. Leaving one group out then has a closed form."""
     order = np.argsort(training.groups, kind="stable")
     sizes = np.bincount(training.groups)
     shared = [rows for rows in np.split(order, np.cumsum(sizes)[:-1]) if len(rows) > 1]
@@ -38,14 +38,14 @@ def exact(
         root[np.diag_indices(len(K))] += np.maximum(penalty / training.weights, _LEAST_PENALTY)
         _invert_cholesky(root)
         coef = root.T @ (root @ training.residuals)
-        misses = coef / np.einsum("ij,ij->j", root, root)[:, None]
+        errors = coef / np.einsum("ij,ij->j", root, root)[:, None]
         for rows in shared:
             part = root[rows[0] :, rows].astype(float)
-            misses[rows] = np.linalg.solve(part.T @ part, coef[rows])
-        return Solution(coef, training.residuals - misses)
+            errors[rows] = np.linalg.solve(part.T @ part, coef[rows])
+        return Solution(coef, training.residuals - errors)
 
-    found = map_threads(solve, penalties, n_jobs)
-    return min(found, key=lambda solution: _error(solution.held_out, training))
+    solutions = map_threads(solve, penalties, n_jobs)
+    return min(solutions, key=lambda solution: _error(solution.held_out, training))
 
 
 def _invert_cholesky(K: Array) -> None:
@@ -69,7 +69,7 @@ def _invert_cholesky(K: Array) -> None:
 
 def on_basis(
     basis: Callable[[Array], Matrix],
-    roughness: Array,
+    penalty_matrix: Array,
     training: TrainingRows,
     penalties: Sequence[float],
     seed: int,
@@ -77,7 +77,7 @@ def on_basis(
 ) -> Solution:
     """Solve on a few thousand features, which `basis` gives for some rows at a time.
 
-    The penalty is on coefᵀ · `roughness` · coef. Each fold's model costs just one more solve,
+    The penalty is on coefᵀ · `penalty_matrix` · coef. Each fold's model costs just one more solve,
     since its sums are the totals less that fold's.
     """
     folds = training.folds(FOLDS, np.random.default_rng(seed))
@@ -85,23 +85,25 @@ def on_basis(
     blocks = [[rows[part] for part in spans(len(rows), _BLOCK)] for rows in members]
 
     def add_up(fold: int) -> tuple[Array, Array]:
-        gram = np.zeros_like(roughness)
-        pulls = np.zeros((len(roughness), len(training.rates)))
+        gram = np.zeros_like(penalty_matrix)
+        moments = np.zeros((len(penalty_matrix), len(training.rates)))
         for rows in blocks[fold]:
             root = np.sqrt(training.weights[rows])[:, None]
             features = to_dense(basis(rows)) * root
             gram += features.T @ features
-            pulls += features.T @ (training.residuals[rows] * root)
-        return gram, pulls
+            moments += features.T @ (training.residuals[rows] * root)
+        return gram, moments
 
-    grams, pulls = zip(*map_threads(add_up, range(len(members)), n_jobs), strict=True)
+    grams, moments = zip(*map_threads(add_up, range(len(members)), n_jobs), strict=True)
     gram = sum(grams)
-    pull = sum(pulls)
+    moment = sum(moments)
 
     def solve(fold: int | None, penalty: float) -> Array:
         if fold is None:
-            return np.linalg.solve(gram + penalty * roughness, pull)
-        return np.linalg.solve(gram - grams[fold] + penalty * roughness, pull - pulls[fold])
+            return np.linalg.solve(gram + penalty * penalty_matrix, moment)
+        return np.linalg.solve(
+            gram - grams[fold] + penalty * penalty_matrix, moment - moments[fold]
+        )
 
     def predict(fold: int, coef: Array) -> Array:
         return np.vstack([basis(rows) @ coef for rows in blocks[fold]])
@@ -137,7 +139,7 @@ def _by_folds(
 ) -> Solution:
     """Choose the penalty on the first fold, then predict the others, and fit on all rows."""
     tried = map_threads(lambda penalty: predict(0, solve(0, penalty)), penalties, n_jobs)
-    best = int(np.argmin([_error(found, training, members[0]) for found in tried]))
+    best = int(np.argmin([_error(predicted, training, members[0]) for predicted in tried]))
     held_out = np.empty_like(training.residuals)
     held_out[members[0]] = tried[best]
 

@@ -13,6 +13,7 @@ from skewless.report.document import Document
 MODULES = {
     "Comparison": "comparison",
     "Evaluation": "evaluation",
+    "Model": "model",
     "Profile": "profile",
     "Selection": "selection",
 }

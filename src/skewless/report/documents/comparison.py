@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from skewless.core.words import counted, listed
+from skewless.core.words import counted
 from skewless.metrics.prediction import PAPER_METRICS
 from skewless.report.document import (
     Answer,
@@ -17,7 +17,6 @@ from skewless.report.document import (
     Section,
     Table,
     Text,
-    Warnings,
     whole_row,
 )
 from skewless.report.documents import verdict
@@ -26,7 +25,7 @@ from skewless.report.documents.profile import table_section
 from skewless.report.documents.ranking import ranking_frames, ranking_section
 from skewless.report.words import METRIC_TITLES, number, shape_of
 from skewless.workflow.compare.result import Comparison
-from skewless.workflow.compare.verdict import advise
+from skewless.workflow.compare.verdict import compared_pair
 
 
 def document(result: Comparison) -> Document:
@@ -61,26 +60,14 @@ def _dataset(result: Comparison, all_standings: pd.DataFrame, position: int) -> 
     standings = all_standings[all_standings["dataset"] == data.name]
     blocks: list[Block] = [Answer("Every method failed.")]
     if not standings.empty:
-        advice = advise(result, standings)
-        baseline = advice.sides["before"]
-        chosen = advice.sides["after"]
+        sides = compared_pair(result, data.name)
         blocks = [
-            verdict.of_dataset(result, advice, data),
-            PageOnly(lambda: _leaks(result.profiles[position].leaks)),
+            verdict.of_dataset(result, data.name, standings),
             Section("Methods", list(_methods(result, standings, data.name))),
-            PageOnly(lambda: [label_section(result, result.profiles[position], baseline, chosen)]),
+            PageOnly(lambda: [label_section(result, result.profiles[position], *sides)]),
         ]
     blocks.append(PageOnly(lambda: [table_section(result.profiles[position])]))
     return Section(data.name, blocks, shape_of(data), folded=True)
-
-
-def _leaks(leaks: dict[str, list[str]]) -> Iterator[Block]:
-    if leaks:
-        sentence = (
-            f"{listed(leaks)} may give labels away. Unless that is known before the labels are, "
-            "these scores are too good: drop it and compare again."
-        )
-        yield Warnings([sentence])
 
 
 def _methods(result: Comparison, standings: pd.DataFrame, dataset: str) -> Iterator[Block]:
@@ -89,6 +76,11 @@ def _methods(result: Comparison, standings: pd.DataFrame, dataset: str) -> Itera
         f"Every method had the same splits: {splits}; {_learners(standings)}. Scaling, "
         "selection, sampling and thresholds were fitted on training rows alone."
     )
+    if result.judged() != result.metric:
+        yield Text(
+            "The tuned measure gives every method tuned thresholds, and decides. In the others, "
+            "only methods such as auto tune their own, unless `threshold` is given."
+        )
     yield PageOnly(partial(_figures, result, standings, dataset))
     yield _scores(result, standings, dataset)
     if _has_differences(standings):
@@ -101,20 +93,23 @@ def _has_differences(standings: pd.DataFrame) -> bool:
 
 
 def _scores(result: Comparison, standings: pd.DataFrame, dataset: str) -> Table:
-    metrics = list(dict.fromkeys([*PAPER_METRICS, result.metric]))
+    metrics = [result.judged(), result.metric, "macro_f1", "macro_pr_auc", *PAPER_METRICS]
+    metrics = list(dict.fromkeys(metrics))
     summary = result.to_frame().set_index(["dataset", "method", "metric"])
 
     def score(method: str, metric: str) -> str:
-        mean, deviation = summary.loc[(dataset, method, metric), ["mean", "std"]]
-        return number(mean) + ("" if math.isnan(deviation) else f"±{deviation:.3f}")
+        row = summary.loc[(dataset, method, metric)]
+        margin = (row["high"] - row["low"]) / 2 if "high" in row else row["std"]
+        is_shown = metric in metrics[:2] and not math.isnan(margin)
+        return number(row["mean"]) + (f"±{margin:.3f}" if is_shown else "")
 
     rows = [
         [row.method, *(score(row.method, metric) for metric in metrics), f"{row.seconds:.1f} s"]
         for row in standings.itertuples()
     ]
     headings = ["method", *(METRIC_TITLES[metric] for metric in metrics), "time"]
-    title = f"{dataset}: mean ± standard deviation"
-    return Table(title, headings, rows, strong=_best_row(result, dataset, rows))
+    margins = "mean ± standard deviation" if result.test_blocks is None else "± a 95% interval"
+    return Table(f"{dataset}: {margins}", headings, rows, strong=_best_row(result, dataset, rows))
 
 
 def _differences(result: Comparison, standings: pd.DataFrame, dataset: str) -> Table:
@@ -123,9 +118,10 @@ def _differences(result: Comparison, standings: pd.DataFrame, dataset: str) -> T
         difference = number(row.difference, "+.3f")
         columns = f"{row.columns:,.0f}"
         rows.append([row.method, difference, verdict.interval(row), columns, row.verdict])
-    against = f"{METRIC_TITLES[result.metric]} against {result.baseline}"
+    against = f"{METRIC_TITLES[result.judged()]} against {result.baseline}"
     headings = [against, "difference", "95% interval", "columns", "verdict"]
-    title = f"{dataset}: corrected resampled t-test"
+    test = "corrected resampled t-test" if result.test_blocks is None else "jackknife of test rows"
+    title = f"{dataset}: {test}"
     return Table(title, headings, rows, left=(0, 4), strong=_best_row(result, dataset, rows))
 
 
@@ -172,7 +168,7 @@ def _figures(result: Comparison, standings: pd.DataFrame, dataset: str) -> Itera
     caption = "A filled mark is a method that no other beats on both."
     draw = partial(methods.plot_quality_time, result, dataset=dataset)
     yield Figure("Quality against time", caption, draw, max(count, 7))
-    if result.origins.trial.sizes:
+    if any(one.chooser for one in result.origins.treatments.values()):
         caption = "The best method, on the columns that each way of choosing keeps."
         draw = partial(features.plot_sizes, result, dataset=dataset)
         yield Figure("Score against share kept", caption, draw, 8)
@@ -182,5 +178,5 @@ def _frames(result: Comparison) -> dict[str, pd.DataFrame]:
     judged = {"standings": result.standings()}
     if len(result.datasets) > 1:
         judged |= ranking_frames(result.across())
-    judged = {name: frame.assign(metric=result.metric) for name, frame in judged.items()}
+    judged = {name: frame.assign(metric=result.judged()) for name, frame in judged.items()}
     return {"results": result.to_frame(), **judged, "failures": result.failures}

@@ -1,20 +1,94 @@
-"""A saved model's scores on labelled rows."""
+"""A model's scores on labelled rows."""
 
-from skewless.core.words import counted
-from skewless.report.document import Document, Table
-from skewless.report.words import LABEL_METRIC_TITLES, METRIC_TITLES, number
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from skewless.core.words import counted, listed
+from skewless.report.document import Answer, Block, Document, Figure, Section, Table, Text
+from skewless.report.documents.estimates import ESTIMATES, in_counts, with_interval, with_intervals
+from skewless.report.words import METRIC_TITLES, number
 from skewless.workflow.evaluate import Evaluation
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def document(result: Evaluation) -> Document:
-    """Describe each label's measures, and the overall ones."""
-    rows = []
-    for label in result.to_frame().to_dict("records"):
-        scores = [number(label[metric]) for metric in LABEL_METRIC_TITLES]
-        rows.append([label["name"], f"{label['positives']:,}", *scores])
-    headings = ["label", "positives", *LABEL_METRIC_TITLES.values()]
-    labels = Table("Each label", headings, rows, searchable=True)
-    means = [[METRIC_TITLES[metric], number(value)] for metric, value in result.scores.items()]
-    overall = Table("All labels", [f"on {counted(result.rows, 'row')}", "value"], means)
-    shape = f"{counted(result.rows, 'row')}, {counted(len(rows), 'label')}"
-    return Document("evaluation", "Scores of the model", shape, [labels, overall], result.notes)
+    """Describe each label's measures, the overall ones, and the calibration."""
+    labels = result.labels
+    points = {"In counts": in_counts(labels, result.exclusive)}
+    for status in ("not above chance", "too few to tell"):
+        if names := labels["name"][labels["status"] == status].tolist():
+            points[status.capitalize()] = f"{listed(names, 8)}."
+    f1 = with_interval(result.scores["macro_f1"], *result.intervals.loc["macro_f1"])
+    blocks: list[Block] = [
+        Answer(f"Its macro-F1 on these rows is {f1}.", points),
+        Text("In brackets is a 95% interval, for the luck of these rows."),
+        _labels(labels),
+        _overall(result),
+        Section("Calibration", list(_calibration(result))),
+    ]
+    shape = f"{counted(result.rows, 'row')}, {counted(len(labels), 'label')}"
+    frames = {"labels": labels, "scores": result.intervals.assign(value=pd.Series(result.scores))}
+    frames["scores"] = frames["scores"].rename_axis("metric").reset_index()
+    return Document(
+        "evaluation", "Scores of the model", shape, blocks, result.notes, frames=lambda: frames
+    )
+
+
+def _labels(labels: pd.DataFrame) -> Table:
+    rows = [
+        [label["name"], f"{label['positives']:,}", *with_intervals(label)]
+        + [number(label[name], ".2f") for name in ("f1", "auc")]
+        for label in labels.to_dict("records")
+    ]
+    headings = ["label", "positives", *(title for title, _ in ESTIMATES.values()), "F1", "AUC"]
+    return Table("Each label", headings, rows, searchable=True)
+
+
+def _overall(result: Evaluation) -> Table:
+    names = result.labels["name"].tolist()
+
+    def covered(metric: str) -> str:
+        kept = set(result.covers.get(metric, names))
+        left_out = [name for name in names if name not in kept]
+        return f"all but {listed(left_out, 4)}" if left_out else "all"
+
+    rows = [
+        [METRIC_TITLES[name], with_interval(value, *result.intervals.loc[name]), covered(name)]
+        for name, value in result.scores.items()
+    ]
+    headings = [f"on {counted(result.rows, 'row')}", "value", "labels covered"]
+    return Table("All labels", headings, rows, left=(0, 2))
+
+
+def _calibration(result: Evaluation) -> Iterator[Block]:
+    bands = result.calibration
+    if bands is None:
+        yield Text("This model's scores are not probabilities, so they have no calibration.")
+        return
+    yield Text("If the probabilities can be taken at their word, predicted matches observed.")
+    caption = "Each mark is a band of probability. Lines are 95% intervals."
+    yield Figure("Observed against predicted", caption, partial(_draw_calibration, bands))
+    rows = [
+        [
+            f"{band['from']:g} to {band['to']:g}",
+            f"{band['rows']:,}",
+            number(band["predicted"]),
+            with_interval(band["observed"], band["observed_low"], band["observed_high"]),
+        ]
+        for band in bands.to_dict("records")
+    ]
+    yield Table("All labels together", ["probability", "scores", "predicted", "observed"], rows)
+
+
+def _draw_calibration(bands: pd.DataFrame, ax: "Axes") -> None:
+    from skewless.report.figures import style
+
+    style.prepared(ax).plot([0, 1], [0, 1], ":", color=style.GREY)
+    ax.vlines(bands["predicted"], bands["observed_low"], bands["observed_high"], style.BLUE)
+    ax.plot(bands["predicted"], bands["observed"], "o", color=style.BLUE)
+    ax.set(xlabel="predicted probability", ylabel="observed share of positives")

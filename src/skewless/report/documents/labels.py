@@ -29,8 +29,7 @@ def label_section(result: "Comparison", profile: Profile, baseline: str, chosen:
     from skewless.report.figures.style import short_names
 
     dataset = profile.data.name
-    per_label = result.per_label[result.per_label["dataset"] == dataset]
-    scores = per_label.set_index(["method", "label"])
+    scores = result.judged_labels(dataset)
     sides = {"before": baseline, "after": chosen}
     paired = pd.concat({side: scores.loc[method] for side, method in sides.items()}, axis=1)
 

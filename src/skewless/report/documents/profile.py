@@ -7,7 +7,6 @@ from functools import partial
 import pandas as pd
 
 from skewless.core.words import counted, listed
-from skewless.report.commands import command
 from skewless.report.document import (
     Answer,
     Block,
@@ -23,6 +22,7 @@ from skewless.report.document import (
 from skewless.report.documents.labels import profile_picker
 from skewless.report.reading import KIND_WORDS
 from skewless.report.words import number, shape_of
+from skewless.workflow.commands import command
 from skewless.workflow.profile.result import TOO_RARE, Profile
 
 _MOST_COLUMNS = 40

@@ -19,7 +19,7 @@ _MARKS = {"better": " (+)", "worse": " (-)", "cannot tell": ""}
 
 def ranking_section(result: Comparison, ranking: Ranking) -> Section:
     """Show the mean ranks, each data set's means, and every pair of methods."""
-    metrics = dict.fromkeys([result.metric, *PAPER_METRICS])
+    metrics = dict.fromkeys([result.judged(), result.metric, *PAPER_METRICS])
     pairs: Block = _pairs(ranking)
     if len(ranking.mean_ranks) > _MOST_PAIRED:
         pairs = PageOnly(lambda: [_pairs(ranking)], exported=True)
@@ -74,7 +74,7 @@ def _ranks(result: Comparison, ranking: Ranking) -> Table:
 
     rows = [[name, number(rank, ".2f"), *record(name)] for name, rank in ranking.mean_ranks.items()]
     headings = ["method", "mean rank", f"win/tie/loss against {result.baseline}", "p", "verdict"]
-    title = f"Ranks by {METRIC_TITLES[result.metric]}; {_test(ranking)}"
+    title = f"Ranks by {METRIC_TITLES[result.judged()]}; {_test(ranking)}"
     return Table(title, headings, rows, left=(0, 4))
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from functools import partial
 
 from skewless.core.words import counted, listed
-from skewless.report.commands import command
 from skewless.report.document import (
     Answer,
     Block,
@@ -19,6 +18,7 @@ from skewless.report.document import (
     whole_row,
 )
 from skewless.report.words import METRIC_TITLES, number, shape_of
+from skewless.workflow.commands import command
 from skewless.workflow.select.run import Selection
 
 _MOST_LISTED = 100

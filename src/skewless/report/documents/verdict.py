@@ -1,123 +1,137 @@
 """The sentences that open a comparison."""
 
 import math
+from typing import Any
 
 import pandas as pd
 
 from skewless.core.words import counted, listed
-from skewless.io.dataset import Dataset
-from skewless.metrics.prediction import LOSSES
-from skewless.report.commands import train_command
 from skewless.report.document import Answer, Command
-from skewless.report.words import METRIC_TITLES
+from skewless.report.documents.estimates import in_counts
+from skewless.report.words import METRIC_TITLES, number
 from skewless.stats.ranking import Ranking
 from skewless.workflow.compare.result import Comparison
-from skewless.workflow.compare.verdict import LEAST_AUC, LEAST_F1, Advice
+from skewless.workflow.compare.verdict import Verdict
+
+_MOST_NAMED = 8
 
 
-def of_dataset(result: Comparison, advice: Advice, data: Dataset) -> Answer:
-    """Say which method to use on one data set, how sure that is, and what it costs."""
-    choice = advice.choice
+def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Answer:
+    """Word one data set's verdict: which method to use, how sure that is, and what it costs."""
+    verdict = result.verdicts[dataset]
     title = METRIC_TITLES[result.metric]
-    if math.isnan(choice["mean"]):
-        return Answer(f"No method is best: {title} is undefined on these rows.")
-    headline, standing = _standing(advice, result.metric)
-    best = result.best()[data.name]
-    points = {f"Best {title}": f"{best} ({result.means().loc[data.name, best]:.3f})."} | standing
-    points |= {"What it costs": _cost(result, advice), "What stays unlearnt": _unlearnt(advice)}
-    if advice.trainable is None:
-        points["To train it"] = "A model file can hold none of these methods; fit one in Python."
-        return Answer(headline, points)
-    purpose = "To train it on all rows:"
-    if advice.trainable.name != choice["method"]:
-        purpose = (
-            f"A model file cannot hold {choice['method']}. The best here that it can hold is "
-            f"{advice.trainable.name}:"
+    rows = standings.set_index("method")
+    if verdict.best is None:
+        why = (
+            "none of them flags anything" if rows["mean"].notna().any() else f"{title} is undefined"
         )
-    return Answer(headline, points, Command(purpose, train_command(result, data, advice.trainable)))
+        return Answer(f"No method is best: {why} on these rows.")
+    data = next(one for one in result.origins.data if one.name == dataset)
+    points = {"In counts": in_counts(verdict.labels, data.origin.label_style == "class")}
+    points[f"Best {title}"] = _best(result, verdict, rows)
+    if verdict.outcome != "alone":
+        points["How sure"] = _how_sure(result, verdict, rows)
+    points["What it costs"] = _cost(result, verdict, rows)
+    points["What stays unlearnt"] = _unlearnt(verdict)
+    if verdict.weak:
+        points["Weak labels"] = _weak(verdict.weak)
+    if result.leak_warnings[dataset]:
+        points["Check first"] = " ".join(result.leak_warnings[dataset])
+    headline = _headline(verdict, result.baseline, "These splits")
+    if len(verdict.unlearnt) == len(verdict.labels):
+        headline = f"No label is clearly learnt. {headline}"
+    command = Command(f"To train {verdict.best} on all rows:", verdict.command or "")
+    return Answer(headline, points, command)
 
 
-def _standing(advice: Advice, metric: str) -> tuple[str, dict[str, str]]:
-    title = METRIC_TITLES[metric]
-    choice = advice.choice
-    baseline = advice.baseline
-    challenger = advice.challenger
-    own = f"The {title} of {choice['method']} is {choice['mean']:.3f}"
-    if baseline is None or challenger is None:
-        why = "The baseline failed" if baseline is None else "No other method has scores"
-        return f"{choice['method']} scores {choice['mean']:.3f}.", {
-            "How good": f"{own}. {why}, so there is no difference to test."
-        }
+def _headline(verdict: Verdict, baseline: str, evidence: str) -> str:
+    match verdict.outcome:
+        case "better":
+            return f"Use {verdict.best}."
+        case "baseline":
+            return f"Nothing beat the baseline: stay with {baseline}."
+        case "cannot tell" if verdict.best == baseline:
+            doubt = f"{evidence.lower()} cannot tell {baseline} from {verdict.tied[0]}"
+            return f"Nothing beat the baseline, but {doubt}."
+        case "cannot tell":
+            return f"{evidence} cannot tell {verdict.best}, which scored best, from {baseline}."
+    return f"{verdict.best} scored best, with no baseline to set it against."
 
-    tested = not math.isnan(challenger["low"])
-    chosen = choice["method"] != baseline["method"]
-    if tested:
-        odds = "may be" if challenger["verdict"] == "cannot tell" else "is unlikely to be"
-        sure = f"The 95% interval of the difference is {interval(challenger)}, so it {odds} chance."
-    else:
-        sure = "One split cannot show whether that difference is chance; use folds or repeats."
-    gap = abs(challenger["difference"])
-    if chosen:
-        better = (
-            f"{own}, against {baseline['mean']:.3f} for the baseline, {baseline['method']}: better "
-            f"by {gap:.3f}."
-        )
-        headline = (
-            f"Use {choice['method']}."
-            if tested
-            else f"{choice['method']} scored best, on one split."
-        )
-        return headline, {"How much better": better, "How sure": sure}
-    nearest = (
-        f"{own}. The best of the others, {challenger['method']}, has {challenger['mean']:.3f}."
+
+def _best(result: Comparison, verdict: Verdict, rows: pd.DataFrame) -> str:
+    text = f"{verdict.best} ({rows.loc[verdict.best, 'mean']:.3f})"
+    if result.judged() != result.metric:
+        text += " with tuned thresholds"
+    if verdict.outcome == "alone":
+        failed = result.baseline not in rows.index
+        return f"{text}. " + ("The baseline failed." if failed else "No other method has scores.")
+    if verdict.best == result.baseline:
+        runner_up = rows.loc[verdict.challenger, "mean"]
+        return f"{text}. The best of the others, {verdict.challenger}, has {runner_up:.3f}."
+    baseline = rows.loc[result.baseline, "mean"]
+    return f"{text}, against {baseline:.3f} for the baseline, {result.baseline}."
+
+
+def _how_sure(result: Comparison, verdict: Verdict, rows: pd.DataFrame) -> str:
+    challenger = rows.loc[verdict.challenger]
+    if math.isnan(challenger["low"]):
+        return "One split cannot show whether that difference is chance; use `folds` or `repeats`."
+    is_unsure = challenger["verdict"] == "cannot tell"
+    text = (
+        f"{verdict.challenger} differs from {result.baseline} by {challenger['difference']:+.3f} "
+        f"(95% interval {interval(challenger)}), which "
+        f"{'may be' if is_unsure else 'is unlikely to be'} chance."
     )
-    ahead = "clearly " if (challenger["difference"] > 0) != (metric in LOSSES) and gap else ""
-    return f"Nothing {ahead}beat the baseline: stay with {baseline['method']}.", {
-        "How close": nearest,
-        "How sure": sure,
-    }
+    if is_unsure and result.test_blocks is None:
+        text += " More splits, as with `repeats=3`, narrow the interval."
+    if verdict.tied:
+        text += f" Tied with the best: {', '.join(verdict.tied)}."
+    return text
 
 
-def _cost(result: Comparison, advice: Advice) -> str:
-    choice = advice.choice
-    baseline = advice.baseline
-    text = f"It took {_seconds(choice)} over all splits"
-    if baseline is not None and baseline["method"] != choice["method"]:
-        text += f", against {_seconds(baseline)} for {baseline['method']}"
-    if len(advice.sacrificed):
-        worse = (f"{METRIC_TITLES[m]} (by {by:.3f})" for m, by in advice.sacrificed.head(3).items())
-        text += f". It is worse than {result.baseline} on {', '.join(worse)}"
-    if (quicker := advice.quicker) is not None:
-        text += (
-            f". {quicker['method']} took {_seconds(quicker)}, and these splits cannot tell it from "
-            "the best"
-        )
-    return text + "."
+def _cost(result: Comparison, verdict: Verdict, rows: pd.DataFrame) -> str:
+    def seconds(method: str | None) -> str:
+        value = rows.loc[method, "seconds"]
+        return f"{value:,.{2 if value < 1 else 1 if value < 100 else 0}f} s"
+
+    text = f"It took {seconds(verdict.best)} over all splits"
+    if verdict.outcome != "alone" and verdict.best != result.baseline:
+        text += f", against {seconds(result.baseline)} for {result.baseline}"
+    if verdict.worse_on:
+        worst = list(verdict.worse_on.items())[:3]
+        losses = ", ".join(f"{METRIC_TITLES[metric]} (by {by:.3f})" for metric, by in worst)
+        text += f". It is worse than {result.baseline} on {losses}"
+    if verdict.quicker:
+        mean = rows.loc[verdict.quicker, "mean"]
+        text += f". {verdict.quicker} is about as good ({mean:.3f}) in {seconds(verdict.quicker)}"
+    return f"{text}."
 
 
-def _seconds(row: pd.Series) -> str:
-    return f"{row['seconds']:,.{2 if row['seconds'] < 1 else 1 if row['seconds'] < 100 else 0}f} s"
+def _unlearnt(verdict: Verdict) -> str:
+    if not verdict.unlearnt:
+        return "Nothing: every label is clearly above chance."
+    share = f"{len(verdict.unlearnt):,} of {counted(len(verdict.labels), 'label')}"
+    return f"{share}, not clearly above chance: {listed(verdict.unlearnt, _MOST_NAMED)}."
 
 
-def _unlearnt(advice: Advice) -> str:
-    if not advice.unlearnt:
-        return f"Nothing: every label reaches an AUC of {LEAST_AUC} and an F1 of {LEAST_F1}."
-    share = f"{len(advice.unlearnt):,} of {counted(len(advice.labels), 'label')}"
-    rule = f"an AUC under {LEAST_AUC} or an F1 under {LEAST_F1}"
-    return f"{share}, with {rule}: {listed(advice.unlearnt, 8)}."
+def _weak(labels: list[dict[str, Any]]) -> str:
+    named = [
+        f"{listed([label['name']])} (precision {number(label['precision'], '.2f')}, "
+        f"recall {number(label['recall'], '.2f')})"
+        for label in labels[:_MOST_NAMED]
+    ]
+    more = f", and {len(labels) - _MOST_NAMED:,} more" if len(labels) > _MOST_NAMED else ""
+    return f"{', '.join(named)}{more}."
 
 
 def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
-    """Say which method to use, going by all the data sets."""
-    title = METRIC_TITLES[result.metric]
+    """Word the verdict over all the data sets."""
+    verdict = result.verdict
+    if verdict.outcome in ("none", "alone"):
+        return Answer("These data sets do not rank the methods; each has its own answer below.")
     baseline = result.baseline
-    against = ranking.pairs[ranking.pairs["other"] == baseline].set_index("method")
-    others = [name for name in ranking.mean_ranks.index if name in against.index]
-    if not others or not ranking.datasets:
-        return Answer("These data sets do not rank the methods; each has its own answer below.", {})
-    winners = [name for name in others if against.loc[name, "verdict"] == "better"]
-    best = (winners or others)[0]
-    pair = against.loc[best]
+    rival = verdict.challenger
+    pair = ranking.pairs.set_index(["method", "other"]).loc[rival, baseline]
     count = len(result.datasets)
     sure = f"Wilcoxon's test gives p = {pair['adjusted_p']:.3g}"
     sure += " after Holm's correction." if ranking.correction else "."
@@ -125,21 +139,18 @@ def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
         sure += " With under six data sets it cannot reach 5%, so see each one's own answer below."
     seconds = result.folds.groupby("method")["seconds"].sum()
     points = {
-        "How much better" if winners else "How close": (
-            f"On {title}, {best} beat {baseline} on {pair['wins']} of {count} data sets and lost "
-            f"on {pair['losses']}. Its mean rank is {ranking.mean_ranks[best]:.2f} of "
-            f"{len(ranking.mean_ranks)}."
+        "How much better" if verdict.outcome == "better" else "How close": (
+            f"On {METRIC_TITLES[result.judged()]}, {rival} beat {baseline} on {pair['wins']} of "
+            f"{count} data sets and lost on {pair['losses']}. Its mean rank is "
+            f"{ranking.mean_ranks[rival]:.2f} of {len(ranking.mean_ranks)}."
         ),
         "How sure": f"{sure} {_friedman(ranking)}",
         "What it costs": (
-            f"It took {seconds[best]:,.1f} s in all, against {seconds[baseline]:,.1f} s for "
+            f"It took {seconds[rival]:,.1f} s in all, against {seconds[baseline]:,.1f} s for "
             f"{baseline}."
         ),
     }
-    headline = (
-        f"Use {best}." if winners else f"Over {count} data sets, nothing clearly beat the baseline."
-    )
-    return Answer(headline, points)
+    return Answer(_headline(verdict, baseline, f"These {count} data sets"), points)
 
 
 def interval(row: pd.Series) -> str:

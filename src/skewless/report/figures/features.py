@@ -114,10 +114,10 @@ def plot_sizes(
             100 * len(result.kept) / len(result.ranking), color=INK, linestyle=":", label="kept"
         )
     else:
-        if not result.origins.trial.sizes:
+        if not any(one.chooser for one in result.origins.treatments.values()):
             raise InputError("This comparison kept all columns; make it with keep.")
         ax = style.prepared(ax)
-        metric = result.metric
+        metric = result.judged()
         _draw_choosers(result, ax, dataset)
     ax.set(xscale="log", xlabel="share of the columns kept", ylabel=METRIC_TITLES[metric])
     low = ax.get_xlim()[0]
@@ -138,7 +138,7 @@ def plot_sizes(
 def _draw_choosers(result: Comparison, ax: Axes, dataset: str | None) -> None:
     """Draw the best method on each chooser's columns."""
     rows = standings_of(result, dataset).set_index("method")
-    treatments = {one.name: one for one in result.origins.trial.treatments()}
+    treatments = result.origins.treatments
     own = [t for t in treatments.values() if t.method == treatments[rows.index[0]].method]
     width = result.datasets.set_index("dataset").loc[rows["dataset"].iloc[0], "features"]
     choosers = dict.fromkeys(one.chooser for one in own if one.chooser)

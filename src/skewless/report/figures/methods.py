@@ -18,7 +18,7 @@ from skewless.report.figures.style import BLUE, GREY, INK, RED, SKY
 from skewless.report.words import METRIC_TITLES
 from skewless.stats.ranking import Ranking, tied_groups
 from skewless.workflow.compare.result import Comparison
-from skewless.workflow.compare.verdict import advise
+from skewless.workflow.compare.verdict import compared_pair
 
 _VERDICTS = {"better": (BLUE, "o"), "cannot tell": (GREY, "s"), "worse": (RED, "X")}
 
@@ -34,7 +34,9 @@ def standings_of(result: Comparison, dataset: str | None) -> pd.DataFrame:
 
 
 def _axis_title(result: Comparison) -> str:
-    return METRIC_TITLES[result.metric] + (" (lower is better)" if result.metric in LOSSES else "")
+    return METRIC_TITLES[result.judged()] + (
+        " (lower is better)" if result.metric in LOSSES else ""
+    )
 
 
 def plot_differences(
@@ -109,7 +111,7 @@ def plot_folds(result: Comparison, ax: Axes | None = None, *, dataset: str | Non
     rows = standings_of(result, dataset)
     folds = result.folds[result.folds["dataset"] == rows["dataset"].iloc[0]]
     for at, method in enumerate(rows["method"]):
-        scores = folds.loc[folds["method"] == method, result.metric].dropna().to_numpy()
+        scores = folds.loc[folds["method"] == method, result.judged()].dropna().to_numpy()
         if len(scores) > 2 and np.ptp(scores) > 1e-9:
             shape: dict[str, Any] = {
                 "orientation": "horizontal",
@@ -264,18 +266,15 @@ def plot_precision_recall(
     >>> sk.plot_precision_recall(result, "leak").get_xlabel()
     'recall of leak'
     """
-    rows = standings_of(result, dataset)
-    advice = advise(result, rows)
-    if label not in advice.labels.index:
-        raise InputError(f"There is no label {label!r}; {suggestion(label, advice.labels.index)}")
+    dataset = standings_of(result, dataset)["dataset"].iloc[0]
+    labels = result.judged_labels(dataset)
+    if label not in (names := labels.index.unique("label")):
+        raise InputError(f"There is no label {label!r}; {suggestion(label, names)}")
     ax = style.prepared(ax)
-    for side, (colour, line, marker) in {
-        "before": (GREY, "--", "s"),
-        "after": (BLUE, "-", "o"),
-    }.items():
-        method = advice.sides[side]
-        point = advice.labels.loc[label, side]
-        curve = result.curves.loc[(rows["dataset"].iloc[0], method, label)]
+    looks = ((GREY, "--", "s"), (BLUE, "-", "o"))
+    for method, (colour, line, marker) in zip(compared_pair(result, dataset), looks, strict=True):
+        point = labels.loc[method].loc[label]
+        curve = result.curves.loc[(dataset, method, label)]
         cut = "" if np.isnan(point["threshold"]) else f", threshold {point['threshold']:.3g}"
         ax.plot(RECALLS, curve, line, color=colour, label=f" {style.short(method)}{cut}")
         ax.plot(point["recall"], point["precision"], marker, color=colour, clip_on=False)

@@ -1,5 +1,6 @@
 """Scoring outcomes as they arrive, in any order, and putting them together as one result."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,18 +10,23 @@ from skewless.core.errors import InputError
 from skewless.core.targets import has_both_classes
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
-from skewless.metrics.prediction import measure
+from skewless.metrics.estimates import count_outcomes, leave_blocks_out
+from skewless.metrics.prediction import METRICS, TUNED_METRICS, measure_split
 from skewless.metrics.ranking import precision_at_recalls
 from skewless.neighbors.natural import MANY_ISOLATED
-from skewless.workflow.compare.jobs import Place, Task
-from skewless.workflow.compare.trial import Failure, Outcome, Trial
+from skewless.workflow.compare.jobs import Place
+from skewless.workflow.compare.splits import Split
+from skewless.workflow.compare.tasks import Task
+from skewless.workflow.compare.trial import Failure, Outcome, Treatment
 
 
 class _Record(NamedTuple):
     fold: dict[str, Any]
     labels: pd.DataFrame
+    counts: pd.DataFrame
     curves: Array
     predictions: pd.DataFrame | None
+    blocks: pd.DataFrame | None
     isolated_share: float
     notes: list[str]
 
@@ -28,11 +34,14 @@ class _Record(NamedTuple):
 class Records:
     """The scores of a run. A method that fails on any split of a data set has none for it."""
 
-    def __init__(self, trial: Trial, tasks: list[Task], keep_predictions: bool) -> None:
-        self._trial = trial
+    def __init__(
+        self, treatments: list[Treatment], tasks: list[Task], keep_predictions: bool
+    ) -> None:
         self._tasks = tasks
         self._keep_predictions = keep_predictions
-        self._order = {one.name: at for at, one in enumerate(trial.treatments())}
+        self._order = {treatment.name: at for at, treatment in enumerate(treatments)}
+        method = treatments[0].pipeline.method
+        self._classifier = replace(method, estimator=None).learner
         self._records: dict[tuple[int, int, int], _Record] = {}
         self._failures: dict[tuple[int, int], tuple[int, Failure]] = {}
 
@@ -53,22 +62,30 @@ class Records:
         split = task.splits[place.split]
         names = task.data.label_names
         truth = task.test_labels[split.test]
-        scores = measure(truth, outcome.predicted, outcome.scores, names)
+        own, *tuned = outcome.answers
+        judged = outcome.answers[-1]
+        scores = measure_split(truth, own.predicted, own.scores, names)
+        labels = scores.per_label.assign(threshold=own.thresholds)
+        if tuned:
+            tuned_scores = measure_split(truth, judged.predicted, None, names)
+            scores.update({key: tuned_scores[name] for key, name in TUNED_METRICS.items()})
+            tuned_labels = tuned_scores.per_label.assign(threshold=judged.thresholds)
+            labels = labels.join(tuned_labels.drop(columns="positives").add_prefix("tuned_"))
+
         key = {"dataset": task.data.name, "method": outcome.method}
         when = {"repeat": split.repeat, "fold": split.fold}
         sizes = {"train_rows": len(split.train), "test_rows": len(split.test)}
         cost = {"columns": outcome.columns, "seconds": outcome.seconds}
-        fold = {**key, **when, **sizes, **cost, **scores, "chosen": outcome.chosen}
-        labels = scores.per_label.reset_index().assign(threshold=outcome.thresholds, **key)
-        predictions = None
-        if self._keep_predictions:
-            front = pd.DataFrame({"row": split.test + 1, **when, "method": outcome.method})
-            ids = task.test_ids.iloc[split.test].reset_index(drop=True)
-            ids = ids.rename(columns={name: f"{name} (ID)" for name in front.columns})
-            found = pd.DataFrame(outcome.scores, columns=[f"{name}_score" for name in names])
-            predictions = pd.concat([ids, front, found], axis=1)
-        curves = precision_at_recalls(truth, outcome.scores)
-        return _Record(fold, labels, curves, predictions, outcome.isolated_share, outcome.notes)
+        return _Record(
+            fold={**key, **when, **sizes, **cost, **scores, "chosen": outcome.chosen},
+            labels=labels.reset_index().assign(**key),
+            counts=count_outcomes(truth, judged.predicted),
+            curves=precision_at_recalls(truth, judged.scores),
+            predictions=_predictions(task, split, outcome) if self._keep_predictions else None,
+            blocks=_blocks(truth, outcome).assign(**key) if task.separate_test else None,
+            isolated_share=outcome.isolated_share,
+            notes=outcome.notes,
+        )
 
     def parts(self) -> dict[str, Any]:
         """Return the frames and notes of a `Comparison`."""
@@ -95,6 +112,10 @@ class Records:
         labels = pd.concat([record.labels for record in records], ignore_index=True)
         key = [labels[column] for column in ("dataset", "method", "label")]
         curves = pd.DataFrame(np.vstack([record.curves for record in records]))
+        per_label = labels.groupby([k.name for k in key], sort=False).mean()
+        counts = pd.concat([record.counts for record in records], ignore_index=True)
+        counts = counts.groupby(key, sort=False).sum().join(per_label[["auc", "pr_auc"]])
+        blocks = [record.blocks for record in records if record.blocks is not None]
         notes = []
         for number, task in enumerate(self._tasks):
             shares = [record.isolated_share for at, record in kept.items() if at[0] == number]
@@ -103,7 +124,9 @@ class Records:
         return {
             "datasets": pd.DataFrame(map(self._describe, self._tasks)),
             "folds": pd.DataFrame(record.fold for record in records),
-            "per_label": labels.groupby([k.name for k in key], sort=False).mean().reset_index(),
+            "per_label": per_label.reset_index(),
+            "label_counts": counts,
+            "test_blocks": pd.concat(blocks) if blocks else None,
             "curves": curves.groupby(key, sort=False).mean(),
             "predictions": predictions,
             "failures": failures,
@@ -116,9 +139,27 @@ class Records:
             "rows": len(task.data),
             "features": len(task.data.learnt_columns),
             "labels": len(task.data.label_names),
-            "classifier": self._trial.setup.classifier or "linear",
+            "classifier": self._classifier,
             "splits": task.description,
         }
+
+
+def _predictions(task: Task, split: Split, outcome: Outcome) -> pd.DataFrame:
+    places = {"row": split.test + 1, "repeat": split.repeat, "fold": split.fold}
+    front = pd.DataFrame(places | {"method": outcome.method})
+    ids = task.test_ids.iloc[split.test].reset_index(drop=True)
+    ids = ids.rename(columns={name: f"{name} (ID)" for name in front.columns})
+    headings = [f"{name}_score" for name in task.data.label_names]
+    return pd.concat([ids, front, pd.DataFrame(outcome.answers[-1].scores, None, headings)], axis=1)
+
+
+def _blocks(truth: Array, outcome: Outcome) -> pd.DataFrame:
+    """Measure a separate test set again without each block of its rows, for the jackknife."""
+    own, *tuned = outcome.answers
+    blocks = leave_blocks_out(truth, own.predicted, own.scores)
+    if tuned:
+        blocks = blocks.join(leave_blocks_out(truth, tuned[0].predicted, None).add_prefix("tuned_"))
+    return blocks.reindex(columns=[*METRICS, *TUNED_METRICS])
 
 
 def _notes(task: Task, isolated_share: float) -> list[str]:
@@ -127,13 +168,15 @@ def _notes(task: Task, isolated_share: float) -> list[str]:
     notes = []
     sides = {
         "training rows, and a constant prediction there": (Y[s.train] for s in task.splits),
-        "test rows, and no part in AUC there": (task.test_labels[s.test] for s in task.splits),
+        "test rows, which are left out of its AUC, and of its F1 if they had no positives": (
+            task.test_labels[s.test] for s in task.splits
+        ),
     }
     for what, parts in sides.items():
         varied = np.all([has_both_classes(part) for part in parts], axis=0)
-        if found := task.data.Y.columns[~varied].tolist():
-            count = counted(len(found), "label")
-            notes.append(f"{name}: {count} had one class in some {what}: {listed(found)}.")
+        if constant := task.data.Y.columns[~varied].tolist():
+            count = counted(len(constant), "label")
+            notes.append(f"{name}: {count} had one class in some {what}: {listed(constant)}.")
     if isolated_share > MANY_ISOLATED:
         notes.append(
             f"{name}: up to {isolated_share:.0%} of the training rows have no natural neighbour, "

@@ -10,10 +10,12 @@ import pandas as pd
 from skewless.core.checks import check_choice
 from skewless.core.json_values import json_values
 from skewless.io.dataset import Dataset
-from skewless.metrics.prediction import LOSSES, METRICS
+from skewless.metrics.estimates import score_intervals
+from skewless.metrics.prediction import LOSSES, METRICS, TUNED_METRICS
 from skewless.stats.ranking import Ranking, rank_methods
-from skewless.stats.t_test import LEVEL, Difference, corrected_t_test, verdict
-from skewless.workflow.compare.trial import Trial
+from skewless.stats.t_test import LEVEL, Difference, corrected_t_test, jackknife, verdict
+from skewless.workflow.compare.trial import Treatment
+from skewless.workflow.compare.verdict import Verdict, judge_all, judge_dataset
 from skewless.workflow.profile.result import Profile
 from skewless.workflow.profile.run import profile
 from skewless.workflow.results import Call, Reportable
@@ -28,9 +30,12 @@ class Origins:
     """What a comparison was made from."""
 
     data: list[Dataset]
-    trial: Trial
+    treatments: dict[str, Treatment]
     baseline: str
     correction: str | None
+    #: What `train` needs besides a treatment's own arguments, to repeat it.
+    train_arguments: dict[str, Any]
+    n_jobs: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +45,12 @@ class Comparison(Reportable):
     Attributes
     ----------
     metric : str
-        The measure that decides which method is best.
+        The measure that decides which method is best, with tuned thresholds unless those were off.
     datasets : DataFrame
         A row per data set: its shape and how it was split.
     folds : DataFrame
-        A row per data set, method and split: every measure, the seconds, the columns used,
-        and what a grid `chosen`.
+        A row per data set, method and split: every measure, as the method decides by itself and
+        as "tuned_"; the seconds; the columns used; and what a grid `chosen`.
     per_label : DataFrame
         A row per data set, method and label: its measures and threshold, averaged over the splits.
     predictions : DataFrame or None
@@ -56,6 +61,8 @@ class Comparison(Reportable):
         The data sets and methods that have no scores, with the cause.
     curves : DataFrame
         For each data set, method and label, the mean precision at recalls of 5%, 10% and so on.
+    leak_warnings : dict
+        For each data set, a warning of any columns that may give labels away.
     """
 
     metric: str
@@ -66,6 +73,9 @@ class Comparison(Reportable):
     notes: list[str]
     failures: pd.DataFrame
     curves: pd.DataFrame = field(repr=False)
+    leak_warnings: dict[str, list[str]] = field(repr=False)
+    label_counts: pd.DataFrame = field(repr=False)
+    test_blocks: pd.DataFrame | None = field(repr=False)
     origins: Origins = field(repr=False)
     call: Call = field(repr=False)
 
@@ -76,7 +86,7 @@ class Comparison(Reportable):
             profile(
                 one,
                 sample=_PROFILED_WIDE if len(one.learnt_columns) > 100 else _PROFILED,
-                n_jobs=self.origins.trial.setup.n_jobs,
+                n_jobs=self.origins.n_jobs,
             )
             for one in self.origins.data
         ]
@@ -86,85 +96,144 @@ class Comparison(Reportable):
         """The method that the others are measured against."""
         return self.origins.baseline
 
+    def judged(self, metric: str | None = None) -> str:
+        """Return the column of `folds` that a measure is judged by: its tuned one, if any."""
+        metric = metric or self.metric
+        return f"tuned_{metric}" if f"tuned_{metric}" in self.folds else metric
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        """Each data set's verdict."""
+        standings = self.standings()
+        return {
+            data.name: judge_dataset(self, data, standings[standings["dataset"] == data.name])
+            for data in self.origins.data
+        }
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Which method to use: on the one data set, or over all of them."""
+        return judge_all(self) if len(self.verdicts) > 1 else next(iter(self.verdicts.values()))
+
+    def judged_labels(self, dataset: str) -> pd.DataFrame:
+        """Return one data set's `per_label` by method and label, at the thresholds that decide."""
+        own = self.per_label[self.per_label["dataset"] == dataset].set_index(["method", "label"])
+        tuned = own.filter(like="tuned_")
+        return own.assign(**{name.removeprefix("tuned_"): tuned[name] for name in tuned})
+
     def to_frame(self) -> pd.DataFrame:
-        """Return the mean and standard deviation of each data set, method and measure."""
-        scores = self.folds.set_index(["dataset", "method"])[list(METRICS)]
+        """Return the mean and standard deviation of each data set, method and measure.
+
+        After `test`, `low` and `high` are a 95% interval for the luck of the test rows.
+        """
+        scores = self.folds.set_index(["dataset", "method"])[self._metrics]
         by_key = scores.rename_axis(columns="metric").stack().groupby(level=[0, 1, 2], sort=False)
-        return by_key.agg(["mean", "std"]).reset_index()
+        table = by_key.agg(["mean", "std"]).reset_index()
+        if self.test_blocks is None:
+            return table
+        intervals = [
+            score_intervals(measures.to_dict(), self._blocks_of(method))
+            for (_, method), measures in scores.iterrows()
+        ]
+        return table.join(pd.concat(intervals, ignore_index=True))
 
     def standings(self) -> pd.DataFrame:
-        """Return each method's mean `metric`, its cost, and its difference from the baseline.
+        """Return each method's mean of the deciding measure, its cost, and its lead.
 
-        `low` and `high` are a 95% interval from the corrected resampled t-test, and `verdict`
-        is "better", "worse" or "cannot tell". `as_good_as_best` marks the methods that the same
-        test cannot tell from the best. No correction is made for comparing many methods.
+        `low` and `high` are a 95% interval of its `difference` from the baseline,
+        and `verdict` is "better", "worse"
+        or "cannot tell". `as_good_as_best` marks the methods that the same test cannot tell from
+        the best. No correction is made for comparing many methods. `untuned_mean` is the measure
+        as the method decides by itself.
         """
         rows = []
         best = self.best()
-        trial = self.origins.trial
-        learners = {
-            one.name: trial.methods[one.method].learner(trial.setup.classifier)
-            for one in trial.treatments()
-        }
         for (dataset, method), folds in self.folds.groupby(["dataset", "method"], sort=False):
             test = self._difference(folds, self.baseline)
             word = verdict(self._sign * test.difference, test.p_value)
             to_best = self._difference(folds, best[dataset] or method)
             rows.append(
-                {"dataset": dataset, "method": method, "mean": folds[self.metric].mean()}
+                {"dataset": dataset, "method": method, "mean": folds[self.judged()].mean()}
                 | test._asdict()
                 | {"verdict": "baseline" if method == self.baseline else word}
                 | {"as_good_as_best": not to_best.p_value < LEVEL}
                 | {"seconds": folds["seconds"].sum(), "columns": folds["columns"].mean()}
-                | {"learner": learners[method]}
+                | {"learner": self.origins.treatments[method].pipeline.method.learner}
+                | {"untuned_mean": folds[self.metric].mean()}
             )
         return pd.DataFrame(rows)
+
+    @property
+    def _metrics(self) -> list[str]:
+        return [name for name in (*METRICS, *TUNED_METRICS) if name in self.folds]
 
     @property
     def _sign(self) -> int:
         return -1 if self.metric in LOSSES else 1
 
-    def _difference(self, folds: pd.DataFrame, method: str) -> Difference:
+    def _blocks_of(self, method: str) -> pd.DataFrame:
+        assert self.test_blocks is not None
+        return self.test_blocks[self.test_blocks["method"] == method]
+
+    def _difference(self, folds: pd.DataFrame, other: str) -> Difference:
+        """Test one method's folds against another method's on the same data set."""
+        metric = self.judged()
         same_data = self.folds["dataset"] == folds["dataset"].iloc[0]
-        other = self.folds.loc[same_data & (self.folds["method"] == method), self.metric]
-        ratio = (folds["test_rows"] / folds["train_rows"]).mean()
-        against = other.to_numpy() if len(other) else np.nan  # it may have failed here
-        return corrected_t_test(folds[self.metric].to_numpy() - against, ratio)
+        against = self.folds.loc[same_data & (self.folds["method"] == other), metric].to_numpy()
+        differences = folds[metric].to_numpy() - (against if len(against) else np.nan)  # it failed
+        if self.test_blocks is None:
+            return corrected_t_test(differences, (folds["test_rows"] / folds["train_rows"]).mean())
+        in_blocks = (
+            self._blocks_of(folds["method"].iloc[0])[metric] - self._blocks_of(other)[metric]
+        )
+        return jackknife(differences[0], in_blocks.to_numpy(float))
 
     def means(self, metric: str | None = None) -> pd.DataFrame:
-        """Return the data sets × methods table of one measure's means."""
-        check_choice("metric", metric := metric or self.metric, METRICS)
+        """Return the data sets × methods table of one measure's means; by default, the deciding."""
+        metric = metric or self.judged()
+        check_choice("`metric`", metric, self._metrics)
         table = self.folds.groupby(["dataset", "method"])[metric].mean().unstack()
-        methods = [one.name for one in self.origins.trial.treatments() if one.name in table]
+        methods = [name for name in self.origins.treatments if name in table]
         return table.reindex(index=self.datasets["dataset"], columns=methods)
 
     def across(self, metric: str | None = None) -> Ranking:
         """Judge the methods over all the data sets, as `rank_methods` does."""
-        metric = metric or self.metric
+        higher = (metric or self.metric) not in LOSSES
         correction = self.origins.correction
-        higher = metric not in LOSSES
         return rank_methods(self.means(metric), higher_is_better=higher, correction=correction)
 
     def best(self) -> dict[str, str | None]:
-        """Return each data set's best method; None where `metric` is undefined."""
-        found = {}
+        """Return each data set's best method; None where the measure is undefined.
+
+        On a measure that depends on thresholds, a method that flags nothing is never best.
+        """
+        flagged = self.label_counts["flagged"].groupby(level=[0, 1]).sum()
+        best = {}
         for dataset, folds in self.folds.groupby("dataset", sort=False):
-            gains = self._sign * folds.groupby("method", sort=False)[self.metric].mean()
-            found[dataset] = None if gains.isna().all() else gains.idxmax()
-        return found
+            gains = self._sign * folds.groupby("method", sort=False)[self.judged()].mean()
+            if self.metric in TUNED_METRICS.values():
+                gains = gains.where(flagged[dataset] > 0)
+            best[dataset] = None if gains.isna().all() else gains.idxmax()
+        return best
 
     def to_dict(self) -> dict[str, Any]:
         """Return the summary as strict JSON values."""
+        several = len(self.datasets) > 1
+        verdicts = {name: one.to_dict() for name, one in self.verdicts.items()}
         return json_values(
             {
                 "metric": self.metric,
+                "judged_by": self.judged(),
                 "baseline": self.baseline,
                 "best": self.best(),
+                "verdict": self.verdict.to_dict(),
+                "verdicts": verdicts if several else None,
                 "datasets": self.datasets,
                 "results": self.to_frame(),
                 "standings": self.standings(),
-                "across": self.across().to_dict() if len(self.datasets) > 1 else None,
+                "across": self.across().to_dict() if several else None,
                 "failures": self.failures,
+                "leak_warnings": self.leak_warnings,
                 "notes": self.notes,
             }
         )

@@ -3,38 +3,35 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+from sklearn.base import BaseEstimator
 
-from skewless.classify.thresholds import ThresholdPolicy
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.checks import check_choice, draw_seeds
 from skewless.core.cluster import Scheduler, connect
 from skewless.core.errors import InputError
-from skewless.core.words import counted, listed, suggestion
+from skewless.core.threads import thread_limit
+from skewless.core.words import counted, suggestion
 from skewless.io.dataset import Dataset
 from skewless.io.files import PathLike
 from skewless.io.reading import Source
 from skewless.methods.names import Methods, name_methods
 from skewless.methods.search import choose_algorithm
-from skewless.methods.spec import CLASSIFIERS, Setup
+from skewless.methods.spec import MethodSpec
 from skewless.methods.table import DEFAULT_METHODS
-from skewless.metrics.prediction import METRICS
+from skewless.metrics.prediction import METRICS, TUNED_METRICS
 from skewless.model import filters
-from skewless.model.column_ranking import Size, parse_size
-from skewless.model.schema import Schema, Spelling
+from skewless.model.column_ranking import Size
+from skewless.model.pipeline import Pipeline
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.workflow.common import Progress, check_learnable, no_progress, warnings_as_notes
 from skewless.workflow.compare.cache import Cache
-from skewless.workflow.compare.jobs import Task, run
+from skewless.workflow.compare.jobs import run
 from skewless.workflow.compare.records import Records
 from skewless.workflow.compare.result import Comparison, Origins
-from skewless.workflow.compare.splits import (
-    Split,
-    column_splits,
-    random_splits,
-    time_splits,
-    without_column,
-)
-from skewless.workflow.compare.trial import Trial
+from skewless.workflow.compare.tasks import SplitPlan, Task
+from skewless.workflow.compare.treatments import list_treatments, parse_sizes
+from skewless.workflow.compare.trial import Treatment
+from skewless.workflow.profile.leaks import leak_warnings
 from skewless.workflow.results import Call
 
 
@@ -43,8 +40,10 @@ def compare(
     methods: Methods = None,
     *,
     metric: str = "macro_f1",
-    classifier: str | None = None,
-    threshold: str | None = None,
+    classifier: str | BaseEstimator | None = None,
+    threshold: Threshold = None,
+    confidence: float | None = None,
+    tune_thresholds: bool | None = None,
     keep: Size | Sequence[Size] = (),
     selector: EnsembleSelector | None = None,
     folds: int = 5,
@@ -68,6 +67,9 @@ def compare(
 ) -> Comparison:
     """Score methods on the same splits. Every step is fitted on each split's training rows.
 
+    Each method is scored twice: as it decides by itself, and with thresholds tuned on its training
+    rows. The verdict rests on the second.
+
     Parameters
     ----------
     data : Dataset or list of Dataset
@@ -78,11 +80,17 @@ def compare(
         `keep` it is "plain" alone. One that fails on a data set is reported, and the rest go on.
     metric : str, default="macro_f1"
         The measure of `score` that decides which is best.
-    classifier : {"linear", "logistic", "cart", "forest"}, optional
+    classifier : {"linear", "logistic", "cart", "forest"} or estimator, optional
         The base learner of every named method that has one. By default each has that of its
         paper: a tree for the ensembles, and otherwise "linear".
-    threshold : None, "f1", "precision>=P" or "recall>=R", default=None
-        What every method tunes its thresholds for. None leaves each its own way.
+    threshold : policy, optional
+        What every method tunes its thresholds for, as in `train`, in both of its scores. By
+        default the second score's are tuned for `metric`.
+    confidence : float, optional
+        As in `train`.
+    tune_thresholds : bool, optional
+        False skips the second score. By default only the NaNUML paper's protocol does, which is
+        `half_splits=True, min_positives=20, max_imbalance=50`.
     keep : list of counts, shares, "10%" or "auto", optional
         Also run each method on that many columns, chosen by `selector`, by ANOVA F and at random.
     selector : EnsembleSelector, optional
@@ -117,105 +125,103 @@ def compare(
         Threads; all cores by default. It does not change the scores.
     progress : callable, optional
         Called with the steps done, the steps in all, and a description.
+
+    Returns
+    -------
+    Comparison
+        Its `verdict` names the best method, and the command that trains it.
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> data = sk.read(sk.make_sample(400), labels="faults")
+    >>> result = sk.compare(data, ["plain", "random-under"], folds=3)
+    >>> result.verdict.outcome
+    'cannot tell'
+    >>> result.standings()["method"].tolist()
+    ['plain', 'random-under']
     """
     call = Call.of(compare, locals())
     datasets: list[Any] = (
         list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
     )
-    check_choice("metric", metric, METRICS)
-    check_choice("classifier", classifier or "linear", CLASSIFIERS)
-    check_choice("correction", correction, ("holm", None))
-    if threshold is not None:
-        ThresholdPolicy.parse(threshold)
-    if (test is not None) + bool(fold_column) + bool(time_column) + half_splits > 1:
-        raise InputError("Choose one of a test file, a fold column, a time column and half splits.")
+    metric = TUNED_METRICS.get(metric, metric)
+    check_choice("`metric`", metric, METRICS)
+    check_choice("`correction`", correction, ("holm", None))
     if not datasets or (len(datasets) > 1 and (test is not None or predictions)):
         raise InputError("A test file and written predictions need exactly one data set.")
-    if repeats is None:
-        repeats = filters.PAPER_REPEATS if half_splits else 1
-    elif repeats != 1 and (test is not None or fold_column or time_column):
-        raise InputError("Splits that you give are the same each time, so they cannot be repeated.")
-    split_seed, fit_seed = draw_seeds(random_state, 2)
+    plan = SplitPlan(folds, repeats, half_splits, test, fold_column, time_column)
+    label_filter = {"min_positives": min_positives, "max_imbalance": max_imbalance}
+    if tune_thresholds is None:
+        tune_thresholds = {"half_splits": half_splits, **label_filter} != filters.PAPER_PROTOCOL
+    sizes = parse_sizes(keep)
+    named = name_methods(methods, classifier)
+    named = named or name_methods(["plain"] if sizes else DEFAULT_METHODS, classifier)
 
-    tasks = list[Task]()
-    notes = list[str]()
+    notes: list[str] = []
+    tasks: list[Task] = []
     for one in datasets:
         check_learnable(one)
         one = filters.filter_labels(one, min_positives, max_imbalance)
         if any(task.data.name == one.name for task in tasks):
             one.name = f"{one.name} ({len(tasks) + 1})"
-        if test is not None:
-            tasks.append(_given_test(one, test, notes))
-            continue
-        if pattern := fold_column or time_column:
-            one, column = without_column(one, pattern)
-            check_learnable(one)
-            plan = column_splits(one, column) if fold_column else time_splits(one, column, folds)
-            notes += _straddling(one, plan[0])
-        else:
-            plan = random_splits(one, folds, repeats, half_splits, split_seed)
-        ids = one.table.select(Schema.of(one, ()).ids).frame()
-        tasks.append(Task(one, one.features, one.Y.to_numpy(np.float32), ids, *plan))
-
-    sizes = list(dict.fromkeys(parse_size(size) for size in np.array(keep, dtype=object, ndmin=1)))
-    named = name_methods(methods) or name_methods(["plain"] if sizes else DEFAULT_METHODS)
+        tasks.append(plan.task(one, draw_seeds(random_state, 1)[0], notes))
     most_rows = max(len(split.train) for task in tasks for split in task.splits)
     algorithm, remarks = choose_algorithm(algorithm, most_rows, named)
-    setup = Setup(classifier, threshold, metric, algorithm, n_jobs)
-    trial = Trial(named, setup, sizes, selector or EnsembleSelector(n_jobs=n_jobs), top_columns)
-    names = [treatment.name for treatment in trial.treatments()]
-    if baseline is not None and baseline not in names:
-        raise InputError(
-            f"The baseline {baseline!r} is not compared; {suggestion(baseline, names)}"
-        )
+    template = Pipeline(MethodSpec(""), threshold, confidence, None, top_columns, metric, algorithm)
     for task in tasks:
-        _check_sides(task)
+        template.check(task.data)
+    treatments = list_treatments(
+        named,
+        template,
+        sizes,
+        selector or EnsembleSelector(random_state=random_state),
+        tune=tune_thresholds,
+        several_classes=any(_has_several_classes(task.data) for task in tasks),
+    )
+    by_name = {treatment.name: treatment for treatment in treatments}
+    baseline = baseline or ("plain" if "plain" in by_name else treatments[0].name)
+    if baseline not in by_name:
+        advice = suggestion(baseline, by_name)
+        raise InputError(f"The baseline {baseline!r} is not compared; {advice}")
 
-    records = Records(trial, tasks, predictions)
-    resumed = 0
-    total = len(names) * sum(len(task.splits) for task in tasks)
-    progress(0, total, "Preparing (the first run compiles)")
-    with connect(scheduler), warnings_as_notes(remarks):
-        outcomes = run(trial, tasks, fit_seed, None if cache is None else Cache(cache))
-        for done, (place, outcome, kept) in enumerate(outcomes, start=1):
-            records.add(place, outcome)
-            resumed += kept
-            progress(done, total, f"{tasks[place.task].data.name}: {outcome.method}")
-    parts = records.parts()
+    with connect(scheduler), thread_limit(n_jobs), warnings_as_notes(remarks):
+        parts = _score_all(treatments, tasks, predictions, random_state, cache, progress)
+        leaks = {task.data.name: leak_warnings(task.data) for task in tasks}
     parts["notes"] = [*notes, *remarks, *parts["notes"]]
+    train_arguments: dict[str, Any] = {
+        name: value for name, value in label_filter.items() if value is not None
+    }
+    if random_state != 0:
+        train_arguments["random_state"] = random_state
+    compared = [task.data for task in tasks]
+    origins = Origins(compared, by_name, baseline, correction, train_arguments, n_jobs)
+    return Comparison(metric, **parts, leak_warnings=leaks, origins=origins, call=call)
+
+
+def _has_several_classes(data: Dataset) -> bool:
+    return data.origin.label_style == "class" and len(data.label_names) != 2
+
+
+def _score_all(
+    treatments: list[Treatment],
+    tasks: list[Task],
+    keep_predictions: bool,
+    random_state: int | None,
+    cache: PathLike | None,
+    progress: Progress,
+) -> dict[str, Any]:
+    """Run every treatment on every split, and return the parts of a `Comparison`."""
+    records = Records(treatments, tasks, keep_predictions)
+    total = len(treatments) * sum(len(task.splits) for task in tasks)
+    resumed = 0
+    progress(0, total, "Preparing (the first run compiles)")
+    outcomes = run(treatments, tasks, random_state, None if cache is None else Cache(cache))
+    for done, (place, outcome, was_cached) in enumerate(outcomes, start=1):
+        records.add(place, outcome)
+        resumed += was_cached
+        progress(done, total, f"{tasks[place.task].data.name}: {outcome.method}")
+    parts = records.parts()
     if resumed:
         parts["notes"].append(f"Took {resumed:,} of {counted(total, 'fit')} from {cache}.")
-    first = baseline or ("plain" if "plain" in names else names[0])
-    origins = Origins([task.data for task in tasks], trial, first, correction)
-    return Comparison(metric, **parts, origins=origins, call=call)
-
-
-def _check_sides(task: Task) -> None:
-    train, test = (
-        np.count_nonzero(Y >= 0, axis=1) for Y in (task.data.Y.to_numpy("f"), task.test_labels)
-    )
-    for split in task.splits:
-        if not (train[split.train].any() and test[split.test].any()):
-            raise InputError(
-                f"Fold {split.fold} of {task.data.name} has no labelled rows on one side."
-            )
-
-
-def _given_test(data: Dataset, test: Dataset | Source, notes: list[str]) -> Task:
-    schema = Schema.of(data, data.learnt_columns)
-    spelling = Spelling(**data.origin.spelling)
-    sheet = schema.load(test, spelling)
-    labels, unseen = schema.labels(test, sheet)
-    if unseen:
-        notes.append(f"Labels that only the test rows have are not scored: {listed(unseen)}.")
-    ids = sheet.table.select([name for name in schema.ids if name in sheet.table.names]).frame()
-    splits = [Split(1, 1, np.arange(len(data)), np.arange(len(labels)))]
-    description = f"a separate test set of {counted(len(labels), 'row')}"
-    return Task(data, schema.features(sheet, spelling), labels.to_numpy(), ids, splits, description)
-
-
-def _straddling(data: Dataset, splits: list[Split]) -> list[str]:
-    groups = data.groups
-    if groups is None or not any(set(groups[s.train]) & set(groups[s.test]) for s in splits):
-        return []
-    return [f"The splits of {data.name} put rows of one group in both training and testing."]
+    return parts

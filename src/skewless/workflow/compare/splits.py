@@ -30,16 +30,20 @@ def random_splits(
     data: Dataset, folds: int, repeats: int, halves: bool, seed: int
 ) -> tuple[list[Split], str]:
     """Return stratified folds or unstratified halves, and a description. Groups stay whole."""
-    check_count("repeats", repeats)
+    check_count("`repeats`", repeats)
     splits = []
     Y = data.target().matrix
-    units = group_numbers(data.groups, len(data))
-    for repeat, state in enumerate(draw_seeds(seed, repeats), start=1):
+    groups = group_numbers(data.groups, len(data))
+    for repeat, repeat_seed in enumerate(draw_seeds(seed, repeats), start=1):
         if halves:
-            first = (np.random.default_rng(state).permutation(units.max() + 1) % 2 == 0)[units]
+            first = (np.random.default_rng(repeat_seed).permutation(groups.max() + 1) % 2 == 0)[
+                groups
+            ]
             pairs = [(np.flatnonzero(first), np.flatnonzero(~first))]
         else:
-            pairs = [*MultilabelStratifiedKFold(folds, random_state=state).split(Y, Y, data.groups)]
+            pairs = [
+                *MultilabelStratifiedKFold(folds, random_state=repeat_seed).split(Y, Y, data.groups)
+            ]
         splits += [Split(repeat, fold, *pair) for fold, pair in enumerate(pairs, start=1)]
     how = f"{folds} stratified folds" + (f", {repeats} times" if repeats > 1 else "")
     how = f"{repeats} random half splits" if halves else how
@@ -63,7 +67,7 @@ def time_splits(data: Dataset, column: str, folds: int) -> tuple[list[Split], st
     times = _filled_column(data, column)
     if times.dtype.kind not in "Miuf":
         raise InputError(f"{column!r} must hold dates or numbers to order the rows in time.")
-    check_count("folds", folds)
+    check_count("`folds`", folds)
     # Rows of one moment share a rank, and so a span.
     middles = (times.rank().to_numpy(float) - 0.5) / len(times)
     spans = np.unique((middles * (folds + 1)).astype(int), return_inverse=True)[1]

@@ -1,44 +1,48 @@
 """Running every treatment on one split. Everything here learns from the training rows alone."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
 from time import perf_counter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
-from sklearn.frozen import FrozenEstimator
 
-from skewless.classify.base import LabelClassifier
-from skewless.core.checks import draw_seeds
-from skewless.core.types import Array, Matrix
-from skewless.encoding.table import TableEncoder
+from skewless.classify.native import NativeClassifier
+from skewless.classify.thresholds.choice import NEVER
+from skewless.core.errors import InputError
+from skewless.core.types import Array
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
-from skewless.methods.spec import Method, Setup
-from skewless.metrics.prediction import predict_labels
-from skewless.model.column_ranking import ColumnRanking, Size, rank_columns, size_name
-from skewless.model.filters import commonest_columns
-from skewless.neighbors.natural import NaturalNeighbors
+from skewless.model.column_ranking import rank_columns, size_name
+from skewless.model.model import table_scores
+from skewless.model.pipeline import Fit, Pipeline
+from skewless.model.shared_work import SharedWork
+from skewless.model.training_set import can_hold_out
 from skewless.selection.ensemble import EnsembleSelector
-from skewless.selection.sizes import count_to_keep
 from skewless.workflow.common import warnings_as_notes
-
-Result = TypeVar("Result")
 
 #: The methods whose kernels this process has loaded.
 _warm: set[str] = set()
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """One treatment's answers for the test rows. `seconds` includes all work that it shared."""
+class Answers(NamedTuple):
+    """One model's answers for the test rows. A threshold that is off, or unknown, is NaN."""
 
-    method: str
     predicted: Array
     scores: Array
     thresholds: Array
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """One treatment's answers: as it decides by itself and then, if asked, tuned.
+
+    `seconds` includes all work that it shared with others.
+    """
+
+    method: str
+    answers: list[Answers]
     seconds: float
     columns: int
     isolated_share: float
@@ -53,150 +57,106 @@ class Failure(NamedTuple):
     cause: str
 
 
-class Treatment(NamedTuple):
-    """A method on all columns, or on `size` of them as one `chooser` ranks them."""
+@dataclass(frozen=True, eq=False)
+class Treatment:
+    """A method on all columns or on some: one row of a comparison.
+
+    Attributes
+    ----------
+    method : str
+        The user's name for the method.
+    pipelines : list of Pipeline
+        As it decides by itself and then, if asked, with tuned thresholds. The last is judged.
+    """
 
     method: str
-    chooser: str = ""
-    size: Size | None = None
+    pipelines: list[Pipeline]
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """The pipeline that the verdict is about."""
+        return self.pipelines[-1]
+
+    @property
+    def chooser(self) -> str:
+        """What ranks its columns: the selector's aggregator, "anova" or "random"; "" for none."""
+        columns = self.pipeline.columns
+        if columns is None:
+            return ""
+        return columns.selector.aggregator if columns.rank_by == "selector" else columns.rank_by
 
     @property
     def name(self) -> str:
         """What results call it."""
-        return self.method + (
-            "" if self.size is None else f"+{self.chooser}-{size_name(self.size)}"
-        )
+        columns = self.pipeline.columns
+        if columns is None:
+            return self.method
+        return f"{self.method}+{self.chooser}-{size_name(columns.size)}"
 
 
-@dataclass(frozen=True)
-class Trial:
-    """The treatments to compare: each method, on all columns and on each selection."""
-
-    methods: dict[str, Method]
-    setup: Setup
-    sizes: list[Size]
-    selector: EnsembleSelector
-    top_columns: int | None
-
-    def treatments(self) -> list[Treatment]:
-        """List the treatments, with those on the same columns side by side."""
-        choosers = (self.selector.aggregator, "anova", "random")
-        selections = [("", None), *((by, size) for size in self.sizes for by in choosers)]
-        return [Treatment(name, *selection) for selection in selections for name in self.methods]
-
-    def run(
-        self, train: Dataset, test: Columns, seed: int, wanted: Collection[Treatment]
-    ) -> Iterator[Outcome | Failure]:
-        """Yield the outcome of each wanted treatment, in order."""
-        self._warm_up(wanted)
-        if self.top_columns is not None:
-            train = commonest_columns(train, self.top_columns)
-        rank = cache(partial(self._rank, train))
-        stage = None
-        selection = None
-        for treatment in wanted:
-            if stage is None or treatment[1:] != selection:
-                selection = treatment[1:]
-                stage = _Stage(train, test, *self._select(treatment, train, rank, seed), self.setup)
-            try:
-                yield stage.run(treatment.name, self.methods[treatment.method], seed)
-            except Exception as error:  # a user's own estimator can raise anything
-                kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
-                yield Failure(treatment.name, f"{kind}{error}")
-
-    def _warm_up(self, wanted: Collection[Treatment]) -> None:
-        """Load or compile the kernels, so that no method's time includes that."""
-        X = np.random.default_rng(0).random((40, 4))
-        data = Dataset(X, X[:, :2] > [0.6, 0.8])
-        for method in (self.methods[treatment.method] for treatment in wanted):
-            if not method.foreign and method.about not in _warm:
-                _warm.add(method.about)
-                with suppress(ValueError), warnings_as_notes([]):
-                    bare = replace(method, settings={"threshold": None}, grid={})
-                    bare.fit(X, data.target(), None, self.setup, 0).predict(X)
-        if self.sizes and "selection" not in _warm:
-            _warm.add("selection")
-            rank_columns(data, EnsembleSelector(), 1)
-
-    def _rank(self, train: Dataset, how: str) -> tuple[ColumnRanking, float]:
-        if how == "anova":
-            selector = EnsembleSelector(filters=["anova_f"], n_jobs=self.setup.n_jobs)
-            return _timed(lambda: rank_columns(train, selector, 1))
-        # One ranking serves every fixed size.
-        width = len(train.learnt_columns)
-        counts = (count_to_keep(size, width) for size in self.sizes if size != "auto")
-        return _timed(
-            lambda: rank_columns(train, self.selector, how if how == "auto" else max(counts))
-        )
-
-    def _select(
-        self,
-        treatment: Treatment,
-        train: Dataset,
-        rank: Callable[[str], tuple[ColumnRanking, float]],
-        seed: int,
-    ) -> tuple[list[str], float]:
-        """Return a treatment's columns, and the seconds that choosing them took."""
-        columns = train.learnt_columns
-        (_, chooser, size) = treatment
-        if size is None:
-            return columns, 0.0
-        count = rank("auto")[0].kept if size == "auto" else count_to_keep(size, len(columns))
-        if chooser == "random":
-            shuffled = np.random.default_rng(draw_seeds(seed, 1)).permutation(len(columns))
-            return [columns[at] for at in sorted(shuffled[:count])], 0.0
-        how = "anova" if chooser == "anova" else "auto" if size == "auto" else "fixed"
-        ranking, seconds = rank(how)
-        return ranking.best(count, train), seconds
+def run_split(
+    treatments: Collection[Treatment], train: Dataset, test: Columns, seed: int
+) -> Iterator[Outcome | Failure]:
+    """Yield each treatment's outcome. They share encodings, rankings and neighbour searches."""
+    shared = SharedWork()
+    for treatment in treatments:
+        try:
+            _warm_up(treatment.pipeline)
+            yield _run(treatment, train, test, seed, shared)
+        except Exception as error:  # a user's own estimator can raise anything
+            kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
+            yield Failure(treatment.name, f"{kind}{error}")
 
 
-class _Stage:
-    """One split on one set of columns. Its methods share the encoding and the neighbour search."""
-
-    def __init__(
-        self, train: Dataset, test: Columns, columns: list[str], seconds: float, setup: Setup
-    ) -> None:
-        def encode() -> tuple[Matrix, Matrix]:
-            encoding = TableEncoder.fit(train, columns)
-            return encoding.transform(train.features), encoding.transform(test)
-
-        (self._X, self._X_test), encoding = _timed(encode)
-        self._target = train.target()
-        self._groups = train.groups
-        self._setup = setup
-        self._width = len(columns)
-        self._seconds = seconds + encoding
-        search = NaturalNeighbors(algorithm=setup.algorithm, n_jobs=setup.n_jobs)
-        self._search = cache(partial(_timed, partial(search.fit, self._X)))
-
-    def run(self, name: str, method: Method, seed: int) -> Outcome:
-        search, searching = self._search() if method.shares_search else (None, 0.0)
-        given = (self._X, self._target, self._groups, self._setup, seed)
-        notes = list[str]()
-        start = perf_counter()
-        with warnings_as_notes(notes):
-            tuned = method.tuned(*given)
-            model = tuned.fit(*given, search and FrozenEstimator(search))
-            predicted, scores = predict_labels(model, self._X_test, self._target)
-        seconds = perf_counter() - start + self._seconds + searching
-        # Two classes share one threshold, which is on the second's score.
-        cuts = np.full(scores.shape[1], np.nan)
-        width = len(self._target.names)
-        if isinstance(model, LabelClassifier) and len(model.thresholds_) == width:
-            cuts[-width:] = model.thresholds_
-        return Outcome(
-            name,
-            predicted,
-            scores,
-            cuts,
-            seconds,
-            self._width,
-            search.isolated_share_ if search else np.nan,
-            ":".join(f"{key}={tuned.settings[key]}" for key in method.grid),
-            notes,
-        )
-
-
-def _timed(work: Callable[[], Result]) -> tuple[Result, float]:
+def _run(
+    treatment: Treatment, train: Dataset, test: Columns, seed: int, shared: SharedWork
+) -> Outcome:
+    shared.start_method()
     start = perf_counter()
-    return work(), perf_counter() - start
+    notes: list[str] = []
+    with warnings_as_notes(notes):
+        fits = [treatment.pipelines[0].fit(train, seed, shared)]
+        if len(treatment.pipelines) > 1 and can_hold_out(train):
+            fits.append(treatment.pipeline.fit(train, seed, shared))
+        elif len(treatment.pipelines) > 1:
+            notes.append("Thresholds were not tuned where the training rows were all one group.")
+            fits.append(fits[0])
+        answers = [_answers(fits[0], test)]
+        for fit in fits[1:]:
+            is_same = fit.classifier is fits[0].classifier
+            answers.append(_answers(fit, test, answers[0].scores if is_same else None))
+    seconds = perf_counter() - start + shared.reused_seconds
+    judged = fits[-1]
+    chosen = ":".join(f"{name}={value}" for name, value in judged.chosen.items())
+    columns = len(judged.model.feature_names)
+    return Outcome(treatment.name, answers, seconds, columns, judged.isolated_share, chosen, notes)
+
+
+def _answers(fit: Fit, test: Columns, scores: Array | None = None) -> Answers:
+    model = fit.model
+    scores = np.vstack(list(table_scores(model, test))) if scores is None else scores
+    if model.threshold is None and isinstance(fit.classifier, NativeClassifier):
+        # The user's estimator decides by its own `predict`, whatever rule that follows.
+        predicted = fit.classifier.votes_.scores(model.encoding.transform(test))
+        if predicted.shape[1] < scores.shape[1]:
+            predicted = np.hstack([1 - predicted, predicted])
+        return Answers(predicted, scores, np.full(scores.shape[1], np.nan))
+    thresholds = np.where(np.abs(model.thresholds) < NEVER, model.thresholds, np.nan)
+    return Answers(model.decide(scores), scores, thresholds)
+
+
+def _warm_up(pipeline: Pipeline) -> None:
+    """Load or compile the kernels, so that no method's time includes that."""
+    method = pipeline.method
+    needed = {method.about} if not method.users_estimators else set()
+    needed = (needed | ({"selection"} if pipeline.columns else set())) - _warm
+    if not needed:
+        return
+    _warm.update(needed)
+    X = np.random.default_rng(0).random((40, 4))
+    data = Dataset(X, X[:, :2] > [0.6, 0.8])
+    with suppress(InputError), warnings_as_notes([]):
+        if "selection" in needed:
+            rank_columns(data, EnsembleSelector(), 1)
+        if method.about in needed:
+            Pipeline(replace(method, settings={}, grid={})).fit(data, 0).model.predict(X)

@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from skewless.core.errors import InputError
 from skewless.core.threads import map_threads
 from skewless.core.types import Array, Matrix
+from skewless.core.words import listed
 from skewless.encoding.category import category_codes
+from skewless.encoding.table import TableEncoder
 from skewless.io.dataset import Dataset
 from skewless.selection.levels import Levels
 from skewless.selection.tables import auc_with_classes, dependence
@@ -47,3 +50,17 @@ def find_leaks(
         for column in columns:
             leaks.setdefault(column, []).append(names[label])
     return {name: leaks[name] for name in data.learnt_columns if name in leaks}
+
+
+def leak_warnings(data: Dataset) -> list[str]:
+    """Look for leaks, and warn of them in one sentence."""
+    encoder = TableEncoder.fit(data)
+    try:
+        leaks = find_leaks(data, encoder.transform(data.features), encoder.sources(), None)
+    except InputError:  # the columns give no features, which each method reports itself
+        return []
+    sentence = (
+        f"{listed(leaks)} may give labels away. Unless that is known before the labels are, the "
+        "scores are too good: leave it out with `drop`."
+    )
+    return [sentence] if leaks else []

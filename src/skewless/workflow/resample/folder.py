@@ -28,8 +28,8 @@ from skewless.io.partitions import Part, atomic_folder, list_parts
 from skewless.io.reading import read
 from skewless.io.roles import label_columns
 from skewless.io.sheet import stack
+from skewless.methods.build import Resources, new_estimator
 from skewless.methods.names import find_method
-from skewless.methods.spec import Setup
 from skewless.model.schema import Schema, Spelling
 from skewless.workflow.resample.run import find_label
 
@@ -93,7 +93,7 @@ def resample_folder(
 
     chosen = find_method(method)
     parts = list_parts(folder)
-    if not chosen.shares_search or not chosen.samples or chosen.grid:
+    if not chosen.shares_neighbors or not chosen.is_sampler or chosen.grid:
         raise InputError(f"Only NaNUML works part by part; write one file to use {method}.")
     labels = _labels(parts, reading)
     if label and labels.origin.label_style == "class":
@@ -123,7 +123,7 @@ def resample_folder(
         X = dask.array.concatenate(
             [dask.array.from_delayed(b, (p.rows, width), float) for b, p in shapes]
         )
-        sampler = chosen.new_estimator(Setup(n_jobs=n_jobs), draw_seeds(random_state, 1)[0])
+        sampler = new_estimator(chosen, Resources(draw_seeds(random_state, 1)[0], n_jobs=n_jobs))
         mask = sampler.fit(X, labels.target().unchecked()).sample_mask_
         names = labels.label_names
         if label:

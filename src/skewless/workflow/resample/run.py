@@ -16,9 +16,9 @@ from skewless.encoding.table import TableEncoder
 from skewless.io.columns import Columns, with_columns
 from skewless.io.dataset import Dataset
 from skewless.io.names import name_key
+from skewless.methods.build import Resources, new_estimator
 from skewless.methods.names import find_method
 from skewless.methods.search import choose_algorithm
-from skewless.methods.spec import Setup
 from skewless.methods.table import METHODS
 from skewless.sampling.table import TableSampler
 from skewless.workflow.common import check_learnable, warnings_as_notes
@@ -70,16 +70,15 @@ def resample(
     """
     check_learnable(data)
     chosen = find_method(method)
-    if not chosen.samples:
-        samplers = ", ".join(name for name, other in METHODS.items() if other.samples)
+    if not chosen.is_sampler:
+        samplers = ", ".join(name for name, other in METHODS.items() if other.is_sampler)
         raise InputError(f"{method} removes no rows; choose from {samplers}.")
     if chosen.grid or {"C", "threshold", "per_label"} & set(chosen.settings):
         raise InputError(
             "resample trains nothing, so it takes only the sampler's own fixed settings."
         )
     algorithm, notes = choose_algorithm(algorithm, len(data), {method: chosen})
-    setup = Setup(algorithm=algorithm, n_jobs=n_jobs)
-    sampler = chosen.new_estimator(setup, draw_seeds(random_state, 1)[0])
+    sampler = new_estimator(chosen, Resources(draw_seeds(random_state, 1)[0], algorithm, n_jobs))
     label = label and find_label(label, data.label_names)
     if label and (data.origin.label_style == "class" or isinstance(sampler, TableSampler)):
         data = data.with_labels([label])

@@ -1,0 +1,1 @@
+"""Other libraries' fitted estimators as predictors, and as plain arrays where that can be."""

@@ -1,0 +1,1 @@
+"""Choosing where each label's score turns into a yes."""

@@ -1,0 +1,87 @@
+"""The first half of a pipeline: choosing columns and encoding them."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from skewless.core.checks import check_choice, draw_seeds
+from skewless.core.types import Table
+from skewless.encoding.table import TableEncoder
+from skewless.io.columns import Columns
+from skewless.io.dataset import Dataset
+from skewless.model.column_ranking import ColumnRanking, Size, rank_columns
+from skewless.model.shared_work import SharedWork
+from skewless.selection.ensemble import EnsembleSelector
+from skewless.selection.sizes import count_to_keep
+
+RANKINGS = ("selector", "anova", "random")
+
+
+class Features(NamedTuple):
+    """The columns that were chosen, their encoder, and the training rows as it encodes them."""
+
+    columns: list[str]
+    encoder: TableEncoder
+    X: Table
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnChoice:
+    """How many columns to keep, and what ranks them.
+
+    Attributes
+    ----------
+    size : count, share or "auto"
+        "auto" is the count that `selector` chooses, whatever ranks the columns.
+    rank_by : {"selector", "anova", "random"}
+        The last two are the baselines that the selector must beat.
+    all_sizes : list
+        The sizes that other pipelines will ask for, so that one ranking serves them all.
+    """
+
+    size: Size
+    selector: EnsembleSelector
+    rank_by: str = "selector"
+    all_sizes: list[Size] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        check_choice("`rank_by`", self.rank_by, RANKINGS)
+
+    def choose(self, data: Dataset, seed: int, shared: SharedWork, fold: int | None) -> list[str]:
+        """Return the kept columns in the table's own order. `fold` names the rows in `shared`."""
+        columns = data.learnt_columns
+
+        def ranking(selector: EnsembleSelector, size: Size, name: str) -> ColumnRanking:
+            return shared.get(
+                ("ranking", fold, name, size), lambda: rank_columns(data, selector, size)
+            )
+
+        if self.size == "auto":
+            count = ranking(self.selector, "auto", "selector").kept
+        else:
+            count = count_to_keep(self.size, len(columns))
+        if self.rank_by == "random":
+            shuffled = np.random.default_rng(draw_seeds(seed, 1)).permutation(len(columns))
+            return [columns[at] for at in sorted(shuffled[:count])]
+        if self.rank_by == "anova":
+            return ranking(EnsembleSelector(filters=["anova_f"]), 1, "anova").best(count, data)
+        counts = [count_to_keep(size, len(columns)) for size in self.all_sizes if size != "auto"]
+        size = "auto" if self.size == "auto" else max([count, *counts])
+        return ranking(self.selector, size, "selector").best(count, data)
+
+
+@dataclass(frozen=True)
+class RawColumns(TableEncoder):
+    """Hands the columns as a frame to a user's pipeline that encodes them itself."""
+
+    columns: list[str] = field(default_factory=list)
+
+    def transform(self, table: Columns) -> Table:
+        return table.select(self.columns).frame()
+
+
+def encode(data: Dataset, columns: list[str], *, raw: bool) -> Features:
+    """Fit an encoder on some columns, and apply it."""
+    encoder = RawColumns([], columns=columns) if raw else TableEncoder.fit(data, columns)
+    return Features(columns, encoder, encoder.transform(data.features))

@@ -1,0 +1,87 @@
+"""Bringing the saved values of an older format up to the current one.
+
+The numbers here were constants of the code that wrote those files. They must never change.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+Saved: TypeAlias = dict[str, Any]
+
+
+def migrate(model: Saved, version: int) -> Saved:
+    """Apply each later format's migration in turn."""
+    for target, migration in _MIGRATIONS.items():
+        if target > version:
+            model = migration(model)
+    return model
+
+
+def _to_version_2(model: Saved) -> Saved:
+    """Version 2 only added kinds of scorer."""
+    return model
+
+
+def _to_version_3(model: Saved) -> Saved:
+    """A scorer becomes a predictor, and constants move from the code into the file."""
+    scorer = model.pop("scorer")
+    tokens = {
+        "text": {"lowercase": True, "shortest": 2, "longest": 0},
+        "ngrams": {"lowercase": False, "shortest": 1, "longest": 4},
+    }
+    encoders = [encoder | tokens.get(encoder["kind"], {}) for encoder in model["encoding"]]
+    is_blend = scorer["kind"] == "blend"
+    return model | {
+        "encoding": {"encoders": encoders},
+        "predictor": _blend(scorer) if is_blend else scorer,
+        "scale": {"default": 0.5 if is_blend else 0.0, "f1_rule": "guarded"},
+    }
+
+
+def _blend(blend: Saved) -> Saved:
+    rates = blend["rates"]
+    co_occurrence = {"kind": "co_occurrence", "rates": rates, "conditional": blend["together"]}
+    co_occurrence |= {"shrinkage": 0.05, "prior": 0.01, "floor": 1e-9}
+    members = [_member(member, np.clip(rates, 1e-9, 1 - 1e-9)) for member in blend["members"]]
+    predictor = {"kind": "blend", "members": members, "co_occurrence": co_occurrence}
+    predictor |= {"first": blend["first"], "second": blend["second"]}
+    if not blend["exclusive"]:
+        return predictor
+    if len(rates) == 1 and rates[0] < 1:
+        both_classes = _linear(np.array([[-1.0], [1.0]])) | {"intercept": np.array([1.0, 0.0])}
+        return _steps(predictor, both_classes)
+    return _steps(predictor, {"kind": "link", "function": "sum_to_one"})
+
+
+def _member(member: Saved, rates: Any) -> Saved:
+    if member["kind"] == "forest":
+        return _steps(_trees(member), {"kind": "vote_log_odds", "rates": rates, "smoothing": 0.03})
+    if member["kind"] == "kernel":
+        regression = {name: member[name] for name in ("kind", "shape", "centres", "coef")}
+        regression["bandwidth"] = member["reach"]
+    else:
+        regression = _linear(member["coef"].T)
+    log_odds = {"kind": "residual_log_odds", "rates": rates, "smoothing": 0.2}
+    return _steps({"kind": "scaler", **member["view"]}, regression, log_odds)
+
+
+def _trees(forest: Saved) -> Saved:
+    """A node's left child used to be the next node."""
+    features = forest["columns"]
+    left = np.where(features < 0, 0, np.arange(1, len(features) + 1)).astype(np.int32)
+    nodes = {"features": features, "thresholds": forest["cuts"], "left": left}
+    nodes |= {"right": forest["children"], "roots": forest["roots"]}
+    return {"kind": "trees", "leaves": forest["leaves"], "average": True} | nodes
+
+
+def _linear(coef: Any) -> Saved:
+    return {"kind": "linear", "coef": coef, "intercept": np.zeros(coef.shape[0])}
+
+
+def _steps(*members: Saved) -> Saved:
+    return {"kind": "steps", "members": list(members)}
+
+
+_MIGRATIONS: dict[int, Callable[[Saved], Saved]] = {2: _to_version_2, 3: _to_version_3}

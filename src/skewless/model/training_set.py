@@ -1,0 +1,166 @@
+"""A pipeline's steps on one set of training rows, and again on each of its inner folds."""
+
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from sklearn.frozen import FrozenEstimator
+
+from skewless.classify.base import (
+    THRESHOLD_FOLDS,
+    LabelClassifier,
+    live_predictor,
+    own_tuning_scores,
+)
+from skewless.classify.export.estimator import as_accepted
+from skewless.core.checks import take_rows
+from skewless.core.cluster import run_jobs
+from skewless.core.errors import InputError, as_input_error
+from skewless.core.targets import Target
+from skewless.core.types import Array, Table
+from skewless.io.dataset import Dataset
+from skewless.methods.build import Resources, new_classifier
+from skewless.methods.spec import MethodSpec
+from skewless.model.features import ColumnChoice, Features, encode
+from skewless.model.shared_work import SharedWork
+from skewless.neighbors.natural import NaturalNeighbors
+from skewless.predictors.base import Predictor
+from skewless.splitting.folds import inner_folds
+from skewless.splitting.stratify import group_numbers
+
+#: Inner folds are refitted until every label has this many held-out rows of each class. More would
+#: hardly move a threshold, so a large table needs one refit.
+ENOUGH_HELD_OUT = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """Training rows. In each method, `fold` is the inner fold to leave out; None is none."""
+
+    data: Dataset
+    columns: ColumnChoice | None
+    algorithm: str
+    seed: int
+    shared: SharedWork
+
+    @cached_property
+    def target(self) -> Target:
+        """The labels."""
+        return self.data.target()
+
+    @cached_property
+    def folds(self) -> list[tuple[Array, Array]]:
+        """The training and held-out rows of the inner folds that are needed."""
+        Y = self.target.matrix
+        folds = inner_folds(Y, THRESHOLD_FOLDS, self.data.groups, self.seed)
+        counts = [[(Y[test] == value).sum(axis=0) for value in (0, 1)] for _, test in folds]
+        fewest = np.cumsum(counts, axis=0).min(axis=(1, 2))
+        return folds[: 1 + np.count_nonzero(fewest < ENOUGH_HELD_OUT)]
+
+    def features(self, method: MethodSpec, fold: int | None = None) -> Features:
+        """Choose columns and encode them.
+
+        Selection sees the labels, so each inner fold selects afresh. Encoding does not, so
+        without selection one serves them all.
+        """
+        if fold is not None and self.columns is None:
+            whole = self.features(method)
+            return whole._replace(X=take_rows(whole.X, self.folds[fold][0]))
+        data = self.data if fold is None else self.data.take(self.folds[fold][0])
+        columns = data.learnt_columns
+        if (choice := self.columns) is not None:
+            if fold is not None and choice.size == "auto":
+                choice = replace(choice, size=len(self.features(method).columns))
+            columns = choice.choose(data, self.seed, self.shared, fold)
+        raw = method.takes_raw_columns
+        key = ("features", fold, raw, *columns)
+        return self.shared.get(key, lambda: encode(data, columns, raw=raw))
+
+    def neighbors(self, features: Features, fold: int | None = None) -> NaturalNeighbors:
+        """Return the natural neighbours of these rows, which all methods share."""
+        search = NaturalNeighbors(algorithm=self.algorithm)
+        return self.shared.get(
+            ("neighbors", fold, *features.columns), lambda: search.fit(features.X)
+        )
+
+    def new_classifier(self, method: MethodSpec, **given: Any) -> LabelClassifier:
+        """Make a method's unfitted classifier."""
+        return new_classifier(method, self.target, Resources(self.seed, self.algorithm, **given))
+
+    def classifier(self, method: MethodSpec) -> LabelClassifier:
+        """Return the method, fitted on all rows."""
+        return self.shared.get_private(_key("classifier", method), lambda: self._fit(method, None))
+
+    def exported(self, method: MethodSpec) -> Predictor:
+        """Return its predictor: plain arrays, unless it has an estimator that has none."""
+
+        def export() -> Predictor:
+            classifier = self.classifier(method)
+            with suppress(InputError):
+                return classifier.export()
+            return live_predictor(classifier)
+
+        return self.shared.get_private(_key("predictor", method), export)
+
+    def _fit(self, method: MethodSpec, fold: int | None) -> LabelClassifier:
+        features = self.features(method, fold)
+        rows = slice(None) if fold is None else self.folds[fold][0]
+        search = (
+            FrozenEstimator(self.neighbors(features, fold)) if method.shares_neighbors else None
+        )
+        classifier = self.new_classifier(method, neighbors=search)
+        groups = None if self.data.groups is None else self.data.groups[rows]
+        X = features.X
+        for estimator in method.users_estimators:
+            X = as_accepted(X, estimator)
+        # What the user's own estimator refuses is not a bug of ours.
+        with as_input_error() if method.users_estimators else nullcontext():
+            return classifier.fit(X, self.target.take(rows), groups=groups)
+
+    def held_out_scores(self, method: MethodSpec) -> Array:
+        """Score each row by a model that did not learn from it. NaN marks a row without a score.
+
+        A method that holds rows out itself needs no refit, unless columns were selected first.
+        """
+        if self.columns is None or self.classifier(method).tune_on == "training":
+            own = own_tuning_scores(self.classifier(method), self.features(method).X)
+            if own is not None:
+                return own
+        return self.refitted_scores(method)
+
+    def refitted_scores(self, method: MethodSpec) -> Array:
+        """Score each inner fold's rows by the method, fitted without them."""
+
+        def refit() -> Array:
+            scores = np.full(self.target.matrix.shape, np.nan)
+            shared = (self, method)
+            answers = run_jobs(_score_fold, [(shared, fold) for fold in range(len(self.folds))])
+            for (_, test), answer in zip(self.folds, answers, strict=True):
+                scores[test] = answer
+            return scores
+
+        return self.shared.get_private(_key("scores", method), refit)
+
+    def _held_out_features(self, method: MethodSpec, fold: int) -> Table:
+        test = self.folds[fold][1]
+        if self.columns is None:
+            return take_rows(self.features(method).X, test)
+        return self.features(method, fold).encoder.transform(self.data.features.take(test))
+
+
+def can_hold_out(data: Dataset) -> bool:
+    """Whether there is more than one row, and more than one group."""
+    return bool(group_numbers(data.groups, len(data)).any())
+
+
+def _score_fold(shared: tuple[TrainingSet, MethodSpec], fold: int) -> Array:
+    rows, method = shared
+    predictor = live_predictor(rows._fit(method, fold))
+    return predictor.scores_in_batches(rows._held_out_features(method, fold))
+
+
+def _key(what: str, method: MethodSpec) -> tuple[object, ...]:
+    """Name a result. Thresholds are set afterwards, so that setting is no part of it."""
+    return what, *(item for item in method.settings.items() if item[0] != "threshold")

@@ -1,0 +1,89 @@
+"""Linear maps: weights, constants and the scaling of columns."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+from scipy import sparse
+
+from skewless.core.checks import to_dense
+from skewless.core.types import Array, Matrix
+from skewless.predictors.base import Predictor, require
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Predictor):
+    """A row of `coef`, dense or sparse, and an intercept for each output."""
+
+    kind: ClassVar = "linear"
+    coef: Matrix
+    intercept: Array
+
+    def scores(self, X: Matrix) -> Array:
+        return to_dense(X @ self.coef.T) + self.intercept
+
+    def count_outputs(self, n_features: int) -> int:
+        require(self.coef.shape == (*self.intercept.shape, n_features), "linear weights")
+        return len(self.intercept)
+
+
+def weighted_sums(coef: Matrix) -> Linear:
+    """Return a linear map without an intercept."""
+    coef = coef if sparse.issparse(coef) else np.array(coef, dtype=float, ndmin=2)
+    return Linear(coef, np.zeros(coef.shape[0]))
+
+
+def both_classes(total: float) -> Linear:
+    """Turn the second of two classes' score into scores for both, which add up to `total`."""
+    return Linear(np.array([[-1.0], [1.0]]), np.array([total, 0.0]))
+
+
+@dataclass(frozen=True, eq=False)
+class Constant(Predictor):
+    """The same scores for every row."""
+
+    kind: ClassVar = "constant"
+    values: Array
+
+    def scores(self, X: Matrix) -> Array:
+        return np.tile(self.values.astype(float), (np.shape(X)[0], 1))
+
+    def count_outputs(self, n_features: int) -> int:
+        require(self.values.ndim == 1, "constants")
+        return len(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Scaler(Predictor):
+    """Rows as (X − shift) × scale, and then of length 1 if `unit_length`. Sparse X stays so."""
+
+    kind: ClassVar = "scaler"
+    shift: Array
+    scale: Array
+    unit_length: bool = False
+
+    def scores(self, X: Matrix) -> Matrix:
+        if sparse.issparse(X):
+            shifts = sparse.csr_matrix(np.ones((X.shape[0], 1))) @ sparse.csr_matrix(self.shift)
+            X = (X - shifts).multiply(self.scale).tocsr()
+        else:
+            X = (X - self.shift) * self.scale
+        if not self.unit_length:
+            return X
+        lengths = np.sqrt(squared_lengths(X))
+        lengths[lengths < 10 * np.finfo(float).eps] = 1
+        if sparse.issparse(X):
+            X.data /= lengths.repeat(np.diff(X.indptr))
+            return X
+        return X / lengths[:, None]
+
+    def count_outputs(self, n_features: int) -> int:
+        require(self.shift.shape == self.scale.shape == (n_features,), "a scaler's arrays")
+        return n_features
+
+
+def squared_lengths(X: Matrix) -> Array:
+    """Return the squared Euclidean length of each row."""
+    if sparse.issparse(X):
+        return np.asarray(X.multiply(X).sum(axis=1)).ravel()
+    return np.einsum("ij,ij->i", X, X)

@@ -1,0 +1,162 @@
+"""Decision trees that split on one feature at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from skewless.core import limits
+from skewless.core.kernels import Rows, as_rows, kernel
+from skewless.core.types import Array, Matrix
+from skewless.predictors.base import Predictor, are_indices, require
+
+_ALL_VOTE = np.empty((0, 0), bool)
+
+
+class Tree(NamedTuple):
+    """One tree's nodes, as in `Trees`, with a row of `values` for each leaf in their order."""
+
+    features: Array
+    thresholds: Array
+    left: Array
+    right: Array
+    values: Matrix
+
+
+@dataclass(frozen=True, eq=False)
+class Trees(Predictor):
+    """The sum, or the mean, of the leaves that a row reaches in several trees.
+
+    Attributes
+    ----------
+    roots : int array
+        The first node of each tree.
+    features, thresholds, left, right : arrays over nodes
+        A row goes to `left` if its feature is at most the threshold, and otherwise to `right`.
+        Children come after their parent. At a leaf the feature is -1, and `right` is its row of
+        `leaves`.
+    leaves : CSR matrix, leaves × outputs
+    average : bool
+    """
+
+    kind: ClassVar = "trees"
+    roots: Array
+    features: Array
+    thresholds: Array
+    left: Array
+    right: Array
+    leaves: Matrix
+    average: bool
+
+    @classmethod
+    def join(cls, trees: Sequence[Tree], *, average: bool) -> Self:
+        """Put trees one after the other."""
+        sizes = [len(tree.features) for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]])
+        *nodes, values = zip(*trees, strict=True)
+        features, thresholds, left, right = map(np.concatenate, nodes)
+        is_leaf = features < 0
+        if sparse.issparse(values[0]):
+            leaves = sparse.vstack(values, format="csr")
+        else:
+            leaves = sparse.csr_matrix(np.vstack(values))
+        return cls(
+            roots.astype(np.int32),
+            np.where(is_leaf, -1, features).astype(np.int32),
+            np.where(is_leaf, 0.0, thresholds),
+            np.where(is_leaf, 0, left + roots.repeat(sizes)).astype(np.int32),
+            np.where(is_leaf, np.cumsum(is_leaf) - 1, right + roots.repeat(sizes)).astype(np.int32),
+            leaves,
+            average,
+        )
+
+    def scores(self, X: Matrix) -> Array:
+        sums = self.sum_leaves(X, _ALL_VOTE)
+        return sums / len(self.roots) if self.average else sums
+
+    def sum_leaves(self, X: Matrix, voting: Array) -> Array:
+        """Add up the leaves of the trees that `voting`, trees × rows, marks for each row."""
+        X = X.astype(np.float64, copy=False)
+        if sparse.issparse(X) and not X.has_sorted_indices:
+            X = X.sorted_indices()
+        sums = np.zeros((X.shape[0], self.leaves.shape[1]))
+        _add_leaves(as_rows(X), *self._packed, np.array(voting), sums)
+        return sums
+
+    @cached_property
+    def _packed(self) -> tuple[Array, Array, Array, Rows]:
+        """The arrays in the types that the kernel is compiled for, a node's numbers together."""
+        nodes = np.column_stack([self.left, self.right, self.features]).astype(np.int32)
+        leaves = as_rows(self.leaves.astype(np.float64))
+        return self.roots.astype(np.int32), nodes, self.thresholds.astype(np.float64), leaves
+
+    def count_outputs(self, n_features: int) -> int:
+        n_nodes = len(self.thresholds)
+        arrays = (self.features, self.thresholds, self.left, self.right)
+        require(all(array.shape == (n_nodes,) for array in arrays), "a tree's nodes")
+        require(sparse.issparse(self.leaves) and len(self.roots), "a tree's leaves")
+        is_leaf = self.features < 0
+        low = np.where(is_leaf, 0, np.arange(1, n_nodes + 1))
+        high = np.where(is_leaf, self.leaves.shape[0], n_nodes)
+        require(
+            are_indices(self.roots, 0, n_nodes)
+            and are_indices(self.features, -1, n_features)
+            and are_indices(self.left, low, high)
+            and are_indices(self.right, low, high)
+            and self.leaves.shape[1] <= limits.LABELS,
+            "a tree's branches",
+        )
+        return self.leaves.shape[1]
+
+
+@kernel
+def _add_leaves(
+    X: Rows, roots: Array, nodes: Array, thresholds: Array, leaves: Rows, voting: Array, sums: Array
+) -> None:
+    """Walk all rows down a tree one level at a time, so that no step waits for the one before."""
+    n_rows = len(sums)
+    walking = np.empty(n_rows, np.uint32)
+    reached = np.empty(n_rows, np.uint32)
+    values = X.values
+    starts = X.starts
+    for tree, root in enumerate(roots):
+        count = 0
+        for row in range(n_rows):
+            reached[row] = root
+            walking[count] = row
+            count += nodes[root, 2] >= 0 and (len(voting) == 0 or voting[tree, row])
+        while count:
+            still_walking = 0
+            for at in range(count):
+                row = walking[at]
+                node = reached[row]
+                if X.dense:
+                    value = values[np.uint64(starts[row] + nodes[node, 2])]
+                else:
+                    value = _sparse_value(X, row, nodes[node, 2])
+                node = np.uint32(nodes[node, np.uint32(value > thresholds[node])])
+                reached[row] = node
+                walking[np.uint32(still_walking)] = row
+                still_walking += nodes[node, 2] >= 0
+            count = still_walking
+        for row in range(n_rows):
+            if len(voting) == 0 or voting[tree, row]:
+                leaf = nodes[reached[row], 1]
+                for entry in range(leaves.starts[leaf], leaves.starts[leaf + 1]):
+                    sums[row, leaves.columns[entry]] += leaves.values[entry]
+
+
+@kernel
+def _sparse_value(X: Rows, row: int, feature: int) -> float:
+    low = X.starts[row]
+    high = stop = X.starts[row + 1]
+    while low < high:
+        middle = (low + high) // 2
+        if X.columns[middle] < feature:
+            low = middle + 1
+        else:
+            high = middle
+    return X.values[low] if low < stop and X.columns[low] == feature else 0.0

@@ -1,0 +1,79 @@
+"""The command, or the line of Python, that a result tells its reader to run next."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Mapping
+from typing import Any
+
+from skewless.core.flags import KIND_FLAGS, flag_name
+from skewless.io.dataset import Dataset
+from skewless.selection.ensemble import EnsembleSelector
+from skewless.workflow.results import spelt
+
+#: The arguments of a selector that have flags, and those that follow from the command's own.
+_SELECTOR_FLAGS = ("filters", "aggregator", "weights", "discretize", "redundancy", "always_keep")
+_SUPPLIED = ("n_features_to_select", "categorical_features", "random_state", "n_jobs", "strategy")
+
+
+def command(name: str, data: Dataset, flags: Mapping[str, Any], python: str) -> str:
+    """Return a command on the files that `data` came from, or `python` if it came from none.
+
+    `flags` are by their Python names. A tuple repeats its flag, and a list is joined by commas.
+    """
+    paths = [str(path) for path in data.origin.paths]
+    if not paths or (len(paths) > 1 and name not in ("compare", "train")):
+        return python
+    given = {name: _as_list(value) for name, value in data.origin.arguments.items()}
+    for pattern, kind in given.pop("kinds", {}).items():
+        given[KIND_FLAGS[kind]] = [*given.get(KIND_FLAGS[kind], ()), pattern]
+    words = ["skewless", name, *(f"./{path}" if path[0] == "-" else path for path in paths)]
+    for argument, value in ({"stack": len(paths) > 1} | given | dict(flags)).items():
+        flag = argument if argument.startswith("-") else flag_name(argument)
+        for one in value if isinstance(value, tuple) else [value]:
+            if one is True:
+                words.append(flag)
+            elif one is not None and one is not False and one != []:
+                words += [flag, ",".join(map(str, one)) if isinstance(one, list) else str(one)]
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _as_list(value: Any) -> Any:
+    return list(value) if isinstance(value, tuple) else value
+
+
+def train_command(data: Dataset, arguments: Mapping[str, Any]) -> str:
+    """Return what calls `train` with these arguments, and saves the model."""
+    flags = dict(arguments)
+    keywords = [f", {name}={spelt(value, name)}" for name, value in flags.items()]
+    call = f"sk.train(data{''.join(keywords).replace('method=', '', 1)})"
+    python = f'{call}.save("model.skw")'
+    if not isinstance(flags["method"], str) or not isinstance(flags.get("classifier", ""), str):
+        return f"model = {call}"  # the user's own estimator may not be one that can be saved
+    if "selector" in flags:
+        selector_flags = _selector_flags(flags.pop("selector"), flags.get("random_state", 0))
+        if selector_flags is None:
+            return python
+        flags |= selector_flags
+    threshold = flags.get("threshold", "")
+    if threshold is None:
+        flags["no_tune_thresholds"] = True
+    elif isinstance(threshold, list):
+        flags["threshold"] = tuple(threshold)
+    return command("train", data, flags | {"-o": "model.skw"}, python)
+
+
+def _selector_flags(selector: EnsembleSelector, seed: object) -> dict[str, Any] | None:
+    """Return the flags that make a selector, or None if it has a setting that no flag gives."""
+    given = {name: _as_list(value) for name, value in selector.get_params(deep=False).items()}
+    usual = {name: _as_list(value) for name, value in EnsembleSelector().get_params().items()}
+    changed = {name: value for name, value in given.items() if repr(value) != repr(usual[name])}
+    flags = {name: value for name, value in changed.items() if name not in _SUPPLIED}
+    items = [
+        item for value in flags.values() for item in (value if isinstance(value, list) else [value])
+    ]
+    is_plain = all(isinstance(item, str | int | float) for item in items)
+    if not is_plain or not set(flags) <= set(_SELECTOR_FLAGS) or selector.random_state != seed:
+        return None
+    # The command line's default strategy is not the library's.
+    return flags | {"strategy": given.get("strategy")}
