@@ -13,6 +13,7 @@ from skewless.io.cells import CellReader
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
 from skewless.io.kinds import guess_kinds
+from skewless.io.labels.punctuation import Punctuation
 from skewless.io.labels.rules import LabelRules
 from skewless.io.labels.styles import read_labels
 from skewless.io.loading import Source, paths_of
@@ -43,6 +44,8 @@ class Schema:
         The style of the label columns themselves, if it is known apart from `label_style`.
     tag_separator, unknown, blank_labels, positive, marked_columns, by_position, normalise
         The rest of `LabelRules`, with "" for None.
+    punctuation : Punctuation or None
+        How a column of tags was written, to write predicted tags alike.
     file_format, sheet, file_columns, no_header, transpose, dropped_first, join_sheet, on, item_key
         The `Layout`.
     records, vectors, lists
@@ -68,6 +71,7 @@ class Schema:
     marked_columns: list[str] = field(default_factory=list)
     by_position: bool = False
     normalise: bool = False
+    punctuation: Punctuation | None = None
 
     file_format: str = ""
     sheet: str = ""
@@ -114,6 +118,7 @@ class Schema:
             marked_columns=rules.marked_columns,
             by_position=rules.by_position,
             normalise=True,
+            punctuation=rules.punctuation,
             file_format=layout.format,
             sheet=layout.sheet,
             file_columns=layout.columns,

@@ -9,6 +9,7 @@ import pandas as pd
 from skewless.core.errors import InputError
 from skewless.core.tags import case_key, text_key
 from skewless.io.cell_text import LISTS, cell_text
+from skewless.io.labels.punctuation import Punctuation
 
 #: A yes-or-no column per label, one column of tags, or one column of classes.
 STYLES = ("columns", "tags", "class")
@@ -38,6 +39,8 @@ class LabelRules:
         Whether all Unicode forms of a name are one label.
     is_settled : bool
         Whether these rules come from a training table, so that nothing is guessed again.
+    punctuation : Punctuation or None
+        How a column of tags was written. Reading does not depend on it.
     """
 
     style: str | None = None
@@ -50,6 +53,7 @@ class LabelRules:
     by_position: bool = False
     normalise: bool = True
     is_settled: bool = False
+    punctuation: Punctuation | None = field(default=None, compare=False)
 
     def key(self, name: str) -> str:
         """Return what the spellings of one label share."""

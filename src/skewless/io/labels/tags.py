@@ -16,6 +16,7 @@ from skewless.io.labels.matrix import (
     labelled_cells,
     merged_spelling_notes,
 )
+from skewless.io.labels.punctuation import Punctuation, punctuation_of
 from skewless.io.labels.rules import LabelRules, Labels
 from skewless.io.labels.separators import (
     are_bare_tuples,
@@ -51,7 +52,10 @@ def read_tags(sheet: Sheet, name: str, rules: LabelRules) -> Labels:
                 '`label_style="class"`.'
             )
     values = _parsed(cells, plain, rules, fault)
+    rules = replace(rules, punctuation=punctuation_of(cells, rules.separator))
     if are_vectors(values, rules):
+        if plain and are_bit_strings(plain):
+            rules = replace(rules, punctuation=Punctuation(between=""))
         return read_vectors(sheet, name, codes, values, rules)
 
     weights = [_weights(at, value, fault) for at, value in enumerate(values)]
