@@ -1,7 +1,7 @@
 """Flags that several commands share. A dataclass of them is one argument of a command."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -51,6 +51,10 @@ Classifier = Annotated[
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
+#: The arguments of commands that name a file to write, or a list of such files.
+_OUTPUTS = ("output", "report", "export", "splits")
+
+
 def _names(text: str) -> Any:
     return Option(metavar="NAMES", help=text)
 
@@ -66,6 +70,9 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def call(**given: Any) -> None:
         gathered = {n: groups[n](**{flag: given.pop(flag) for flag in flags[n]}) for n in groups}
+        for group in gathered.values():
+            if isinstance(group, SpellingFlags):
+                group.protect_joined(given.get(name) for name in _OUTPUTS)
         from skewless.core.threads import thread_limit
 
         with thread_limit(given.get("jobs")):
@@ -108,6 +115,15 @@ class SpellingFlags:
     no_header: Annotated[
         bool, Option("--no-header", help="The first row is data; columns are named 1, 2, ...")
     ] = False
+
+    def protect_joined(self, outputs: Iterable[Any]) -> None:
+        """Refuse an output that would replace the joined file."""
+        from skewless.io.files import check_output
+
+        for output in outputs if self.join else ():
+            for path in output if isinstance(output, list) else [output]:
+                if isinstance(path, Path) and path.is_file():
+                    check_output(path, [self.join or ""])
 
 
 @dataclass

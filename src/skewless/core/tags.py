@@ -55,4 +55,7 @@ def tag_matrix(
     matrix = np.zeros((len(cells), len(ordered)), np.float32)
     for row, cell in enumerate(cells):
         matrix[row, [positions[keys[tag]] for tag, present in cell.items() if present]] = 1
-    return matrix[codes], [spellings[tag] for tag in ordered]
+    names = [spellings[tag] for tag in ordered]
+    if key is text_key:
+        names = [unicodedata.normalize("NFC", name) for name in names]
+    return matrix[codes], names

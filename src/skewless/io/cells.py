@@ -14,6 +14,7 @@ from skewless.core.errors import InputError
 from skewless.core.threads import map_threads
 from skewless.core.words import listed
 from skewless.io import dates
+from skewless.io.cell_text import cell_text
 from skewless.io.columns import Columns, with_columns
 from skewless.io.numbers import PATTERNS, all_numbers, is_number, plain_numbers, written_numbers
 from skewless.io.sheet import Sheet, as_text
@@ -259,7 +260,8 @@ def _has_huge_value(table: Columns) -> bool:
 
 
 def _holds_times(column: pd.Series) -> bool:
-    return bool(as_text(column.dropna()[:20]).str.contains(":").any())
+    first = next((text for text in map(cell_text, column.array) if text.lower() not in GAPS), "")
+    return ":" in first
 
 
 def _without_gaps(text: pd.Series) -> pd.Series:

@@ -18,6 +18,7 @@ SEARCHED_ROWS = 100
 _NUMBER = re.compile(r"[-+]?[\d.,]+(?:[eE][-+]?\d+)?")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|average):?", re.IGNORECASE)
 _GUARDED = re.compile(r"^'('*\s*[=+\-@])")
+_USUAL_NAMES = {"id", "text", "name", "label", "labels", "tags", "class", "target"}
 _COMPARED_ROWS = 1000
 _COMPARED_COLUMNS = 50
 
@@ -91,7 +92,9 @@ def _is_data(names: list[str], frame: pd.DataFrame, hints: Collection[str]) -> b
     in_order = is_sorted and numbers.is_unique
     if 2 * len(numbers) > len(named) and not in_order:
         return True
-    if {name_key(hint) for hint in hints if not hint.isdecimal()} & set(map(name_key, named)):
+    keys = set(map(name_key, named))
+    typed = keys.intersection(map(name_key, hints))
+    if keys & _USUAL_NAMES or len(typed) > 1 or any(not name.isdecimal() for name in typed):
         return False
 
     # Evenly spaced numbers are names, as are the 0 and 1 that pandas gives to two columns.

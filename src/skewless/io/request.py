@@ -101,7 +101,7 @@ class Request:
         if not group and not key:
             no_keys = {*columns, *sheet.left_out}
             candidates = [column for column in typed.names if column not in no_keys]
-            notes += repeated_key_notes(sheet.table, candidates, features)
+            notes += repeated_key_notes(typed, candidates, features)
         origin = replace(
             self._origin(sheet, columns, labels, notes),
             group_column=group,
@@ -134,7 +134,7 @@ class Request:
         drop = self.drop
         if self.transpose:
             dropped_first, drop = self._split_drop(sheet.table.names)
-            sheet = transposed(sheet, dropped_first)
+            sheet = transposed(sheet, dropped_first, self.decimal)
             layout = replace(layout, dropped_first=dropped_first)
         if self.join is not None:
             on = _with_commas(self.on)
@@ -167,8 +167,6 @@ class Request:
             rules = replace(
                 rules, style=sheet.label_style, positive=rules.positive or sheet.positive
             )
-        if sheet.long and len(names) == 1 and blank_tags == "none":
-            rules = replace(rules, blank_labels="no")  # an item with no label has a blank row
         return rules
 
     def _origin(self, sheet: Sheet, columns: list[str], labels: Labels, notes: list[str]) -> Origin:
@@ -177,7 +175,7 @@ class Request:
         blank_tags = "unknown" if rules.by_position else rules.blank_tags
         if style == "class" and (rules.positive or sheet.long or rules.blank_labels == "no"):
             style = "tags"
-            blank_tags = "none" if rules.blank_labels == "no" else "unknown"
+            blank_tags = rules.blank_tags if sheet.long or rules.blank_labels == "no" else "unknown"
         if style == "class" and labels.frame.shape[1] == 2:
             notes = [*notes, two_class_note(labels.frame, columns[0])]
         arguments = self._arguments()

@@ -37,7 +37,10 @@ def label_columns(labels: Names, sheet: Sheet, name: str) -> list[str]:
     """Return the columns that the user names as labels, or else those that the file names."""
     columns = find_columns(labels, sheet) or sheet.labels
     if has_row_of_classes(sheet.table):
-        raise InputError(f"{name} has a row of words among its rows of numbers; {TRANSPOSING}")
+        raise InputError(
+            f"{name} has a row of words among its rows of numbers; remove it if it holds units, "
+            f"or {TRANSPOSING}"
+        )
     if not columns:
         raise InputError(f"Name the labels of {name} with `labels`; {label_advice(sheet.table)}")
     return columns

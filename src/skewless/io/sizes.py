@@ -25,11 +25,10 @@ def check_cell_sizes(sheet: Sheet) -> None:
                 if cause := _excess(cell):
                     raise sheet.fault(row, f"the cell of {name!r} {cause}.")
         elif isinstance(column.dtype, pd.StringDtype | pd.CategoricalDtype):
-            text = pa.array(column.astype("str"))
-            if (pc.max(pc.binary_length(text)).as_py() or 0) > limits.CELL_CHARACTERS:
-                too_long = column.astype("str").str.len() > limits.CELL_CHARACTERS
-                if too_long.any():
-                    raise sheet.fault(too_long.argmax(), f"the cell of {name!r} {_TOO_LONG}.")
+            text = column.astype("str") if column.dtype == "category" else column
+            if (pc.max(pc.utf8_length(pa.array(text))).as_py() or 0) > limits.CELL_CHARACTERS:
+                row = text.str.len().argmax()
+                raise sheet.fault(row, f"the cell of {name!r} {_TOO_LONG}.")
 
 
 def _excess(cell: object) -> str:
@@ -41,6 +40,8 @@ def _excess(cell: object) -> str:
         for value in level:
             if isinstance(value, np.ndarray) and value.dtype != object:
                 size += value.size
+            elif isinstance(value, list) and set(map(type, value)) <= {int, float}:
+                size += len(value)
             elif isinstance(value, CONTAINERS):
                 inner.extend(value.values() if isinstance(value, dict) else value)
             else:

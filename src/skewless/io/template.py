@@ -59,7 +59,7 @@ class Template:
         if spelling.transpose or (
             layout.transpose and set(self.needed).isdisjoint(sheet.table.names)
         ):
-            sheet = self._renamed(transposed(sheet, layout.dropped_first))
+            sheet = self._renamed(transposed(sheet, layout.dropped_first, spelling.decimal))
 
         key = spelling.one_row_per or layout.item_key
         join = spelling.join

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from contextlib import suppress
+from itertools import filterfalse, islice
 from numbers import Real
+from types import NoneType
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,7 @@ _SAMPLE = 100
 _WRAPPING = re.compile(
     r"(?:(?:np\.)?array\(|tensor\(|c(?=\())?[\[({]\[?([^\[\]]*?)\]?[\])}](?:, dtype=[\w.]+)?\)?"
 )
+_SEVERAL = re.compile(r"[\[({]|\d[\s,;|]++[-+.\d]")
 _SCALAR_CALL = re.compile(r"np\.\w+\(([^()]*)\)")
 _GAP = re.compile(r"(?i)\b(?:null|none|na)\b|(?<=\")(?=\")")
 _BETWEEN = re.compile(r'[\s,;|"]+')
@@ -29,7 +32,11 @@ def vector_length(column: pd.Series) -> int:
     """Return the length of the vectors in a column, or 0 if it does not hold vectors."""
     if column.dtype != object and not isinstance(column.dtype, pd.StringDtype):
         return 0
-    cells = [cell for cell in column.dropna()[:_SAMPLE] if not _is_blank(cell)]
+    filled = filterfalse(_is_blank, column.array)
+    cells = list(islice(filled, 3))
+    if all(isinstance(cell, str) and not _SEVERAL.search(cell) for cell in cells):
+        return 0
+    cells += islice(filled, _SAMPLE)
     texts = [cell.strip() for cell in cells if isinstance(cell, str)]
     bare = [text for text in texts if text[0] not in "[({atcn"]
     # Without brackets, only decimal points tell a vector from a number with separators, or a code.
@@ -80,13 +87,16 @@ def _as_vector(cell: object) -> Array | None:
     if isinstance(cell, np.ndarray) and cell.dtype.kind in "biuf":
         return cell.astype(float).ravel()
     if isinstance(cell, str):
+        with suppress(ValueError):  # the usual spelling, quickly
+            if cell[0] == "[" and cell[-1] == "]":
+                return np.array(cell[1:-1].split(","), dtype=float)
         text = _SCALAR_CALL.sub(r"\1", cell.strip())
         wrapped = _WRAPPING.fullmatch(text)
         items = _BETWEEN.split(_GAP.sub("nan", wrapped[1] if wrapped else text))
         numbers: list[object] = [item for item in items if item]
     elif isinstance(cell, list | tuple | np.ndarray):
         numbers = list(cell)
-        if not all(item is None or isinstance(item, Real) for item in numbers):
+        if not all(issubclass(kind, Real | NoneType) for kind in set(map(type, numbers))):
             return None
     else:
         return None

@@ -20,7 +20,8 @@ def show_reading(data: Dataset) -> None:
     tell(
         f"Read {data.name}: {counted(len(data), 'row')}, {counted(len(data.label_names), 'label')}."
     )
-    source = {"columns": "labels", "tags": "tags", "class": "classes"}[origin.label_style]
+    style = origin.label_rules.style if origin.label_rules else None
+    source = {"columns": "labels", "tags": "tags", "class": "classes"}[style or origin.label_style]
     tell(f"  {source}: {listed(origin.label_columns)}")
     if origin.label_style == "tags" and origin.blank_tags == "none":
         meaning = "no tags (--blank-tags unknown if they are not labelled yet)"

@@ -73,7 +73,7 @@ class Report:
         """
         makers = {".html": self.to_html, ".htm": self.to_html, ".csv": self.to_csv}
         makers |= {".md": self.to_markdown, ".tex": self.to_latex}
-        inputs = [source for data in self._document.data for source in data.origin.paths]
+        inputs = [source for data in self._document.data for source in data.origin.inputs]
         path = check_output(Path(path), inputs)
         if path.suffix.lower() not in makers:
             raise InputError(f"Cannot write {path.name}: its name must end in {', '.join(makers)}.")

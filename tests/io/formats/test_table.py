@@ -3,6 +3,7 @@ import io
 import json
 import lzma
 import zipfile
+from contextlib import suppress
 
 import pandas as pd
 import pytest
@@ -156,8 +157,6 @@ def test_a_damaged_file_of_any_format_is_an_input_error(file, name, edits):
     for share, length, new in edits:
         place = int(share * len(content))
         content = content[:place] + new + content[place + length :]
-    try:
-        outcome = sk.read(file(name, content), "y" if name in FILES else None).label_names
-    except sk.InputError as error:
-        outcome = str(error).split()
-    assert isinstance(outcome, list)
+    with suppress(sk.InputError):  # any other exception fails the test
+        data = sk.read(file(name, content), "y" if name in FILES else None)
+        assert data.X.shape[0] == len(data.Y) > 0

@@ -82,6 +82,30 @@ def test_genes_as_rows(file):
             sk.read(file("t.csv", GENES), labels)
 
 
+def test_transposing_reads_numbers_as_a_plain_table_would(file):
+    table = pd.DataFrame({"a": ["1.234,5", "NA"], "b": ["2%", "-3"], "c": ["x", "7"], "y": [0, 1]})
+    plain = sk.read(file("t.csv", table.to_csv(sep=";", index=False)), "y")
+    turned = sk.read(
+        file("t.csv", table.set_axis(["p", "q"]).T.to_csv(sep=";")), "y", transpose=True
+    )
+    pd.testing.assert_frame_equal(turned.X, plain.X)
+    with pytest.raises(sk.InputError, match="`decimal="):
+        sk.read(file("t.csv", "gene;p;q\na;1,234;2\ny;0;1\n"), "y", transpose=True)
+
+
+def test_a_blank_first_row_is_no_row_of_classes():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(6, 5))).assign(y=[0, 1] * 3)
+    table.iloc[0, :] = np.nan
+    table.insert(0, "part", list("abcdef"))
+    assert len(sk.read(table, "y")) == 6
+
+
+def test_no_output_replaces_the_joined_file(file, run):
+    labels = file("l.csv", "part_id,y\n007,1\n008,0\n")
+    flags = ["--join", labels, "--labels", "y", "-o", labels]
+    assert "would replace an input" in run("train", file("p.csv", PARTS), *flags, code=2).err
+
+
 def test_genes_with_a_description_and_classes_elsewhere(file):
     genes = file("t.csv", "about,gene,s1,s2\nkinase,g1,1.5,2.5\nother,g1,3.5,4.5\n")
     classes = file("l.csv", "patient,sick\ns2,1\ns1,0\n")
@@ -111,7 +135,12 @@ def test_a_first_row_of_data_is_not_taken_for_a_header(file, text):
 
 @pytest.mark.parametrize(
     "text",
-    ["0,1,2\n1,0,1\n0,1,0\n", "400.5,401,401.5,y\n1.5,2,3,a\n2,3,4,b\n", "note,y\nhi,a\nho,b\n"],
+    [
+        "0,1,2\n1,0,1\n0,1,0\n",
+        "400.5,401,401.5,y\n1.5,2,3,a\n2,3,4,b\n",
+        "note,y\nhi,a\nho,b\n",
+        "text,0,1\nhi,0,1\nho,1,0\n",
+    ],
 )
 def test_numbers_in_order_and_words_are_names(file, text):
     assert len(sk.read(file("t.csv", text), "last:1")) == 2

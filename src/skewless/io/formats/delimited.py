@@ -46,6 +46,7 @@ def read_delimited(file: File) -> Sheet:
     header = top[at][1]
     if options.no_header:
         header = numbered_names(_usual_width(top))
+        top = top[1:] if top[0][1][0].startswith("sep=") else top
     else:
         top = top[at + 1 :]
     if not top:

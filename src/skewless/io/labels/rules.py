@@ -1,7 +1,7 @@
 """How label cells are to be read, and the result of reading them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -55,9 +55,10 @@ class LabelRules:
     is_settled: bool = False
     punctuation: Punctuation | None = field(default=None, compare=False)
 
-    def key(self, name: str) -> str:
-        """Return what the spellings of one label share."""
-        return text_key(name) if self.normalise else case_key(name)
+    @property
+    def key(self) -> Callable[[str], str]:
+        """The function that gives what the spellings of one label share."""
+        return text_key if self.normalise else case_key
 
     def is_unknown(self, cell: str) -> bool:
         """Whether a cell holds one of the values that mean "unknown"."""

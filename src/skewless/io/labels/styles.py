@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from skewless.core.errors import InputError
+from skewless.core.types import Array
 from skewless.core.words import counted, listed, suggestion
 from skewless.io.cells import BLANKS
 from skewless.io.labels.classes import read_classes
@@ -27,7 +28,7 @@ from skewless.io.sheet import Sheet
 def read_labels(sheet: Sheet, names: list[str], rules: LabelRules) -> Labels:
     """Read the label columns `names`, guessing whatever `rules` leave open."""
     if sheet.long:
-        return _by_item(read_labels(sheet.long[0], names, rules), sheet.long[1])
+        return _read_by_item(*sheet.long, names, rules)
     is_guessed = rules.style is None
     rules = replace(rules, style=rules.style or guess_style(sheet, names, rules))
     if rules.style == "columns":
@@ -37,8 +38,8 @@ def read_labels(sheet: Sheet, names: list[str], rules: LabelRules) -> Labels:
 
     read = read_tags if rules.style == "tags" else read_classes
     labels = read(sheet, names[0], rules)
-    is_split = rules.style == "tags" and (labels.frame.sum(axis=1) > 1).any()
-    if (is_guessed or rules.style == "tags") and not (is_split or rules.separator):
+    may_hide_tags = is_guessed if rules.style == "class" else labels.frame.sum(axis=1).max() == 1
+    if may_hide_tags and not rules.is_settled:
         labels = _with_hint_of_mixes(labels, names[0])
     if rules.positive:
         labels = _only_positive(labels, names[0], rules.positive)
@@ -68,7 +69,7 @@ def guess_style(sheet: Sheet, names: list[str], rules: LabelRules) -> str:
     return "tags" if is_listed or is_split or is_packed or is_named_so else "class"
 
 
-def _is_yes_no(cells: list[str], counts: np.ndarray) -> bool:
+def _is_yes_no(cells: list[str], counts: Array) -> bool:
     answers = [answer_in(cell) for cell in cells]
     held = set(answers) - {Answer.BLANK}
     has_words = {cell.lower() for cell in cells} & {"yes", "no", "true", "false"}
@@ -83,7 +84,8 @@ def _is_yes_no(cells: list[str], counts: np.ndarray) -> bool:
 
 def _with_hint_of_mixes(labels: Labels, column: str) -> Labels:
     names = list(labels.frame)
-    if labels.rules.separator or not may_be_mixes(names):
+    has_phrases = labels.rules.style == "tags" and any(" " in name for name in names)
+    if labels.rules.separator or not (has_phrases or may_be_mixes(names)):
         return labels
     example = max(names, key=lambda name: name.count(" "))
     note = (
@@ -106,10 +108,19 @@ def _only_positive(labels: Labels, column: str, positive: str) -> Labels:
     return labels
 
 
-def _by_item(labels: Labels, items: np.ndarray) -> Labels:
+def _read_by_item(long: Sheet, items: Array, names: list[str], rules: LabelRules) -> Labels:
     """Give each item every label that any of its rows has."""
-    frame: pd.DataFrame = labels.frame.groupby(items).max()
-    return replace(labels, frame=label_frame(frame.to_numpy(np.float32), list(frame)))
+    style = rules.style or guess_style(long, names, rules)
+    # An item without labels has one row, with a blank in place of a class.
+    is_blank_none = style == "class" and rules.blank_tags == "none"
+    blank_labels = "no" if is_blank_none else rules.blank_labels
+    labels = read_labels(long, names, replace(rules, blank_labels=blank_labels))
+    matrix = labels.frame.groupby(items).max().to_numpy(np.float32)
+    return replace(
+        labels,
+        frame=label_frame(matrix, list(labels.frame)),
+        rules=replace(labels.rules, blank_labels=rules.blank_labels),
+    )
 
 
 def two_class_note(Y: pd.DataFrame, column: str) -> str:

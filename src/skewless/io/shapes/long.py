@@ -9,6 +9,7 @@ import pandas as pd
 
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
+from skewless.io.cell_text import cell_text
 from skewless.io.columns import Columns
 from skewless.io.kinds import is_named_like_id
 from skewless.io.shapes.keys import row_keys
@@ -18,7 +19,7 @@ _PERSON = re.compile(
     r"(?i)(patient|subject|participant|person|customer|user|donor|speaker|animal|mrn)"
     r"[\W_]?(id|no|nr|nbr|num|number|code|index|#)?"
 )
-_CODE = r"[A-Za-z]{1,10}[-_ ]?\d{2,}"
+_CODE = re.compile(r"[A-Za-z]{1,10}[-_ ]?\d{2,}")
 
 
 def one_row_per(sheet: Sheet, key: list[str], features: Collection[str]) -> Sheet:
@@ -84,7 +85,7 @@ def _is_repeated_key(table: Columns, name: str) -> bool:
     if not is_named_so and (name in table.numeric or table.is_sparse):
         return False
     column = table.column(name)
-    if not is_named_so and not as_text(column[:100]).str.fullmatch(_CODE).all():
+    if not is_named_so and not all(_CODE.fullmatch(cell_text(cell)) for cell in column.array[:100]):
         return False
     text = as_text(column)
     text = text[text != ""]

@@ -10,9 +10,10 @@ import pandas as pd
 from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.words import counted, listed
-from skewless.io.cell_text import cell_text
+from skewless.io.cells import DECIMAL_MARKS, GAPS
 from skewless.io.columns import Columns
 from skewless.io.names import name_key
+from skewless.io.numbers import PATTERNS, is_number, written_numbers
 from skewless.io.sheet import Sheet, as_text
 
 #: The column that the header becomes.
@@ -20,7 +21,7 @@ SAMPLE = "sample"
 TRANSPOSING = "if each row is a feature and each column a sample, say `transpose=True`."
 
 
-def transposed(sheet: Sheet, dropped: Collection[str] = ()) -> Sheet:
+def transposed(sheet: Sheet, dropped: Collection[str], decimal: str | None) -> Sheet:
     """Turn a table, so that its first column names the columns. `dropped` ones go before that."""
     kept = [name for name in sheet.table.names if name not in dropped]
     if len(kept) < 2:
@@ -28,9 +29,9 @@ def transposed(sheet: Sheet, dropped: Collection[str] = ()) -> Sheet:
     limits.check_shape(len(kept), len(sheet.table))
     frame = sheet.table.select(kept).frame()
     names, repeated = _distinct_names(as_text(frame.iloc[:, 0]).tolist())
-    values = frame.iloc[:, 1:].to_numpy().T
-    turned = pd.DataFrame(values, columns=names).infer_objects()
-    turned.insert(0, SAMPLE, kept[1:])
+    turned = _turned(frame.iloc[:, 1:], DECIMAL_MARKS.get(decimal), sheet.usual_decimal)
+    turned = turned.set_axis(names, axis=1)
+    turned = pd.concat([pd.Series(kept[1:], name=SAMPLE), turned], axis=1)
 
     source = sheet.places[0][0].rpartition(", ")[0]
     positions = np.flatnonzero(np.isin(sheet.table.names, kept))[1:] + 1
@@ -48,6 +49,33 @@ def transposed(sheet: Sheet, dropped: Collection[str] = ()) -> Sheet:
             f"({listed(repeated, most=3)}); the later ones end in .1, .2 and so on."
         )
     return sheet
+
+
+def _turned(frame: pd.DataFrame, mark: str | None, usual_mark: str | None) -> pd.DataFrame:
+    """Transpose, converting all rows of numbers at once, since there may be tens of thousands."""
+    if all(dtype.kind in "iuf" for dtype in frame.dtypes):
+        return pd.DataFrame(frame.to_numpy(float, na_value=np.nan).T)
+    text = pd.concat([as_text(column) for _, column in frame.items()], ignore_index=True)
+    shape = frame.shape[::-1]
+    fits = {choice: is_number(text, choice) for choice in PATTERNS}
+    counts = {choice: int(matches.sum()) for choice, matches in fits.items()}
+    if mark is None:
+        mark = usual_mark if counts["."] == counts[","] else max(counts, key=counts.__getitem__)
+    if mark is None:  # ambiguous, which the reader of each column will say
+        return pd.DataFrame(text.to_numpy().reshape(shape), dtype="str")
+
+    is_plain = fits[mark] & ~text.str.match(r"0\d")
+    is_numeric = (is_plain | text.str.lower().isin(GAPS)).to_numpy().reshape(shape).all(axis=0)
+    numbers = written_numbers(text[is_plain], mark).reindex(text.index).to_numpy().reshape(shape)
+    blocks = [
+        pd.DataFrame(numbers[:, is_numeric], columns=np.flatnonzero(is_numeric)),
+        pd.DataFrame(
+            text.to_numpy().reshape(shape)[:, ~is_numeric],
+            columns=np.flatnonzero(~is_numeric),
+            dtype="str",
+        ),
+    ]
+    return pd.concat(blocks, axis=1).sort_index(axis=1)
 
 
 def _distinct_names(names: list[str]) -> tuple[list[str], list[str]]:
@@ -69,13 +97,16 @@ def names_a_row(table: Columns, name: str) -> bool:
 
 
 def has_row_of_classes(table: Columns) -> bool:
-    """Whether the first or last row holds a few words, in a table that is otherwise numbers."""
-    if table.is_sparse or len(table) < 5 or len(table.names) < 5:
+    """Whether the first or last row repeats a few words, among named rows of numbers."""
+    if table.is_sparse or min(len(table), len(table.names)) < 5 or table.names[0] in table.numeric:
         return False
 
-    def share_of_numbers(row: int) -> float:
-        cells = pd.Series([cell_text(cell) for cell in table.values.iloc[row, 1:200]])
-        return float(pd.to_numeric(cells, errors="coerce").notna().mean())
+    def cells_of(row: int) -> pd.Series:
+        return as_text(table.values.iloc[row, 1:200].astype(object))
 
-    has_words = share_of_numbers(0) == 0 or share_of_numbers(-1) == 0
-    return has_words and share_of_numbers(len(table) // 2) > 0.9
+    def holds_classes(cells: pd.Series) -> bool:
+        are_words = pd.to_numeric(cells, errors="coerce").isna() & ~cells.str.lower().isin(GAPS)
+        return bool(are_words.all()) and 1 < cells.nunique() <= len(cells) / 2
+
+    middle = pd.to_numeric(cells_of(len(table) // 2), errors="coerce")
+    return middle.notna().mean() > 0.9 and any(holds_classes(cells_of(row)) for row in (0, -1))
