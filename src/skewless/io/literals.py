@@ -12,6 +12,7 @@ _STRING = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 NUMBER = r"[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?"
 _SCALAR = rf"(?:{NUMBER}|(?i:nan|inf|true|false))"
 _TYPES = r"array|tensor|list|set|frozenset|tuple|c|str_|bool_|u?int\d+|float\d+"
+_TYPES += r"|dict|dict_keys|Counter|OrderedDict"
 _CALL = rf"(?:(?:np|numpy|torch)\.)?(?:{_TYPES})"
 
 _OPENING = re.compile(rf"""\[\s*['"\[{{]|\{{\s*['"]|\(\s*['"]|{_CALL}\(|character\(0\)""")
@@ -64,6 +65,8 @@ class _WithoutCalls(ast.NodeTransformer):
     def visit_Call(self, node: ast.Call) -> ast.AST:
         name = ast.unparse(node.func)
         if not re.fullmatch(_CALL, name):
+            return node
+        if node.keywords and not node.args:
             return node
         arguments = [self.visit(argument) for argument in node.args]
         return arguments[0] if arguments and name != "c" else ast.List(arguments)

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -31,6 +32,7 @@ QUOTING = {
     "r": lambda tags: f"c({json.dumps(tags, ensure_ascii=False)[1:-1]})",
     "weights": lambda tags: repr(dict.fromkeys(tags, 50.0)),
     "flags": lambda tags: json.dumps(dict.fromkeys(tags, True)),
+    "counter": lambda tags: repr(Counter(tags)),
     "objects": lambda tags: json.dumps([{"id": at, "name": t} for at, t in enumerate(tags)]),
     "spans": lambda tags: json.dumps([[0, 4, tag] for tag in tags]),
     "choices": lambda tags: json.dumps({"choices": tags}),
@@ -151,6 +153,19 @@ def test_names_of_several_words_stay_classes(classes):
     assert (data.origin.label_style, set(data.label_names)) == ("class", set(classes))
 
 
+def test_tags_that_never_stand_alone_are_still_split():
+    assert sk.read(table(["a b", "b c", "a c", "a b c"]), "y").label_names == ["a", "b", "c"]
+
+
+def test_a_possible_separator_gets_a_hint():
+    assert '`tag_separator="/"`' in sk.read(table(["a", "b", "a/b"]), "y").origin.notes[0]
+
+
+def test_the_positive_class_may_have_a_comma():
+    data = sk.read(table(["Rome, GA", "Rome, NY"]), "y", positive="Rome, NY")
+    assert data.Y.to_dict("list") == {"Rome, NY": [0, 1]}
+
+
 def test_a_guessed_separator_is_noted_and_can_be_overruled():
     cells = table(["0", "0 2", "10", "2 10"])
     data = sk.read(cells, "y")
@@ -164,6 +179,7 @@ def test_a_guessed_separator_is_noted_and_can_be_overruled():
     [
         ("leak, rust]", "stray bracket or quote"),
         ("'leak, rust", "stray bracket or quote"),
+        (r'"[\"leak\"]"', "stray bracket or quote"),
         ("[leak", "stray bracket or quote"),
         ("""["['leak'", "'rust']"]""", "stray bracket or quote"),
         ("['leak', 'ru", "not a whole list"),

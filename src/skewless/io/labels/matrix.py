@@ -58,6 +58,8 @@ def has_stray_mark(name: str) -> bool:
     name = _NO_BRACKETS.sub("", name)
     if any(name.count(opening) != name.count(closing) for opening, closing in ("()", "[]", "{}")):
         return True
+    if re.search(r"""[\[{]\\?['"]""", name):
+        return True  # a list or an object that was not parsed
     # A quote is part of a name in 5" pipe, '90s, kids' and rock 'n' roll.
     if name.count('"') == 1 and re.search(r'^"\w|[^\W\d]"$', name):
         return True

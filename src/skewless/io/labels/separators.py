@@ -64,9 +64,9 @@ def hidden_separator(cells: Sequence[str], n_rows: int) -> str:
     return ""
 
 
-def may_be_mixes(cells: Sequence[str]) -> bool:
-    """Whether the cells have fewer distinct words than there are cells, as mixes of tags do."""
-    return len({word for cell in cells for word in cell.split()}) < len(set(cells))
+def may_be_mixes(cells: Sequence[str], separator: str) -> bool:
+    """Whether the cells have fewer distinct parts than there are cells, as mixes of tags do."""
+    return len({part for cell in cells for part in cell.split(separator)}) < len(set(cells))
 
 
 def _are_mixes(cells: Sequence[str], separator: str, n_rows: int) -> bool:
@@ -87,7 +87,11 @@ def _are_mixes(cells: Sequence[str], separator: str, n_rows: int) -> bool:
     if len(mixes) > 1 and alone >= 0.8 * len(mixed) and len(combinations) > len(uses):
         return True
     # Tags that seldom stand alone still make many more mixes than there are tags.
-    has_many_sizes = len({len(parts) for parts in combinations}) >= 3
-    is_varied = len(combinations) >= 1.5 * len(uses)
-    has_long_tail = len(combinations) > max(len(uses), 30, n_rows / 2)
-    return has_many_sizes and (is_varied or has_long_tail)
+    if len({len(parts) for parts in combinations}) >= 3:
+        has_long_tail = len(combinations) > max(len(uses), 30, n_rows / 2)
+        if has_long_tail or len(combinations) >= 1.5 * len(uses):
+            return True
+    # Unlike the "dark" of "dark red", a tag comes first in one mix and later in another.
+    moves = {parts[0] for parts in mixes} & {part for parts in mixes for part in parts[1:]}
+    has_fixed_part = max(uses.values()) == len(combinations)
+    return bool(moves) and not has_fixed_part and len(combinations) >= 1.3 * len(uses)

@@ -62,6 +62,9 @@ def guess_style(sheet: Sheet, names: list[str], rules: LabelRules) -> str:
     if _is_yes_no(cells, np.bincount(codes)):
         return "columns"
     filled = [cell for cell in cells if cell.lower() not in BLANKS]
+    positive = rules.positive or ""
+    if usual_separators([positive]) and any(same_value(cell, positive) for cell in filled):
+        return "class"  # "Smith, J" is named as one class
     is_listed = any(is_literal(cell) or has_stray_mark(cell) for cell in filled)
     is_split = usual_separators(filled) or hidden_separator(filled, len(codes))
     is_packed = are_bit_strings(filled) or are_bare_tuples(filled)
@@ -84,13 +87,16 @@ def _is_yes_no(cells: list[str], counts: Array) -> bool:
 
 def _with_hint_of_mixes(labels: Labels, column: str) -> Labels:
     names = list(labels.frame)
-    has_phrases = labels.rules.style == "tags" and any(" " in name for name in names)
-    if labels.rules.separator or not (has_phrases or may_be_mixes(names)):
+    separator = next((mark for mark in " /+" if may_be_mixes(names, mark)), "")
+    if labels.rules.style == "tags" and any(" " in name for name in names):
+        separator = separator or " "
+    if labels.rules.separator or not separator:
         return labels
-    example = max(names, key=lambda name: name.count(" "))
+    example = max(names, key=lambda name: name.count(separator))
+    typed = "space" if separator == " " else separator
     note = (
-        f"A cell of {column!r} such as {example[:60]!r} is read as one label; if its words are "
-        'separate tags, say `tag_separator="space"`.'
+        f"A cell of {column!r} such as {example[:60]!r} is read as one label; if its parts are "
+        f'separate tags, say `tag_separator="{typed}"`.'
     )
     return replace(labels, notes=[*labels.notes, note])
 
