@@ -1,7 +1,7 @@
 """skewless evaluate"""
 
 import skewless as sk
-from skewless.cli.options import Data, Jobs, Json, ModelFile, ReportOut, SpellingFlags
+from skewless.cli.options import Corrections, Data, Jobs, Json, ModelFile, ReportOut, SpellingFlags
 from skewless.cli.output import check_reports, present
 
 
@@ -10,10 +10,12 @@ def evaluate(
     data: Data,
     *,
     report: ReportOut = None,
+    corrections: Corrections = None,
     spelling: SpellingFlags,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """How good is a saved model on new labelled rows?"""
     check_reports(report, (), [model, data])
-    present(sk.evaluate(sk.load(model), data, **vars(spelling)), as_json, reports=[report])
+    result = sk.evaluate(sk.load(model), data, corrections=corrections, **vars(spelling))
+    present(result, as_json, reports=[report])

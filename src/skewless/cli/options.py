@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 import skewless as sk
+from skewless.cli.output import spare_corrections
 from skewless.core.flags import KIND_FLAGS
 
 if TYPE_CHECKING:
@@ -48,6 +49,10 @@ Classifier = Annotated[
     Literal["linear", "logistic", "cart", "forest"] | None,
     Option(help="The base learner, in place of that of the method's paper."),
 ]
+Corrections = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="Correct the labels by a reviewed audit; repeat it for several."),
+]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 
 
@@ -69,6 +74,7 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def call(**given: Any) -> None:
+        spare_corrections(given)
         gathered = {n: groups[n](**{flag: given.pop(flag) for flag in flags[n]}) for n in groups}
         for group in gathered.values():
             if isinstance(group, SpellingFlags):
@@ -158,6 +164,7 @@ class ColumnFlags:
         Literal["none", "unknown"],
         Option(help="Whether a blank among tags means no tags, or not labelled yet."),
     ] = "none"
+    corrections: Corrections = None
     numbers: Annotated[str | None, _names("Read these as numbers.")] = None
     categories: Annotated[str | None, _names("Read these as categories.")] = None
     date_columns: Annotated[str | None, _names("Read these as dates.")] = None

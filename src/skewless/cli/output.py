@@ -1,6 +1,6 @@
 """What commands do with their results."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,16 @@ def check_table(output: Path | None, *inputs: Path | None) -> None:
 
     if output is not None:
         check_table_output(output, [path for path in inputs if path])
+
+
+def spare_corrections(flags: Mapping[str, Any]) -> None:
+    """Refuse a command whose output would replace a reviewed file of corrections."""
+    if corrections := flags.get("corrections"):
+        from skewless.io.files import check_output
+
+        for path in filter(None, [flags.get("output"), *(flags.get("export") or ())]):
+            if path.is_file():
+                check_output(path, corrections)
 
 
 def by_parts(data: Path, output: Path, scheduler: str | None) -> bool:

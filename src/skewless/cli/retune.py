@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 import skewless as sk
-from skewless.cli.options import Json, ModelFile, ModelOut, SpellingFlags
+from skewless.cli.options import Corrections, Json, ModelFile, ModelOut, SpellingFlags
 from skewless.cli.output import save_model
 from skewless.cli.policy_flags import PolicyFlags
 from skewless.core.errors import InputError
@@ -20,6 +20,7 @@ def retune(
     *,
     output: ModelOut,
     policy: PolicyFlags,
+    corrections: Corrections = None,
     spelling: SpellingFlags,
     as_json: Json = False,
 ) -> None:
@@ -30,4 +31,7 @@ def retune(
     arguments = policy.arguments(None)
     if arguments["threshold"] is None:
         raise InputError('Name the new policy, as in --policy "precision>=0.8".')
-    save_model(sk.load(model).retune(data=data, **arguments, **vars(spelling)), output, as_json)
+    retuned = sk.load(model).retune(
+        data=data, corrections=corrections, **arguments, **vars(spelling)
+    )
+    save_model(retuned, output, as_json)

@@ -21,6 +21,7 @@ def read(
     unknown: str | float | Sequence[str | float] | None = None,
     blank_labels: str | None = None,
     blank_tags: str = "none",
+    corrections: Source = None,
     join: Source = None,
     on: Names = None,
     one_row_per: Names = None,
@@ -62,6 +63,9 @@ def read(
         mark or a blank, and among tags.
     blank_tags : {"none", "unknown"}, default="none"
         Whether a blank in a column of tags means no tags, or not labelled yet.
+    corrections : path, list of paths, or frame, optional
+        A reviewed copy of what `audit` lists, whose suggestions replace the given labels. Several
+        are applied in turn. One that no longer matches the table is refused.
     join : path, name of a sheet, or frame, optional
         A second table, which usually holds the labels.
     on : str or list of str, optional

@@ -12,6 +12,7 @@ from skewless.core.errors import InputError
 from skewless.io.cell_text import cell_text
 from skewless.io.cells import CellReader, own_values
 from skewless.io.compression import plain_name
+from skewless.io.corrections import with_corrections
 from skewless.io.dataset import Dataset
 from skewless.io.formats.file import FileOptions
 from skewless.io.kinds import resolve_kinds
@@ -49,6 +50,7 @@ class Request:
     unknown: str | float | Sequence[str | float] | None
     blank_labels: str | None
     blank_tags: str
+    corrections: Source
     join: Source
     on: Names
     one_row_per: Names
@@ -109,7 +111,8 @@ class Request:
             nesting=nesting,
         )
         table = own_values(sheet.table, typed)
-        return Dataset.assemble(table, typed.select(features), labels.frame, kinds, origin, name)
+        data = Dataset.assemble(table, typed.select(features), labels.frame, kinds, origin, name)
+        return with_corrections(data, self.corrections)
 
     def _typed_names(self) -> list[str]:
         patterns = [self.labels, self.drop, self.groups, self.on, self.one_row_per]
@@ -207,6 +210,7 @@ class Request:
             "positive": None if self.positive is None else cell_text(self.positive),
             "unknown": ",".join(unknown_values(self.unknown)) or None,
             "blank_tags": None if self.blank_tags == "none" else self.blank_tags,
+            "corrections": [os.fspath(path) for path in paths_of(self.corrections)] or None,
             "join": os.fspath(joined[0]) if joined else None,
             "transpose": self.transpose or None,
             "no_header": self.no_header or None,

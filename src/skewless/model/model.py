@@ -169,6 +169,7 @@ class Model:
         data: Source | Dataset | None = None,
         *,
         confidence: float | None = None,
+        corrections: Source = None,
         **spelling: Any,
     ) -> "Model":
         """Return a model with the same scores and another policy, without training again.
@@ -180,9 +181,11 @@ class Model:
         data : path, frame or Dataset, optional
             Labelled rows that the model was not trained on. By default the held-out scores from
             training are used, which files of formats 1 and 2 lack.
+        corrections : path, list of paths, or frame, optional
+            Corrections to the labels of `data`, as in `read`.
         """
         policies = Policies.parse(threshold, confidence)
-        return retuning.retune(self, policies, data, Spelling(**spelling))
+        return retuning.retune(self, policies, data, Spelling(**spelling), corrections)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label: its policy, threshold, and held-out measures with intervals."""

@@ -55,10 +55,16 @@ def with_exact_counts(model: "Model", truth: Array, scores: Array) -> "Model":
 
 
 def retune(
-    model: "Model", policies: Policies | None, data: Source | Dataset | None, spelling: Spelling
+    model: "Model",
+    policies: Policies | None,
+    data: Source | Dataset | None,
+    spelling: Spelling,
+    corrections: Source,
 ) -> "Model":
     """Do the work of `Model.retune`."""
     if data is None:
+        if corrections is not None:
+            raise InputError("`corrections` apply to labelled rows, so give those rows too.")
         if model.held_out is None:
             raise InputError(
                 "This model has no held-out scores, as files from earlier releases have none. "
@@ -66,7 +72,7 @@ def retune(
             )
         return with_policies(model, model.held_out, policies)
     sheet = model.schema.load(data, spelling)
-    truth = model.schema.labels(data, sheet)[0].to_numpy()
+    truth = model.schema.labels(data, sheet, corrections)[0].to_numpy()
     scores = np.vstack(list(model.score_batches(sheet, spelling)))
     target = Target.of_columns(truth, model.label_names, model.schema.label_style == "class")
     # New rows may not be calibrated as the training rows were, so their labels decide.

@@ -11,6 +11,7 @@ from skewless.core.errors import InputError
 from skewless.core.words import counted, listed
 from skewless.io.cells import CellReader
 from skewless.io.columns import Columns
+from skewless.io.corrections import corrected
 from skewless.io.dataset import Dataset
 from skewless.io.kinds import guess_kinds
 from skewless.io.labels.punctuation import Punctuation
@@ -175,10 +176,15 @@ class Schema:
         reader = CellReader.following(needed, self.kinds, spelling.decimal, spelling.dates)
         return reader.in_doubt(self.decimal, self.dates).read(self.kinds)
 
-    def labels(self, source: Source | Dataset, sheet: Sheet) -> tuple[pd.DataFrame, list[str]]:
+    def labels(
+        self, source: Source | Dataset, sheet: Sheet, corrections: Source = None
+    ) -> tuple[pd.DataFrame, list[str]]:
         """Return the true labels in training's order, and any that training never saw."""
         rules = self._label_rules()
         Y = source.Y if isinstance(source, Dataset) else self._read_labels(sheet, rules)
+        if corrections is not None:
+            class_column = self.label_columns[0] if self.label_style == "class" else None
+            Y, _ = corrected(Y, sheet.table, self.ids, class_column, corrections)
         spellings = {rules.key(name): name for name in self.label_names}
         spellings |= {name: name for name in self.label_names}
         Y = Y.rename(columns=lambda n: spellings.get(n) or spellings.get(rules.key(n), n))

@@ -25,6 +25,7 @@ def command(name: str, data: Dataset, flags: Mapping[str, Any], python: str) -> 
     if not paths or (len(paths) > 1 and name not in ("compare", "train")):
         return python
     given = {name: _as_list(value) for name, value in data.origin.arguments.items()}
+    given["corrections"] = tuple(given.get("corrections") or ())
     for pattern, kind in given.pop("kinds", {}).items():
         given[KIND_FLAGS[kind]] = [*given.get(KIND_FLAGS[kind], ()), pattern]
     words = ["skewless", name, *(f"./{path}" if path[0] == "-" else path for path in paths)]

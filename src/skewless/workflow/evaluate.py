@@ -15,6 +15,7 @@ from skewless.core.targets import check_target
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.io.cell_text import cell_text
+from skewless.io.corrections import with_corrections
 from skewless.io.dataset import Dataset
 from skewless.io.names import name_key
 from skewless.io.reading import Source
@@ -87,7 +88,13 @@ class Evaluation(Reportable):
         )
 
 
-def evaluate(model: Model | BaseEstimator, source: Source | Dataset, **spelling: Any) -> Evaluation:
+def evaluate(
+    model: Model | BaseEstimator,
+    source: Source | Dataset,
+    *,
+    corrections: Source = None,
+    **spelling: Any,
+) -> Evaluation:
     """Score a model on labelled rows that it was not trained on.
 
     Parameters
@@ -96,6 +103,8 @@ def evaluate(model: Model | BaseEstimator, source: Source | Dataset, **spelling:
         Your own scikit-learn classifier or pipeline gets the columns of a `Dataset` as they are.
     source : path, frame or Dataset
         Rows with the labels that the model was trained on.
+    corrections : path, list of paths, or frame, optional
+        Corrections to the labels of these rows, as in `read`.
     **spelling
         `read`'s arguments `sheet`, `decimal`, `dates` and `encoding`.
 
@@ -112,10 +121,10 @@ def evaluate(model: Model | BaseEstimator, source: Source | Dataset, **spelling:
     True
     """
     if not isinstance(model, Model):
-        return _of_estimator(model, source)
+        return _of_estimator(model, source, corrections)
     how = Spelling(**spelling)
     sheet = model.schema.load(source, how)
-    truth, unseen = model.schema.labels(source, sheet)
+    truth, unseen = model.schema.labels(source, sheet, corrections)
     scores = np.vstack(list(model.score_batches(sheet, how)))
     notes = [f"Labels that the model never saw are not scored: {listed(unseen)}."] if unseen else []
     answers = (model.decide(scores), scores)
@@ -124,7 +133,9 @@ def evaluate(model: Model | BaseEstimator, source: Source | Dataset, **spelling:
     return _evaluation(truth, *answers, groups, notes, bool(model.scale.total), exclusive)
 
 
-def _of_estimator(estimator: BaseEstimator, data: Source | Dataset) -> Evaluation:
+def _of_estimator(
+    estimator: BaseEstimator, data: Source | Dataset, corrections: Source
+) -> Evaluation:
     if not hasattr(estimator, "predict") or isinstance(estimator, type):
         raise InputError(f"Expected a Model or a fitted classifier, not {estimator!r}.")
     if not isinstance(data, Dataset):
@@ -135,6 +146,7 @@ def _of_estimator(estimator: BaseEstimator, data: Source | Dataset) -> Evaluatio
         check_is_fitted(estimator)
     except NotFittedError:
         raise InputError("This estimator is not fitted; pass it to train or compare.") from None
+    data = with_corrections(data, corrections)
     target = data.target()
     if target.classes is not None:
         target = replace(target, classes=_own_classes(estimator, data))

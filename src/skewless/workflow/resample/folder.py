@@ -141,6 +141,8 @@ def _labels(parts: list[Part], reading: dict[str, Any]) -> Dataset:
     """Read the labels of all parts, as a data set with no real features."""
     if any(reading.get(key) for key in ("join", "one_row_per", "transpose")):
         raise InputError("`join`, `one_row_per` and `transpose=True` need one file as the output.")
+    if reading.get("corrections") is not None:
+        raise InputError("`corrections` need one file as the output.")
     names = label_columns(reading.get("labels"), parts[0].read(), "the folder")
     sheet = stack([part.read(names) for part in parts])
     blank = pd.DataFrame({" ": np.zeros(len(sheet.table))})

@@ -1,0 +1,234 @@
+"""Applying a reviewed copy of the list that `audit` writes."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from skewless.core.errors import InputError
+from skewless.core.types import Array
+from skewless.core.words import counted, listed, suggestion
+from skewless.io.columns import Columns
+from skewless.io.dataset import Dataset
+from skewless.io.formats.file import FileOptions
+from skewless.io.labels.matrix import label_frame
+from skewless.io.labels.yes_no import Answer, answer_in
+from skewless.io.loading import Source, load_sheet, paths_of
+from skewless.io.names import name_key
+from skewless.io.row_evidence import differing_columns
+from skewless.io.sheet import Sheet, as_text
+
+#: The columns that a reviewed list must keep, and all that are the list's own.
+NEEDED = ("row", "label", "given", "suggested")
+OWN_COLUMNS = (*NEEDED, "score", "reason")
+
+_UNKNOWN = "?"
+_STALE = "so these corrections were made for other data; audit this table again."
+
+
+def copied_name(column: str) -> str:
+    """Return the name that one of the table's columns has in the list."""
+    is_taken = name_key(column).replace("data_", "") in OWN_COLUMNS
+    return f"data_{column}" if is_taken else column
+
+
+def class_names(labels: Collection[str], column: str) -> list[str]:
+    """Return classes as their column spells them, so that "grade=2" is "2"."""
+    return [label.removeprefix(f"{column}=") for label in labels]
+
+
+def with_corrections(data: Dataset, corrections: Source) -> Dataset:
+    """Return a data set with its labels corrected, and a note of how many."""
+    if corrections is None:
+        return data
+    origin = data.origin
+    class_column = origin.label_columns[0] if origin.label_style == "class" else None
+    ids = [name for name, kind in data.kinds.items() if kind == "id"] + origin.id_columns
+    Y, notes = corrected(data.Y, data.table, ids, class_column, corrections)
+    data = data.with_label_values(Y)
+    inputs = origin.joined_paths + paths_of(corrections)
+    data.origin = replace(data.origin, notes=origin.notes + notes, joined_paths=inputs)
+    return data
+
+
+def corrected(
+    Y: pd.DataFrame,
+    table: Columns,
+    ids: Collection[str],
+    class_column: str | None,
+    corrections: Source,
+) -> tuple[pd.DataFrame, list[str]]:
+    """Apply a frame, or files in turn, to the labels `Y` of `table`. Return them, and notes.
+
+    `class_column` is None unless the labels are the classes of one column.
+    """
+    values = Y.to_numpy(np.float32, copy=True)
+    names = list(Y.columns)
+    notes = []
+    sources = corrections if isinstance(corrections, list | tuple) else [corrections]
+    for source in sources:
+        changed = 0
+        if (review := _Review.open(source)) is not None:
+            rows = review.rows(len(values))
+            review.check_rows(table.take(rows), ids)
+            changed = review.apply(values, rows, names, class_column)
+        name = paths_of(source)[0].name if paths_of(source) else "`corrections`"
+        notes.append(f"{counted(changed, 'label')} changed by {name}.")
+    return label_frame(values, names), notes
+
+
+@dataclass(frozen=True)
+class _Review:
+    """A reviewed list. Each of its lines is about one row and one label."""
+
+    sheet: Sheet
+
+    @classmethod
+    def open(cls, source: Source) -> "_Review | None":
+        """Read a list, or return None if the reviewer has deleted every line."""
+        try:
+            sheet = load_sheet(source, FileOptions(hints=NEEDED))
+        except InputError as error:
+            if str(error).endswith(" no rows."):
+                return None
+            raise
+        names = [name_key(n) if name_key(n) in NEEDED else n for n in sheet.table.names]
+        if missing := [name for name in NEEDED if name not in names]:
+            raise InputError(
+                f"`corrections` must be a copy of what audit writes, with the columns "
+                f"{listed(NEEDED)}, but it lacks {listed(missing)}."
+            )
+        return cls(replace(sheet, table=Columns.of(sheet.table.frame(), names)))
+
+    def cells(self, name: str) -> list[str]:
+        return as_text(self.sheet.table.column(name)).tolist()
+
+    def rows(self, n_rows: int) -> Array:
+        """Return the position of each line's row."""
+        cells = self.cells("row")
+        # A spreadsheet may show 1200 as "1,200" or "1200.00".
+        plain = pd.Series(cells, dtype="str").str.replace(r"[.,\s'](?=\d{3}\b)", "", regex=True)
+        numbers = pd.to_numeric(plain.str.replace(",", "."), errors="coerce").to_numpy(float)
+        for line, number in enumerate(numbers):
+            if not (number >= 1 and number.is_integer()):
+                cause = f"the row is {cells[line][:40]!r}, but must be a whole number from 1."
+                raise self.sheet.fault(line, cause)
+            if number > n_rows:
+                cause = f"there is no row {number:.0f} among {n_rows:,}, {_STALE}"
+                raise self.sheet.fault(line, cause)
+        return numbers.astype(int) - 1
+
+    def check_rows(self, own: Columns, ids: Collection[str]) -> None:
+        """Refuse a line whose copy of its row's cells is not what the table has there now."""
+        present = set(self.sheet.table.names)
+        shared = [name for name in own.names if copied_name(name) in present]
+        copies = self.sheet.table.select([copied_name(name) for name in shared])
+        copies = Columns.of(copies.values, shared)
+        for line, name in enumerate(differing_columns(copies, own.select(shared), ids)):
+            if name is not None:
+                was = as_text(copies.column(name)).iloc[line]
+                now = as_text(own.column(name)).iloc[line]
+                row = self.cells("row")[line]
+                cause = f"{name!r} in row {row} is {now[:40]!r}, not {was[:40]!r}, {_STALE}"
+                raise self.sheet.fault(line, cause)
+
+    def apply(self, Y: Array, rows: Array, names: list[str], class_column: str | None) -> int:
+        """Change `Y` in place, and return the number of changes."""
+        if class_column is None:
+            labels = self._positions("label", names, "label")
+            given = self._answers("given")
+            suggested = self._answers("suggested")
+            current = [None if np.isnan(value) else int(value) for value in Y[rows, labels]]
+            spellings = ["0", "1"]
+        else:
+            labels = self._positions("label", [class_column], "column of classes")
+            spellings = class_names(names, class_column)
+            given = self._classes("given", spellings)
+            suggested = self._classes("suggested", spellings)
+            current = [None if np.isnan(row[0]) else int(row.argmax()) for row in Y[rows]]
+
+        for line, value in given.items():
+            if value != (now := current[line]):
+                spelt = "unknown" if now is None else repr(spellings[now])
+                cause = f"{self.cells('label')[line]!r} in row {rows[line] + 1} is {spelt}"
+                was = self.cells("given")[line]
+                raise self.sheet.fault(line, f"{cause}, not the given {was!r}, {_STALE}")
+
+        changes = self._changes(rows, labels, suggested, current)
+        for (row, label), value in changes.items():
+            if class_column is None:
+                Y[row, label] = np.nan if value is None else value
+            else:
+                Y[row] = np.nan if value is None else np.arange(len(names)) == value
+        return len(changes)
+
+    def _changes(
+        self,
+        rows: Array,
+        labels: list[int],
+        suggested: dict[int, int | None],
+        current: list[int | None],
+    ) -> dict[tuple[int, int], int | None]:
+        """Return the new value for each row and label, and refuse lines that disagree."""
+        wanted: dict[tuple[int, int], int | None] = {}
+        changes = {}
+        for line, value in suggested.items():
+            cell = (rows[line], labels[line])
+            if wanted.setdefault(cell, value) != value:
+                cause = f"an earlier line suggests something else for row {rows[line] + 1}"
+                raise self.sheet.fault(line, f"{cause} and this label; delete one of the two.")
+            if value != current[line]:
+                changes[cell] = value
+        return changes
+
+    def _positions(self, column: str, names: list[str], noun: str) -> list[int]:
+        find = _Names(names, noun, self.sheet).position
+        return [find(line, cell) for line, cell in enumerate(self.cells(column))]
+
+    def _classes(self, column: str, names: list[str]) -> dict[int, int | None]:
+        """Return the class on each line that has one; None is unknown."""
+        find = _Names(names, "class", self.sheet).position
+        return {
+            line: None if cell == _UNKNOWN else find(line, cell)
+            for line, cell in enumerate(self.cells(column))
+            if cell
+        }
+
+    def _answers(self, column: str) -> dict[int, int | None]:
+        """Return the 0 or 1 on each line that has one; None is unknown."""
+        answers: dict[int, int | None] = {}
+        for line, cell in enumerate(self.cells(column)):
+            answer = answer_in(cell)
+            if cell == _UNKNOWN:
+                answers[line] = None
+            elif answer in (Answer.NO, Answer.YES):
+                answers[line] = int(answer)
+            elif cell:
+                cause = f"{column!r} is {cell[:40]!r}, but must be 1, 0, ? for unknown, or blank."
+                raise self.sheet.fault(line, cause)
+        return answers
+
+
+class _Names:
+    """The labels or classes that a list may name."""
+
+    def __init__(self, names: list[str], noun: str, sheet: Sheet) -> None:
+        self.noun = noun
+        self.sheet = sheet
+        self.exact = {name: position for position, name in enumerate(names)}
+        keys = pd.Series([_loose_key(name) for name in names]).drop_duplicates(keep=False)
+        self.loose = {key: position for position, key in keys.items()}
+
+    def position(self, line: int, cell: str) -> int:
+        """Return the position of the name that a line has."""
+        position = self.exact.get(cell, self.loose.get(_loose_key(cell)))
+        if position is None:
+            cause = f"the table has no {self.noun} {cell[:60]!r}; {suggestion(cell, self.exact)}"
+            raise self.sheet.fault(line, cause)
+        return position
+
+
+def _loose_key(name: str) -> str:
+    """Return what is left of a name once a spreadsheet has read 007 as 7, or true as TRUE."""
+    return name[:-1].lstrip("0") + name[-1] if name.isdecimal() else name_key(name)
