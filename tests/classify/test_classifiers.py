@@ -169,3 +169,9 @@ def test_a_floor_out_of_reach_is_named(skewed):
     X, Y = np.vstack([X] * 4), np.vstack([Y, Y * [1, 1, 0], Y * [1, 1, 0], Y * [1, 1, 0]])
     model = sk.NaNUMLClassifier(threshold="precision>=0.8", random_state=0)
     assert model.fit(X, Y, groups=np.arange(800) % 200).unreached_labels_ == ["2"]
+
+
+def test_tag_lists_are_scored_by_name():
+    X, tags = [[0], [1], [2], [3]] * 3, [["a"], ["a", "b"], ["b", "c"], ["c"]] * 3
+    model = sk.PerLabelClassifier(DecisionTreeClassifier()).fit(X, tags)
+    assert model.score([[2], [3]], [["b", "c"], ["c"]]) == 1

@@ -4,6 +4,7 @@ import warnings
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.frozen import FrozenEstimator
@@ -13,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale
 from skewless.classify.thresholds.policy import Policies, Threshold
 from skewless.core.checks import check_choice, check_features, check_weights, count_rows, take_rows
-from skewless.core.targets import Target, check_target, has_both_classes
+from skewless.core.targets import Target, check_target, has_both_classes, holds_tag_lists
 from skewless.core.types import Array, Seed, Table
 from skewless.core.words import listed
 from skewless.predictors.base import Predictor
@@ -192,7 +193,11 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
     def score(self, X: Table, y: Table, sample_weight: Table = None) -> float:
         """Return the share of rows whose known labels are all predicted rightly."""
         predicted = self.predict(X)
-        truth = check_target(y, len(predicted)).matrix
+        target = check_target(y, len(predicted))
+        truth = target.matrix
+        if holds_tag_lists(y):  # these rows may lack some tags, or have others
+            frame = pd.DataFrame(truth, columns=target.names)
+            truth = frame.reindex(columns=self.label_names_in_, fill_value=0).to_numpy()
         known = ~np.isnan(truth)
         if self._one_target:
             right = predicted == np.ravel(y)

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import lightgbm
 import numpy as np
 from scipy.special import expit
 
@@ -86,8 +87,6 @@ class BoostingClassifier(Probabilities):
     def _fit_predictor(
         self, X: Matrix, target: Target, weights: Array | None, groups: Table
     ) -> Predictor:
-        import lightgbm
-
         X = best_layout(X)
         seed = draw_seeds(self.random_state, 1)[0]
         settings = self._settings(X.shape[1], seed)
@@ -163,8 +162,6 @@ class _FoldBooster:
         test: Array,
         settings: dict[str, Any],
     ) -> None:
-        import lightgbm
-
         def rows_of(rows: Array) -> Any:
             return binned.subset(rows).construct().set_label(y[rows]).set_weight(weights[rows])
 
@@ -182,6 +179,7 @@ class _FoldBooster:
         """Add trees, and return the summed log loss of the held-out rows."""
         if self._booster is None:
             return 0.0
+        _silence_this_thread()
         for _ in range(n_trees):
             self._booster.update()
         return sum(result[2] for result in self._booster.eval_valid()) * self._test_weight
@@ -191,3 +189,8 @@ class _FoldBooster:
         if self._booster is None:
             return Constant(np.array([self._log_odds]))
         return read_lightgbm(self._booster.model_to_string(int(n_trees)))
+
+
+def _silence_this_thread() -> None:
+    """LightGBM keeps a log level for each thread, and sets it only when it reads settings."""
+    lightgbm.Dataset(np.zeros((1, 1)), params={"verbosity": -1, "num_threads": 1}).construct()

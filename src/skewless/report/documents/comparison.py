@@ -94,7 +94,8 @@ def _has_differences(standings: pd.DataFrame) -> bool:
 
 def _scores(result: Comparison, standings: pd.DataFrame, dataset: str) -> Table:
     metrics = [result.judged(), result.metric, "macro_f1", "macro_pr_auc", *PAPER_METRICS]
-    metrics = list(dict.fromkeys(metrics))
+    is_defined = result.folds[result.folds["dataset"] == dataset].notna().any()
+    metrics = [name for name in dict.fromkeys(metrics) if is_defined[name] or name == metrics[0]]
     summary = result.to_frame().set_index(["dataset", "method", "metric"])
 
     def score(method: str, metric: str) -> str:
