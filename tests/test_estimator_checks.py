@@ -36,6 +36,7 @@ def expected_failures(estimator):
         sk.NaNUMLClassifier(threshold="f1"),
         sk.PerLabelClassifier(LogisticRegression(), sampler=sk.NaNUML()),
         sk.EnsembleSelector(),
+        sk.EnsembleSelector(strategy="greedy"),
         sk.EnsembleSelector(0.5, redundancy="chosen", filters=["anova_f", "redundancy"]),
     ],
     expected_failed_checks=expected_failures,

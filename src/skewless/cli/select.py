@@ -1,5 +1,6 @@
 """skewless select"""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -28,7 +29,14 @@ def select(
         int | None,
         Option(min=0, metavar="N", help="Measure stability on N random halves: 5 with --report."),
     ] = None,
+    min_stability: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Keep the columns chosen on this share of 20 random halves."),
+    ] = None,
     report: ReportOut = None,
+    export: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Write the tables as .csv, .md or .tex.")
+    ] = None,
     selector: SelectorFlags,
     columns: ColumnFlags,
     spelling: SpellingFlags,
@@ -40,16 +48,20 @@ def select(
     from skewless.report.terminal import progress_bar
 
     check_table(output, data)
-    check_reports(report, (), [data])
+    check_reports(report, export or (), [data], output)
+    if resamples is None:
+        resamples = 5 if report and min_stability is None else 0
     dataset = columns.read(data, spelling, jobs)
     with progress_bar() as progress:
         result = sk.select(
             dataset,
             keep,
             selector=selector.build(seed, jobs),
-            resamples=(5 if report else 0) if resamples is None else resamples,
+            resamples=resamples,
+            min_stability=min_stability,
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
         )
-    present(result, as_json, table=result.data, output=output, reports=[report])
+    reports = [report, *(export or ())]
+    present(result, as_json, table=result.data, output=output, reports=reports)

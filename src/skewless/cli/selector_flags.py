@@ -17,6 +17,13 @@ if TYPE_CHECKING:
 class SelectorFlags:
     """How columns are ranked."""
 
+    strategy: Annotated[
+        Literal["greedy", "paper"] | None,
+        Option(help="greedy, the default, picks columns by what they add; paper scores each once."),
+    ] = None
+    always_keep: Annotated[
+        str | None, Option(metavar="NAMES", help="Columns that must stay; they count in --keep.")
+    ] = None
     filters: Annotated[
         str,
         Option(
@@ -35,7 +42,8 @@ class SelectorFlags:
         Literal["auto", "kde"], Option(help="kde bins every feature first, as the paper does.")
     ] = "auto"
     redundancy: Annotated[
-        Literal["all", "chosen"], Option(help="Against all features, or those chosen so far.")
+        Literal["all", "chosen"],
+        Option(help="For the paper strategy: against all features, or those chosen."),
     ] = "all"
 
     def build(self, seed: int, jobs: int | None) -> "EnsembleSelector":
@@ -49,4 +57,7 @@ class SelectorFlags:
                     "--weights takes numbers with commas, entropy or critic."
                 ) from None
         selector = sk.EnsembleSelector(**vars(self), random_state=seed, n_jobs=jobs)
-        return selector.set_params(filters=split(self.filters.lower()), weights=weights)
+        is_papers = self.discretize == "kde" or self.redundancy == "chosen"
+        strategy = self.strategy or ("paper" if is_papers else "greedy")
+        filters = split(self.filters.lower())
+        return selector.set_params(strategy=strategy, filters=filters, weights=weights)

@@ -20,7 +20,7 @@ def check_mixed(X: Table, categorical_features: Table = None) -> tuple[Matrix, A
         X = X.to_pandas()
     if not sparse.issparse(X) and (categorical_features is not None or hasattr(X, "dtypes")):
         X = pd.DataFrame(X)
-        nominal = _mask(categorical_features, list(X.columns))
+        nominal = column_mask(categorical_features, list(X.columns), "categorical_features")
         X = X.infer_objects() if (X.dtypes == np.dtype(object)).any() else X
         nominal |= np.array([dtype.kind in "OSU" for dtype in X.dtypes], bool)
         for at in np.flatnonzero(nominal):
@@ -30,7 +30,7 @@ def check_mixed(X: Table, categorical_features: Table = None) -> tuple[Matrix, A
         return _numbers(X.to_numpy(np.float64, na_value=np.nan)), nominal
 
     X = _numbers(X)
-    nominal = _mask(categorical_features, list(range(X.shape[1])))
+    nominal = column_mask(categorical_features, list(range(X.shape[1])), "categorical_features")
     if nominal.any():
         X = X.copy()
         entries = nominal[X.indices]
@@ -53,8 +53,10 @@ def _codes(column: pd.Series) -> Array:
         ) from None
 
 
-def _mask(chosen: Table, names: list[object]) -> Array:
+def column_mask(chosen: Table, names: list[object], argument: str) -> Array:
+    """Mark the columns that an argument gives by name, by position or as a mask."""
     mask = np.zeros(len(names), bool)
+    chosen = [chosen] if np.isscalar(chosen) else chosen
     if chosen is None or len(chosen) == 0:
         return mask
     try:
@@ -63,7 +65,7 @@ def _mask(chosen: Table, names: list[object]) -> Array:
         mask[positions] = True
     except (IndexError, ValueError):
         raise InputError(
-            f"categorical_features must be names, positions or a mask of X's columns: {chosen!r}."
+            f"{argument} must be names, positions or a mask of X's columns: {chosen!r}."
         ) from None
     return mask
 

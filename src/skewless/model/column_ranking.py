@@ -1,6 +1,7 @@
 """Ranking a user's own columns, whatever features each of them becomes."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
@@ -10,16 +11,21 @@ from sklearn.base import clone
 
 from skewless.core.checks import to_dense
 from skewless.core.errors import InputError
+from skewless.core.nominal import check_mixed, column_mask, fill_gaps
 from skewless.core.types import Array, Matrix
 from skewless.encoding.category import category_codes
 from skewless.encoding.date import elapsed_days
 from skewless.encoding.table import TableEncoder
 from skewless.io.dataset import Dataset
+from skewless.io.names import resolve
 from skewless.selection.ensemble import EnsembleSelector
+from skewless.selection.redundancy import find_near_copies
 from skewless.selection.sizes import count_to_keep
 
 #: A count, a share, "10%" or "auto".
 Size: TypeAlias = int | float | str
+
+_SINGLE_FEATURE = ("number", "category", "date")
 
 
 def parse_size(size: Size) -> int | float | str:
@@ -46,38 +52,78 @@ def size_name(size: int | float | str) -> str:
 
 @dataclass(frozen=True)
 class ColumnRanking:
-    """The columns from best to worst, and the feature of `selector` that stands for each."""
+    """The columns from best to worst, and the feature of `selector` that stands for each.
+
+    The first `n_forced` are the selector's `always_keep`.
+    """
 
     columns: list[str]
     features: Array
     kept: int
     selector: EnsembleSelector
+    n_forced: int = 0
 
     def best(self, count: int, data: Dataset) -> list[str]:
         """Return the best columns in the table's own order."""
-        chosen = set(self.columns[:count])
+        chosen = set(self.columns[: max(count, self.n_forced)])
         return [name for name in data.learnt_columns if name in chosen]
 
 
 def rank_columns(data: Dataset, selector: EnsembleSelector, size: Size) -> ColumnRanking:
     """Rank the columns that are not IDs. A text column ranks where its best term does."""
-    X, sources, nominal = _features(data)
+    X, sources, nominal = _features(data, data.learnt_columns)
+    forced = forced_columns(data, selector)
+    # The terms of a text are too many to pick one by one, so a forced text is moved up afterwards.
+    is_forced = pd.Index(sources).isin(forced)
+    is_whole_column = ~pd.Index(sources).duplicated(keep=False)
     size = size if size == "auto" else count_to_keep(size, len(data.learnt_columns))
-    picks = min(size, X.shape[1]) if isinstance(size, int) else size
-    fitted = clone(selector).set_params(n_features_to_select=picks, categorical_features=nominal)
-    order = np.argsort(fitted.fit(X, data.target().unchecked(), data.groups).ranks_)
+    fitted = clone(selector).set_params(
+        n_features_to_select=min(size, X.shape[1]) if isinstance(size, int) else size,
+        categorical_features=nominal,
+        always_keep=is_forced & is_whole_column if forced else None,
+    )
+    fitted.fit(X, data.target().unchecked(), data.groups)
+    order = np.lexsort((fitted.ranks_, ~is_forced))
     features = order[~pd.Index(sources[order]).duplicated()]
-    kept = size if isinstance(size, int) else len(set(sources[fitted.get_support()]))
-    return ColumnRanking(sources[features].tolist(), features, kept, fitted)
+    if isinstance(size, int):
+        kept = max(size, len(forced))
+    else:
+        kept = len({*sources[fitted.get_support()], *forced})
+    return ColumnRanking(sources[features].tolist(), features, kept, fitted, len(forced))
 
 
-def _features(data: Dataset) -> tuple[Matrix, Array, Array]:
+def forced_columns(data: Dataset, selector: EnsembleSelector) -> list[str]:
+    """Return the columns that `always_keep` means. IDs are never dropped, so they are left out."""
+    if selector.always_keep is None:
+        return []
+    given = np.atleast_1d(selector.always_keep)
+    if given.dtype.kind in "biu":
+        mask = column_mask(given, [*data.feature_names], "`always_keep`")
+        names = set(compress(data.feature_names, mask))
+    else:
+        names = set(resolve(given.tolist(), data.feature_names))
+    return [name for name in data.learnt_columns if name in names]
+
+
+def near_copies(data: Dataset, names: list[str], n_jobs: int | None) -> dict[str, list[str]]:
+    """List the near copies of some columns, among the columns of numbers, categories and dates."""
+    columns = [name for name in data.learnt_columns if data.kinds[name] in _SINGLE_FEATURE]
+    positions = np.flatnonzero(pd.Index(columns).isin(names))
+    if len(positions) == 0:
+        return {}
+    X, sources, nominal = _features(data, columns)
+    values, _ = check_mixed(X)
+    copies = find_near_copies(fill_gaps(values), nominal, positions, n_jobs)
+    return {columns[at]: sources[own].tolist() for at, own in zip(positions, copies, strict=True)}
+
+
+def _features(data: Dataset, columns: list[str]) -> tuple[Matrix, Array, Array]:
     """Return numbers, category codes and TF-IDF terms, the column of each, and which are codes."""
-    numbers = [name for name in data.learnt_columns if data.kinds[name] == "number"]
+    numbers = [name for name in columns if data.kinds[name] == "number"]
     blocks = [data.features.numbers(numbers)]
     sources = list(numbers)
     has_text = False
-    for name in data.learnt_columns:
+    for name in columns:
         kind = data.kinds[name]
         if kind == "category":
             block = category_codes(data.features.column(name))[:, None]
@@ -96,6 +142,6 @@ def _features(data: Dataset) -> tuple[Matrix, Array, Array]:
     else:
         X = np.hstack([*map(to_dense, blocks)])
     # Ties go to the earlier feature, so features must stand in the order of their columns.
-    order = np.argsort(pd.Index(data.learnt_columns).get_indexer(sources), kind="stable")
+    order = np.argsort(pd.Index(columns).get_indexer(sources), kind="stable")
     names = np.array(sources, dtype=object)[order]
     return X[:, order], names, np.array([data.kinds[name] == "category" for name in names])

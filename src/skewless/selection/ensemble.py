@@ -12,19 +12,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from skewless.core.checks import check_choice, draw_seeds, record_columns
 from skewless.core.errors import InputError
-from skewless.core.nominal import check_mixed, fill_gaps
+from skewless.core.nominal import check_mixed, column_mask, fill_gaps
 from skewless.core.targets import Target, check_target
 from skewless.core.types import Array, Matrix, Seed, Table
 from skewless.metrics.prediction import METRICS
-from skewless.selection.aggregators import AGGREGATORS, contributions, criterion_weights
-from skewless.selection.filters import PAPER_FILTERS, FilterScorer, name_filters, wanted_low
-from skewless.selection.redundancy import Similarity
+from skewless.selection.aggregators import AGGREGATORS
+from skewless.selection.filters import PAPER_FILTERS, FilterScorer, name_filters
+from skewless.selection.greedy import rank_greedily
+from skewless.selection.paper import rank_against_chosen, rank_once
 from skewless.selection.relief import default_sample_size
 from skewless.selection.sizes import count_to_keep, score_sizes, smallest_good_size
+from skewless.selection.strategy import Task
 from skewless.selection.tables import class_columns
-
-#: A column this like a chosen one is a near copy, and waits until no other is left.
-NEAR_COPY = 0.95
 
 
 class EnsembleSelector(SelectorMixin, BaseEstimator):
@@ -39,6 +38,11 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
     n_features_to_select : int, float or "auto", default=0.1
         A count, or a share. "auto" is the smallest share whose cross-validated score is within
         one standard error of the best.
+    strategy : {"paper", "greedy"}, default="paper"
+        "paper" scores every column once, on its own. "greedy" picks one column at a time by what
+        it adds to those already picked, and leaves their near copies to the end.
+    always_keep : names, positions or mask, default=None
+        These columns rank first whatever they score, and count towards the number kept.
     filters : list, default=("relevance", "redundancy", "symmetric_uncertainty", "relieff")
         Those names, "mutual_information", "anova_f", "chi2", score functions, or `Filter`s.
     aggregator : {"edas", "topsis", "vikor", "borda", "mean", "weighted_mean"}, default="edas"
@@ -48,8 +52,8 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         "kde" is the paper's pipeline: every filter sees bins cut at density minima. "auto" bins
         only for entropy, by quantiles.
     redundancy : {"all", "chosen"}, default="all"
-        Measure redundancy against all other columns, or pick one column at a time and measure
-        it against those chosen so far, passing over their near copies.
+        Under the paper's strategy, measure redundancy against all other columns, or pick one
+        column at a time and measure it against those chosen so far.
     n_neighbors : int, default=10
         ReliefF's hits, and misses per class.
     categorical_features : names, positions or mask, default=None
@@ -58,7 +62,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
     scoring : str, default="macro_auc"
         What "auto" cross-validates, and by which measure of `score`. None is extra trees.
     random_state : int, RandomState or None, default=0
-        Seeds the folds of "auto" and any samples that redundancy and ReliefF need.
+        Seeds the folds of "auto", greedy's shadow columns, and any samples of rows.
     n_jobs : int, default=None
         Threads. None uses all cores.
 
@@ -68,8 +72,9 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
     pushes_ : DataFrame, features × filters
         How far each filter puts a feature above or below the average, weighted, as EDAS sees it.
     scores_, ranks_ : arrays of shape (features,)
-        Higher scores are better, and rank 1 is best. Under `redundancy="chosen"` a score is just
-        the place in the order, scaled, and the frames show what held when a feature was picked.
+        Higher scores are better, and rank 1 is best. Where columns are picked one at a time,
+        redundancy and `pushes_` are as they stood at a column's turn. Under
+        `redundancy="chosen"` a score is just the place in the order, scaled.
     weights_ : Series
     n_features_ : int
         How many are kept.
@@ -97,6 +102,8 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         self,
         n_features_to_select: float | str = 0.1,
         *,
+        strategy: str = "paper",
+        always_keep: Table = None,
         filters: Sequence[Any] = PAPER_FILTERS,
         aggregator: str = "edas",
         weights: Table = None,
@@ -110,6 +117,8 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         n_jobs: int | None = None,
     ) -> None:
         self.n_features_to_select = n_features_to_select
+        self.strategy = strategy
+        self.always_keep = always_keep
         self.filters = filters
         self.aggregator = aggregator
         self.weights = weights
@@ -124,6 +133,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Table, y: Table, groups: Table = None) -> Self:
         """Rank the columns. `groups` keeps related rows together in the folds of "auto"."""
+        check_choice("strategy", self.strategy, ("paper", "greedy"))
         check_choice("aggregator", self.aggregator, AGGREGATORS)
         check_choice("discretize", self.discretize, ("auto", "kde"))
         check_choice("redundancy", self.redundancy, ("all", "chosen"))
@@ -135,6 +145,9 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         target = check_target(y, values.shape[0])
         seed = draw_seeds(self.random_state, 1)[0]
 
+        names = list(getattr(X, "columns", range(len(nominal))))
+        forced = column_mask(self.always_keep, names, "`always_keep`")
+
         size = self.n_features_to_select
         self.size_scores_ = None
         if size == "auto":
@@ -142,7 +155,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
             def rank(rows: Array, most: int) -> tuple[Array, Matrix]:
                 filled = fill_gaps(values, rows)
                 part = clone(self)
-                part._rank(filled[rows], nominal, target.take(rows), most, seed)
+                part._rank(filled[rows], nominal, forced, target.take(rows), most, seed)
                 return np.argsort(part.ranks_), filled
 
             self.size_scores_ = score_sizes(
@@ -156,11 +169,13 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
                 n_jobs=self.n_jobs,
             )
             size = smallest_good_size(self.size_scores_, self.scoring)
-        self.n_features_ = count_to_keep(size, len(nominal))
-        self._rank(fill_gaps(values), nominal, target, self.n_features_, seed)
+        self.n_features_ = max(count_to_keep(size, len(nominal)), int(forced.sum()))
+        self._rank(fill_gaps(values), nominal, forced, target, self.n_features_, seed)
         return self
 
-    def _rank(self, X: Matrix, nominal: Array, target: Target, picks: int, seed: int) -> None:
+    def _rank(
+        self, X: Matrix, nominal: Array, forced: Array, target: Target, picks: int, seed: int
+    ) -> None:
         filters = name_filters(self.filters)
         targets = class_columns(target)
         scorer = FilterScorer(
@@ -171,30 +186,26 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
             binned = " once binned" if self.discretize == "kde" else ""
             raise InputError(f"Every feature is constant{binned}, so there is nothing to rank.")
         names = list(filters)
-        signs = np.array([-1 if wanted_low(f) else 1 for f in filters.values()])
-        benefits = signs * np.column_stack([scorer.score(entry) for entry in filters.values()])
-        weights = criterion_weights(benefits[varied], self._weights_in_order(names))
+        weights = self._weights_in_order(names)
+        merge = AGGREGATORS[self.aggregator]
+        task = Task(scorer, filters, merge, weights, varied, forced, picks)
+        if self.strategy == "greedy":
+            ranking = rank_greedily(task)
+        elif self.redundancy == "chosen":
+            ranking = rank_against_chosen(task)
+        else:
+            ranking = rank_once(task)
 
-        self.scores_ = np.zeros(len(varied))
-        contribution = np.zeros(benefits.shape)
-        self.scores_[varied] = AGGREGATORS[self.aggregator](benefits[varied], weights)
-        contribution[varied] = contributions(benefits[varied], weights)
-        order = _best_first(self.scores_, varied)
-        if self.redundancy == "chosen":
-            column = names.index("redundancy") if "redundancy" in names else None
-            order = self._pick(
-                benefits, contribution, weights, column, scorer.similarity, varied, picks
-            )
-            self.scores_[order] = 1 - np.arange(len(order)) / len(order)
-        self.ranks_ = np.argsort(order) + 1
-
+        self.scores_ = ranking.scores
+        self.ranks_ = np.argsort(ranking.order) + 1
         index = getattr(self, "feature_names_in_", [f"x{at}" for at in range(len(varied))])
-        self.filter_scores_ = pd.DataFrame(signs * benefits + 0.0, index, names)
-        self.pushes_ = pd.DataFrame(contribution, index, names)
-        self.weights_ = pd.Series(weights, names)
-        used = "redundancy" in names or self.redundancy == "chosen"
+        self.filter_scores_ = pd.DataFrame(ranking.filter_scores + 0.0, index, names)
+        self.pushes_ = pd.DataFrame(ranking.contributions, index, names)
+        self.weights_ = pd.Series(ranking.weights, names)
+        used = "redundancy" in names or self.redundancy == "chosen" or self.strategy == "greedy"
         self.sampled_pairs_ = scorer.similarity.sampled_pairs if used else None
-        self.sampled_partners_ = scorer.similarity.sampled_partners if used else None
+        averaged = used and self.strategy == "paper"
+        self.sampled_partners_ = scorer.similarity.sampled_partners if averaged else None
         scored = default_sample_size(X.shape[0])
         self.sampled_rows_ = scored if "relieff" in names and scored < X.shape[0] else None
 
@@ -204,36 +215,6 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         if set(self.weights) != set(names):
             raise InputError(f"`weights` must name exactly the filters {names}.")
         return [self.weights[name] for name in names]
-
-    def _pick(
-        self,
-        benefits: Array,
-        contribution: Array,
-        weights: Array,
-        column: int | None,
-        similarity: Similarity,
-        varied: Array,
-        picks: int,
-    ) -> Array:
-        """Order the features one pick at a time, updating the scores of those left."""
-        left = varied.copy()
-        chosen = list[int]()
-        total, most, scores = np.zeros((3, len(varied)))
-        while left.any():
-            scores[left] = AGGREGATORS[self.aggregator](benefits[left], weights)
-            contribution[left] = contributions(benefits[left], weights)
-            scores -= 2 * (most >= NEAR_COPY)
-            if len(chosen) == picks:
-                break
-            chosen.append(int(np.where(left, scores.round(12), -np.inf).argmax()))
-            left[chosen[-1]] = False
-            similarities = similarity.of(np.array(chosen[-1:]))[0]
-            total = total + similarities
-            most = np.maximum(most, similarities)
-            if column is not None:
-                benefits[left, column] = -total[left] / len(chosen)
-        rest = _best_first(scores, left)
-        return np.append(chosen, rest[~np.isin(rest, chosen)])
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self, "ranks_")
@@ -247,8 +228,3 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
-
-
-def _best_first(scores: Array, eligible: Array) -> Array:
-    """Ties go to the earlier feature, even where rounding has parted them."""
-    return np.argsort(np.where(eligible, -scores.round(12), np.inf), kind="stable")

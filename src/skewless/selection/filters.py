@@ -1,10 +1,11 @@
 """Filters: each gives every column one score, averaged over the labels."""
 
+import copy
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -19,7 +20,13 @@ from skewless.selection.bins import kde_bins, quantile_bins
 from skewless.selection.levels import Codes, Levels
 from skewless.selection.redundancy import Similarity
 from skewless.selection.relief import draw_rows, relief_scores
-from skewless.selection.tables import Dependence, dependence, tau_with_classes, tau_with_labels
+from skewless.selection.tables import (
+    Dependence,
+    class_taus,
+    dependence,
+    tau_with_classes,
+    tau_with_labels,
+)
 
 PAPER_FILTERS = ("relevance", "redundancy", "symmetric_uncertainty", "relieff")
 FILTER_NAMES = (*PAPER_FILTERS, "mutual_information", "anova_f", "chi2")
@@ -117,6 +124,23 @@ class FilterScorer:
     def _dependence(self) -> Dependence:
         bins = self.bins
         return Dependence(*self._over_labels(lambda classes: np.array(dependence(bins, classes))))
+
+    def shuffled(self) -> Self:
+        """Return a scorer of shadow columns: the same values, with no relation to the labels."""
+        shadow = copy.copy(self)
+        rows = np.random.default_rng(self.seed).permutation(self.X.shape[0])
+        shadow.targets = np.ascontiguousarray(self.targets[:, rows])
+        vars(shadow).pop("_dependence", None)
+        return shadow
+
+    def label_taus(self) -> Array:
+        """Return τ-b of each column with each label, or with each of three or more classes."""
+
+        def taus(classes: Array) -> Array:
+            by_class = class_taus(self.levels.codes, classes)
+            return by_class[:, 1:] if by_class.shape[1] == 2 else by_class
+
+        return np.hstack(map_threads(taus, self.targets, self.n_jobs))
 
     def _over_labels(self, measure: Callable[[Array], Array]) -> Array:
         def total(part: Array) -> Array:

@@ -1,9 +1,12 @@
 """The similarity of columns, within a budget of work and without a columns × columns matrix."""
 
+from itertools import chain
+
 import numpy as np
 
 from skewless.core.threads import map_threads, spans
-from skewless.core.types import Array
+from skewless.core.types import Array, Matrix
+from skewless.selection.bins import quantile_bins
 from skewless.selection.kendall import (
     BLOCK,
     SIGNS_HELD,
@@ -24,6 +27,10 @@ FEWEST_PAIRS = 20_000
 MOST_PAIRS = 1_000_000
 #: If the fewest pairs still exceed `EXACT_WORK`, the mean is over a sample of the other columns.
 FEWEST_PARTNERS = 256
+#: Two columns this similar are named as near copies.
+NEAR_COPY = 0.9
+#: Where columns are picked one at a time, one this similar to a pick waits until no other is left.
+DEFERRED_COPY = 0.95
 
 
 class Similarity:
@@ -72,15 +79,21 @@ class Similarity:
 
     def of(self, columns: Array) -> Array:
         """Return the similarity of some columns to all columns, from 0 to 1."""
+        return np.abs(self.signed(columns))
+
+    def signed(self, columns: Array) -> Array:
+        """Return the same, but with the sign of τ."""
         untied = np.maximum(self._taus.untied, 1)
-        similarities = np.abs(self._taus.balances(columns)) / np.sqrt(
-            np.outer(untied[columns], untied)
-        )
+        taus = self._taus.balances(columns) / np.sqrt(np.outer(untied[columns], untied))
         for place, column in enumerate(columns if self._nominal.any() else ()):
-            unordered = self._nominal | self._nominal[column]
-            by_table = dependence(self._bins, dense_codes(self._bins, column)).cramers_v
-            similarities[place, unordered] = by_table[unordered]
-        return similarities
+            unordered = self.unordered_with(column)
+            cramers_v = dependence(self._bins, dense_codes(self._bins, column)).cramers_v
+            taus[place, unordered] = cramers_v[unordered]
+        return taus
+
+    def unordered_with(self, column: int) -> Array:
+        """Mark the columns whose similarity to this one is Cramér's V."""
+        return self._nominal | self._nominal[column]
 
     def mean(self) -> Array:
         """Return each column's mean similarity to the other columns that are not constant."""
@@ -98,3 +111,21 @@ class Similarity:
         others = np.full(len(self._varied), len(self._partners))
         others[self._partners] -= 1
         return np.sum(map_threads(total, blocks, self._n_jobs), axis=0) / np.maximum(others, 1)
+
+
+def find_near_copies(X: Matrix, nominal: Array, columns: Array, n_jobs: int | None) -> list[Array]:
+    """List the near copies of each of some columns of finite features."""
+    levels = Levels.of(X, n_jobs)
+    bins = levels.binned(quantile_bins, nominal) if nominal.any() else levels
+    similarity = Similarity(levels, bins.codes, nominal, 0, n_jobs)
+    # Cramér's V is also 1 where a column with many categories merely determines one with few.
+    n_levels = levels.codes.sizes
+
+    def copies_in(block: slice) -> list[Array]:
+        copies = similarity.of(columns[block]) >= NEAR_COPY
+        for column, is_copy in zip(columns[block], copies, strict=True):
+            is_copy &= ~similarity.unordered_with(column) | (n_levels == n_levels[column])
+            is_copy[column] = False
+        return [np.flatnonzero(is_copy) for is_copy in copies]
+
+    return list(chain(*map_threads(copies_in, spans(len(columns), BLOCK), n_jobs)))

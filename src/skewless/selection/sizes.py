@@ -54,18 +54,13 @@ def score_sizes(
 
     def score_fold(train: Array, test: Array) -> Sequence[float]:
         order, X = rank(train, counts[-2] if len(counts) > 1 else 1)
-        known = train[~np.isnan(target.matrix[train]).all(axis=1)]
         truth = target.per_class()[test]
 
         def score(count: int) -> float:
             part = X[:, np.sort(order[:count])]
-            if estimator is None:
-                scores = forest_scores(part[known], target.per_class()[known], part[test], seed)
-                predicted = scores > 0.5
-            else:
-                y = target.matrix if target.classes is None else target.classes[target.codes]
-                model = clone(estimator).fit(part[known], y[known])
-                predicted, scores = predict_labels(model, part[test], target)
+            predicted, scores = predict_held_out(
+                estimator, part[train], target.take(train), part[test], seed
+            )
             return measure(truth, predicted, scores, [""] * truth.shape[1])[metric]
 
         # An unknown estimator may not be safe in threads.
@@ -87,9 +82,25 @@ def smallest_good_size(curve: pd.DataFrame, metric: str) -> int:
     return int(curve.index[benefits >= benefits.max() - margin][0])
 
 
-def forest_scores(X: Matrix, Y: Array, X_test: Matrix, seed: int) -> Array:
-    """One forest serves all labels; an unknown label stands at that label's mean."""
-    filled = pd.DataFrame(Y).pipe(lambda frame: frame.fillna(frame.mean()).fillna(0)).to_numpy()
-    forest = ExtraTreesRegressor(60, max_features="sqrt", min_samples_leaf=2, random_state=seed)
-    forest.fit(X, filled[:, 0] if Y.shape[1] == 1 else filled)
-    return forest.predict(X_test).reshape(-1, Y.shape[1])
+def predict_held_out(
+    estimator: BaseEstimator | None,
+    X: Matrix,
+    target: Target,
+    X_test: Matrix,
+    seed: int,
+    n_trees: int = 60,
+) -> tuple[Array, Array]:
+    """Fit on the labelled rows of X, and return predictions and scores, with a column per class."""
+    known = ~np.isnan(target.matrix).all(axis=1)
+    if estimator is not None:
+        y = target.matrix if target.classes is None else target.classes[target.codes]
+        return predict_labels(clone(estimator).fit(X[known], y[known]), X_test, target)
+    # One forest serves all labels. An unknown label stands at that label's mean.
+    Y = pd.DataFrame(target.per_class()[known])
+    filled = Y.fillna(Y.mean()).fillna(0).to_numpy()
+    forest = ExtraTreesRegressor(
+        n_trees, max_features="sqrt", min_samples_leaf=2, random_state=seed
+    )
+    forest.fit(X[known], filled[:, 0] if Y.shape[1] == 1 else filled)
+    scores = forest.predict(X_test).reshape(-1, Y.shape[1])
+    return scores > 0.5, scores

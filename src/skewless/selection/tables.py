@@ -42,6 +42,11 @@ def dependence(table: Codes, classes: Array) -> Dependence:
 
 def tau_with_classes(table: Codes, classes: Array) -> Array:
     """Return each column's |τ-b| with one class against the rest, averaged over the classes."""
+    return np.abs(class_taus(table, classes)).mean(axis=1)
+
+
+def class_taus(table: Codes, classes: Array) -> Array:
+    """Return columns × classes of τ-b with one class against the rest."""
     return _concordance(table, classes, np.bincount(classes[classes >= 0]))[0]
 
 
@@ -58,7 +63,8 @@ def tau_with_labels(table: Codes, targets: Array, n_jobs: int | None) -> Array:
 
 def auc_with_classes(table: Codes, classes: Array) -> Array:
     """Return the AUC of each column alone, in whichever direction is better."""
-    return (1 + _concordance(table, classes, np.bincount(classes[classes >= 0]))[1]) / 2
+    somers_d = _concordance(table, classes, np.bincount(classes[classes >= 0]))[1]
+    return (1 + np.abs(somers_d).mean(axis=1)) / 2
 
 
 @kernel
@@ -136,8 +142,8 @@ def _rank_sums(table: Codes, start: int, stop: int, positives: Rows, totals: Arr
 
 @kernel
 def _concordance(table: Codes, classes: Array, totals: Array) -> Array:
-    """Return |τ-b| and |Somers' D|."""
-    measures = np.zeros((2, len(table.sizes)))
+    """Return τ-b and Somers' D, each as columns × classes."""
+    measures = np.zeros((2, len(table.sizes), len(totals)))
     n = totals.sum()
     for column in range(len(table.sizes)):
         counts, sums = _contingency(table, column, classes, totals)
@@ -150,6 +156,6 @@ def _concordance(table: Codes, classes: Array, totals: Array) -> Array:
                 untied += sums[level] * below
                 below += sums[level]
             if untied > 0:
-                measures[0, column] += abs(balance) / np.sqrt(untied * total * (n - total))
-                measures[1, column] += abs(balance) / (total * (n - total))
-    return measures / len(totals)
+                measures[0, column, group] = balance / np.sqrt(untied * total * (n - total))
+                measures[1, column, group] = balance / (total * (n - total))
+    return measures

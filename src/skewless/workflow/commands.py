@@ -64,6 +64,16 @@ def train_command(data: Dataset, arguments: Mapping[str, Any]) -> str:
     return command("train", data, flags | {"-o": "model.skw"}, python)
 
 
+def compare_command(data: Dataset, keep: int, selector: EnsembleSelector) -> str:
+    """Return what tests a selection of `keep` columns fairly."""
+    python = f"sk.compare(data, keep={keep}, selector={spelt(selector, 'selector')})"
+    seed = selector.random_state
+    flags = _selector_flags(selector, seed) if isinstance(seed, int) else None
+    if flags is None:
+        return python
+    return command("compare", data, {"keep": keep, **flags, "random_state": seed or None}, python)
+
+
 def _selector_flags(selector: EnsembleSelector, seed: object) -> dict[str, Any] | None:
     """Return the flags that make a selector, or None if it has a setting that no flag gives."""
     given = {name: _as_list(value) for name, value in selector.get_params(deep=False).items()}

@@ -1,8 +1,9 @@
 """A selection: which columns to keep, and how far to trust that."""
 
-import math
 from collections.abc import Iterator
 from functools import partial
+
+import pandas as pd
 
 from skewless.core.words import counted, listed
 from skewless.report.document import (
@@ -18,8 +19,8 @@ from skewless.report.document import (
     whole_row,
 )
 from skewless.report.words import METRIC_TITLES, number, shape_of
-from skewless.workflow.commands import command
-from skewless.workflow.select.run import Selection
+from skewless.workflow.select.evidence import scored_size
+from skewless.workflow.select.result import Selection
 
 _MOST_LISTED = 100
 _MOST_DRAWN = 20
@@ -27,113 +28,216 @@ _MOST_DRAWN = 20
 
 def document(result: Selection) -> Document:
     """Describe the kept columns, why each was kept, and what each size scores."""
-    evidence = [
-        PageOnly(partial(_figures, result)),
+    columns = [
         *_kept(result),
-        *_sizes(result),
+        PageOnly(partial(_figures, result)),
         PageOnly(partial(_all_columns, result), exported=True),
     ]
     return Document(
         "selection",
         result.source.name,
         shape_of(result.source),
-        [_answer(result), Section("Features", evidence)],
+        [
+            _answer(result),
+            Section("Which columns", columns),
+            Section("How many", [*_sizes(result)]),
+        ],
         result.notes,
         result.call,
         [result.source],
-        frames=lambda: {"features": result.to_frame()},
+        frames=partial(_frames, result),
     )
 
 
+def _frames(result: Selection) -> dict[str, pd.DataFrame]:
+    features = result.to_frame()
+    features["near_copies"] = features["near_copies"].str.join(", ")
+    if result.size_curve is None:
+        return {"features": features}
+    return {"features": features, "sizes": result.size_curve.reset_index()}
+
+
 def _answer(result: Selection) -> Answer:
-    kept = len(result.kept)
-    points = {"The best": f"{listed(result.kept, 5)}.", "Stability": _stability(result)}
-    purpose = "The smaller table has seen every label, so scores on it flatter. For a fair test:"
-    line = command("compare", result.source, {"keep": kept}, f"sk.compare(data, keep={kept})")
-    headline = f"Keep {kept:,} of {counted(len(result.ranking), 'column')}."
-    return Answer(headline, points, Command(purpose, line))
+    width = counted(len(result.ranking), "column")
+    if result.advice:
+        headline = f"Keep {result.advice.keep:,} of {width}."
+    elif result.signal or result.size_curve is None:
+        headline = f"There are too few rows or groups to say how many of {width} to keep."
+    else:
+        headline = f"Nothing in these {width} beats chance."
+    points = {
+        "Why": _why(result),
+        "Kept": _what_was_kept(result),
+        "Chance": _chance(result),
+        "Stability": _stability(result),
+    }
+    return Answer(headline, {key: text for key, text in points.items() if text}, _next(result))
+
+
+def _why(result: Selection) -> str:
+    sizes = result.size_curve
+    if result.advice is None or sizes is None:
+        return ""
+    metric = METRIC_TITLES[result.selector.scoring]
+    row = sizes.loc[result.advice.keep]
+    score = f"{number(row['mean'])} (95% interval {_interval(row['low'], row['high'])})"
+    if result.advice.keep == len(result.ranking):
+        return f"On held-out rows, {metric} is {score} with all of them, and worse with fewer."
+    return (
+        f"On held-out rows, {metric} is {score} with the best {result.advice.keep:,}, and "
+        f"{number(sizes['mean'].iloc[-1])} with all."
+    )
+
+
+def _what_was_kept(result: Selection) -> str:
+    kept = result.kept
+    if not kept:
+        return "No column was chosen often enough."
+    rule = "as `keep` asks"
+    if result.min_stability is not None:
+        rule = f"chosen on at least {result.min_stability:.0%} of the random halves"
+    text = f"{counted(len(kept), 'column')}, {rule}: {listed(kept, 5)}."
+    sizes = result.size_curve
+    if result.advice is None or sizes is None or len(kept) == result.advice.keep:
+        return text
+    size = scored_size(sizes, len(kept))
+    judgement = "worse" if result.advice.kept_loses else "about as good"
+    score = number(sizes["mean"][size])
+    return f"{text} With the best {size:,} the score is {score}, which is {judgement}."
+
+
+def _chance(result: Selection) -> str:
+    ranking = result.ranking
+    lucky = ranking.loc[ranking["kept"] & ~ranking["beats_chance"], "name"].tolist()
+    n_beating = int(ranking["beats_chance"].sum())
+    sentences = ["No single column beats the shadow columns."]
+    if n_beating:
+        verb = "beats" if n_beating == 1 else "beat"
+        sentences = [f"{counted(n_beating, 'column')} {verb} every shadow column."]
+    if n_beating and lucky:
+        sentences.append(f"Kept, but perhaps by luck: {listed(lucky, 5)}.")
+    if result.size_curve is not None:
+        sentences.append(
+            f"The best held-out macro-AUC is {number(result.best_auc)}, where shuffled labels "
+            f"give up to {number(result.chance_auc)}."
+        )
+    return " ".join(sentences)
 
 
 def _stability(result: Selection) -> str:
     stability = result.stability
-    if stability is None or math.isnan(stability.estimate):
+    if stability is None:
         return "It was not measured; `resamples` measures it."
-    word = "unsteady"
-    if stability.estimate > 0.75:
-        word = "steady"
-    elif stability.estimate >= 0.4:
-        word = "fairly steady"
+    if result.steadiness is None:
+        return "It has no meaning when every column is chosen."
     return (
-        f"The choice is {word}: its stability on random halves of the rows is "
-        f"{stability.estimate:.2f} (95% interval {stability.low:.2f} to {stability.high:.2f}), "
-        "where 0 is chance and 1 is always the same."
+        f"The choice is {result.steadiness}: on random halves of the rows it scores "
+        f"{stability.estimate:z.2f} (95% interval {stability.low:z.2f} to {stability.high:z.2f}), "
+        f"where shuffled labels give {result.chance_stability:z.2f} and 1 is always the same."
     )
 
 
+def _next(result: Selection) -> Command | None:
+    if result.advice is None or result.advice.keep == len(result.ranking):
+        return None
+    purpose = "The smaller table has seen every label, so scores on it flatter. For a fair test:"
+    return Command(purpose, result.advice.command)
+
+
+def _interval(low: float, high: float, form: str = ".3f") -> str:
+    return f"{number(low, form)} to {number(high, form)}"
+
+
+def _yes_or_no(mark: bool) -> str:
+    return "yes" if mark else "no"
+
+
 def _kept(result: Selection) -> Iterator[Block]:
-    ranking = result.ranking
-    resampled = result.stability is not None
-    rows = []
-    for column in ranking[ranking["kept"]].head(_MOST_LISTED).itertuples():
-        chosen = [f"{column.frequency:.0%}"] if resampled else []
-        rows.append([str(column.rank), column.name, number(column.score), *chosen, column.reason])
-    headings = ["rank", "feature", "score", *(["chosen"] if resampled else []), "why"]
-    title = f"Kept {len(result.kept):,} of {counted(len(ranking), 'feature')}"
-    yield Text("A reason names the filters on which a feature is well above or below the average.")
-    yield Table(title, headings, rows, left=(1, len(headings) - 1))
+    kept = result.ranking[result.ranking["kept"]].head(_MOST_LISTED)
+    if kept.empty:
+        return
+    columns = {
+        "rank": kept["rank"].map(str),
+        "feature": kept["name"],
+        "score": kept["score"].map(number),
+        "beats chance": kept["beats_chance"].map(_yes_or_no),
+    }
+    if result.stability is not None:
+        columns["chosen"] = kept["frequency"].map("{:.0%}".format)
+    n_figures = len(columns)
+    columns["why"] = kept["reason"]
+    if kept["near_copies"].map(len).any():
+        columns["near-copies"] = [listed(names, 3) for names in kept["near_copies"]]
+    how = "Each column was scored once, on its own."
+    if result.selector.strategy == "greedy":
+        how = "The choice is greedy: each column was scored by what it adds to those above it."
+    yield Text(f"{how} A reason names the filters on which it is well above or below the average.")
+    title = f"Kept {len(result.kept):,} of {counted(len(result.ranking), 'feature')}"
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    yield Table(title, list(columns), rows, left=(1, *range(n_figures, len(columns))))
     if len(result.kept) > _MOST_LISTED:
         yield Text(f"These are the first {_MOST_LISTED}; to_frame and --json give every feature.")
 
 
 def _sizes(result: Selection) -> Iterator[Block]:
-    selector = result.selector
-    scores = selector.size_scores_
-    if scores is None:
+    sizes = result.size_curve
+    if sizes is None:
         return
-    headings = ["features", METRIC_TITLES[selector.scoring], "standard error"]
-    rows = [[str(size), *map(number, row)] for size, row in scores.iterrows()]
-    chosen = whole_row(scores.index.get_loc(selector.n_features_), len(headings))
-    yield Table("Score of each size", headings, rows, left=(), strong=chosen)
-    yield Text(f"{selector.n_features_:,} is the fewest within one standard error of the best.")
+    metric = METRIC_TITLES[result.selector.scoring]
+    headings = ["columns", metric, "95% interval", "against all", "its interval"]
+    rows = []
+    for size in sizes.itertuples():
+        gain = [number(size.gain, "+z.3f"), _interval(size.gain_low, size.gain_high, "+z.3f")]
+        row = [f"{size.Index:,}", number(size.mean), _interval(size.low, size.high)]
+        rows.append(row + (gain if size.share < 1 else ["", ""]))
+    advised = (
+        whole_row(sizes.index.get_loc(result.advice.keep), len(headings)) if result.advice else ()
+    )
+    model = "extra trees" if result.selector.estimator is None else "the model"
+    yield Text(
+        f"In each fold, columns were ranked and {model} trained without the rows that scored them."
+    )
+    yield Table("Score of each size", headings, rows, left=(), strong=advised)
+    if result.advice:
+        yield Text(f"{result.advice.keep:,} is the fewest within one standard error of the best.")
+    yield PageOnly(partial(_size_figure, result))
+
+
+def _size_figure(result: Selection) -> Iterator[Block]:
+    from skewless.report.figures import features
+
+    caption = "The bars are 95% intervals, widened because the folds share training rows."
+    yield Figure("Score against share kept", caption, partial(features.plot_sizes, result))
 
 
 def _figures(result: Selection) -> Iterator[Block]:
     from skewless.report.figures import features
 
-    curve = result.size_curve
-    if curve is not None:
-        share = len(result.kept) / len(result.ranking)
-        nearest = curve.loc[(curve["share"] - share).abs().idxmin()]
-        yield Text(
-            f"On held-out rows, {METRIC_TITLES[result.selector.scoring]} is {nearest['mean']:.3f} "
-            f"(± {nearest['error']:.3f}) with {nearest['share']:.0%} of the columns, and "
-            f"{curve['mean'].iloc[-1]:.3f} with all."
-        )
     height = min(len(result.ranking), _MOST_DRAWN) + 2
-    caption = "Bars to the right raised a column’s rank, and bars to the left lowered it."
+    caption = "A bar is a column’s score, shared among the filters that put it above the average."
     draw = partial(features.plot_ranking, result)
     yield Figure("Why the best columns rank high", caption, draw, height)
     if result.stability is not None:
-        yield Figure("Stability", "", partial(features.plot_stability, result), height)
-    if curve is not None:
-        caption = "Columns were ranked, and extra trees trained, without the rows that scored them."
-        yield Figure("Score against share kept", caption, partial(features.plot_sizes, result))
+        caption = "How often each column was chosen again, on random halves of the rows."
+        yield Figure("Stability", caption, partial(features.plot_stability, result), height)
 
 
 def _all_columns(result: Selection) -> Iterator[Block]:
-    filters = list(result.selector.weights_.index)
-    resampled = result.stability is not None
-    rows = []
-    for column in result.ranking.to_dict("records"):
-        row = [column["name"], f"{column['rank']:,}", "yes" if column["kept"] else "no"]
-        row.append(number(column["score"]))
-        row += [number(column[f"{name}_push"], "+z.2f") for name in filters]
-        rows.append([*row, f"{column['frequency']:.0%}"] if resampled else row)
-    headings = ["column", "rank", "kept", "score", *(name.replace("_", " ") for name in filters)]
-    if resampled:
-        headings.append("chosen")
+    ranking = result.ranking
+    columns = {
+        "column": ranking["name"],
+        "rank": ranking["rank"].map("{:,}".format),
+        "kept": ranking["kept"].map(_yes_or_no),
+        "beats chance": ranking["beats_chance"].map(_yes_or_no),
+        "score": ranking["score"].map(number),
+    }
+    for name in result.selector.weights_.index:
+        columns[name.replace("_", " ")] = ranking[f"{name}_push"].map("{:+z.2f}".format)
+    if result.stability is not None:
+        columns["chosen"] = ranking["frequency"].map("{:.0%}".format)
     yield Text(
-        "Each filter’s figure is its push: how far it puts a column above or below the average "
-        "one, weighted, as EDAS sees it."
+        "Each filter’s figure is how far it puts a column above or below the average one, as EDAS "
+        "sees it. Plus is always better, so a plus for redundancy means less redundant."
     )
-    yield Table("Every column", headings, rows, searchable=True)
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    yield Table("Every column", list(columns), rows, searchable=True)

@@ -4,6 +4,7 @@ from itertools import cycle
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullFormatter, PercentFormatter, StrMethodFormatter
 
@@ -13,7 +14,7 @@ from skewless.report.figures.methods import standings_of
 from skewless.report.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, RED, SKY
 from skewless.report.words import METRIC_TITLES
 from skewless.workflow.compare.result import Comparison
-from skewless.workflow.select.run import Selection
+from skewless.workflow.select.result import Selection
 
 _FILLS = list(
     zip(
@@ -22,52 +23,51 @@ _FILLS = list(
         strict=True,
     )
 )
-_NEEDS_RESAMPLES = "This selection was made once; make it with resamples=5 or more."
 
 
 def plot_ranking(result: Selection, ax: Axes | None = None, *, most: int = 20) -> Axes:
-    """Draw how far each filter puts each of the best columns above or below the average one.
+    """Draw the best columns' scores, shared among the filters that put each above the average.
 
     Parameters
     ----------
     result : Selection
-        What `select` returned.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default that is a new pyplot figure.
+    ax : Axes, optional
+        By default, those of a new pyplot figure.
     most : int, default=20
-        How many of the best columns to show.
+        How many of the best columns to draw.
 
     Returns
     -------
-    matplotlib.axes.Axes
+    Axes
 
     Examples
     --------
     >>> import skewless as sk
-    >>> data = sk.read(sk.make_sample(300), labels="faults", drop="remark")
-    >>> len(sk.plot_ranking(sk.select(data, 2), most=3).get_yticklabels())
-    3
+    >>> from matplotlib.figure import Figure
+    >>> data = sk.read(sk.make_sample(100), labels="faults", drop=["remark", "site", "h*"])
+    >>> plot_ranking(sk.select(data, 2), Figure().add_subplot()).get_xlabel()
+    'score'
     """
     ax = style.prepared(ax)
     best = result.ranking.head(most)
-    above, below = np.zeros((2, len(best)))
-    for name, (colour, hatch) in zip(result.selector.weights_.index, cycle(_FILLS)):
-        push = best[f"{name}_push"].to_numpy()
-        look: dict[str, Any] = {
-            "color": colour,
-            "hatch": hatch,
-            "edgecolor": "white",
-            "linewidth": 0.4,
-        }
-        start = np.where(push > 0, above, below)
-        ax.barh(range(len(best)), push, left=start, label=f" {name.replace('_', ' ')}", **look)
-        above = above + np.maximum(push, 0)
-        below = below + np.minimum(push, 0)
-    ax.axvline(0, color=INK, linewidth=0.8)
-    if len(result.kept) < len(best):
-        ax.axhline(len(result.kept) - 0.5, color=INK, linestyle=":", label="last one kept")
+    filters = list(result.selector.weights_.index)
+    lifts = best[[f"{name}_push" for name in filters]].clip(lower=0).to_numpy()
+    totals = lifts.sum(axis=1)
+    scores = best["score"].to_numpy()
+    lengths = lifts * (scores / np.where(totals > 0, totals, 1))[:, None]
+    starts = lengths.cumsum(axis=1) - lengths
+    rows = np.arange(len(best))
+    for name, length, start, (colour, hatch) in zip(filters, lengths.T, starts.T, cycle(_FILLS)):
+        look: dict[str, Any] = {"color": colour, "hatch": hatch, "edgecolor": "white"}
+        label = f" {name.replace('_', ' ')}"
+        ax.barh(rows, length, left=start, label=label, linewidth=0.4, **look)
+    if (totals == 0).any():
+        ax.barh(rows, scores * (totals == 0), color=PALE, label="above average on none")
+    n_kept = len(result.kept)
+    if 0 < n_kept < len(best) and best["kept"].head(n_kept).all():
+        ax.axhline(n_kept - 0.5, color=INK, linestyle=":", label="last one kept")
     style.name_rows(ax, best["name"])
-    ax.set_xlabel("push below or above the average column")
+    ax.set(xlim=(0, 1.02), xlabel="score")
     style.legend_above(ax)
     return ax
 
@@ -79,40 +79,30 @@ def plot_sizes(
 
     Parameters
     ----------
-    result : Selection or Comparison
-        What `select` returned with `keep="auto"` or `resamples`, or `compare` with `keep`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default that is a new pyplot figure.
+    result : Selection, or Comparison made with `keep`
+    ax : Axes, optional
+        By default, those of a new pyplot figure.
     dataset : str, optional
-        Which data set, if several were compared. By default it is the first.
+        Which data set of a comparison.
 
     Returns
     -------
-    matplotlib.axes.Axes
+    Axes
 
     Examples
     --------
     >>> import skewless as sk
-    >>> data = sk.read(sk.make_sample(300), labels="faults", drop="remark")
-    >>> sk.plot_sizes(sk.compare(data, keep=[2], folds=2)).get_xlabel()
-    'share of the columns kept'
+    >>> from matplotlib.figure import Figure
+    >>> data = sk.read(sk.make_sample(100), labels="faults", drop=["remark", "site", "h*"])
+    >>> plot_sizes(sk.select(data, 2), Figure().add_subplot()).get_ylabel()
+    'macro-AUC'
     """
     if isinstance(result, Selection):
-        if (curve := result.size_curve) is None:
-            raise InputError(_NEEDS_RESAMPLES)
+        if result.size_curve is None:
+            raise InputError("This selection had too few rows or groups to score its sizes.")
         ax = style.prepared(ax)
         metric = result.selector.scoring
-        ax.errorbar(
-            100 * curve["share"],
-            curve["mean"],
-            curve["error"],
-            fmt="o-",
-            color=BLUE,
-            label="mean and its error",
-        )
-        ax.axvline(
-            100 * len(result.kept) / len(result.ranking), color=INK, linestyle=":", label="kept"
-        )
+        _draw_curve(result, result.size_curve, ax)
     else:
         if not any(one.chooser for one in result.origins.treatments.values()):
             raise InputError("This comparison kept all columns; make it with keep.")
@@ -131,8 +121,20 @@ def plot_sizes(
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}%"))
     ax.xaxis.set_minor_formatter(NullFormatter())
     ax.grid(color=PALE, linewidth=0.6)
-    style.legend_above(ax, 3)
+    style.legend_above(ax, 4)
     return ax
+
+
+def _draw_curve(result: Selection, curve: pd.DataFrame, ax: Axes) -> None:
+    margins = [curve["mean"] - curve["low"], curve["high"] - curve["mean"]]
+    ax.errorbar(100 * curve["share"], curve["mean"], margins, fmt="o-", color=BLUE, label="score")
+    percent = 100 / len(result.ranking)
+    if result.kept:
+        ax.axvline(percent * len(result.kept), color=INK, linestyle=":", label="kept")
+    if result.advice and result.advice.keep != len(result.kept):
+        ax.axvline(percent * result.advice.keep, color=GREEN, linestyle="--", label="advised")
+    if result.selector.scoring == "macro_auc":
+        ax.axhspan(0.5, result.chance_auc, color=PALE, zorder=0, label="chance")
 
 
 def _draw_choosers(result: Comparison, ax: Axes, dataset: str | None) -> None:
@@ -152,30 +154,31 @@ def _draw_choosers(result: Comparison, ax: Axes, dataset: str | None) -> None:
 
 
 def plot_stability(result: Selection, ax: Axes | None = None, *, most: int = 20) -> Axes:
-    """Draw how often each of the best columns was chosen again on a random half of the rows.
+    """Draw how often each of the best columns was chosen again on half of the rows.
 
     Parameters
     ----------
     result : Selection
-        What `select` returned with `resamples`.
-    ax : matplotlib.axes.Axes, optional
-        Where to draw. By default that is a new pyplot figure.
+        Made with `resamples`.
+    ax : Axes, optional
+        By default, those of a new pyplot figure.
     most : int, default=20
-        How many of the best columns to show.
+        How many of the best columns to draw.
 
     Returns
     -------
-    matplotlib.axes.Axes
+    Axes
 
     Examples
     --------
     >>> import skewless as sk
-    >>> data = sk.read(sk.make_sample(300), labels="faults", drop="remark")
-    >>> len(sk.plot_stability(sk.select(data, 2, resamples=2), most=3).get_yticklabels())
-    3
+    >>> from matplotlib.figure import Figure
+    >>> data = sk.read(sk.make_sample(100), labels="faults", drop=["remark", "site", "h*"])
+    >>> plot_stability(sk.select(data, 2, resamples=2), Figure().add_subplot()).get_xlabel()
+    'chosen on random halves'
     """
     if result.stability is None:
-        raise InputError(_NEEDS_RESAMPLES)
+        raise InputError("This selection was made once; make it with `resamples=5` or more.")
     ax = style.prepared(ax)
     best = result.ranking.head(most).reset_index()
     for name, part, colour in (
