@@ -45,7 +45,7 @@ def select(
     as_json: Json = False,
 ) -> None:
     """Rank the columns, say why, and write the smaller table."""
-    from skewless.report.terminal import progress_bar
+    from skewless.report.terminal import progress_bar, tell
 
     check_table(output, data)
     check_reports(report, export or (), [data], output)
@@ -63,5 +63,8 @@ def select(
             n_jobs=jobs,
             progress=progress,
         )
+    if output and not result.kept:
+        tell(f"Nothing is written to {output}, as no column is kept.", "yellow")
+        output = None
     reports = [report, *(export or ())]
     present(result, as_json, table=result.data, output=output, reports=reports)

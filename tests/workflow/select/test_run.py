@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -97,3 +99,23 @@ def test_a_table_too_small_to_test_is_still_ranked(groups):
 def test_mistakes_are_named(machines, mistake, message):
     with pytest.raises(sk.InputError, match=message):
         sk.select(machines, **mistake)
+
+
+def test_the_command_is_greedy_by_default_and_exports_its_tables(run, frame, tmp_path):
+    sk.write(frame[["temperature", "humidity", "site", "faults"]], tmp_path / "in.csv")
+    select = ["select", tmp_path / "in.csv", "--labels", "faults", "--keep", 2, "--json"]
+    figures = json.loads(run(*select, "--always-keep", "site", "--export", tmp_path / "a.tex").out)
+    assert (figures["strategy"], figures["signal"]) == ("greedy", True)
+    assert figures["kept"] == ["site", "temperature"]
+    assert "--always-keep site --strategy greedy" in figures["advice"]["command"]
+    assert r"\caption{Score of each size}" in (tmp_path / "a.tex").read_text("utf-8")
+    assert json.loads(run(*select, "--discretize", "kde").out)["strategy"] == "paper"
+
+
+def test_an_empty_panel_writes_no_table(run, tmp_path):
+    random = np.random.default_rng(0)
+    noise = pd.DataFrame(random.normal(size=(40, 9))).add_prefix("x").assign(y=np.arange(40) % 2)
+    sk.write(noise, tmp_path / "in.csv")
+    how = ["--labels", "y", "--min-stability", 1, "-o", tmp_path / "out.csv"]
+    assert "No column meets --min-stability" in run("select", tmp_path / "in.csv", *how).err
+    assert not (tmp_path / "out.csv").exists()

@@ -82,7 +82,7 @@ def _why(result: Selection) -> str:
     row = sizes.loc[result.advice.keep]
     score = f"{number(row['mean'])} (95% interval {_interval(row['low'], row['high'])})"
     if result.advice.keep == len(result.ranking):
-        return f"On held-out rows, {metric} is {score} with all of them, and worse with fewer."
+        return f"On held-out rows, {metric} is {score} with all of them, which is the best."
     return (
         f"On held-out rows, {metric} is {score} with the best {result.advice.keep:,}, and "
         f"{number(sizes['mean'].iloc[-1])} with all."
@@ -101,7 +101,7 @@ def _what_was_kept(result: Selection) -> str:
     if result.advice is None or sizes is None or len(kept) == result.advice.keep:
         return text
     size = scored_size(sizes, len(kept))
-    judgement = "worse" if result.advice.kept_loses else "about as good"
+    judgement = "short of the best" if result.advice.kept_loses else "about as good"
     score = number(sizes["mean"][size])
     return f"{text} With the best {size:,} the score is {score}, which is {judgement}."
 
@@ -214,7 +214,7 @@ def _figures(result: Selection) -> Iterator[Block]:
     from skewless.report.figures import features
 
     height = min(len(result.ranking), _MOST_DRAWN) + 2
-    caption = "A bar is a column’s score, shared among the filters that put it above the average."
+    caption = "A bar is a column’s score, split by its lead over the weakest on each filter."
     draw = partial(features.plot_ranking, result)
     yield Figure("Why the best columns rank high", caption, draw, height)
     if result.stability is not None:

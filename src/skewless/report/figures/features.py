@@ -26,7 +26,7 @@ _FILLS = list(
 
 
 def plot_ranking(result: Selection, ax: Axes | None = None, *, most: int = 20) -> Axes:
-    """Draw the best columns' scores, shared among the filters that put each above the average.
+    """Draw the best columns' scores, split by how much each filter adds to them.
 
     Parameters
     ----------
@@ -51,18 +51,18 @@ def plot_ranking(result: Selection, ax: Axes | None = None, *, most: int = 20) -
     ax = style.prepared(ax)
     best = result.ranking.head(most)
     filters = list(result.selector.weights_.index)
-    lifts = best[[f"{name}_push" for name in filters]].clip(lower=0).to_numpy()
-    totals = lifts.sum(axis=1)
+    pushes = result.ranking[[f"{name}_push" for name in filters]]
+    leads = (pushes - pushes.min()).head(most).to_numpy()
+    totals = leads.sum(axis=1)
     scores = best["score"].to_numpy()
-    lengths = lifts * (scores / np.where(totals > 0, totals, 1))[:, None]
+    lengths = leads * (scores / np.where(totals > 0, totals, 1))[:, None]
     starts = lengths.cumsum(axis=1) - lengths
     rows = np.arange(len(best))
     for name, length, start, (colour, hatch) in zip(filters, lengths.T, starts.T, cycle(_FILLS)):
         look: dict[str, Any] = {"color": colour, "hatch": hatch, "edgecolor": "white"}
-        label = f" {name.replace('_', ' ')}"
+        label = " low redundancy" if name == "redundancy" else f" {name.replace('_', ' ')}"
         ax.barh(rows, length, left=start, label=label, linewidth=0.4, **look)
-    if (totals == 0).any():
-        ax.barh(rows, scores * (totals == 0), color=PALE, label="above average on none")
+    ax.barh(rows, scores * (totals == 0), color=PALE)
     n_kept = len(result.kept)
     if 0 < n_kept < len(best) and best["kept"].head(n_kept).all():
         ax.axhline(n_kept - 0.5, color=INK, linestyle=":", label="last one kept")

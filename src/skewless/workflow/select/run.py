@@ -221,9 +221,13 @@ def _warnings(result: Selection) -> Iterator[str]:
     elif not result.signal:
         yield "Nothing beats chance, so the kept columns may be no better than the others."
     elif result.advice and result.advice.kept_loses:
+        advised = result.advice.keep
+        remedy = f"use `keep={advised}`"
+        if result.min_stability is not None:
+            remedy += " or another `min_stability`"
         yield (
-            f"Keeping {counted(len(result.kept), 'column')} scores worse than keeping "
-            f"{result.advice.keep:,}; use `keep={result.advice.keep}`."
+            f"Keeping {counted(len(result.kept), 'column')} scores worse on held-out rows than "
+            f"keeping {advised:,}; {remedy}."
         )
 
 
