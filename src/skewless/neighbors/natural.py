@@ -189,7 +189,7 @@ class NaturalNeighbors(BaseEstimator):
 
         def count(labels: slice) -> None:
             block = positive[:, labels] & (self._nodes >= 0)[:, None]
-            # Rows outside the search have node -1: the extra last line, which stays zero.
+            # Rows outside the search have node -1: the extra last row, which stays zero.
             node_counts = np.zeros((self._n_nodes + 1, block.shape[1]), np.int32)
             counts = np.zeros_like(node_counts)
             _add_by_node(self._nodes, block, node_counts)

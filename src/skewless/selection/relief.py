@@ -6,17 +6,23 @@ import numpy as np
 from scipy import sparse
 
 from skewless.core.checks import check_count, column_ranges, random_generator
-from skewless.core.kernels import Rows, as_rows, kernel, sum_kernel
+from skewless.core.kernels import Rows, as_rows, kernel
 from skewless.core.nominal import check_mixed, fill_gaps
 from skewless.core.targets import check_target
 from skewless.core.threads import map_threads, spans
 from skewless.core.types import Array, Matrix, Seed, Table
 from skewless.neighbors.featureless import featureless_rows
+from skewless.selection.manhattan import (
+    BLOCK,
+    all_distances,
+    capped_difference,
+    dense_distances,
+    sparse_distances,
+)
 from skewless.selection.tables import class_columns
 
 #: Distances this close count as tied, since rounding parts equal ones.
 _TIE = 1e-6
-_BLOCK = 32
 _TASKS = 64
 #: Up to this many rows all distances are held, in 64 MB, so that each is computed only once.
 _CACHED_ROWS = 4000
@@ -112,26 +118,26 @@ def relief_scores(
         ordered = np.zeros((n_rows + -n_rows % 4, width + -width % 8), np.float32)
         ordered[:n_rows, :width] = X
         ordered[:, np.flatnonzero(nominal)] = 0
-        all_pairs = _all_distances(ordered, n_jobs) if n_rows <= _CACHED_ROWS else None
+        all_pairs = all_distances(ordered, n_jobs) if n_rows <= _CACHED_ROWS else None
         unordered = X[:, nominal].T
     classes = _list_classes(targets)
 
     def score(task: slice) -> Array:
         totals = np.zeros(width)
-        for part in spans(task.stop - task.start, _BLOCK):
+        for part in spans(task.stop - task.start, BLOCK):
             block = chosen[task][part]
             if not rows.dense:
-                distances = _sparse_distances(rows, columns, lengths, block)
+                distances = sparse_distances(rows, columns, lengths, block)
             else:
                 distances = (
-                    _dense_distances(ordered, block, 0) if all_pairs is None else all_pairs[block]
+                    dense_distances(ordered, block, 0) if all_pairs is None else all_pairs[block]
                 )
                 for codes in unordered:
                     distances[: len(block), :n_rows] += codes[block, None] != codes
             _add_rows(block, distances, rows, classes, int(k), totals)
         return totals
 
-    tasks = spans(len(chosen), _BLOCK * (1 + len(chosen) // (_BLOCK * _TASKS)))
+    tasks = spans(len(chosen), BLOCK * (1 + len(chosen) // (BLOCK * _TASKS)))
     return np.sum(map_threads(score, tasks, n_jobs), axis=0) / len(targets) * (n_rows / len(chosen))
 
 
@@ -150,20 +156,6 @@ def draw_rows(n_rows: int, count: int | str | None, random_state: Seed) -> Array
     return np.sort(random_generator(random_state).permutation(n_rows)[: int(count)])
 
 
-def _all_distances(X: Array, n_jobs: int | None) -> Array:
-    all_pairs = np.empty((len(X), len(X)), np.float32)
-
-    def fill(block: slice) -> None:
-        distances = _dense_distances(X, np.arange(block.start, block.stop), block.start)[
-            : len(X) - block.start
-        ]
-        all_pairs[block, block.start :] = distances[:, block.start :]
-        all_pairs[block.start :, block] = distances[:, block.start :].T
-
-    map_threads(fill, spans(len(X), _BLOCK), n_jobs)
-    return all_pairs
-
-
 def _list_classes(targets: Array) -> _Classes:
     n_classes = np.maximum(targets.max(axis=1) + 1, 1)
     pairs = [(label, c) for label, count in enumerate(n_classes) for c in range(count)]
@@ -173,58 +165,6 @@ def _list_classes(targets: Array) -> _Classes:
     return _Classes(
         targets, label, number, (targets >= 0).sum(axis=1), np.concatenate(members), starts
     )
-
-
-@kernel
-def _difference(a: float, b: float) -> float:
-    difference = abs(a - b)
-    return difference if difference < 1 else 1.0
-
-
-@sum_kernel
-def _dense_distances(X: Array, block: Array, first: int) -> Array:
-    """Take two rows against four at a time, so that eight sums stay in registers."""
-    distances = np.empty((_BLOCK, len(X)), np.float32)
-    for j in range(first, len(X), 4):
-        p = X[j]
-        q = X[j + 1]
-        r = X[j + 2]
-        s = X[j + 3]
-        for i in range(0, len(block), 2):
-            a = X[block[i]]
-            b = X[block[min(i + 1, len(block) - 1)]]
-            ap = aq = ar = as_ = bp = bq = br = bs = np.float32(0)
-            for f in range(X.shape[1]):
-                ap += abs(a[f] - p[f])
-                bp += abs(b[f] - p[f])
-                aq += abs(a[f] - q[f])
-                bq += abs(b[f] - q[f])
-                ar += abs(a[f] - r[f])
-                br += abs(b[f] - r[f])
-                as_ += abs(a[f] - s[f])
-                bs += abs(b[f] - s[f])
-            for place, (from_a, from_b) in enumerate(((ap, bp), (aq, bq), (ar, br), (as_, bs))):
-                distances[i, j + place] = from_a
-                distances[i + 1, j + place] = from_b
-    return distances
-
-
-@kernel
-def _sparse_distances(rows: Rows, columns: Rows, lengths: Array, block: Array) -> Array:
-    distances = np.empty((len(block), len(lengths)), np.float32)
-    for at, i in enumerate(block):
-        row_distances = lengths + lengths[i]
-        for entry in range(rows.starts[i], rows.starts[i + 1]):
-            column = rows.columns[entry]
-            a = rows.values[entry]
-            for other in range(columns.starts[column], columns.starts[column + 1]):
-                b = columns.values[other]
-                row_distances[columns.columns[other]] += (
-                    _difference(a, b) - _difference(a, 0.0) - _difference(b, 0.0)
-                )
-        for j in range(len(row_distances)):
-            distances[at, j] = row_distances[j] if row_distances[j] > 1e-11 else 0
-    return distances
 
 
 @kernel
@@ -307,12 +247,12 @@ def _add_differences(rows: Rows, i: int, j: int, weight: float, totals: Array) -
         first = values[a:a_end]
         second = values[b:b_end]
         for f in range(len(totals)):
-            totals[f] += weight * _difference(first[f], second[f])
+            totals[f] += weight * capped_difference(first[f], second[f])
         return
     while a < a_end or b < b_end:
         in_a = b == b_end or (a < a_end and columns[a] <= columns[b])
         in_b = a == a_end or (b < b_end and columns[b] <= columns[a])
-        difference = _difference(values[a] if in_a else 0.0, values[b] if in_b else 0.0)
+        difference = capped_difference(values[a] if in_a else 0.0, values[b] if in_b else 0.0)
         totals[columns[a if in_a else b]] += weight * difference
         a += in_a
         b += in_b
