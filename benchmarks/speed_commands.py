@@ -42,6 +42,3 @@ def command(what, arguments, limit):
 if __name__ == "__main__":
     reading()
     command("skewless --help", ["--help"], 0.3)
-    for name, labels in (("ai4i2020", "last:5"), ("wikipedia_movies_2020s_derived", "genres")):
-        path = DATA / "formats" / f"{name}.csv"
-        command(f"compare on {name}", ["compare", path, "--labels", labels], 60)

@@ -86,7 +86,7 @@ def _values(hint):
 
 
 def commands():
-    parts = ["# Command reference", f"{MADE} [Commands](commands.md) shows them in use."]
+    parts = ["# Command reference", f"{MADE} [The walkthrough](walkthrough.md) shows them in use."]
     for name, command in typer.main.get_command(app).commands.items():
         arguments = [p.metavar for p in command.params if p.param_type_name == "argument"]
         hints = next(
