@@ -10,26 +10,52 @@ import skewless as sk
 TURNING_AT_HALF = ("check_classifier_multioutput", "check_classifiers_train")
 
 
+#: Why checks fail, which they are, and for which classifiers. One that passes fails the suite.
+EXPECTED_FAILURES = [
+    (
+        "repeating a row changes the neighbours, draws and folds; a weight does not",
+        [f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse")],
+        (
+            sk.AutoClassifier,
+            sk.BoostingClassifier,
+            sk.NaNUMLClassifier,
+            sk.PerLabelClassifier,
+            sk.COCOA,
+            sk.THRESHL,
+            sk.IRUS,
+            sk.ECC,
+            sk.ECCRU,
+        ),
+    ),
+    (
+        "a label is predicted at its tuned threshold, not at a probability of 0.5",
+        ["check_classifier_multioutput"],
+        (sk.AutoClassifier, sk.COCOA, sk.ECCRU, sk.HellingerForest),
+    ),
+    (
+        "tuned thresholds can choose a class that is not the likeliest",
+        ["check_classifiers_train"],
+        (sk.COCOA, sk.HellingerForest),
+    ),
+    (
+        "trees that all agree give exactly 0 or 1",
+        ["check_classifiers_multilabel_output_format_predict_proba"],
+        (sk.COCOA, sk.ECC, sk.ECCRU, sk.RAkEL),
+    ),
+]
+
+
 def expected_failures(estimator):
-    failures = {}
-    plain = isinstance(estimator, sk.PerLabelClassifier) and estimator.sampler is None
-    if not plain:
-        reason = "repeating a row changes the neighbours, draws and folds; a weight does not"
-        for kind in ("dense", "sparse"):
-            failures[f"check_sample_weight_equivalence_on_{kind}_data"] = reason
-    if hasattr(estimator, "predict_proba") and estimator.threshold:
-        for name in TURNING_AT_HALF:
-            failures[name] = "predictions turn at tuned thresholds, not at 0.5"
-    if isinstance(estimator, sk.COCOA | sk.ECC | sk.ECCRU | sk.RAkEL):
-        reason = "trees that all agree give exactly 0 or 1"
-        failures["check_classifiers_multilabel_output_format_predict_proba"] = reason
-    return failures
+    if isinstance(estimator, sk.PerLabelClassifier) and estimator.sampler is None:
+        return {}
+    applying = [row for row in EXPECTED_FAILURES if isinstance(estimator, row[2])]
+    return {check: reason for reason, checks, _ in applying for check in checks}
 
 
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
     [
-        *CLASSIFIERS,
+        *(clone(model).set_params(random_state=0) for model in CLASSIFIERS),
         *TABLE_SAMPLERS,
         sk.NaturalNeighbors(),
         sk.NaNUML(),
