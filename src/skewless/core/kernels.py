@@ -1,7 +1,8 @@
 """What compiled kernels share: their compiler settings, and rows that are dense or sparse."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar, cast
+from contextlib import suppress
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 import numpy as np
@@ -14,13 +15,19 @@ Function = TypeVar("Function", bound=Callable[..., object])
 
 def kernel(function: Function) -> Function:
     """Compile `function`, cached on disk. It releases the GIL, so plain threads share the cores."""
-    return cast("Function", numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function)
 
 
 def sum_kernel(function: Function) -> Function:
     """Compile as `kernel` does, but let sums be reordered so that they vectorise."""
-    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
-    return cast("Function", compiler(function))
+    return _compiled(function, fastmath={"reassoc"})
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # no folder can be written, as in a read-only container
+        compiled.enable_caching()
+    return cast("Function", compiled)
 
 
 class Rows(NamedTuple):

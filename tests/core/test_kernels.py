@@ -1,0 +1,12 @@
+import numba
+import pytest
+
+from skewless.core.kernels import kernel
+
+
+def test_a_kernel_runs_where_numba_has_no_place_for_its_cache():
+    names = {}
+    exec("def double(x): return 2 * x", names)  # it has no file, so no folder beside one
+    with pytest.raises(RuntimeError, match="no locator"):
+        numba.njit(cache=True)(names["double"])
+    assert kernel(names["double"])(21) == 42
