@@ -116,8 +116,8 @@ def compare(
     from skewless.model.filters import PAPER_PROTOCOL
     from skewless.report.terminal import progress_bar
 
-    check_table(output, *data, splits.test)
-    check_reports(report, export or (), [*data, splits.test], output)
+    check_table(output, *data, splits.test, *spelling.files)
+    check_reports(report, export or (), [*data, splits.test, *spelling.files], output)
     thresholds = policy.arguments("f1" if tune_thresholds else None, tune=tune_thresholds)
     settings = vars(splits) | vars(filters_first)
     if paper:

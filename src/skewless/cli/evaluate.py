@@ -16,6 +16,6 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """How good is a saved model on new labelled rows?"""
-    check_reports(report, (), [model, data])
+    check_reports(report, (), [model, data, *spelling.files])
     result = sk.evaluate(sk.load(model), data, corrections=corrections, **vars(spelling))
     present(result, as_json, reports=[report])

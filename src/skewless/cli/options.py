@@ -131,6 +131,11 @@ class SpellingFlags:
                 if isinstance(path, Path) and path.is_file():
                     check_output(path, [self.join or ""])
 
+    @property
+    def files(self) -> list[Path]:
+        """The further inputs that these flags name, which no output may replace."""
+        return [Path(self.join)] if self.join else []
+
 
 @dataclass
 class ColumnFlags:

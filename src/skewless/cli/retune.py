@@ -27,7 +27,7 @@ def retune(
     """Give a saved model another alert policy, without training again."""
     from skewless.io.files import check_output
 
-    check_output(output, filter(None, [model, data]))
+    check_output(output, filter(None, [model, data, *spelling.files]))
     arguments = policy.arguments(None)
     if arguments["threshold"] is None:
         raise InputError('Name the new policy, as in --policy "precision>=0.8".')

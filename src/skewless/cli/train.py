@@ -64,7 +64,7 @@ def train(
     from skewless.io.files import check_output
     from skewless.report.terminal import progress_bar
 
-    check_output(output, data)
+    check_output(output, [*data, *spelling.files])
     if len(data) > 1 and not stack:
         raise InputError("A model learns from one table; add --stack to read these files as one.")
     thresholds = policy.arguments("f1", tune=tune_thresholds)

@@ -68,7 +68,7 @@ def retune(
         if model.held_out is None:
             raise InputError(
                 "This model has no held-out scores, as files from earlier releases have none. "
-                "Give it labelled data that it was not trained on, or train it again."
+                "Give it `data`, labelled rows that it was not trained on, or train it again."
             )
         return with_policies(model, model.held_out, policies)
     sheet = model.schema.load(data, spelling)

@@ -6,6 +6,7 @@ from skewless.core.flags import KIND_FLAGS, flag_name
 
 #: Calls and arguments that have a wording of their own.
 _PHRASES = {
+    "data": "DATA",
     "list_methods()": "compare --list-methods",
     "kinds": ", ".join(f"--{flag}" for flag in KIND_FLAGS.values()),
 } | {f'kinds={{...: "{kind}"}}': f"--{flag}" for kind, flag in KIND_FLAGS.items()}
