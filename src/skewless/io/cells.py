@@ -32,7 +32,8 @@ DATE_ORDERS = (None, "day-first", "month-first")
 
 #: A column is taken for numbers or dates with a slip in it when this share of its values are.
 MOSTLY = 0.8
-_SAMPLE = 1000
+#: The rows at the top of a table that are looked at to settle a doubt.
+SAMPLE_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,7 +198,7 @@ class CellReader:
             return written_numbers(values, fitting[0])
         distinct = values.dropna().drop_duplicates()
         fits = max((is_number(distinct, mark) for mark in marks), key=lambda matches: matches.sum())
-        if name not in self.kinds and distinct[~fits][:_SAMPLE].map(dates.is_date).all():
+        if name not in self.kinds and distinct[~fits][:SAMPLE_ROWS].map(dates.is_date).all():
             serials = pd.to_numeric(distinct[fits], errors="coerce")
             if serials.between(*dates.SERIALS).all():
                 return None  # dates, of which some lost their format
@@ -211,7 +212,7 @@ class CellReader:
         shown = set(self.sheet.shown_decimals)
         table = self.sheet.table
         for name in set(table.names) - table.numeric:
-            values = _without_gaps(as_text(table.column(name)[:_SAMPLE]))
+            values = _without_gaps(as_text(table.column(name)[:SAMPLE_ROWS]))
             if len(fitting := [mark for mark in PATTERNS if all_numbers(values, mark)]) == 1:
                 shown.add(fitting[0])
         return shown.pop() if len(shown) == 1 else None
@@ -221,7 +222,7 @@ class CellReader:
         numbers = pd.to_numeric(distinct.str.replace(",", "."), errors="coerce")
         is_serial = numbers.between(*dates.SERIALS)
         written = distinct[~is_serial]
-        shaped = written[:_SAMPLE].map(dates.is_date).astype(bool)
+        shaped = written[:SAMPLE_ROWS].map(dates.is_date).astype(bool)
         if self.kinds.get(name) != "date" and not shaped.mean() >= MOSTLY:
             return None
         cells = written.tolist()

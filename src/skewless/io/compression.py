@@ -6,15 +6,16 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.words import listed
 
-_OPENERS: dict[str, Callable[[io.BytesIO], Any]] = {
+_OPENERS: dict[str, Callable[[IO[bytes]], Any]] = {
     ".gz": gzip.open,
     ".gzip": gzip.open,
     ".bz2": bz2.open,
@@ -49,6 +50,25 @@ def unpack(path: Path) -> tuple[str, bytes, dict[str, bytes]]:
         raise InputError(f"It is not a whole {suffix} file ({error}).") from None
 
 
+@contextmanager
+def open_unpacked(path: Path) -> Iterator[tuple[str, Any]]:
+    """Yield the name of the data in a file and a stream of it, which may be of any length."""
+    suffix = path.suffix.lower()
+    with path.open("rb") as packed:
+        if plain_name(path) == path:
+            yield path.name, packed
+            return
+        try:
+            if suffix == ".zip":
+                archive = zipfile.ZipFile(packed)
+                table, names = _members(archive)
+                yield names[table], archive.open(table)
+            else:
+                yield plain_name(path).name, _OPENERS[suffix](packed)
+        except DAMAGE as error:
+            raise InputError(f"It is not a whole {suffix} file ({error}).") from None
+
+
 def _read_within_limit(stream: Any, packed_size: int) -> bytes:
     parts = []
     size = 0
@@ -62,19 +82,25 @@ def _read_within_limit(stream: Any, packed_size: int) -> bytes:
 def _unzip(packed: bytes) -> tuple[str, bytes, dict[str, bytes]]:
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         limits.check_unpacked(sum(member.file_size for member in archive.infolist()), len(packed))
-        names = {
-            member: PurePosixPath(member).name
-            for member in archive.namelist()
-            if not member.endswith("/") and not PurePosixPath(member).name.startswith(".")
-        }
-        tables = [member for member, name in names.items() if _may_be_data(name.lower())]
-        if len(tables) != 1:
-            held = listed(tables) or "none"
-            raise InputError(
-                f"It must hold one table, but holds {held}; unpack it, and name the file to read."
-            )
+        table, names = _members(archive)
         xml = {name: archive.read(m) for m, name in names.items() if name.lower().endswith(".xml")}
-        return names[tables[0]], archive.read(tables[0]), xml
+        return names[table], archive.read(table), xml
+
+
+def _members(archive: zipfile.ZipFile) -> tuple[str, dict[str, str]]:
+    """Return the member that is the table, and the file name of every member."""
+    names = {
+        member: PurePosixPath(member).name
+        for member in archive.namelist()
+        if not member.endswith("/") and not PurePosixPath(member).name.startswith(".")
+    }
+    tables = [member for member, name in names.items() if _may_be_data(name.lower())]
+    if len(tables) != 1:
+        held = listed(tables) or "none"
+        raise InputError(
+            f"It must hold one table, but holds {held}; unpack it, and name the file to read."
+        )
+    return tables[0], names
 
 
 def _may_be_data(name: str) -> bool:

@@ -60,12 +60,19 @@ def is_date(cell: str) -> bool:
 
 def order_shown(cells: list[str]) -> str | None:
     """Return "day-first" or "month-first" if the cells settle it or do not need it, else None."""
-    short = [match for cell in cells if (match := _SHORT.fullmatch(cell))]
-    if any(int(match[1]) > 12 for match in short):
+    proven = set(map(order_proven, cells))
+    if "day-first" in proven:
         return "day-first"
-    if any(int(match[3]) > 12 for match in short):
+    if "month-first" in proven:
         return "month-first"
-    return None if any(is_ambiguous(match[0]) for match in short) else "day-first"
+    return None if any(map(is_ambiguous, cells)) else "day-first"
+
+
+def order_proven(cell: str) -> str | None:
+    """Return the only order of day and month that a cell can have, if it has just one."""
+    if not (match := _SHORT.fullmatch(cell)):
+        return None
+    return "day-first" if int(match[1]) > 12 else "month-first" if int(match[3]) > 12 else None
 
 
 def is_ambiguous(cell: str) -> bool:

@@ -134,13 +134,19 @@ def _without_trimmings(frame: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """Drop a rule of dashes under the header, and a closing row of totals."""
     if all(re.fullmatch("[-–—:]*", cell) for cell in as_text(frame.iloc[0].astype(object))):
         frame = frame[1:]
+    if total := closing_total(frame):
+        return frame[:-1], [f"The last row, {total[1]!r}, is taken for a summary and left out."]
+    return frame, []
+
+
+def closing_total(frame: pd.DataFrame) -> tuple[int, str] | None:
+    """Return the column and the word, such as "Total", that mark the last row as a summary."""
     last = as_text(frame.iloc[-1].astype(object))
     words = [(at, cell) for at, cell in enumerate(last) if cell and not _NUMBER.fullmatch(cell)]
-    if len(words) == 1 and _TOTAL.fullmatch(words[0][1]):
-        column, word = words[0]
-        if (as_text(frame.iloc[:, column]) == word).sum() == 1:
-            return frame[:-1], [f"The last row, {word!r}, is taken for a summary and left out."]
-    return frame, []
+    if len(words) != 1 or not _TOTAL.fullmatch(words[0][1]):
+        return None
+    column, word = words[0]
+    return words[0] if (as_text(frame.iloc[:, column]) == word).sum() == 1 else None
 
 
 def unguard(text: str) -> str:

@@ -1,7 +1,8 @@
 """From files, or a table in memory, to one sheet: stacked, transposed and joined."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -39,8 +40,15 @@ def load_sheet(source: Source, options: FileOptions) -> Sheet:
 
 
 def _load_path(path: Path, options: FileOptions) -> Sheet:
-    try:
+    with naming_file(path):
         return read_folder(path) if path.is_dir() else read_file(path, options)
+
+
+@contextmanager
+def naming_file(path: Path) -> Iterator[None]:
+    """Put the name of the file before any refusal of it."""
+    try:
+        yield
     except (ValueError, OverflowError) as error:  # also a parser's own refusal of the file
         message = str(error)
         if message.startswith(f"{path.name}, "):

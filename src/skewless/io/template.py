@@ -51,7 +51,7 @@ class Template:
     def load(self, source: Source, spelling: Spelling) -> Sheet:
         """Read files or a frame, and repeat the steps that shaped the earlier table."""
         layout = self.layout
-        options = self._file_options(spelling)
+        options = self.file_options(spelling)
         sheet = load_sheet(source, options)
         if options.no_header and sheet.format in ("delimited", "workbook"):
             sheet = self._named_by_position(sheet)
@@ -77,6 +77,12 @@ class Template:
             sheet = one_row_per(sheet, resolve(key, sheet.table.names), features)
         return sheet
 
+    def keeps_rows(self, spelling: Spelling) -> bool:
+        """Whether each row is loaded by itself, with no turning, joining or merging."""
+        layout = self.layout
+        steps = (spelling.transpose, layout.transpose, spelling.one_row_per, layout.item_key)
+        return spelling.join is None and not any(steps)
+
     def adopt(self, data: Dataset) -> Sheet:
         """Take the table of a data set, whose lists may lack some of the earlier items."""
         sheet = self._renamed(Sheet.numbered(data.table, data.name))
@@ -98,7 +104,8 @@ class Template:
     def _known_names(self) -> list[str]:
         return [*self.feature_names, *self.ids, *self.label_columns, *self.nesting.columns]
 
-    def _file_options(self, spelling: Spelling) -> FileOptions:
+    def file_options(self, spelling: Spelling) -> FileOptions:
+        """Return how a file of new rows is to be read."""
         no_header = spelling.no_header or self.layout.no_header
         transpose = spelling.transpose or self.layout.transpose
         return FileOptions(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from pathlib import Path
+from typing import TextIO
 from xml.etree import ElementTree
 
 import numpy as np
@@ -128,12 +129,12 @@ def write_table(
         elif suffix == ".xlsx":
             _write_workbook(table, draft)
         elif suffix == ".parquet":
-            _tidy(table.frame()).to_parquet(draft, index=False)
+            tidy(table.frame()).to_parquet(draft, index=False)
         else:
             _write_delimited(table, draft, "\t" if suffix == ".tsv" else ",")
 
 
-def _tidy(frame: pd.DataFrame) -> pd.DataFrame:
+def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     """Make whole numbers integers, so that 3 is not written as 3.0, and other objects text."""
     changed = {}
     for name, column in frame.items():
@@ -155,11 +156,18 @@ def _write_delimited(table: Columns, path: Path, separator: str) -> None:
     limits.check_shape(len(table), len(table.names))
     with path.open("w", encoding="utf-8", newline="") as stream:
         for rows in spans(len(table), 1 + 10**7 // len(table.names)) or [slice(0, 0)]:
-            frame = _tidy(table.take(np.arange(rows.start, rows.stop)).frame())
-            texts = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
-            guarded = {name: as_text(frame[name]).map(guard_formula) for name in texts}
-            header = [*map(guard_formula, table.names)] if rows.start == 0 else False
-            with_columns(frame, guarded).to_csv(stream, sep=separator, header=header, index=False)
+            frame = tidy(table.take(np.arange(rows.start, rows.stop)).frame())
+            write_delimited_rows(frame, stream, separator, with_header=rows.start == 0)
+
+
+def write_delimited_rows(
+    frame: pd.DataFrame, stream: TextIO, separator: str, *, with_header: bool
+) -> None:
+    """Add rows to a CSV or TSV file."""
+    texts = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
+    guarded = {name: as_text(frame[name]).map(guard_formula) for name in texts}
+    header = [*map(guard_formula, frame.columns)] if with_header else False
+    with_columns(frame, guarded).to_csv(stream, sep=separator, header=header, index=False)
 
 
 def _write_workbook(table: Columns, path: Path) -> None:

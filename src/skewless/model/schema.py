@@ -140,13 +140,14 @@ class Schema:
     def load(self, source: Source | Dataset, spelling: Spelling) -> Sheet:
         """Open new rows, and give them the shape and the column names of the training table."""
         if isinstance(source, Dataset):
-            return self._template().adopt(source)
+            return self.template().adopt(source)
         if isinstance(source, Sheet) or paths_of(source) or hasattr(source, "columns"):
-            return self._template().load(source, spelling)
+            return self.template().load(source, spelling)
         table = Columns.of(source, self.feature_names)
         return Sheet.numbered(replace(table, levels=self.levels), "The table")
 
-    def _template(self) -> Template:
+    def template(self) -> Template:
+        """Return what gives new rows the shape and the names of the training table."""
         layout = Layout(
             format=self.file_format,
             sheet=self.sheet,

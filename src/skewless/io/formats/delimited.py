@@ -40,7 +40,6 @@ def read_delimited(file: File) -> Sheet:
     Cells stay text, but unless `all_text`, plain decimals and 0/1 are converted on the way.
     """
     options = file.options
-    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     content, separator, top = _layout(file.utf8, options.hints)
     at = find_header([cells for _, cells in top], options.hints)
     header = top[at][1]
@@ -81,8 +80,16 @@ def read_delimited(file: File) -> Sheet:
     )
 
 
+def record_lines(content: bytes, hints: Collection[str]) -> Iterator[int]:
+    """Yield the line on which each record starts, unless it is blank."""
+    content, separator, _ = _layout(content, hints)
+    records = _records(content, separator, 1, strict=False)
+    return (line for line, cells in records if "".join(cells).strip())
+
+
 def _layout(content: bytes, hints: Collection[str]) -> tuple[bytes, str, list[Record]]:
     """Return the text as Arrow can read it, its separator, and its first records."""
+    csv.field_size_limit(max(csv.field_size_limit(), limits.FILE_BYTES))
     texts = dict.fromkeys(SEPARATORS, content) | {"\t": escape_stray_quotes(content)}
     tops = {separator: _top(text, separator) for separator, text in texts.items()}
     separator = max(tops, key=lambda choice: _fit(tops[choice], hints))

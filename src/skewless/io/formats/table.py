@@ -43,12 +43,17 @@ FORMATS = {
 }
 
 
-def read_file(path: Path, options: FileOptions) -> Sheet:
-    """Read a file in the format that its ending gives, or else that its first lines show."""
-    file = File(path, options)
+def format_of(file: File) -> str:
+    """Return the format that a file's ending gives, or else that its first lines show."""
     ending = Path(file.name).suffix.lower()
     name = next((name for name, known in FORMATS.items() if ending in known.endings), None)
-    name = name or next(name for name, known in FORMATS.items() if known.recognises(file))
+    return name or next(name for name, known in FORMATS.items() if known.recognises(file))
+
+
+def read_file(path: Path, options: FileOptions) -> Sheet:
+    """Read a file in whichever format it is."""
+    file = File(path, options)
+    name = format_of(file)
     sheet = FORMATS[name].read(file)
     if len(sheet.table) == 0:
         raise InputError("It has no rows.")

@@ -1,0 +1,86 @@
+"""Which files can be read in pieces, and the pieces of Parquet."""
+
+import codecs
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from bs4.dammit import EncodingDetector
+from pyarrow import parquet
+
+from skewless.core.errors import InputError
+from skewless.io.compression import open_unpacked
+from skewless.io.formats.file import FileOptions
+from skewless.io.formats.parquet import arrow_columns
+from skewless.io.formats.table import FORMATS
+from skewless.io.sheet import Sheet
+from skewless.io.sizes import check_cell_sizes
+from skewless.io.streaming.text import TextPieces
+
+#: Values in one piece of a Parquet file, counting each 16 bytes of text as one.
+PIECE_VALUES = 2_000_000
+
+
+@dataclass(frozen=True)
+class ParquetPieces:
+    """The rows of a Parquet file, `size` at a time."""
+
+    path: Path
+    size: int
+
+    def __iter__(self) -> Iterator[Sheet]:
+        start = 1
+        try:
+            with parquet.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as reader:
+                for batch in reader.iter_batches(self.size, use_threads=False):
+                    table = arrow_columns(pa.Table.from_batches([batch]), use_threads=False)
+                    places = [(f"{self.path.name}, row", np.arange(start, start + len(table)))]
+                    sheet = replace(Sheet(table, places), format="parquet")
+                    check_cell_sizes(sheet)
+                    yield sheet
+                    start += len(table)
+        except (pa.ArrowException, OSError) as error:
+            raise InputError(f"It is not a whole Parquet file ({error}).") from None
+
+
+def open_pieces(path: Path, options: FileOptions) -> Iterable[Sheet] | None:
+    """Return a file's pieces, or None if it is small or its format must be read whole."""
+    with path.open("rb") as packed:
+        if packed.read(4) == b"PAR1":
+            return _parquet_pieces(path)
+    with open_unpacked(path) as (name, stream):
+        start = stream.read(4)
+    whole_only = [FORMATS[other] for other in FORMATS.keys() - {"delimited", "json"}]
+    if start == b"PAR1" or any(name.lower().endswith(one.endings) for one in whole_only):
+        return None
+    marked = EncodingDetector.strip_byte_order_mark(start)[1]
+    given = options.encoding or marked
+    for encoding in [given] if given else ["utf-8", options.usual_encoding or "windows-1252"]:
+        if _decodes(path, encoding):
+            pieces = TextPieces(path, options, encoding)
+            return pieces if pieces.format else None
+    return None  # the usual reader says what is wrong
+
+
+def _decodes(path: Path, encoding: str) -> bool:
+    with open_unpacked(path) as (_, stream):
+        try:
+            texts = codecs.iterdecode(iter(lambda: stream.read(2**20), b""), encoding)
+            return not any("\0" in text for text in texts)
+        except (UnicodeError, LookupError):
+            return False
+
+
+def _parquet_pieces(path: Path) -> ParquetPieces | None:
+    try:
+        metadata = parquet.read_metadata(path)
+    except (pa.ArrowException, OSError):
+        return None  # the usual reader says what is wrong
+    groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
+    chunks = [group.column(at) for group in groups for at in range(group.num_columns)]
+    values = sum(max(chunk.num_values, chunk.total_uncompressed_size // 16) for chunk in chunks)
+    if values <= PIECE_VALUES:
+        return None
+    return ParquetPieces(path, max(1, metadata.num_rows * PIECE_VALUES // values))
