@@ -24,6 +24,7 @@ from .methods.names import list_methods as list_methods
 from .metrics.prediction import score as score
 from .metrics.prediction import scorer as scorer
 from .metrics.stability import stability as stability
+from .model.checks.finding import InputWarning as InputWarning
 from .model.loading import load as load
 from .model.model import Model as Model
 from .neighbors.natural import NaturalNeighbors as NaturalNeighbors
@@ -63,6 +64,7 @@ from .splitting.folds import multilabel_train_test_split as multilabel_train_tes
 from .stats.ranking import rank_methods as rank_methods
 from .workflow.compare.run import compare as compare
 from .workflow.evaluate import evaluate as evaluate
+from .workflow.predict import predict_file as predict_file
 from .workflow.predict import predict_folder as predict_folder
 from .workflow.profile.run import profile as profile
 from .workflow.resample.folder import resample_folder as resample_folder

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import skewless as sk
-from skewless.model import model as trained
+from skewless.model import scoring
 
 
 @pytest.fixture
@@ -15,7 +15,7 @@ def model(frame):
 
 def test_columns_are_matched_by_name_and_batches_change_nothing(model, frame, monkeypatch):
     expected = model.predict(frame, scores=True)
-    monkeypatch.setattr(trained, "BATCH_VALUES", 1)
+    monkeypatch.setattr(scoring, "BATCH_VALUES", 1)
     other = pd.concat([frame] * 5).iloc[:, ::-1].rename(columns=str.upper).assign(extra="x")
     pd.testing.assert_frame_equal(model.predict(other, scores=True), pd.concat([expected] * 5))
     with pytest.raises(ValueError, match="lack 2 columns that training had: 'site', 'load'"):

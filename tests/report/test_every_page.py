@@ -28,6 +28,7 @@ RESULTS = {
     ),
     "Selection": lambda data: sk.select(data, 2, resamples=3),
     "Model": lambda data: sk.train(data, "plain", threshold="precision>=0.9"),
+    "Check": lambda data: sk.train(data, "plain").check(data.X * 50),
     "Evaluation": lambda data: sk.evaluate(sk.train(data, "mlknn"), data),
 }
 

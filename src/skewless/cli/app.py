@@ -2,13 +2,18 @@
 
 import io
 import shlex
+import signal
 import sys
+import threading
 import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
 
 import skewless as sk
+from skewless.cli.check import check
 from skewless.cli.compare import compare
 from skewless.cli.evaluate import evaluate
 from skewless.cli.info import info
@@ -25,7 +30,19 @@ from skewless.core.errors import InputError
 from skewless.report.flags import with_flags
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-for command in (compare, profile, select, resample, train, evaluate, predict, retune, info, sample):
+for command in (
+    compare,
+    profile,
+    select,
+    resample,
+    train,
+    evaluate,
+    predict,
+    check,
+    retune,
+    info,
+    sample,
+):
     app.command()(with_flag_groups(command))
 
 
@@ -52,7 +69,8 @@ def main(arguments: list[str] | None = None) -> None:
     debug = "--debug" in arguments  # taken here, so that it works before or after the command
     arguments = [word for word in arguments if word != "--debug"]
     try:
-        sys.exit(app(arguments, prog_name="skewless", standalone_mode=False))
+        with _unwinding_when_stopped():
+            sys.exit(app(arguments, prog_name="skewless", standalone_mode=False))
     except Exception as error:
         from skewless.report.terminal import tell
 
@@ -67,6 +85,28 @@ def main(arguments: list[str] | None = None) -> None:
             "red",
         )
         sys.exit(1)
+
+
+@contextmanager
+def _unwinding_when_stopped() -> Iterator[None]:
+    """Turn SIGTERM and SIGHUP into an exit that removes the drafts of unfinished outputs."""
+
+    def stop(number: int, frame: object) -> None:
+        for other in stops:  # a second signal must not cut the cleaning short
+            signal.signal(other, signal.SIG_IGN)
+        sys.exit(128 + number)
+
+    known = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+    may_handle = threading.current_thread() is threading.main_thread()
+    # One that is ignored, as under nohup, stays so.
+    stops = [one for one in known if may_handle and signal.getsignal(one) == signal.SIG_DFL]
+    try:
+        for number in stops:
+            signal.signal(number, stop)
+        yield
+    finally:
+        for number in stops:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _sentence(error: Exception) -> str:

@@ -1,12 +1,25 @@
 """skewless predict"""
 
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 import skewless as sk
-from skewless.cli.options import Data, Json, ModelFile, NeededTableOut, Scheduler, SpellingFlags
-from skewless.cli.output import by_parts, check_table, write_table
+from skewless.cli.check import FOUND
+from skewless.cli.options import (
+    Data,
+    Jobs,
+    Json,
+    ModelFile,
+    NeededTableOut,
+    Scheduler,
+    SpellingFlags,
+)
+from skewless.cli.output import by_parts, check_table
+from skewless.core.words import counted
 
 
 def predict(
@@ -26,24 +39,60 @@ def predict(
     carry: Annotated[
         str | None, Option(metavar="NAMES", help="Columns to copy to the output, besides the IDs.")
     ] = None,
+    strict: Annotated[
+        bool,
+        Option(
+            "--strict", help="If the rows are unlike training's, exit with 3 and write nothing."
+        ),
+    ] = False,
     spelling: SpellingFlags,
     scheduler: Scheduler = None,
+    jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Write a 0/1 column for each label of a saved model."""
-    from skewless.report.terminal import show_json, tell
+    from skewless.report.terminal import progress_bar, show_json, tell
 
     how: dict[str, Any] = {"top_k": top_k, "at_least_one": at_least_one, "scores": scores}
     how |= {"ids": True, "carry": carry, **vars(spelling)}
-    if by_parts(data, output, scheduler):
-        rows, counts = sk.predict_folder(sk.load(model), data, output, scheduler=scheduler, **how)
-        tell(f"Wrote {rows:,} rows to the folder {output}.")
-    else:
+    is_folder = by_parts(data, output, scheduler)
+    if not is_folder:
         check_table(output, model, data)
-        trained = sk.load(model)
-        write_table(found := trained.predict(data, **how), output)
-        rows = len(found)
-        counts = found[trained.label_names].sum()
+    trained = sk.load(model)
+    with _telling_findings(strict, as_json) as findings, progress_bar() as progress:
+        if is_folder:
+            rows, counts = sk.predict_folder(trained, data, output, scheduler=scheduler, **how)
+        else:
+            rows, counts = sk.predict_file(trained, data, output, progress=progress, **how)
+    tell(f"Wrote {counted(rows, 'row')} to {'the folder ' if is_folder else ''}{output}.")
     if as_json:
         labels = [{"name": name, "predicted": int(count)} for name, count in counts.items()]
-        show_json({"rows": rows, "labels": labels})
+        show_json({"rows": rows, "labels": labels, "findings": findings})
+
+
+@contextmanager
+def _telling_findings(strict: bool, as_json: bool) -> Iterator[list[dict[str, str | None]]]:
+    """Print the findings of the block, and add them to the list. If `strict`, they end the run."""
+    from skewless.report.terminal import show_json, tell
+
+    findings: list[dict[str, str | None]] = []
+
+    def report(message: Any, *_: Any, **__: Any) -> None:
+        if not isinstance(message, sk.InputWarning):
+            tell(f"Warning: {message}", "yellow")
+            return
+        findings.extend(finding.to_dict() for finding in message.findings)
+        for sentence in message.sentences():
+            tell(f"Warning: {sentence}", "yellow")
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("error" if strict else "always", sk.InputWarning)
+            warnings.showwarning = report
+            yield findings
+    except sk.InputWarning as warning:
+        report(warning)
+        tell("No predictions were written, because of --strict.", "red")
+        if as_json:
+            show_json({"findings": findings})
+        raise Exit(FOUND) from None

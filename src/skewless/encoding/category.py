@@ -1,6 +1,8 @@
 """Columns of categories."""
 
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,10 +13,11 @@ from sklearn.preprocessing import OneHotEncoder
 from skewless.core.tags import case_key, text_key
 from skewless.core.types import Array, Matrix
 from skewless.encoding.base import ColumnEncoder
+from skewless.io.cell_text import cell_text
 from skewless.io.columns import Columns
-from skewless.io.sheet import as_text
 
 MOST_CATEGORIES = 1000
+_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
 
 
 @dataclass(frozen=True)
@@ -40,20 +43,41 @@ class CategoryEncoder(ColumnEncoder):
     def feature_names(self) -> list[str]:
         return [f"{self.columns[0]}={category}" for category in self.categories]
 
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """The feature of each category."""
+        return {category: position for position, category in enumerate(self.categories)}
+
+    def distinct_keys(self, column: pd.Series) -> tuple[Array, Array]:
+        """Number a column's distinct values, and spell each of them as a category."""
+        return _distinct_keys(column, self.normalise)
+
     def transform(self, table: Columns) -> Matrix:
-        keys = category_keys(table.column(self.columns[0]), self.normalise)
-        codes = pd.Index(self.categories).get_indexer(keys)
+        codes, keys = self.distinct_keys(table.column(self.columns[0]))
+        codes = np.array([self.positions.get(key, -1) for key in keys], np.int64)[codes]
         rows = np.flatnonzero(codes >= 0)
         shape = (len(codes), len(self.categories))
         return sparse.csr_matrix((np.ones(len(rows)), (rows, codes[rows])), shape=shape)
 
 
-def category_keys(column: pd.Series, normalise: bool = True) -> Array:
-    """Spell categories so that "Red" and "red ", or 1 and "1.0", are the same."""
+def category_key(text: str, normalise: bool) -> str:
+    """Spell a category so that "Red" and "red ", or "1" and "1.0", are the same."""
+    text = text.strip()
+    if whole := _WHOLE_NUMBER.fullmatch(text):
+        text = whole[1]
+    return text_key(text) if normalise else case_key(text)
+
+
+def _distinct_keys(column: pd.Series, normalise: bool) -> tuple[Array, Array]:
     codes, cells = pd.factorize(column, use_na_sentinel=False)
-    text = as_text(pd.Series(cells)).str.replace(r"^(-?\d+)\.0+$", r"\1", regex=True)
-    key = text_key if normalise else case_key
-    return np.array([key(cell) for cell in text], dtype=object)[codes]
+    keys = [category_key(cell_text(cell), normalise) for cell in cells]
+    return codes, np.array(keys, dtype=object)
+
+
+def category_keys(column: pd.Series, normalise: bool = True) -> Array:
+    """Return the `category_key` of every cell."""
+    codes, keys = _distinct_keys(column, normalise)
+    return keys[codes]
 
 
 def category_codes(column: pd.Series) -> Array:

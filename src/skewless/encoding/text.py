@@ -1,6 +1,8 @@
 """Columns of text, as words or as runs of characters."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -48,6 +50,16 @@ class TextEncoder(ColumnEncoder):
             lengths = (self.shortest, self.longest)
             return {"analyzer": "char", "lowercase": self.lowercase, "ngram_range": lengths}
         return {"lowercase": self.lowercase, "token_pattern": rf"(?u)\b\w{{{self.shortest},}}\b"}
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """The feature of each term."""
+        return {term: position for position, term in enumerate(self.terms)}
+
+    @cached_property
+    def split(self) -> Callable[[str], list[str]]:
+        """A function that gives the terms of one text, known or not."""
+        return CountVectorizer(**self._tokenizer()).build_analyzer()
 
     def is_consistent(self) -> bool:
         are_short = 1 <= self.shortest <= (self.longest or 20) <= 20

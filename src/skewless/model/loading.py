@@ -56,3 +56,5 @@ def _check(model: Model) -> None:
         raise ValueError("its arrays do not fit together")
     if model.held_out is not None and not model.held_out.is_consistent(n_labels):
         raise ValueError("its held-out scores do not fit its labels")
+    if model.baseline is not None and not model.baseline.is_consistent(model):
+        raise ValueError("its summaries do not fit its columns")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,28 +11,26 @@ import pandas as pd
 from skewless.classify.thresholds.choice import NEVER
 from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale, decide
 from skewless.classify.thresholds.policy import Policies, Threshold
-from skewless.core import limits
-from skewless.core.checks import check_count
 from skewless.core.errors import InputError
 from skewless.core.json_values import json_values
-from skewless.core.threads import spans
 from skewless.core.types import Array
-from skewless.core.words import listed
 from skewless.encoding.table import TableEncoder
-from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
 from skewless.io.files import PathLike
-from skewless.io.names import Names, resolve
+from skewless.io.names import Names
 from skewless.io.reading import Source
 from skewless.io.sheet import Sheet
 from skewless.model import archive, retuning, summary
+from skewless.model.checks.baseline import Baseline
+from skewless.model.checks.result import Check
+from skewless.model.checks.tally import Expectations, Tally
+from skewless.model.outputs import Outputs, ScoresAlone
+from skewless.model.pieces import converted_pieces
 from skewless.model.provenance import Provenance
 from skewless.model.rows import as_table
 from skewless.model.schema import Schema, Spelling
+from skewless.model.scoring import scored_batches, table_scores
 from skewless.predictors.base import Predictor
-
-#: Features or scores held at once while predicting.
-BATCH_VALUES = 5_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,6 +79,7 @@ class Model:
     confidence: float | None = None
     held_out: HeldOutScores | None = None
     provenance: Provenance | None = None
+    baseline: Baseline | None = None
 
     @property
     def label_names(self) -> list[str]:
@@ -91,16 +91,16 @@ class Model:
         """The columns that new rows must have."""
         return list(self.schema.kinds)
 
+    @cached_property
+    def _expectations(self) -> Expectations:
+        return Expectations.of(self)
+
     def predict_scores(self, source: Source | Dataset, **spelling: Any) -> pd.DataFrame:
         """Return a score for each row and label. Above its threshold, the label is predicted.
 
         The scores of "auto" and "boosting" are probabilities, and a linear method's are margins.
         """
-        how = Spelling(**spelling)
-        scores = np.vstack(
-            list(self.score_batches(self.schema.load(as_table(source, self.schema), how), how))
-        )
-        return _indexed_as(source, pd.DataFrame(scores, columns=self.label_names))
+        return self._predict(source, ScoresAlone(), Spelling(**spelling))
 
     def predict(
         self,
@@ -128,24 +128,33 @@ class Model:
         carry : list of str, optional
             More columns to put first.
         """
-        if top_k is not None:
-            check_count("`top_k`", top_k)
-        how = Spelling(**spelling)
-        sheet = self.schema.load(as_table(source, self.schema), how)
-        carried = [name for name in self.schema.ids if ids and name in sheet.table.names]
-        carried = list(dict.fromkeys(carried + resolve(carry, sheet.table.names)))
-        names = self.label_names + [f"{name}_score" for name in self.label_names if scores]
-        if len(set(carried + names)) < len(carried + names):
-            clashing = sorted({name for name in names if (carried + names).count(name) > 1})
-            raise InputError(f"The output would have two columns named {listed(clashing)}.")
+        outputs = Outputs(top_k, at_least_one, scores, ids, carry)
+        return self._predict(source, outputs, Spelling(**spelling))
 
-        def predict_batch(batch: Array) -> pd.DataFrame:
-            parts = [self.decide(batch, top_k, at_least_one), *([batch] if scores else [])]
-            return pd.concat(map(pd.DataFrame, parts), axis=1)
+    def _predict(self, source: Any, outputs: Outputs, spelling: Spelling) -> pd.DataFrame:
+        sheet = self.schema.load(as_table(source, self.schema), spelling)
+        predicted, tally = outputs.whole(self, sheet, spelling)
+        tally.warn(self, stacklevel=3)
+        return _indexed_as(source, predicted)
 
-        answers = pd.concat(map(predict_batch, self.score_batches(sheet, how)), ignore_index=True)
-        front = sheet.table.select(carried).frame()
-        return _indexed_as(source, pd.concat([front, answers.set_axis(names, axis=1)], axis=1))
+    def check(self, source: Source | Dataset, **spelling: Any) -> Check:
+        """Compare new rows, which need no labels, with the training rows.
+
+        It finds a change of unit or scale, a stuck sensor, new gaps, unseen categories, a
+        vocabulary that has moved, and a shift in a label's alert rate. `predict` makes the same
+        checks, and gives an `InputWarning`.
+
+        Returns
+        -------
+        Check
+            Its `findings` each have a `column`, a `kind` and a `message`, the most serious first.
+        """
+        tally = None
+        for _, table in converted_pieces(self.schema, source, Spelling(**spelling)):
+            for batch, scores in scored_batches(self, table):
+                tally = Tally.of(self, batch, scores) + tally
+        assert tally is not None
+        return Check.of(self, tally)
 
     def score_batches(self, sheet: Sheet, spelling: Spelling) -> Iterator[Array]:
         """Yield the scores of a few rows at a time, so that their features are never all held."""
@@ -223,29 +232,6 @@ class Model:
     def __repr__(self) -> str:
         shape = f"{len(self.feature_names)} columns, {len(self.label_names)} labels"
         return f"<Model {self.method!r}: {shape}>"
-
-
-def table_scores(model: Model, table: Columns) -> Iterator[Array]:
-    """Yield the scores of converted columns, a batch of rows at a time."""
-    n_labels = len(model.thresholds)
-    if len(table) == 0:
-        raise InputError("There are no rows to predict.")
-    limits.check_limit(len(table) * n_labels, limits.CELLS, "predictions")
-    size = max(1000, BATCH_VALUES // max(n_labels, len(table.names), 250))
-    for rows in spans(len(table), size):
-        with np.errstate(all="ignore"):
-            X = model.encoding.transform(table.take(np.arange(rows.start, rows.stop)))
-            scores = model.predictor.scores_in_batches(X) if _is_finite(X) else None
-        if scores is None or not np.isfinite(scores).all():
-            raise InputError(
-                "The model's scores are not finite: either its file is damaged, or these rows "
-                "hold values far beyond any that it was trained on."
-            )
-        yield scores
-
-
-def _is_finite(X: Any) -> bool:
-    return isinstance(X, pd.DataFrame) or bool(np.isfinite(X.sum()))
 
 
 def _indexed_as(source: Any, frame: pd.DataFrame) -> pd.DataFrame:

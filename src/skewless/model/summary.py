@@ -55,6 +55,7 @@ def training_data_held(model: "Model") -> dict[str, int]:
     """Count what of the training table is in the file, since people pass such files on.
 
     `rows` are scaled copies of training rows, at most; `averaged_rows` are means of a few.
+    Each of the `quantiles` is one value of one column.
     """
     held = {"rows": 0, "labelled_rows": 0, "averaged_rows": 0}
     for part in _parts(model.predictor):
@@ -68,6 +69,8 @@ def training_data_held(model: "Model") -> dict[str, int]:
         held["rows"] = min(held["rows"], model.provenance.rows)
     for name in ("categories", "terms"):
         held[name] = sum(len(getattr(encoder, name, ())) for encoder in model.encoding.encoders)
+    numbers = model.baseline.numbers.values() if model.baseline else ()
+    held["quantiles"] = sum(summary.cuts.size for summary in numbers)
     return held
 
 

@@ -1,5 +1,6 @@
-"""Predicting a partitioned Parquet folder, without ever holding all of it."""
+"""Predicting from a file or a Parquet folder to another, without ever holding all of it."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,10 +8,78 @@ import pandas as pd
 import pyarrow as pa
 
 from skewless.core.cluster import Scheduler, connect, run_jobs
+from skewless.io.dataset import Dataset
 from skewless.io.files import PathLike
+from skewless.io.loading import Source, paths_of
 from skewless.io.part_writer import write_part
 from skewless.io.partitions import Part, atomic_folder, list_parts
+from skewless.io.streaming.writers import open_table
+from skewless.io.writing import check_table_output
+from skewless.model.checks.tally import Tally
 from skewless.model.model import Model
+from skewless.model.outputs import Outputs
+from skewless.model.pieces import converted_pieces
+from skewless.workflow.common import Progress, no_progress
+
+
+def predict_file(
+    model: Model,
+    source: Source | Dataset,
+    output: PathLike,
+    *,
+    progress: Progress = no_progress,
+    **how: Any,
+) -> tuple[int, pd.Series]:
+    """Predict a file a piece at a time, into a new file that appears only once it is whole.
+
+    CSV, JSON Lines and Parquet of any length take bounded memory. Other sources are read whole.
+    The rows are checked as one batch, and an `InputWarning` that is raised leaves no output.
+
+    Parameters
+    ----------
+    model : Model
+    source : path, frame or Dataset
+    output : str or path
+        A name with one of the endings that `write` takes.
+    progress : callable, optional
+        Called with the rows done, the rows in all, and a description.
+    **how
+        The arguments of `Model.predict`.
+
+    Returns
+    -------
+    rows : int
+    counts : Series
+        How many of the rows got each label.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import skewless as sk
+    >>> table = sk.make_sample(200)
+    >>> model = sk.train(sk.read(table, labels="faults"), "plain")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     table.to_csv(f"{folder}/new.csv.gz", index=False)
+    ...     rows, counts = sk.predict_file(model, f"{folder}/new.csv.gz", f"{folder}/out.parquet")
+    >>> rows
+    200
+    """
+    outputs, spelling = Outputs.split(how)
+    carried = partial(outputs.carried, model)
+    counts = pd.Series(0, model.label_names)
+    tally = None
+    with open_table(check_table_output(output, paths_of(source))) as writer:
+        for piece, table in converted_pieces(model.schema, source, spelling, carried):
+            raw = piece.sheet.table
+            front = writer.settle(raw.select(carried(raw.names)).frame()).iloc[piece.rows]
+            for predicted, counted in outputs.batches(model, table, front):
+                writer.add(predicted)
+                counts += outputs.counts(model, predicted)
+                tally = counted + tally
+                progress(writer.rows, piece.total, "Predicting")
+        assert tally is not None
+        tally.warn(model, stacklevel=2)
+    return writer.rows, counts
 
 
 def predict_folder(
@@ -46,17 +115,26 @@ def predict_folder(
     200
     """
     parts = list_parts(folder)
+    counts = pd.Series(0, model.label_names)
+    tally = None
     with atomic_folder(output, folder) as draft, connect(scheduler):
         shared = (model, draft, how)
-        counts = sum(run_jobs(_predict_part, [(shared, part) for part in parts]))
-    return sum(part.rows for part in parts), counts
+        for own_counts, counted in run_jobs(_predict_part, [(shared, part) for part in parts]):
+            counts += own_counts
+            tally = counted + tally
+        assert tally is not None
+        tally.warn(model, stacklevel=2)
+    return tally.rows, counts
 
 
-def _predict_part(shared: tuple[Model, Path, dict[str, Any]], part: Part) -> pd.Series:
+def _predict_part(
+    shared: tuple[Model, Path, dict[str, Any]], part: Part
+) -> tuple[pd.Series, Tally]:
     model, draft, how = shared
-    predicted = model.predict(part.read(), **how)
+    outputs, spelling = Outputs.split(how)
+    predicted, tally = outputs.whole(model, model.schema.load(part.read(), spelling), spelling)
     own = predicted.drop(
         columns=[key for key in part.keys if key not in model.label_names], errors="ignore"
     )
     write_part(pa.Table.from_pandas(own, preserve_index=False), draft, part)
-    return predicted[model.label_names].sum()
+    return outputs.counts(model, predicted), tally

@@ -14,6 +14,7 @@ from skewless.io.dataset import Dataset
 from skewless.methods.names import to_spec
 from skewless.methods.search import choose_algorithm
 from skewless.metrics.prediction import METRICS
+from skewless.model.checks.baseline import Baseline
 from skewless.model.column_ranking import Size, parse_size
 from skewless.model.features import ColumnChoice
 from skewless.model.filters import filter_labels
@@ -112,6 +113,7 @@ def train(
     progress(0, 2, "Training")
     with connect(scheduler), thread_limit(n_jobs), warnings_as_notes(notes):
         fit = pipeline.fit(data, fit_seeds(random_state, 1)[0], hold_out=True)
+        baseline = Baseline.of(fit.model, data.features.select(fit.model.feature_names))
         progress(1, 2, "Looking for leaks")
         notes += leak_warnings(data.with_features(fit.model.feature_names))
     if fit.chosen:
@@ -123,4 +125,4 @@ def train(
             f"Only one class occurs for {listed(constant)}, so the prediction is constant."
         )
     provenance = Provenance.of(data, random_state, call.text)
-    return replace(fit.model, notes=notes, provenance=provenance)
+    return replace(fit.model, notes=notes, provenance=provenance, baseline=baseline)

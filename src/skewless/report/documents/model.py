@@ -16,7 +16,8 @@ _HELD = {
     "labelled_rows": "{:,} training rows, scaled, with their labels",
     "averaged_rows": "{:,} means of a few training rows each",
     "categories": "{:,} names of categories",
-    "terms": "{:,} words or parts of words",
+    "terms": "{:,} words or parts of words, with how often each occurs",
+    "quantiles": "{:,} quantiles of columns of numbers, each a value from some training row",
 }
 
 
@@ -93,6 +94,7 @@ def _origin(model: Model) -> Table:
         data = f"{made.dataset}, {counted(made.rows, 'row')}"
         values = (f"Skewless {made.version}", made.date, str(made.seed), data, made.data_sha256)
         facts = dict(zip(facts, values, strict=True)) | {"call": made.call}
+    facts["summaries for checks"] = _MISSING if model.baseline is None else "recorded"
     columns: dict[str, list[str]] = {}
     for name, kind in model.schema.kinds.items():
         columns.setdefault(f"{kind} columns", []).append(name)
@@ -104,4 +106,6 @@ def _held(model: Model) -> str:
     counts = model.to_dict()["holds"]
     held = [_HELD[name].format(count) for name, count in counts.items() if count]
     always = "the names of columns and labels, and summaries such as each column's range"
+    if model.baseline is not None:
+        always += ", its gaps and the number of rows in each category"
     return f"Before you pass this file on: it holds {'; '.join([*held, always])}."

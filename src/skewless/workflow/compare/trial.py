@@ -15,8 +15,8 @@ from skewless.core.types import Array
 from skewless.io.columns import Columns
 from skewless.io.dataset import Dataset
 from skewless.model.column_ranking import rank_columns, size_name
-from skewless.model.model import table_scores
 from skewless.model.pipeline import Fit, Pipeline
+from skewless.model.scoring import table_scores
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import can_hold_out
 from skewless.selection.ensemble import EnsembleSelector

@@ -1,0 +1,30 @@
+"""skewless check"""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+import skewless as sk
+from skewless.cli.options import Data, Jobs, Json, ModelFile, ReportOut, SpellingFlags
+from skewless.cli.output import check_reports, present
+
+#: The exit code for a finding under --strict.
+FOUND = 3
+
+
+def check(
+    model: ModelFile,
+    data: Data,
+    *,
+    strict: Annotated[bool, Option("--strict", help="Exit with 3 if there is a finding.")] = False,
+    report: ReportOut = None,
+    spelling: SpellingFlags,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Are new rows like those that a saved model learnt from?"""
+    check_reports(report, (), [model, data])
+    result = sk.load(model).check(data, **vars(spelling))
+    present(result, as_json, reports=[report])
+    if strict and result.findings:
+        raise Exit(FOUND)
