@@ -36,14 +36,11 @@ class ColumnChoice:
         "auto" is the count that `selector` chooses, whatever ranks the columns.
     rank_by : {"selector", "anova", "random"}
         The last two are the baselines that the selector must beat.
-    all_sizes : list
-        The sizes that other pipelines will ask for, so that one ranking serves them all.
     """
 
     size: Size
     selector: EnsembleSelector
     rank_by: str = "selector"
-    all_sizes: list[Size] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         check_choice("`rank_by`", self.rank_by, RANKINGS)
@@ -64,11 +61,15 @@ class ColumnChoice:
         if self.rank_by == "random":
             shuffled = np.random.default_rng(draw_seeds(seed, 1)).permutation(len(columns))
             return [columns[at] for at in sorted(shuffled[:count])]
+        selector = self.selector
         if self.rank_by == "anova":
-            return ranking(EnsembleSelector(filters=["anova_f"]), 1, "anova").best(count, data)
-        counts = [count_to_keep(size, len(columns)) for size in self.all_sizes if size != "auto"]
-        size = "auto" if self.size == "auto" else max([count, *counts])
-        return ranking(self.selector, size, "selector").best(count, data)
+            selector = EnsembleSelector(filters=["anova_f"], always_keep=selector.always_keep)
+        elif self.size == "auto":
+            return ranking(selector, "auto", "selector").best(count, data)
+        # Unless columns are picked one by one, a single ranking serves every size.
+        picks_in_turn = selector.strategy == "greedy" or selector.redundancy == "chosen"
+        ranked = ranking(selector, count if picks_in_turn else 1, self.rank_by)
+        return ranked.best(count, data)
 
 
 @dataclass(frozen=True)

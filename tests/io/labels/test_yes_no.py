@@ -66,3 +66,9 @@ def test_two_classes_get_a_note_that_names_the_rare_one():
 def test_a_name_with_a_comma(labels):
     table = pd.DataFrame({"cut": [0.5, 2], "cut, deep": [0, 1], "rust": [1, 0]})
     assert sk.read(table, labels).label_names == ["cut, deep", "rust"]
+
+
+def test_a_cross_is_a_mark_unless_it_stands_against_ticks():
+    marks = pd.DataFrame({"x": range(4), "a": ["✓", "", "✓", ""], "b": ["", "x", "X", "x"]})
+    assert sk.read(marks, "a,b").Y.sum().tolist() == [2, 3]
+    assert sk.read(marks.assign(a=["✓", "x", "✓", "x"]), "a,b").Y.sum().tolist() == [2, 0]

@@ -64,8 +64,7 @@ def read_yes_no(sheet: Sheet, names: list[str], rules: LabelRules) -> Labels:
     if (answers == Answer.MINUS_ONE).any():
         answers[answers == Answer.MINUS_ONE] = Answer.NO
         notes.append("In the labels, -1 is read as no; if it means unknown, say `unknown=-1`.")
-    if (answers == Answer.TICK).any():
-        answers[answers == Answer.CROSS] = Answer.NO
+    answers[(answers == Answer.CROSS) & _crosses_mean_no(answers)] = Answer.NO
     if not (rules.is_settled or rules.blank_labels or sheet.blanks_are_unknown):
         marked = [name for name, mark in zip(names, _marked(answers), strict=True) if mark]
         rules = replace(rules, marked_columns=marked)
@@ -125,6 +124,14 @@ def _refuse_others(sheet: Sheet, names: list[str], answers: Array) -> None:
         name = names[label]
         cell = as_text(sheet.table.column(name)).iloc[row]
         raise sheet.fault(row, f"the label {name!r} is {cell[:60]!r}, {cause}", name)
+
+
+def _crosses_mean_no(answers: Array) -> Array:
+    """Tell in which columns a cross is the opposite of a tick, and not itself a mark."""
+    has_tick, has_cross, has_blank = (
+        (answers == answer).any(axis=0) for answer in (Answer.TICK, Answer.CROSS, Answer.BLANK)
+    )
+    return (has_tick & has_cross).any() | (has_tick.any() & ~has_blank)
 
 
 def _marked(answers: Array) -> Array:

@@ -36,7 +36,6 @@ def describe(treatment: Treatment) -> str | None:
     try:
         for pipeline in treatment.pipelines:
             parts += map(_described, pipeline.arguments().items())
-            parts += [pipeline.columns and pipeline.columns.all_sizes]
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
     return ascii(parts)

@@ -36,7 +36,7 @@ def list_treatments(
     several_classes: bool,
 ) -> list[Treatment]:
     """Return each method on all columns and on each selection. `template` has what they share."""
-    choices = [ColumnChoice(size, selector, by, sizes) for size in sizes for by in RANKINGS]
+    choices = [ColumnChoice(size, selector, by) for size in sizes for by in RANKINGS]
     policy = "f1" if several_classes else _POLICY_FOR.get(template.metric, "f1")
 
     def pipelines(method: MethodSpec, columns: ColumnChoice | None) -> list[Pipeline]:
