@@ -62,6 +62,7 @@ from .selection.resampling import selection_stability as selection_stability
 from .splitting.folds import MultilabelStratifiedKFold as MultilabelStratifiedKFold
 from .splitting.folds import multilabel_train_test_split as multilabel_train_test_split
 from .stats.ranking import rank_methods as rank_methods
+from .workflow.audit.run import audit as audit
 from .workflow.compare.run import compare as compare
 from .workflow.evaluate import evaluate as evaluate
 from .workflow.predict import predict_file as predict_file

@@ -27,6 +27,7 @@ RESULTS = {
         crowded(70), {LONG.format(name): name for name in QUICK}, folds=2
     ),
     "Selection": lambda data: sk.select(data, 2, resamples=3),
+    "Audit": sk.audit,
     "Model": lambda data: sk.train(data, "plain", threshold="precision>=0.9"),
     "Check": lambda data: sk.train(data, "plain").check(data.X * 50),
     "Evaluation": lambda data: sk.evaluate(sk.train(data, "mlknn"), data),

@@ -13,6 +13,7 @@ from typing import Annotated
 import typer
 
 import skewless as sk
+from skewless.cli.audit import audit
 from skewless.cli.check import check
 from skewless.cli.compare import compare
 from skewless.cli.evaluate import evaluate
@@ -41,6 +42,7 @@ for command in (
     check,
     retune,
     info,
+    audit,
     sample,
 ):
     app.command()(with_flag_groups(command))

@@ -5,10 +5,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeAlias
 
+import pandas as pd
+
 from skewless.classify.base import ConstantLabelWarning
 from skewless.core.checks import draw_seeds
+from skewless.core.copies import find_copies
 from skewless.core.errors import InputError
 from skewless.core.targets import has_both_classes
+from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.io.dataset import Dataset
 
@@ -47,6 +51,14 @@ def check_learnable(data: Dataset) -> None:
     check_labelled(data)
     if not has_both_classes(data.target().matrix).any():
         raise InputError(f"No label in {data.name} has both classes, so there is nothing to learn.")
+
+
+def copy_sets(data: Dataset) -> Array:
+    """Number the rows, giving one number to those that are equal in all that is learnt from."""
+    table = data.features.select(data.learnt_columns)
+    if table.is_sparse:
+        return find_copies(table.values)[1]
+    return pd.factorize(pd.util.hash_pandas_object(table.values, index=False))[0]
 
 
 @contextmanager

@@ -7,7 +7,6 @@ import pandas as pd
 
 from skewless.core import limits
 from skewless.core.checks import check_count
-from skewless.core.copies import find_copies
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.encoding.table import TableEncoder
@@ -16,7 +15,7 @@ from skewless.methods.search import settle_algorithm
 from skewless.metrics.imbalance import label_imbalance, table_imbalance
 from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.natural import MANY_ISOLATED, NaturalNeighbors
-from skewless.workflow.common import check_labelled
+from skewless.workflow.common import check_labelled, copy_sets
 from skewless.workflow.profile.columns import (
     blank_rows,
     column_warnings,
@@ -106,11 +105,7 @@ def profile(
 
 def _copies(data: Dataset, Y: Array) -> tuple[int, int]:
     """Count the rows that repeat an earlier one, and the rows whose copies disagree on a label."""
-    table = data.features.select(data.learnt_columns)
-    if table.is_sparse:
-        sets = find_copies(table.values)[1]
-    else:
-        sets = pd.factorize(pd.util.hash_pandas_object(table.values, index=False))[0]
+    sets = copy_sets(data)
     sizes = np.bincount(sets)
     shared = sizes[sets] > 1
     by_set = pd.DataFrame(Y[shared]).groupby(sets[shared])

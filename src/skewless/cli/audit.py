@@ -1,0 +1,49 @@
+"""skewless audit"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import skewless as sk
+from skewless.cli.options import (
+    ColumnFlags,
+    Jobs,
+    Json,
+    ReportOut,
+    Seed,
+    SpellingFlags,
+    Stack,
+    TableOut,
+)
+from skewless.cli.output import check_reports, check_table, present
+from skewless.core.errors import InputError
+
+
+def audit(
+    data: Annotated[
+        list[Path], Argument(metavar="DATA...", help="One file, or more with --stack.")
+    ],
+    *,
+    output: TableOut = None,
+    top: Annotated[int, Option(min=1, metavar="N", help="How many labels to list.")] = 100,
+    report: ReportOut = None,
+    stack: Stack = False,
+    columns: ColumnFlags,
+    spelling: SpellingFlags,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Which labels are probably wrong? Review the list, and pass it to --corrections."""
+    from skewless.report.terminal import progress_bar
+
+    inputs = [*data, Path(spelling.join) if spelling.join else None]
+    check_table(output, *inputs)
+    check_reports(report, (), inputs, output)
+    if len(data) > 1 and not stack:
+        raise InputError("An audit is of one table; add --stack to read these files as one.")
+    dataset = columns.read(data, spelling, jobs)
+    with progress_bar() as progress:
+        result = sk.audit(dataset, top, random_state=seed, n_jobs=jobs, progress=progress)
+    present(result, as_json, table=result.suspects, output=output, reports=[report])

@@ -1,0 +1,1 @@
+"""`audit`: which labels are probably wrong?"""
