@@ -65,6 +65,7 @@ from .stats.ranking import rank_methods as rank_methods
 from .workflow.audit.run import audit as audit
 from .workflow.compare.run import compare as compare
 from .workflow.evaluate import evaluate as evaluate
+from .workflow.explain.run import explain as explain
 from .workflow.predict import predict_file as predict_file
 from .workflow.predict import predict_folder as predict_folder
 from .workflow.profile.run import profile as profile

@@ -28,6 +28,10 @@ RESULTS = {
     ),
     "Selection": lambda data: sk.select(data, 2, resamples=3),
     "Audit": sk.audit,
+    "Explanation": lambda data: sk.explain(sk.train(data, "plain"), data),
+    "Explanation of many": lambda data: sk.explain(
+        sk.train(crowded(13), "plain"), labels="first:9"
+    ),
     "Model": lambda data: sk.train(data, "plain", threshold="precision>=0.9"),
     "Check": lambda data: sk.train(data, "plain").check(data.X * 50),
     "Evaluation": lambda data: sk.evaluate(sk.train(data, "mlknn"), data),

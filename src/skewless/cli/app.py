@@ -17,6 +17,7 @@ from skewless.cli.audit import audit
 from skewless.cli.check import check
 from skewless.cli.compare import compare
 from skewless.cli.evaluate import evaluate
+from skewless.cli.explain import explain
 from skewless.cli.info import info
 from skewless.cli.options import with_flag_groups
 from skewless.cli.output import typed_command
@@ -40,6 +41,7 @@ for command in (
     evaluate,
     predict,
     check,
+    explain,
     retune,
     info,
     audit,

@@ -51,7 +51,10 @@ def _check(model: Model) -> None:
         if kinds != {encoder.kind} or not encoder.is_consistent():
             raise ValueError("its encoders do not match its columns")
     n_labels = len(model.label_names)
-    n_outputs = model.predictor.count_outputs(len(model.encoding.sources()))
+    n_features = len(model.encoding.sources())
+    if model.background is not None and not model.background.is_consistent(n_features):
+        raise ValueError("its background rows do not fit its columns")
+    n_outputs = model.predictor.count_outputs(n_features)
     if n_outputs != n_labels or model.thresholds.shape != (n_labels,):
         raise ValueError("its arrays do not fit together")
     if model.held_out is not None and not model.held_out.is_consistent(n_labels):

@@ -24,6 +24,7 @@ from skewless.model import archive, retuning, summary
 from skewless.model.checks.baseline import Baseline
 from skewless.model.checks.result import Check
 from skewless.model.checks.tally import Expectations, Tally
+from skewless.model.explaining.background import Background
 from skewless.model.outputs import Outputs, ScoresAlone
 from skewless.model.pieces import converted_pieces
 from skewless.model.provenance import Provenance
@@ -80,6 +81,7 @@ class Model:
     held_out: HeldOutScores | None = None
     provenance: Provenance | None = None
     baseline: Baseline | None = None
+    background: Background | None = None
 
     @property
     def label_names(self) -> list[str]:

@@ -56,6 +56,7 @@ def training_data_held(model: "Model") -> dict[str, int]:
 
     `rows` are scaled copies of training rows, at most; `averaged_rows` are means of a few.
     Each of the `quantiles` is one value of one column.
+    `median_rows` and `mixed_rows` are the `rows` and `examples` of its `Background`.
     """
     held = {"rows": 0, "labelled_rows": 0, "averaged_rows": 0}
     for part in _parts(model.predictor):
@@ -65,6 +66,8 @@ def training_data_held(model: "Model") -> dict[str, int]:
             held["labelled_rows"] += part.rows.shape[0]
         elif isinstance(part, Distances):
             held["averaged_rows"] += part.centres.shape[0]
+    held["median_rows"] = model.background.rows.shape[0] if model.background else 0
+    held["mixed_rows"] = model.background.examples.shape[0] if model.background else 0
     if model.provenance is not None:
         held["rows"] = min(held["rows"], model.provenance.rows)
     for name in ("categories", "terms"):

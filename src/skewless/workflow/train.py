@@ -16,6 +16,7 @@ from skewless.methods.search import choose_algorithm
 from skewless.metrics.prediction import METRICS
 from skewless.model.checks.baseline import Baseline
 from skewless.model.column_ranking import Size, parse_size
+from skewless.model.explaining.background import Background
 from skewless.model.features import ColumnChoice
 from skewless.model.filters import filter_labels
 from skewless.model.model import Model
@@ -110,10 +111,12 @@ def train(
     pipeline = Pipeline(spec, threshold, confidence, columns, top_columns, metric, algorithm)
     pipeline.check(data)
 
+    (seed,) = fit_seeds(random_state, 1)
     progress(0, 2, "Training")
     with connect(scheduler), thread_limit(n_jobs), warnings_as_notes(notes):
-        fit = pipeline.fit(data, fit_seeds(random_state, 1)[0], hold_out=True)
+        fit = pipeline.fit(data, seed, hold_out=True)
         baseline = Baseline.of(fit.model, data.features.select(fit.model.feature_names))
+        background = Background.fit(data, fit.model.encoding, fit.model.predictor, seed)
         progress(1, 2, "Looking for leaks")
         notes += leak_warnings(data.with_features(fit.model.feature_names))
     if fit.chosen:
@@ -125,4 +128,6 @@ def train(
             f"Only one class occurs for {listed(constant)}, so the prediction is constant."
         )
     provenance = Provenance.of(data, random_state, call.text)
-    return replace(fit.model, notes=notes, provenance=provenance, baseline=baseline)
+    return replace(
+        fit.model, notes=notes, provenance=provenance, baseline=baseline, background=background
+    )

@@ -15,6 +15,7 @@ MODULES = {
     "Check": "check",
     "Comparison": "comparison",
     "Evaluation": "evaluation",
+    "Explanation": "explanation",
     "Model": "model",
     "Profile": "profile",
     "Selection": "selection",

@@ -15,6 +15,8 @@ _HELD = {
     "rows": "up to {:,} training rows, scaled, from which their values can be worked out",
     "labelled_rows": "{:,} training rows, scaled, with their labels",
     "averaged_rows": "{:,} means of a few training rows each",
+    "median_rows": "{:,} rows of medians, each of many training rows",
+    "mixed_rows": "{:,} made-up rows, each a mix of real values from five rows with one label",
     "categories": "{:,} names of categories",
     "terms": "{:,} words or parts of words, with how often each occurs",
     "quantiles": "{:,} quantiles of columns of numbers, each a value from some training row",

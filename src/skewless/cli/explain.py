@@ -1,0 +1,33 @@
+"""skewless explain"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import skewless as sk
+from skewless.cli.options import Jobs, Json, ModelFile, ReportOut, SpellingFlags
+from skewless.cli.output import check_reports, present
+
+
+def explain(
+    model: ModelFile,
+    data: Annotated[
+        Path | None,
+        Argument(metavar="[DATA]", help="Rows to explain; by default, those that the model holds."),
+    ] = None,
+    *,
+    labels: Annotated[str | None, Option(metavar="NAMES", help="Explain only these.")] = None,
+    report: ReportOut = None,
+    spelling: SpellingFlags,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Which columns drive each label of a saved model?"""
+    from skewless.report.terminal import progress_bar
+
+    check_reports(report, (), [model, data])
+    trained = sk.load(model)
+    with progress_bar() as progress:
+        result = sk.explain(trained, data, labels=labels, progress=progress, **vars(spelling))
+    present(result, as_json, reports=[report])

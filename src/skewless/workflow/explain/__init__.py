@@ -1,0 +1,1 @@
+"""`explain`: which columns drive each label?"""
