@@ -23,6 +23,11 @@ def sum_kernel(function: Function) -> Function:
     return _compiled(function, fastmath={"reassoc"})
 
 
+def fused_kernel(function: Function) -> Function:
+    """Compile as `kernel` does, but let a product and a sum be one instruction."""
+    return _compiled(function, fastmath={"contract"})
+
+
 def _compiled(function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     with suppress(RuntimeError):  # no folder can be written, as in a read-only container

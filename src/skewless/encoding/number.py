@@ -53,7 +53,10 @@ class NumberEncoder(ColumnEncoder):
             values = np.where(np.isnan(X.data), self.fill[X.indices], X.data) / self.span[X.indices]
             values = np.clip(values, -FARTHEST, FARTHEST)
             return sparse.csr_matrix((values, X.indices, X.indptr), shape=X.shape)
-        X = X.toarray() if sparse.issparse(X) else X
+        return self.scaled(X.toarray() if sparse.issparse(X) else X)
+
+    def scaled(self, X: Array) -> Array:
+        """Fill and scale dense `values`."""
         with np.errstate(over="ignore"):
             scaled = (np.where(np.isnan(X), self.fill, X) - self.low) / self.span
         return np.clip(scaled, -FARTHEST, FARTHEST, out=scaled)

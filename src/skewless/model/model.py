@@ -25,6 +25,7 @@ from skewless.model.checks.baseline import Baseline
 from skewless.model.checks.result import Check
 from skewless.model.checks.tally import Expectations, Tally
 from skewless.model.explaining.background import Background
+from skewless.model.one_row import OneRow
 from skewless.model.outputs import Outputs, ScoresAlone
 from skewless.model.pieces import converted_pieces
 from skewless.model.provenance import Provenance
@@ -32,6 +33,8 @@ from skewless.model.rows import as_table
 from skewless.model.schema import Schema, Spelling
 from skewless.model.scoring import scored_batches, table_scores
 from skewless.predictors.base import Predictor
+
+_AS_USUAL = Spelling()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,6 +100,10 @@ class Model:
     def _expectations(self) -> Expectations:
         return Expectations.of(self)
 
+    @cached_property
+    def _one_row(self) -> OneRow | None:
+        return OneRow.of(self)
+
     def predict_scores(self, source: Source | Dataset, **spelling: Any) -> pd.DataFrame:
         """Return a score for each row and label. Above its threshold, the label is predicted.
 
@@ -134,6 +141,10 @@ class Model:
         return self._predict(source, outputs, Spelling(**spelling))
 
     def _predict(self, source: Any, outputs: Outputs, spelling: Spelling) -> pd.DataFrame:
+        if isinstance(source, dict) and self._one_row and spelling == _AS_USUAL:
+            scores = self._one_row.scores(self, source) if outputs.needs_only_scores else None
+            if scores is not None:
+                return outputs.from_scores(self, scores)
         sheet = self.schema.load(as_table(source, self.schema), spelling)
         predicted, tally = outputs.whole(self, sheet, spelling)
         tally.warn(self, stacklevel=3)

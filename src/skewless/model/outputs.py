@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
@@ -59,12 +60,25 @@ class Outputs:
             raise InputError(f"The output would have two columns named {listed(clashing)}.")
         return carried
 
+    @property
+    def needs_only_scores(self) -> bool:
+        """Whether `from_scores` gives the whole answer, so that one row may take a fast path."""
+        return not self.ids and self.carry is None
+
     def answers(self, model: "Model", table: Columns, scores: Array) -> pd.DataFrame:
         """Return what is said of some converted rows, given their scores."""
-        parts = [model.decide(scores, self.top_k, self.at_least_one)]
-        if self.scores:
-            parts.append(scores)
-        return pd.concat(map(pd.DataFrame, parts), axis=1).set_axis(self.names(model), axis=1)
+        return self.from_scores(model, scores)
+
+    def from_scores(self, model: "Model", scores: Array) -> pd.DataFrame:
+        """Return the columns that follow from the scores alone."""
+        chosen = model.decide(scores, self.top_k, self.at_least_one)
+        if not self.scores:
+            return _frame(chosen, tuple(model.label_names))
+        score_names = tuple(f"{name}_score" for name in model.label_names)
+        if not set(score_names).isdisjoint(model.label_names):
+            self.carried(model, [])  # refuses them
+        parts = [_frame(chosen, tuple(model.label_names)), _frame(scores, score_names)]
+        return pd.concat(parts, axis=1)
 
     def counts(self, model: "Model", predicted: pd.DataFrame) -> pd.Series:
         """Return how many of the `predicted` rows got each label."""
@@ -98,5 +112,15 @@ class Outputs:
 class ScoresAlone(Outputs):
     """The answer of `Model.predict_scores`."""
 
-    def answers(self, model: "Model", table: Columns, scores: Array) -> pd.DataFrame:
-        return pd.DataFrame(scores, columns=model.label_names)
+    def from_scores(self, model: "Model", scores: Array) -> pd.DataFrame:
+        return _frame(scores, tuple(model.label_names))
+
+
+def _frame(values: Array, names: tuple[str, ...]) -> pd.DataFrame:
+    return pd.DataFrame(values, columns=_index(names).view(), copy=False)
+
+
+@lru_cache(maxsize=64)
+def _index(names: tuple[str, ...]) -> pd.Index:
+    """Making an index of names takes longer than making the rest of a one-row frame."""
+    return pd.Index(list(names))

@@ -14,6 +14,9 @@ from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor, require
 from skewless.predictors.compositions import Composition
 
+#: Up to this many labels, a dense product is quicker than setting up a sparse one.
+_DENSE_LABELS = 32
+
 
 @dataclass(frozen=True, eq=False)
 class CoOccurrence(Predictor):
@@ -46,7 +49,8 @@ class CoOccurrence(Predictor):
 
     @cached_property
     def _transposed(self) -> Matrix:
-        return self.conditional.T.tocsr()
+        is_small = len(self.rates) <= _DENSE_LABELS
+        return self.conditional.T.toarray() if is_small else self.conditional.T.tocsr()
 
     def _log_probability(self, probabilities: Array) -> Array:
         probabilities = probabilities * (self.rates % 1 > 0)

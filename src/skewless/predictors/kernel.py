@@ -1,5 +1,6 @@
 """Predictors that compare a row with stored centres."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,13 +10,20 @@ import numpy as np
 from scipy import sparse
 
 from skewless.core.checks import to_dense
+from skewless.core.kernels import fused_kernel
 from skewless.core.threads import spans
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor, require
 from skewless.predictors.linear import squared_lengths
 
 #: Distances that are worked on at once: few enough to stay in the processor's cache.
-_BLOCK = 100_000
+_BLOCK = 50_000
+#: Taylor's series of exp(−d/64), with the highest power first.
+_SERIES = tuple((-1 / 64) ** power / math.factorial(power) for power in range(9, -1, -1))
+#: Beyond this exponent a similarity is below 1e-27, and is taken for 0.
+_FARTHEST = 64.0
+#: Below this a squared distance from a matrix product has too few sound digits for a root.
+_NEAR = 1e-8
 
 
 class Centres:
@@ -23,30 +31,71 @@ class Centres:
 
     def __init__(self, rows: Matrix, scale: float = 1.0) -> None:
         rows = rows.astype(np.float64)
+        self._rows = rows
+        self._scale = scale
         self._count = rows.shape[0]
         parts = [-2 * rows, np.ones((self._count, 1)), squared_lengths(rows)[:, None]]
         self._weights = _side_by_side(parts, transposed=True) / scale
 
     def squared_distances(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
         """Yield a few rows at a time, with their squared distances to every centre."""
-        X = _side_by_side([X, squared_lengths(X)[:, None], np.ones((X.shape[0], 1))])
-        for rows in spans(X.shape[0], max(X.shape[1] // 2, _BLOCK // self._count, 16)):
-            squares = to_dense(X[rows] @ self._weights)
+        for rows, squares in self._products(X):
             yield rows, np.maximum(squares, 0, out=squares)
 
     def similarities(self, X: Matrix, shape: str) -> Iterator[tuple[slice, Array]]:
         """Yield a few rows at a time, with their kernel values; see `Kernel`."""
-        for rows, values in self.squared_distances(X):
-            if shape == "exponential":
-                np.sqrt(values, out=values)
-            yield rows, np.exp(np.negative(values, out=values), out=values)
+        for rows, values in self._products(X):
+            is_exponential = shape == "exponential"
+            if _decay(values.reshape(-1), is_exponential) and is_exponential:
+                self._mend_nearest(X[rows], values)
+            yield rows, values
+
+    def _mend_nearest(self, X: Matrix, similarities: Array) -> None:
+        """Work out again, by subtraction, the similarities of rows that all but lie on a centre.
+
+        A square root magnifies the product's rounding near zero, which varies with the batch.
+        """
+        pairs = np.flatnonzero(similarities > math.exp(-math.sqrt(_NEAR)))
+        for some in spans(len(pairs), 1 + _BLOCK * 20 // X.shape[1]):
+            rows, centres = np.divmod(pairs[some], self._count)
+            sides = [X[rows], self._rows[centres]]
+            left, right = sides if all(map(sparse.issparse, sides)) else map(to_dense, sides)
+            squares = squared_lengths(left - right) / self._scale
+            similarities[rows, centres] = np.exp(-np.sqrt(squares))
+
+    def _products(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
+        """Yield squared distances as they come, which rounding can leave below zero."""
+        X = _side_by_side([X, squared_lengths(X)[:, None], np.ones((X.shape[0], 1))])
+        for rows in spans(X.shape[0], max(X.shape[1] // 2, _BLOCK // self._count, 16)):
+            yield rows, np.ascontiguousarray(to_dense(X[rows] @ self._weights))
+
+
+@fused_kernel
+def _decay(squares: Array, take_root: bool) -> int:
+    """Replace each d by exp(−d), or by exp(−√d), to within 1e-13. Count those below `_NEAR`.
+
+    exp(−d) is the 64th power of exp(−d/64), for which a short series is enough. Unlike a call of
+    exp, that vectorises on any processor, and it needs one pass over the block in place of four.
+    """
+    n_near = 0
+    for at in range(len(squares)):
+        n_near += squares[at] < _NEAR
+        exponent = max(squares[at], 0.0)
+        exponent = np.sqrt(exponent) if take_root else exponent
+        value = _SERIES[0]
+        for coefficient in _SERIES[1:]:
+            value = value * exponent + coefficient
+        for _ in range(6):
+            value *= value
+        squares[at] = 0.0 if exponent > _FARTHEST else value
+    return n_near
 
 
 def _side_by_side(blocks: list[Matrix], *, transposed: bool = False) -> Matrix:
     if sparse.issparse(blocks[0]):
         joined = sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
         return joined.T.tocsr() if transposed else joined
-    joined = np.hstack(blocks)
+    joined = np.concatenate(blocks, axis=1)
     return np.ascontiguousarray(joined.T) if transposed else joined
 
 

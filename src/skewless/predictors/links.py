@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -75,7 +76,11 @@ class ResidualLogOdds(_LogOddsRatio):
     kind: ClassVar = "residual_log_odds"
 
     def scores(self, X: Array) -> Array:
-        return self._log_odds(self.rates + X) - self._log_odds(self.rates)
+        return self._log_odds(self.rates + X) - self._usual
+
+    @cached_property
+    def _usual(self) -> Array:
+        return self._log_odds(self.rates)
 
     def _log_odds(self, shares: Array) -> Array:
         scaled = np.array([shares, 1 - shares]) / (self.rates * (1 - self.rates))

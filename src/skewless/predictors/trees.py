@@ -74,7 +74,14 @@ class Trees(Predictor):
         )
 
     def scores(self, X: Matrix) -> Array:
-        sums = self.sum_leaves(X, _ALL_VOTE)
+        if isinstance(X, np.ndarray) and len(X) == 1:
+            roots, nodes, thresholds, leaves = self._packed
+            sums = np.zeros((1, self.leaves.shape[1]))
+            _add_leaves_of_row(
+                np.array(X[0], float), roots, nodes, thresholds, *leaves[:3], sums[0]
+            )
+        else:
+            sums = self.sum_leaves(X, _ALL_VOTE)
         return sums / len(self.roots) if self.average else sums
 
     def sum_leaves(self, X: Matrix, voting: Array) -> Array:
@@ -147,6 +154,33 @@ def _add_leaves(
                 leaf = nodes[reached[row], 1]
                 for entry in range(leaves.starts[leaf], leaves.starts[leaf + 1]):
                     sums[row, leaves.columns[entry]] += leaves.values[entry]
+
+
+@kernel
+def _add_leaves_of_row(
+    row: Array,
+    roots: Array,
+    nodes: Array,
+    thresholds: Array,
+    values: Array,
+    outputs: Array,
+    starts: Array,
+    sums: Array,
+) -> None:
+    """Walk one row down all trees a level at a time, so that their reads of memory overlap."""
+    reached = roots.copy()
+    is_walking = True
+    while is_walking:
+        is_walking = False
+        for tree, node in enumerate(reached):
+            feature = nodes[node, 2]
+            if feature >= 0:
+                reached[tree] = nodes[node, np.uint32(row[feature] > thresholds[node])]
+                is_walking = True
+    for node in reached:
+        leaf = nodes[node, 1]
+        for entry in range(starts[leaf], starts[leaf + 1]):
+            sums[outputs[entry]] += values[entry]
 
 
 @kernel

@@ -21,6 +21,8 @@ from skewless.model.checks.shares import MEDIUM, SMALL, Share, change, cohens_h,
 
 #: The share of a column's values beyond each cut point, from either end up to the median.
 TAILS = np.array([0, 0.01, 0.1, 0.25, 0.5])
+_OUTER_HUNDREDTH = 1
+_OUTER_TENTH = 2
 #: Of a wider table, the columns with the most values other than zero are summarised.
 MOST_COLUMNS = 20_000
 #: A value is wild this many ranges outside the range, or further if the tail is long.
@@ -156,7 +158,7 @@ class NumberSummary(Summary):
                 f"{self.cuts[place]:,.6g}, against {Share(old.beyond[place], old.nonzero[at])} in "
                 f"training. It runs from {new.span(at)}, and ran from {old.span(at)}."
             )
-            if sizes[place] >= 2 * MEDIUM:
+            if new.beyond[:, _OUTER_HUNDREDTH, at].sum() > new.nonzero[at] / 2:
                 message = f"{self.columns[at]!r} may have a new unit or scale: {evidence}"
                 yield Finding(self.columns[at], "scale", message, sizes[place])
             else:
@@ -208,7 +210,7 @@ def _wild_bounds(cuts: Array, n_values: Array) -> Array:
     """
     ends = cuts[:, 0]
     whole_tail = np.abs(ends - cuts[:, -1])
-    inner_tail = np.abs(cuts[:, TAILS.tolist().index(0.1)] - cuts[:, -1])
+    inner_tail = np.abs(cuts[:, _OUTER_TENTH] - cuts[:, -1])
     ranges = np.where(ends[1] > ends[0], ends[1] - ends[0], np.abs(ends[0]))
     with np.errstate(all="ignore"):
         lengths = np.where(whole_tail > 0, whole_tail / inner_tail, 1)
