@@ -25,7 +25,9 @@ Data = Annotated[
     ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by train.")]
-_TABLE_OUT = Option("--output", "-o", help="Write a .csv, .tsv, .xlsx, .parquet or .arff file.")
+_TABLE_OUT = Option(
+    "--output", "-o", help="Write a .csv, .tsv, .xlsx, .parquet, .jsonl or .arff file."
+)
 TableOut = Annotated[Path | None, _TABLE_OUT]
 NeededTableOut = Annotated[Path, _TABLE_OUT]
 Seed = Annotated[

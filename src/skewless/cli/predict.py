@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Exit, Option
 
@@ -39,6 +39,17 @@ def predict(
     carry: Annotated[
         str | None, Option(metavar="NAMES", help="Columns to copy to the output, besides the IDs.")
     ] = None,
+    why: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="Give up to N reasons for each label that is flagged."),
+    ] = None,
+    format: Annotated[
+        Literal["columns", "tags"] | None,
+        Option(
+            help="A 0/1 column per label, or one column of tags as training spelt them. The "
+            "default is columns, but a .jsonl file gets tags with their scores."
+        ),
+    ] = None,
     strict: Annotated[
         bool,
         Option(
@@ -50,11 +61,11 @@ def predict(
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Write a 0/1 column for each label of a saved model."""
+    """Write the labels that a saved model gives to new rows."""
     from skewless.report.terminal import progress_bar, show_json, tell
 
     how: dict[str, Any] = {"top_k": top_k, "at_least_one": at_least_one, "scores": scores}
-    how |= {"ids": True, "carry": carry, **vars(spelling)}
+    how |= {"ids": True, "carry": carry, "why": why, "format": format, **vars(spelling)}
     is_folder = by_parts(data, output, scheduler)
     if not is_folder:
         check_table(output, model, data)

@@ -1,5 +1,6 @@
-"""Tables to CSV, TSV, Excel, Parquet and ARFF. Writes are atomic, and text stays text."""
+"""Tables to CSV, TSV, Excel, Parquet, JSON Lines and ARFF: atomically, and with text as text."""
 
+import json
 import re
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -22,7 +23,7 @@ from skewless.io.formats.arff_header import label_list
 from skewless.io.formats.arff_writer import arff_lines, label_xml
 from skewless.io.sheet import as_text
 
-FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".arff")
+FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".arff")
 _FORMULA = re.compile(r"(?!-?\d+\.?\d*$)'*\s*[=+\-@]")
 
 
@@ -67,8 +68,8 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
     ----------
     data : Dataset or frame
     path : str or path
-        A name that ends in .csv, .tsv, .xlsx, .parquet or .arff. In ARFF the labels become 0/1
-        columns, and are listed in an XML file of the same name.
+        A name that ends in .csv, .tsv, .xlsx, .parquet, .jsonl or .arff. In ARFF the labels become
+        0/1 columns, and are listed in an XML file of the same name.
 
     Raises
     ------
@@ -128,6 +129,9 @@ def write_table(
                     xml.write_bytes(label_xml(list(labels)))
         elif suffix == ".xlsx":
             _write_workbook(table, draft)
+        elif suffix == ".jsonl":
+            with draft.open("w", encoding="utf-8", newline="") as stream:
+                write_json_rows(table.frame(), stream)
         elif suffix == ".parquet":
             tidy(table.frame()).to_parquet(draft, index=False)
         else:
@@ -168,6 +172,21 @@ def write_delimited_rows(
     guarded = {name: as_text(frame[name]).map(guard_formula) for name in texts}
     header = [*map(guard_formula, frame.columns)] if with_header else False
     with_columns(frame, guarded).to_csv(stream, sep=separator, header=header, index=False)
+
+
+def write_json_rows(frame: pd.DataFrame, stream: TextIO) -> None:
+    """Add rows to a JSON Lines file, in which a gap is null."""
+    for record in frame.astype(object).where(frame.notna(), None).to_dict("records"):
+        line = json.dumps(record, default=_json_value)
+        if "NaN" in line or "Infinity" in line:
+            line = json.dumps(json.loads(line, parse_constant=lambda _: None))
+        stream.write(f"{line}\n")
+
+
+def _json_value(cell: object) -> object:
+    if isinstance(cell, np.ndarray | np.number | np.bool_):
+        return cell.tolist()
+    return sorted(cell, key=str) if isinstance(cell, set | frozenset) else cell_text(cell)
 
 
 def _write_workbook(table: Columns, path: Path) -> None:

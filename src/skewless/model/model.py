@@ -25,6 +25,7 @@ from skewless.model.checks.baseline import Baseline
 from skewless.model.checks.result import Check
 from skewless.model.checks.tally import Expectations, Tally
 from skewless.model.explaining.background import Background
+from skewless.model.explaining.explainer import ModelExplainer
 from skewless.model.one_row import OneRow
 from skewless.model.outputs import Outputs, ScoresAlone
 from skewless.model.pieces import converted_pieces
@@ -104,6 +105,10 @@ class Model:
     def _one_row(self) -> OneRow | None:
         return OneRow.of(self)
 
+    @cached_property
+    def _explainer(self) -> ModelExplainer:
+        return ModelExplainer(self)
+
     def predict_scores(self, source: Source | Dataset, **spelling: Any) -> pd.DataFrame:
         """Return a score for each row and label. Above its threshold, the label is predicted.
 
@@ -120,6 +125,8 @@ class Model:
         scores: bool = False,
         ids: bool = False,
         carry: Names = None,
+        why: int | None = None,
+        format: str = "columns",
         **spelling: Any,
     ) -> pd.DataFrame:
         """Return a 0/1 column for each label, named after it.
@@ -136,8 +143,15 @@ class Model:
             Put the columns that were IDs in training first.
         carry : list of str, optional
             More columns to put first.
+        why : int, optional
+            Add a column "<label>_why" for each label. Where the label is flagged, it names up to
+            this many of the columns or words that raised its score most.
+        format : {"columns", "tags", "records"}, default="columns"
+            "tags" gives one column of tags, spelt as in the training file, in place of the 0/1
+            columns. "records" gives a list of `tags`, a dict of their `scores` (of all labels, with
+            `scores=True`), and with `why` a dict of their reasons as data.
         """
-        outputs = Outputs(top_k, at_least_one, scores, ids, carry)
+        outputs = Outputs(top_k, at_least_one, scores, ids, carry, why, format)
         return self._predict(source, outputs, Spelling(**spelling))
 
     def _predict(self, source: Any, outputs: Outputs, spelling: Spelling) -> pd.DataFrame:
@@ -146,7 +160,7 @@ class Model:
             if scores is not None:
                 return outputs.from_scores(self, scores)
         sheet = self.schema.load(as_table(source, self.schema), spelling)
-        predicted, tally = outputs.whole(self, sheet, spelling)
+        predicted, _, tally = outputs.whole(self, sheet, spelling)
         tally.warn(self, stacklevel=3)
         return _indexed_as(source, predicted)
 

@@ -19,11 +19,13 @@ if TYPE_CHECKING:
 BATCH_VALUES = 5_000_000
 
 
-def scored_batches(model: "Model", table: Columns) -> Iterator[tuple[Columns, Array]]:
+def scored_batches(
+    model: "Model", table: Columns, size: int | None = None
+) -> Iterator[tuple[Columns, Array]]:
     """Yield a few rows at a time with their scores, so that their features are never all held."""
     if len(table) == 0:
         raise InputError("There are no rows to predict.")
-    size = max(1000, BATCH_VALUES // max(len(model.thresholds), len(table.names), 250))
+    size = size or max(1000, BATCH_VALUES // max(len(model.thresholds), len(table.names), 250))
     for rows in spans(len(table), size):
         batch = table if len(table) <= size else table.take(np.arange(rows.start, rows.stop))
         with np.errstate(all="ignore"):

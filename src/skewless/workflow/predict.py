@@ -8,6 +8,8 @@ import pandas as pd
 import pyarrow as pa
 
 from skewless.core.cluster import Scheduler, connect, run_jobs
+from skewless.core.errors import InputError
+from skewless.core.types import Array
 from skewless.io.dataset import Dataset
 from skewless.io.files import PathLike
 from skewless.io.loading import Source, paths_of
@@ -40,7 +42,8 @@ def predict_file(
     model : Model
     source : path, frame or Dataset
     output : str or path
-        A name with one of the endings that `write` takes.
+        A name with one of the endings that `write` takes. JSON Lines gets "records", unless
+        `format` is "columns".
     progress : callable, optional
         Called with the rows done, the rows in all, and a description.
     **how
@@ -64,7 +67,7 @@ def predict_file(
     >>> rows
     200
     """
-    outputs, spelling = Outputs.split(how)
+    outputs, spelling = Outputs.split(_with_format(how, Path(output).suffix.lower() == ".jsonl"))
     carried = partial(outputs.carried, model)
     counts = pd.Series(0, model.label_names)
     tally = None
@@ -72,9 +75,9 @@ def predict_file(
         for piece, table in converted_pieces(model.schema, source, spelling, carried):
             raw = piece.sheet.table
             front = writer.settle(raw.select(carried(raw.names)).frame()).iloc[piece.rows]
-            for predicted, counted in outputs.batches(model, table, front):
+            for predicted, own_counts, counted in outputs.batches(model, table, front):
                 writer.add(predicted)
-                counts += outputs.counts(model, predicted)
+                counts += own_counts
                 tally = counted + tally
                 progress(writer.rows, piece.total, "Predicting")
         assert tally is not None
@@ -118,7 +121,7 @@ def predict_folder(
     counts = pd.Series(0, model.label_names)
     tally = None
     with atomic_folder(output, folder) as draft, connect(scheduler):
-        shared = (model, draft, how)
+        shared = (model, draft, _with_format(how, is_json=False))
         for own_counts, counted in run_jobs(_predict_part, [(shared, part) for part in parts]):
             counts += own_counts
             tally = counted + tally
@@ -127,14 +130,23 @@ def predict_folder(
     return tally.rows, counts
 
 
-def _predict_part(
-    shared: tuple[Model, Path, dict[str, Any]], part: Part
-) -> tuple[pd.Series, Tally]:
+def _with_format(how: dict[str, Any], is_json: bool) -> dict[str, Any]:
+    """Settle the format of the answers, which depends on what the output can hold."""
+    wanted = how.get("format")
+    if is_json and wanted in (None, "tags"):
+        return how | {"format": "records"}
+    if wanted == "records" and not is_json:
+        raise InputError('`format="records"` needs an output whose name ends in .jsonl.')
+    return how | {"format": wanted or "columns"}
+
+
+def _predict_part(shared: tuple[Model, Path, dict[str, Any]], part: Part) -> tuple[Array, Tally]:
     model, draft, how = shared
     outputs, spelling = Outputs.split(how)
-    predicted, tally = outputs.whole(model, model.schema.load(part.read(), spelling), spelling)
+    sheet = model.schema.load(part.read(), spelling)
+    predicted, counts, tally = outputs.whole(model, sheet, spelling)
     own = predicted.drop(
-        columns=[key for key in part.keys if key not in model.label_names], errors="ignore"
+        columns=[key for key in part.keys if key not in outputs.names(model)], errors="ignore"
     )
     write_part(pa.Table.from_pandas(own, preserve_index=False), draft, part)
-    return outputs.counts(model, predicted), tally
+    return counts, tally

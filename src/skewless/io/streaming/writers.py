@@ -11,7 +11,7 @@ from pyarrow import parquet
 from skewless.core import limits
 from skewless.io.columns import Columns, with_columns
 from skewless.io.files import atomic
-from skewless.io.writing import tidy, write_delimited_rows, write_table
+from skewless.io.writing import tidy, write_delimited_rows, write_json_rows, write_table
 
 
 class TableWriter:
@@ -62,6 +62,13 @@ class DelimitedWriter(TableWriter):
         write_delimited_rows(frame, self._stream, separator, with_header=self.rows == 0)
 
 
+class JsonLinesWriter(DelimitedWriter):
+    """An object on each line."""
+
+    def _write(self, frame: pd.DataFrame) -> None:
+        write_json_rows(frame, self._stream)
+
+
 class ParquetWriter(TableWriter):
     """Parquet, with the types of the first rows."""
 
@@ -78,6 +85,7 @@ class ParquetWriter(TableWriter):
 WRITERS: dict[str, type[TableWriter]] = {
     ".csv": DelimitedWriter,
     ".tsv": DelimitedWriter,
+    ".jsonl": JsonLinesWriter,
     ".parquet": ParquetWriter,
 }
 
