@@ -1,6 +1,6 @@
 """`Pipeline`: encode, select, fit and set thresholds. `compare` scores what `train` ships."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from skewless.classify.base import LabelClassifier, score_scale
 from skewless.classify.thresholds.held_out import HeldOutScores, assign_policies, decide
 from skewless.classify.thresholds.policy import Policies, Threshold
+from skewless.classify.thresholds.training import TrainingScores
 from skewless.io.dataset import Dataset
 from skewless.methods.spec import MethodSpec
 from skewless.metrics.prediction import LOSSES, measure_split
@@ -19,6 +20,7 @@ from skewless.model.retuning import with_exact_counts, with_policies
 from skewless.model.schema import Schema
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import TrainingSet, can_hold_out
+from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import in_turn
 from skewless.predictors.linear import both_classes
 
@@ -74,6 +76,9 @@ class Pipeline:
         if policies or (hold_out and can_hold_out(data)):
             scores = rows.held_out_scores(method)
             held_out = HeldOutScores.of(rows.target, scores, model.scale)
+            if (hold_out or self.confidence) and _is_linear(model.predictor):
+                own_scores = model.predictor.scores_in_batches(rows.features(method).X)
+                held_out = replace(held_out, training=TrainingScores.of(own_scores))
             per_class = model.scale.per_class(scores, rows.target)
             model = with_policies(model, held_out, policies)
             model = with_exact_counts(model, rows.target.per_class(), per_class)
@@ -137,3 +142,10 @@ class Pipeline:
         if self.method.uses_neighbors and self.algorithm != "exact":
             optional["algorithm"] = self.algorithm
         return arguments | {name: value for name, value in optional.items() if value is not None}
+
+
+def _is_linear(predictor: Predictor) -> bool:
+    """Whether it is made of linear maps and link functions alone."""
+    if members := getattr(predictor, "members", None):
+        return all(map(_is_linear, members))
+    return getattr(predictor, "kind", None) in ("linear", "link", "scaler", "constant")

@@ -15,6 +15,7 @@ from skewless.classify.thresholds.choice import (
 )
 from skewless.classify.thresholds.curve import ScoreCurve
 from skewless.classify.thresholds.policy import BEST_F1, Policies, ThresholdPolicy
+from skewless.classify.thresholds.training import TrainingScores
 from skewless.core.errors import InputError
 from skewless.core.targets import Target
 from skewless.core.types import Array
@@ -65,6 +66,8 @@ class HeldOutScores:
         Whether the labels are classes, of which each row gets exactly one.
     flagged, hits : arrays or None
         The exact counts at a model's thresholds, where the curves give only estimates.
+    training : TrainingScores or None
+        Of a linear model, whose scale differs from that of the models behind the curves.
     """
 
     curves: list[ScoreCurve]
@@ -73,6 +76,7 @@ class HeldOutScores:
     exclusive: bool
     flagged: Array | None = None
     hits: Array | None = None
+    training: TrainingScores | None = None
 
     @classmethod
     def of(
@@ -118,12 +122,18 @@ class HeldOutScores:
         """Whether its arrays could have come from so many labels."""
         arrays = [a for a in (self.f1_thresholds, self.flagged, self.hits) if a is not None]
         sizes = {array.shape for array in arrays} | {(len(self.curves),)}
+        if self.training is not None and not self.training.is_consistent(n_labels):
+            return False
         return sizes == {(n_labels,)} and all(curve.is_consistent() for curve in self.curves)
 
     def _choice(self, label: int, policy: ThresholdPolicy, confidence: float | None) -> Choice:
         if policy == BEST_F1:
             return Choice(self.f1_thresholds[label])
-        return choose_threshold(self.curves[label], policy, self.scale.default, confidence)
+        choice = choose_threshold(self.curves[label], policy, self.scale.default, confidence)
+        if policy.goal == "rate" and confidence is not None and self.training is not None:
+            lowest = self.training.lowest_threshold(label, policy.value, confidence)
+            return choice._replace(threshold=max(choice.threshold, lowest))
+        return choice
 
 
 def decide(scores: Array, thresholds: Array, *, exclusive: bool) -> Array:

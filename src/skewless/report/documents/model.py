@@ -41,6 +41,12 @@ def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
     points = {}
     if model.held_out is not None:
         points["In counts"] = in_counts(labels, model.held_out.exclusive)
+        if model.confidence and model.held_out.training is not None:
+            points["The promise"] = (
+                "It rests on linear models that had fewer rows than this one, and can fail more "
+                "often than stated, above all on text. To make it exact, retune on labelled rows "
+                "that were kept out of training."
+            )
     for policy, missed in labels[~labels["reached"]].groupby("policy", sort=False):
         points[f"Cannot reach {policy}"] = _missed(missed)
     if model.held_out is None or model.held_out.exclusive:
