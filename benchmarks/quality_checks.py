@@ -47,7 +47,7 @@ def faults(name, column, kind):
 
 
 def with_many_alerts(model, rows):
-    """Return a batch in which the label with most alerts has them in 20% more of the rows."""
+    """Return a batch in which the label with most alerts is flagged far more often."""
     predicted = model.predict(rows)
     flagged = rows[predicted[predicted.sum().idxmax()] == 1]
     added = flagged.sample(FAULTY_ROWS // 4, replace=True, random_state=0)
@@ -74,12 +74,14 @@ def measure(name, n_labels, n_batches):
             caught[fault].append(any(finding.column == column for finding in findings))
             if not caught[fault][-1]:
                 print(f"Missed in {name}: {fault} in {column}", file=sys.stderr)
-    findings = model.check(with_many_alerts(model, new[:5000])).findings
-    caught["alert rate"].append(any(finding.kind == "alert_rate" for finding in findings))
+    result = model.check(with_many_alerts(model, new[:5000]))
+    caught["alert rate"].append(any(finding.kind == "alert_rate" for finding in result.findings))
+    if not caught["alert rate"][-1]:
+        print(f"Missed in {name}: {result.labels.max().to_dict()}", file=sys.stderr)
     return len(batches), len(alarms), caught
 
 
-def main(n_batches=50):
+def main(n_batches=30):
     tables = pd.read_csv(DATA / "field" / "tables.tsv", sep="\t")
     totals = defaultdict(list)
     batches = alarms = 0

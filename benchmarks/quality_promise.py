@@ -76,7 +76,7 @@ def trials(seed):
                 )
 
 
-def main(n_tables=40):
+def main(n_tables=25):
     outcomes = pd.concat([trial for seed in range(n_tables) for trial in trials(seed)])
     means = outcomes.groupby(["policy", "method", "promised"]).mean()
     print(

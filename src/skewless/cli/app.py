@@ -1,10 +1,12 @@
 """The `skewless` command."""
 
 import io
+import math
 import shlex
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -95,10 +97,14 @@ def main(arguments: list[str] | None = None) -> None:
 def _unwinding_when_stopped() -> Iterator[None]:
     """Turn SIGTERM and SIGHUP into an exit that removes the drafts of unfinished outputs."""
 
+    stopped_at = -math.inf
+
     def stop(number: int, frame: object) -> None:
-        for other in stops:  # a second signal must not cut the cleaning short
-            signal.signal(other, signal.SIG_IGN)
-        sys.exit(128 + number)
+        nonlocal stopped_at
+        # Some tools signal twice, and the second must not cut the cleaning short.
+        if time.monotonic() - stopped_at > 1:
+            stopped_at = time.monotonic()
+            sys.exit(128 + number)
 
     known = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
     may_handle = threading.current_thread() is threading.main_thread()
