@@ -73,6 +73,7 @@ from .workflow.resample.folder import resample_folder as resample_folder
 from .workflow.resample.run import resample as resample
 from .workflow.sample import make_sample as make_sample
 from .workflow.select.run import select as select
+from .workflow.suggest.run import suggest as suggest
 from .workflow.train import train as train
 
 __version__: str

@@ -29,6 +29,7 @@ from skewless.cli.resample import resample
 from skewless.cli.retune import retune
 from skewless.cli.sample import sample
 from skewless.cli.select import select
+from skewless.cli.suggest import suggest
 from skewless.cli.train import train
 from skewless.core.errors import InputError
 from skewless.report.flags import with_flags
@@ -47,6 +48,7 @@ for command in (
     retune,
     info,
     audit,
+    suggest,
     sample,
 ):
     app.command()(with_flag_groups(command))

@@ -114,9 +114,17 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
 
 
 def write_table(
-    table: Columns, path: Path, labels: Sequence[str] = (), nominal: Collection[str] = ()
+    table: Columns,
+    path: Path,
+    labels: Sequence[str] = (),
+    nominal: Collection[str] = (),
+    *,
+    header: bool = True,
 ) -> None:
-    """Write columns to a checked path. `labels` and `nominal` matter only to ARFF."""
+    """Write columns to a checked path. `labels` and `nominal` matter only to ARFF.
+
+    Without a `header`, a CSV, TSV or Excel file starts at the first row.
+    """
     suffix = path.suffix.lower()
     with atomic(path) as draft:
         if suffix == ".arff":
@@ -128,14 +136,14 @@ def write_table(
                 with atomic(path.with_suffix(".xml")) as xml:
                     xml.write_bytes(label_xml(list(labels)))
         elif suffix == ".xlsx":
-            _write_workbook(table, draft)
+            _write_workbook(table, draft, header)
         elif suffix == ".jsonl":
             with draft.open("w", encoding="utf-8", newline="") as stream:
                 write_json_rows(table.frame(), stream)
         elif suffix == ".parquet":
             tidy(table.frame()).to_parquet(draft, index=False)
         else:
-            _write_delimited(table, draft, "\t" if suffix == ".tsv" else ",")
+            _write_delimited(table, draft, "\t" if suffix == ".tsv" else ",", header)
 
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
@@ -156,12 +164,12 @@ def guard_formula(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def _write_delimited(table: Columns, path: Path, separator: str) -> None:
+def _write_delimited(table: Columns, path: Path, separator: str, header: bool) -> None:
     limits.check_shape(len(table), len(table.names))
     with path.open("w", encoding="utf-8", newline="") as stream:
         for rows in spans(len(table), 1 + 10**7 // len(table.names)) or [slice(0, 0)]:
             frame = tidy(table.take(np.arange(rows.start, rows.stop)).frame())
-            write_delimited_rows(frame, stream, separator, with_header=rows.start == 0)
+            write_delimited_rows(frame, stream, separator, with_header=header and rows.start == 0)
 
 
 def write_delimited_rows(
@@ -189,14 +197,15 @@ def _json_value(cell: object) -> object:
     return sorted(cell, key=str) if isinstance(cell, set | frozenset) else cell_text(cell)
 
 
-def _write_workbook(table: Columns, path: Path) -> None:
+def _write_workbook(table: Columns, path: Path, header: bool) -> None:
     advice = "write CSV or Parquet instead of Excel"
     limits.check_limit(len(table), 1_048_575, "rows", advice)
     limits.check_limit(len(table.names), 16_384, "columns", advice)
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
     with path.open("wb") as stream, xlsxwriter.Workbook(stream, options) as book:
         sheet = book.add_worksheet()
-        for row, cells in enumerate([table.names, *table.frame().itertuples(False, None)]):
+        top = [table.names] if header else []
+        for row, cells in enumerate([*top, *table.frame().itertuples(False, None)]):
             for column, cell in enumerate(cells):
                 if not (text := cell_text(cell)):
                     continue

@@ -45,6 +45,8 @@ class Schema:
         The style of the label columns themselves, if it is known apart from `label_style`.
     tag_separator, unknown, blank_labels, positive, marked_columns, by_position, normalise
         The rest of `LabelRules`, with "" for None.
+    minus_one_is_no : bool
+        Whether its yes-or-no columns had -1 for no, to write suggested labels alike.
     punctuation : Punctuation or None
         How a column of tags was written, to write predicted tags alike.
     file_format, sheet, file_columns, no_header, transpose, dropped_first, join_sheet, on, item_key
@@ -72,6 +74,7 @@ class Schema:
     marked_columns: list[str] = field(default_factory=list)
     by_position: bool = False
     normalise: bool = False
+    minus_one_is_no: bool = False
     punctuation: Punctuation | None = None
 
     file_format: str = ""
@@ -119,6 +122,7 @@ class Schema:
             marked_columns=rules.marked_columns,
             by_position=rules.by_position,
             normalise=True,
+            minus_one_is_no=rules.minus_one_is_no,
             punctuation=rules.punctuation,
             file_format=layout.format,
             sheet=layout.sheet,

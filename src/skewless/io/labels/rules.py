@@ -33,6 +33,8 @@ class LabelRules:
         As in `read`.
     marked_columns : list of str
         The yes-or-no columns in which a blank is no.
+    minus_one_is_no : bool
+        Whether yes-or-no columns write -1 where others write 0.
     by_position : bool
         Whether each cell is a vector with a 0 or 1 for every label.
     normalise : bool
@@ -50,6 +52,7 @@ class LabelRules:
     blank_labels: str | None = None
     positive: str | None = None
     marked_columns: list[str] = field(default_factory=list)
+    minus_one_is_no: bool = False
     by_position: bool = False
     normalise: bool = True
     is_settled: bool = False

@@ -63,6 +63,7 @@ def read_yes_no(sheet: Sheet, names: list[str], rules: LabelRules) -> Labels:
     notes = []
     if (answers == Answer.MINUS_ONE).any():
         answers[answers == Answer.MINUS_ONE] = Answer.NO
+        rules = replace(rules, minus_one_is_no=True)
         notes.append("In the labels, -1 is read as no; if it means unknown, say `unknown=-1`.")
     answers[(answers == Answer.CROSS) & _crosses_mean_no(answers)] = Answer.NO
     if not (rules.is_settled or rules.blank_labels or sheet.blanks_are_unknown):

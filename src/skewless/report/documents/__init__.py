@@ -19,6 +19,7 @@ MODULES = {
     "Model": "model",
     "Profile": "profile",
     "Selection": "selection",
+    "Suggestion": "suggestion",
 }
 
 

@@ -1,0 +1,1 @@
+"""`suggest`: which rows should be labelled next?"""
