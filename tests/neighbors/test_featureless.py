@@ -2,6 +2,7 @@
 
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
 import slow
 from hard_rows import HARD
@@ -12,6 +13,7 @@ from sklearn.preprocessing import normalize
 
 import skewless as sk
 from skewless.core.checks import to_dense
+from skewless.encoding.table import TableEncoder
 from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.graphs import relative_neighbours, spanning_tree
 from skewless.neighbors.knn import NearestRows, k_nearest
@@ -115,3 +117,15 @@ def test_one_empty_text_does_not_change_the_overlap(public):
         for count in ("one", "no")
     )
     assert with_empty["overlap"][0] == pytest.approx(without["overlap"][0], abs=0.03)
+
+
+@pytest.mark.parametrize("wordless", ["", "hapax{}"])
+def test_a_wordless_text_beside_other_columns_is_no_hub(wordless):
+    random = np.random.default_rng(0)
+    words = random.integers(400, size=(N + EMPTY, 20))
+    texts = [" ".join(f"w{word}" for word in row) for row in words[:N]]
+    texts += [wordless.format(row) for row in range(EMPTY)]
+    frame = pd.DataFrame({"text": texts, "size": random.random(N + EMPTY)})
+    data = sk.Dataset(frame, words[:, :2] % 2)
+    X = TableEncoder.fit(data).transform(data.features)
+    assert np.mean(k_nearest(X, 1, "exact", 1)[:N] >= N) < 2 * EMPTY / N

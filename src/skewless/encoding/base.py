@@ -34,6 +34,10 @@ class ColumnEncoder(ABC):
     def feature_names(self) -> list[str]:
         """Name each feature, such as "site=north"."""
 
+    def alone(self) -> Self:
+        """Return the encoder to use when the table has no other column."""
+        return self
+
     def sources(self) -> list[str]:
         """Return the user's column that each feature comes from."""
         return self.columns * len(self.feature_names())

@@ -33,7 +33,9 @@ class TableEncoder:
         numbers = [name for name in columns if data.kinds[name] == "number"]
         others = [name for name in columns if data.kinds[name] != "number"]
         encoders = [ENCODERS[data.kinds[name]].fit(data.features, [name]) for name in others]
-        return cls([NumberEncoder.fit(data.features, numbers), *encoders] if numbers else encoders)
+        if numbers:
+            encoders.insert(0, NumberEncoder.fit(data.features, numbers))
+        return cls([encoders[0].alone()] if len(encoders) == 1 else encoders)
 
     def sources(self) -> Array:
         """Return the column that each feature came from."""

@@ -1,7 +1,7 @@
 """Columns of text, as words or as runs of characters."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -16,6 +16,9 @@ from skewless.io.columns import Columns
 from skewless.io.sheet import as_text
 
 MOST_TERMS = 50_000
+#: The one term of a text that has no known term. No tokenizer gives it. As zeros, such a text would
+#: be nearer to every text than texts are to each other, and so be every row's neighbour.
+NO_TERMS = "(no known words)"
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,20 @@ class TextEncoder(ColumnEncoder):
         empty = cls(columns, [], np.empty(0))
         vectorizer = TfidfVectorizer(min_df=2, max_features=MOST_TERMS, **empty._tokenizer())
         try:
-            vectorizer.fit(as_text(table.column(columns[0])))
+            X = vectorizer.fit_transform(as_text(table.column(columns[0])))
         except ValueError:  # no term occurs in two rows
             return empty
-        return cls(columns, vectorizer.get_feature_names_out().tolist(), vectorizer.idf_)
+        terms = vectorizer.get_feature_names_out().tolist()
+        idf = vectorizer.idf_
+        if X.getnnz(axis=1).all():
+            return cls(columns, terms, idf)
+        return cls(columns, [*terms, NO_TERMS], np.append(idf, idf.max()))
+
+    def alone(self) -> Self:
+        """Leave a text with no known term as zeros, which searches know as a featureless row."""
+        if NO_TERMS not in self.positions:
+            return self
+        return replace(self, terms=self.terms[:-1], idf=self.idf[:-1])
 
     def _tokenizer(self) -> dict[str, Any]:
         if self.longest:
@@ -73,6 +86,10 @@ class TextEncoder(ColumnEncoder):
             return sparse.csr_matrix((len(table), 0))
         counter = CountVectorizer(vocabulary=self.terms, dtype=np.float64, **self._tokenizer())
         X = counter.transform(as_text(table.column(self.columns[0])))
+        if NO_TERMS in self.positions:
+            rows = np.flatnonzero(X.getnnz(axis=1) == 0)
+            places = (rows, np.full(len(rows), self.positions[NO_TERMS]))
+            X += sparse.csr_matrix((np.ones(len(rows)), places), shape=X.shape)
         X.data = (1 + np.log(X.data)) * self.idf[X.indices]
         return normalize(X)
 
