@@ -13,9 +13,11 @@ from skewless.io.columns import Columns
 from skewless.io.files import PathLike
 from skewless.io.formats.file import FileOptions
 from skewless.io.formats.table import read_file
+from skewless.io.names import Names
 from skewless.io.partitions import read_folder
 from skewless.io.shapes.annotations import without_tool_records
 from skewless.io.shapes.join import join
+from skewless.io.shapes.new_labels import with_all_labels
 from skewless.io.sheet import Sheet, stack
 
 Source: TypeAlias = PathLike | Sequence[PathLike] | Table
@@ -27,8 +29,8 @@ def paths_of(source: Source) -> list[Path]:
     return [Path(part) for part in parts if isinstance(part, str | os.PathLike)]
 
 
-def load_sheet(source: Source, options: FileOptions) -> Sheet:
-    """Read files as they stand, one below the other."""
+def load_sheet(source: Source, options: FileOptions, labels: Names = None) -> Sheet:
+    """Read files as they stand, one below the other. Each may lack some of the `labels`."""
     paths = paths_of(source)
     if isinstance(source, Sheet):
         return source
@@ -36,7 +38,8 @@ def load_sheet(source: Source, options: FileOptions) -> Sheet:
         return without_tool_records(Sheet.numbered(Columns.of(source), "The table"))
     if len(paths) > 1:
         options = replace(options, all_text=True)
-    return without_tool_records(stack([_load_path(path, options) for path in paths]))
+    sheets = [_load_path(path, options) for path in paths]
+    return without_tool_records(stack(with_all_labels(sheets, labels)))
 
 
 def _load_path(path: Path, options: FileOptions) -> Sheet:

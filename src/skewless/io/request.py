@@ -130,7 +130,7 @@ class Request:
             all_text=bool(self.kinds or self.decimal or self.transpose or self.on),
             n_jobs=self.n_jobs,
         )
-        sheet = load_sheet(self.source, options)
+        sheet = load_sheet(self.source, options, self.labels)
         layout = Layout(
             sheet.format, self.sheet or "", sheet.table.names, self.no_header, self.transpose
         )
