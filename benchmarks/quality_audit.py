@@ -29,6 +29,7 @@ from skewless.workflow.audit.noise import suspect
 TEXTS = ("nlupp-banking", "goemotions", "medical", "enron")
 NUMBERS = ("emotions", "yeast", "scene-train", "ai4i2020")
 ROWS = dict.fromkeys(TEXTS + NUMBERS, 2500) | {"ai4i2020": 5000}
+RARE = 0.02
 OURS = "audit"
 RIVAL = "cleanlab, logistic"
 
@@ -66,12 +67,15 @@ def trial(data, kind, seed):
         OURS: (scores.max(axis=1), scores),
     }
     wrong = truth != Y
+    is_rare_and_right = (Y == 1) & ~wrong & (truth.mean(axis=0) < RARE)
     for name, (by_row, by_cell) in rankings.items():
+        top = np.argsort(-by_cell, axis=None)[: wrong.sum()]
         yield {
             "kind": kind,
             "ranking": name,
             "rows": average_precision_score(wrong.any(axis=1), by_row),
             "cells": average_precision_score(wrong.ravel(), by_cell.ravel()),
+            "rare": is_rare_and_right.ravel()[top].mean(),
             "estimated": result.estimated_wrong / wrong.sum(),
         }
 
@@ -92,6 +96,8 @@ def main(seeds):
     totals = overall.T.rename(index="all, by {}".format)
     table = pd.concat([means("table", "rows"), means("kind", "rows"), totals])
     print_table(table.rename_axis("average precision").reset_index())
+    rare = means("table", "rare").rename_axis("share of the top that is right, rare tags")
+    print_table(rare.reset_index())
     estimates = records.groupby("table", sort=False)["estimated"].mean()
     print_table(estimates.rename("estimated / planted").reset_index())
     for measure, gain in (overall.loc[OURS] - overall.loc[RIVAL]).items():

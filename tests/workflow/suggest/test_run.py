@@ -35,7 +35,9 @@ def test_rows_lie_near_a_boundary_and_the_rare_label_comes_first(model):
     assert rows[list("xyz")].equals(
         points(2000, 1).iloc[result.picks["row"] - 1].reset_index(drop=True)
     )
-    assert rows[model.label_names].equals(model.predict(rows).astype(int))
+    assert np.array_equal(
+        rows[model.label_names], model.predict(points(2000, 1)).iloc[result.picks["row"] - 1]
+    )
 
 
 def test_a_large_batch_spreads_to_the_other_labels(model):

@@ -1,6 +1,7 @@
 """The labels that are probably wrong."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -69,7 +70,7 @@ def _answer(result: Audit, labels: pd.DataFrame) -> Answer:
 def _start_and_all(start: Table, whole: Table) -> list[Block]:
     """Show the start of a long table, and on a page all of it, folded."""
     if len(whole.rows) <= len(start.rows):
-        return [start]
+        return [replace(start, title="")]
     return [start, PageOnly(lambda: [Section(whole.title, [whole], folded=True)], exported=True)]
 
 
@@ -120,8 +121,8 @@ def _conflicts(conflicts: pd.DataFrame) -> Iterator[Block]:
     ]
     table = partial(Table, headings=["rows", "labels that differ"], left=(0, 1))
     yield from _start_and_all(
-        table(f"{len(rows[:_SHOWN])} of {counted(len(conflicts), 'set')}", rows=rows[:_SHOWN]),
-        table(counted(len(rows), "set"), rows=rows, searchable=True),
+        table(f"The first {len(rows[:_SHOWN])}", rows=rows[:_SHOWN]),
+        table(f"The first {len(rows):,}", rows=rows, searchable=True),
     )
 
 

@@ -46,16 +46,28 @@ class Suspicion(NamedTuple):
 def suspect(evidence: Evidence, n_jobs: int | None = None) -> Suspicion:
     """Return the probability that each given label is wrong."""
     Y = evidence.Y
-    by_model = without_noise(Y, log_odds(evidence.held_out))
-    combined = without_noise(Y, evidence.combined_log_odds(n_jobs))
+    floor = _least_log_odds(Y)
+    by_model = np.maximum(without_noise(Y, log_odds(evidence.held_out)), floor)
+    combined = np.maximum(without_noise(Y, evidence.combined_log_odds(n_jobs)), floor)
+    confusion = _confusion(Y, evidence.held_out)
     if evidence.exclusive:
-        wrong = _wrong_classes(Y, combined, _confusion(Y, evidence.held_out))
+        wrong = _wrong_classes(Y, combined, confusion)
         return Suspicion(wrong, wrong, combined - by_model)
-    return _wrong_tags(Y, by_model, combined, _confusion(Y, evidence.held_out))
+    return _wrong_tags(Y, by_model, combined, confusion)
 
 
 def _rates(Y: Array) -> Array:
     return (((Y == 1).sum(axis=0) + 1) / ((Y >= 0).sum(axis=0) + 2)).astype(np.float32)
+
+
+def _least_log_odds(Y: Array) -> Array:
+    """Return the least log odds of each given tag.
+
+    Some of a label's positives are unlike all the others, so no model could score them well. The
+    fewer positives there are, the larger that share, and the less a low score counts against one.
+    """
+    novel_share = 1 / ((Y == 1).sum(axis=0) ** 1.5 + 1)
+    return np.where(Y == 1, log_odds(_rates(Y) * novel_share), -np.inf)
 
 
 def without_noise(Y: Array, given_log_odds: Array) -> Array:

@@ -25,13 +25,12 @@ from skewless.workflow.common import (
     no_progress,
     warnings_as_notes,
 )
-from skewless.workflow.profile.leaks import leak_warnings
 from skewless.workflow.profile.result import TOO_RARE
 from skewless.workflow.results import Call
 
 #: Above this many rows no neighbours are searched, since that time grows with their square.
 NEIGHBOR_ROWS = 30_000
-_STEPS = 4
+_STEPS = 3
 
 
 def audit(
@@ -90,8 +89,6 @@ def audit(
         progress(2, _STEPS, "Weighing the evidence")
         with serial_blas():
             suspicion = suspect(evidence, n_jobs)
-        progress(3, _STEPS, "Looking for leaks and copies")
-        notes += leak_warnings(labelled)
     sets = copy_sets(labelled)
     labels = _label_table(data.label_names, evidence.Y, suspicion.wrong)
     missing = 0 if evidence.exclusive else labels["missing"].sum()

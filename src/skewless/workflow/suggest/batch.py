@@ -22,7 +22,7 @@ def worth_by_label(probabilities: Array, hunted: int | None) -> Array:
     """
     if hunted is not None:
         worth = np.zeros_like(probabilities)
-        worth[:, hunted] = probabilities[:, hunted] + _TINY
+        worth[:, hunted] = np.maximum(probabilities[:, hunted], _TINY)
         return worth
     uncertainty = probabilities * (1 - probabilities)
     best = min(_BEST_ROWS, len(uncertainty))

@@ -24,8 +24,8 @@ DIVERSITY = 0.2
 COVERAGE = 0.5
 #: The gain of a text whose words are all well known. It lets words matter less as training grows.
 _LEAST_GAIN = 3e-4
-#: What is left of the merit of a copy of a chosen row, in logs.
-_COPY = -50
+#: What is left of the merit of a row with no features, or of a chosen row's copy, in logs.
+_USELESS = -50.0
 
 
 class _Similarity:
@@ -38,7 +38,7 @@ class _Similarity:
     def to(self, row: int) -> Array:
         products = self.X @ to_dense(self.X[[row]]).ravel()
         if sparse.issparse(self.X):
-            return products if self.squares[row] else self.squares == 0
+            return products if self.squares[row] else self.squares == 0  # blanks are alike
         distances = self.squares + self.squares[row] - 2 * products
         return np.exp(-2 * distances / self.X.shape[1])
 
@@ -88,7 +88,10 @@ class Novelty:
         others = [e for e in encoders if not isinstance(e, TextEncoder) and e.feature_names()]
         if others:
             similarities.append(_Similarity(TableEncoder(others).transform(table)))
-        return cls(similarities, [] if hunting else vocabularies, np.zeros(len(table)))
+        is_blank = np.ones(len(table), bool)
+        for similarity in similarities:
+            is_blank &= sparse.issparse(similarity.X) & (similarity.squares == 0)
+        return cls(similarities, [] if hunting else vocabularies, is_blank * _USELESS)
 
     def log_factors(self) -> Array:
         """Return the logarithm of what each row's merit is scaled by."""
@@ -102,4 +105,4 @@ class Novelty:
         if self.similarities:
             unlike = 1 - np.prod([similarity.to(row) for similarity in self.similarities], axis=0)
             discounts = DIVERSITY * np.log(np.clip(unlike, 1e-9, 1))
-            self.log_discounts += np.where(unlike < 1e-9, _COPY, discounts)
+            self.log_discounts += np.where(unlike < 1e-9, _USELESS, discounts)

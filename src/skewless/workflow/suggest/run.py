@@ -30,6 +30,7 @@ from skewless.workflow.suggest.result import Suggestion
 
 #: The time to choose a batch grows with the square of its size.
 MOST_ROWS = 10_000
+_TYPICAL_LOG_ODDS = 6
 
 
 def suggest(
@@ -161,8 +162,11 @@ def _scores(model: Model, table: Columns, progress: Progress) -> Array:
 
 
 def _probabilities(model: Model, scores: Array) -> Array:
-    """Return rough probabilities. A margin of 1 counts as about 88%."""
-    return np.clip(scores, 0, 1) if model.scale.total else expit(2 * scores)
+    """Return rough probabilities. Margins have no unit, so a typical one counts as nearly sure."""
+    if model.scale.total:
+        return np.clip(scores, 0, 1)
+    typical = np.median(np.abs(scores), axis=0) + 1e-12
+    return expit(_TYPICAL_LOG_ODDS * scores / typical)
 
 
 def _positives(model: Model) -> Array:
