@@ -74,6 +74,12 @@ class TextEncoder(ColumnEncoder):
         """A function that gives the terms of one text, known or not."""
         return CountVectorizer(**self._tokenizer()).build_analyzer()
 
+    @cached_property
+    def _counter(self) -> CountVectorizer:
+        """Indexing the terms takes far longer than counting them in a few rows."""
+        counter = CountVectorizer(vocabulary=self.positions, dtype=np.float64, **self._tokenizer())
+        return counter.fit([""])
+
     def is_consistent(self) -> bool:
         are_short = 1 <= self.shortest <= (self.longest or 20) <= 20
         return are_short and len(set(self.terms)) == len(self.terms) and super().is_consistent()
@@ -84,8 +90,7 @@ class TextEncoder(ColumnEncoder):
     def transform(self, table: Columns) -> Matrix:
         if not self.terms:
             return sparse.csr_matrix((len(table), 0))
-        counter = CountVectorizer(vocabulary=self.terms, dtype=np.float64, **self._tokenizer())
-        X = counter.transform(as_text(table.column(self.columns[0])))
+        X = self._counter.transform(as_text(table.column(self.columns[0])))
         if NO_TERMS in self.positions:
             rows = np.flatnonzero(X.getnnz(axis=1) == 0)
             places = (rows, np.full(len(rows), self.positions[NO_TERMS]))

@@ -164,6 +164,14 @@ def guard_formula(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
+def _guarded(texts: pd.Series) -> pd.Series:
+    """Guard each cell, looking closely only at those that start with no letter or digit."""
+    is_doubtful = texts.str.match("[^A-Za-z0-9]")
+    if not is_doubtful.any():
+        return texts
+    return texts.mask(is_doubtful, texts[is_doubtful].map(guard_formula))
+
+
 def _write_delimited(table: Columns, path: Path, separator: str, header: bool) -> None:
     limits.check_shape(len(table), len(table.names))
     with path.open("w", encoding="utf-8", newline="") as stream:
@@ -177,7 +185,7 @@ def write_delimited_rows(
 ) -> None:
     """Add rows to a CSV or TSV file."""
     texts = [name for name, dtype in frame.dtypes.items() if dtype.kind == "O"]
-    guarded = {name: as_text(frame[name]).map(guard_formula) for name in texts}
+    guarded = {name: _guarded(as_text(frame[name])) for name in texts}
     header = [*map(guard_formula, frame.columns)] if with_header else False
     with_columns(frame, guarded).to_csv(stream, sep=separator, header=header, index=False)
 
