@@ -50,8 +50,9 @@ def check_weights(features: int, labels: int) -> None:
     check_limit(features * labels, CELLS, "weights (features × labels)")
 
 
-def check_unpacked(size: int, packed: int) -> None:
-    """Refuse a compressed file that unpacks to too much."""
-    limit = min(FILE_BYTES, max(ALWAYS_UNPACKED, COMPRESSION * packed))
+def check_unpacked(size: int, packed: int, *, is_held: bool = True) -> None:
+    """Refuse a compressed file that unpacks to too much. One that is not held may be larger."""
+    limit = max(ALWAYS_UNPACKED, COMPRESSION * packed)
+    limit = min(FILE_BYTES, limit) if is_held else limit
     if size > limit:
         raise InputError(f"It unpacks to more than the limit of {limit:,} bytes.")

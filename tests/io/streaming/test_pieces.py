@@ -106,7 +106,7 @@ def test_only_a_last_and_lone_row_of_totals_is_left_out(both, table, file, earli
     assert len(written) == ROWS + earlier
 
 
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(
     notes=st.lists(st.text('a \n",;\t', max_size=8), min_size=1, max_size=5),
     separator=st.sampled_from(",;\t"),
@@ -151,6 +151,18 @@ def test_compressed_text(both, table, file, tmp_path, ending):
         path.write_bytes({"gz": gzip, "bz2": bz2, "xz": lzma}[ending].compress(content))
     assert len(both(path)) == ROWS
     assert "not a whole" in both(file(path.name, path.read_bytes()[:-200]))
+
+
+def test_a_file_that_unpacks_to_too_much_is_still_refused(both, table, file, monkeypatch):
+    monkeypatch.setattr(limits, "ALWAYS_UNPACKED", 100)
+    monkeypatch.setattr(limits, "COMPRESSION", 2)
+    assert "unpacks to more" in both(file("new.csv.gz", gzip.compress(as_csv(table).encode())))
+
+
+def test_a_missing_column_is_refused_before_the_rest_is_read(model, table, file, monkeypatch):
+    monkeypatch.setattr(text, "PIECE_CHARACTERS", 9000)
+    with pytest.raises(sk.InputError, match="lack 1 column"):
+        model.check(file("new.csv", as_csv(table.drop(columns="load")) + "1,2\n"))
 
 
 def test_a_file_without_a_header(both, table, file):

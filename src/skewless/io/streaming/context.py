@@ -86,7 +86,10 @@ class _Survey:
         """Go through the sheets once for the context, and again to yield each below it."""
         total = 0
         for sheet in _named(path, sheets):
-            self._add(sheet)
+            table = self._load(sheet).table
+            if sheet.format != "json" and not set(table.names).issuperset(self._kinds):
+                yield Piece.whole(self._load(sheet))  # to be refused now, and not after the pass
+            self._add(sheet, table)
             total += len(sheet.table)
         if not total:
             raise InputError(f"{path.name}: It has no rows.")
@@ -101,13 +104,12 @@ class _Survey:
                 yield Piece(self._load(self._stacked([context, own])), slice(-n_own, None), total)
             skipped = 0
 
-    def _add(self, sheet: Sheet) -> None:
+    def _add(self, sheet: Sheet, table: Columns) -> None:
         n_rows = len(sheet.table)
         n_top = 0 if self._context else min(n_rows, SAMPLE_ROWS)
         if n_top:
             self._context.append(sheet.take(np.arange(n_top)))
         self._names |= dict.fromkeys(sheet.table.names)
-        table = self._load(sheet).table
         n_dropped = n_rows - len(table)  # a header in a file that was said to have none
         # A key of JSON may first occur anywhere, so which are carried is not known until the end.
         carried = table.names if sheet.format == "json" else self._carried(table.names)

@@ -10,6 +10,7 @@ import pyarrow as pa
 from bs4.dammit import EncodingDetector
 from pyarrow import parquet
 
+from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.io.compression import open_unpacked
 from skewless.io.formats.file import FileOptions
@@ -65,12 +66,19 @@ def open_pieces(path: Path, options: FileOptions) -> Iterable[Sheet] | None:
 
 
 def _decodes(path: Path, encoding: str) -> bool:
+    try:
+        return not any("\0" in text for text in codecs.iterdecode(_blocks(path), encoding))
+    except (UnicodeError, LookupError):
+        return False
+
+
+def _blocks(path: Path) -> Iterator[bytes]:
+    size = 0
     with open_unpacked(path) as (_, stream):
-        try:
-            texts = codecs.iterdecode(iter(lambda: stream.read(2**20), b""), encoding)
-            return not any("\0" in text for text in texts)
-        except (UnicodeError, LookupError):
-            return False
+        while block := stream.read(2**20):
+            size += len(block)
+            limits.check_unpacked(size, path.stat().st_size, is_held=False)
+            yield block
 
 
 def _parquet_pieces(path: Path) -> ParquetPieces | None:
