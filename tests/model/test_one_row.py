@@ -14,6 +14,7 @@ from skewless.classify.blend import forest
 
 ABSENT = object()
 NUMBERS = [None, np.nan, pd.NA, 0, 3, 2.5, np.float32(0.1), np.int64(2), True, "2.5", " 3 ", "2,5"]
+NUMBERS += ["1.250", "-0.1234567", "007", "1_0", "٣"]
 NUMBERS += ["", "n/a", "many", np.inf, 1e305, 1e9, -1e9, 2**70, [1, 2], ABSENT]
 CATEGORIES = ["north", "NORTH ", "Zu\u0308rich", "zürich", "east", "", " ", "NA", None, np.nan, 7]
 CATEGORIES += [7.0, "7.0", "07", True, np.int64(7), 0.5, np.inf, pd.NA, ["north"], ABSENT]
@@ -83,9 +84,19 @@ def test_arguments_apply_to_one_row(model, rows, how):
     assert_as_general_path(model.predict, rows.iloc[1].to_dict(), **how)
 
 
+@pytest.mark.parametrize("kind", ["text", "ngrams", "category"])
+def test_text_and_many_categories_are_as_on_the_general_path(rows, kind):
+    notes = [f"{site} pump{at % 250} is hot" for at, site in enumerate(rows["site"])]
+    data = sk.read(rows.assign(note=notes), labels="fault,leak", kinds={"note": kind})
+    model = sk.train(data, "plain")
+    assert model._one_row.is_sparse
+    for note in [notes[0], " NORTH north\nhot ", "unheard of", "", "NA", None, 7, "nan"]:
+        assert_as_general_path(model.predict_scores, rows.iloc[1].to_dict() | {"note": note})
+
+
 def test_a_usual_row_builds_no_table(model, monkeypatch):
     monkeypatch.delattr(type(model.schema), "load")
-    row = {"load": 5, "heat": None, "site": "North", "shift": "new"}
+    row = {"load": "5.5", "heat": None, "site": "North", "shift": "new"}
     model.predict(row).columns.name = "mine"
     assert model.predict(row)["fault"].tolist() == [1]
     assert model.predict(row).columns.name is None

@@ -41,13 +41,18 @@ class TableEncoder:
         """Return the column that each feature came from."""
         return np.array([name for part in self.encoders for name in part.sources()], dtype=object)
 
+    @property
+    def is_always_sparse(self) -> bool:
+        """Whether even a dense table gives sparse features: with text, or many categories."""
+        has_text = any(encoder.kind in ("text", "ngrams") for encoder in self.encoders)
+        n_categories = sum(len(getattr(encoder, "categories", ())) for encoder in self.encoders)
+        return has_text or n_categories > DENSE_CATEGORIES
+
     def transform(self, table: Columns) -> Matrix:
         """Return the features of any rows."""
         blocks = [encoder.transform(table) for encoder in self.encoders]
         if not any(block.shape[1] for block in blocks):
             raise InputError("No word occurs in two rows, so the text gives nothing to learn from.")
-        has_text = any(encoder.kind in ("text", "ngrams") for encoder in self.encoders)
-        sparse_width = sum(block.shape[1] for block in blocks if sparse.issparse(block))
-        if table.is_sparse or has_text or sparse_width > DENSE_CATEGORIES:
+        if table.is_sparse or self.is_always_sparse:
             return canonical(sparse.hstack([*map(sparse.csr_matrix, blocks)], format="csr"))
         return np.ascontiguousarray(np.hstack([to_dense(block) for block in blocks]))

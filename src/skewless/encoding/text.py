@@ -1,6 +1,6 @@
 """Columns of text, as words or as runs of characters."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -88,9 +88,13 @@ class TextEncoder(ColumnEncoder):
         return [f"{self.columns[0]}: {term}" for term in self.terms]
 
     def transform(self, table: Columns) -> Matrix:
+        return self.weighted(as_text(table.column(self.columns[0])))
+
+    def weighted(self, texts: Collection[str]) -> Matrix:
+        """Return the features of trimmed texts."""
         if not self.terms:
-            return sparse.csr_matrix((len(table), 0))
-        X = self._counter.transform(as_text(table.column(self.columns[0])))
+            return sparse.csr_matrix((len(texts), 0))
+        X = self._counter.transform(texts)
         if NO_TERMS in self.positions:
             rows = np.flatnonzero(X.getnnz(axis=1) == 0)
             places = (rows, np.full(len(rows), self.positions[NO_TERMS]))

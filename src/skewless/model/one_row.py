@@ -1,22 +1,25 @@
 """A fast path for one row from a dict, which builds no table.
 
-It takes only plain values, and leaves anything else to the general path: text that stands for a
-number, a key that is missing or spelt otherwise, and any row that might give a finding or an error.
+It takes only plain values, and leaves anything else to the general path: a number that could
+be read in two ways, a key that is missing or spelt otherwise, and any row that might give a finding
+or an error.
 """
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from skewless.core import limits
 from skewless.core.types import Array
 from skewless.encoding.category import CategoryEncoder, category_key
 from skewless.encoding.number import NumberEncoder
-from skewless.encoding.table import DENSE_CATEGORIES
+from skewless.encoding.text import TextEncoder
 from skewless.io.cell_text import cell_text
 from skewless.model.checks.categories import CategorySummary
 from skewless.model.checks.numbers import NumberSummary
@@ -27,6 +30,8 @@ if TYPE_CHECKING:
 
 _NUMBERS = {float, int, np.float64, np.float32, np.int64, np.int32, type(None)}
 _CATEGORIES = {str, int, bool, float, np.str_, np.int64, np.float64, type(None)}
+#: A number in text that no spelling reads otherwise. With three decimals it might be thousands.
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,15}(\.([0-9]{1,2}|[0-9]{4,20}))?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +56,29 @@ class _Numbers:
 
     def features(self, row: Mapping[str, Any]) -> Array | None:
         cells = [row.get(name, ...) for name in self.encoder.columns]
-        if not _NUMBERS.issuperset(map(type, cells)):
+        if not _NUMBERS.issuperset(map(type, cells)) and not all(map(_is_plain_number, cells)):
             return None
         values = np.array(cells, np.float64)
         is_within = (self.bounds[0] <= values) & (values <= self.bounds[1])
         is_usual = is_within | (np.isnan(values) & self.may_be_blank)
         return self.encoder.scaled(values) if is_usual.all() else None
+
+
+def _is_plain_number(cell: object) -> bool:
+    return type(cell) in _NUMBERS or (type(cell) is str and bool(_PLAIN_NUMBER.fullmatch(cell)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Text:
+    """Encodes one text of a row, unless it is blank."""
+
+    encoder: TextEncoder
+
+    def features(self, row: Mapping[str, Any]) -> Array | None:
+        cell = row.get(self.encoder.columns[0])
+        if not isinstance(cell, str) or not cell.strip():
+            return None
+        return self.encoder.weighted([cell.strip()]).toarray()[0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +111,10 @@ class _Category:
 
 @dataclass(frozen=True, eq=False)
 class OneRow:
-    """Scores single rows for a model whose columns are all numbers or categories."""
+    """Scores single rows for a model whose columns are all numbers, categories or text."""
 
-    parts: list[_Numbers | _Category]
+    parts: list[_Numbers | _Category | _Text]
+    is_sparse: bool
 
     @classmethod
     def of(cls, model: "Model") -> Self | None:
@@ -100,18 +123,18 @@ class OneRow:
         is_reshaped = schema.records or schema.vectors or schema.lists or schema.item_key
         if is_reshaped or not model.predictor.is_plain or not model.encoding.encoders:
             return None
-        parts: list[_Numbers | _Category] = []
-        n_categories = 0
+        parts: list[_Numbers | _Category | _Text] = []
         for encoder in model.encoding.encoders:
             summary = model.baseline and model.baseline.summary_of(encoder)
             if type(encoder) is NumberEncoder:
                 parts.append(_Numbers.of(encoder, summary))
             elif type(encoder) is CategoryEncoder:
                 parts.append(_Category.of(encoder, summary))
-                n_categories += len(encoder.categories)
+            elif isinstance(encoder, TextEncoder):
+                parts.append(_Text(encoder))
             else:
                 return None
-        return cls(parts) if n_categories <= DENSE_CATEGORIES else None
+        return cls(parts, model.encoding.is_always_sparse)
 
     def scores(self, model: "Model", row: Mapping[str, Any]) -> Array | None:
         """Return 1 × labels scores, or None if the row needs the general path."""
@@ -126,5 +149,7 @@ class OneRow:
                     return None
                 blocks.append(features)
             X = np.concatenate(blocks)[None]
-            scores = model.predictor.scores(X) if np.isfinite(X).all() else X
+            if not np.isfinite(X).all():
+                return None
+            scores = model.predictor.scores(sparse.csr_matrix(X) if self.is_sparse else X)
         return scores if np.isfinite(scores).all() else None

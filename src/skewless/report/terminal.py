@@ -149,7 +149,9 @@ def _logger() -> Callable[[int, int, str], None]:
     start = last = time.monotonic()
 
     def log(done: int, total: int, doing: str) -> None:
-        nonlocal last
+        nonlocal start, last
+        if done == 0:  # whatever came before says nothing of the pace
+            start = last = time.monotonic()
         if time.monotonic() - last >= _LOG_EVERY and 0 < done < total:
             last = time.monotonic()
             left = timedelta(seconds=round((last - start) * (total - done) / done))

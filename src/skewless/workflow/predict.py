@@ -73,6 +73,7 @@ def predict_file(
     tally = None
     with open_table(check_table_output(output, paths_of(source))) as writer:
         for piece, table in converted_pieces(model.schema, source, spelling, carried):
+            progress(writer.rows, piece.total, "Predicting")
             raw = piece.sheet.table
             front = writer.settle(raw.select(carried(raw.names)).frame()).iloc[piece.rows]
             for predicted, own_counts, counted in outputs.batches(model, table, front):

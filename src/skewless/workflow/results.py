@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-import skewless
+from skewless.model.reportable import Reportable as Reportable
 
 #: Arguments that hold rows, even as a plain list or dict. Only a path is spelt out.
 _DATA_ARGUMENTS = ("data", "source", "test", "pool", "groups", "sample_weight")
@@ -70,14 +70,3 @@ def spelt(value: Any, name: str) -> str:
         settings = _arguments(type(value), value.get_params(deep=False))
         return f"{type(value).__name__}({', '.join(settings)})"
     return name
-
-
-class Reportable:
-    """A result that `Report` can show."""
-
-    def to_html(self) -> str:
-        """Return one self-contained page."""
-        return skewless.Report(self).to_html()
-
-    def _repr_html_(self) -> str:
-        return skewless.Report(self)._repr_html_()

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from skewless.core.types import Array
 from skewless.core.words import listed
@@ -35,11 +34,14 @@ class CategoryCounts:
         """Count a column."""
         column = table.column(encoder.columns[0])
         codes, keys = encoder.distinct_keys(column)
-        uses = pd.Series(np.bincount(codes)).groupby(keys).sum()
-        known = uses.reindex(encoder.categories, fill_value=0).to_numpy()
-        unseen = uses.drop(["", *encoder.categories], errors="ignore")
-        examples = Counter(unseen.nlargest(_MOST_EXAMPLES).to_dict())
-        return cls(len(column), int(uses.get("", 0)), known, int(unseen.sum()), examples)
+        uses: Counter[str] = Counter()
+        for key, count in zip(keys, np.bincount(codes).tolist(), strict=True):
+            uses[key] += count
+        gaps = uses[""]
+        known = np.array([uses.pop(category, 0) for category in encoder.categories], np.int64)
+        del uses[""]
+        examples = Counter(dict(uses.most_common(_MOST_EXAMPLES)))
+        return cls(len(column), gaps, known, uses.total(), examples)
 
     def __add__(self, other: "CategoryCounts") -> "CategoryCounts":
         examples = (self.examples + other.examples).most_common(_MOST_EXAMPLES)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import pandas as pd
 
-import skewless
 from skewless.core.json_values import json_values
+from skewless.core.words import counted
 from skewless.model.checks.finding import Finding
 from skewless.model.checks.tally import Tally
+from skewless.model.reportable import Reportable
 
 if TYPE_CHECKING:
     from skewless.model.model import Model
@@ -23,7 +24,7 @@ _OWN_ENCODING = "Your pipeline encodes the columns itself, so only the alert rat
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
+class Check(Reportable):
     """How new rows differ from a model's training rows.
 
     Attributes
@@ -64,13 +65,7 @@ class Check:
         findings = [finding.to_dict() for finding in self.findings]
         return json_values(vars(self) | {"findings": findings})
 
-    def to_html(self) -> str:
-        """Return one self-contained page."""
-        return skewless.Report(self).to_html()
-
-    def _repr_html_(self) -> str:
-        return skewless.Report(self)._repr_html_()
-
     def __repr__(self) -> str:
         messages = [finding.message for finding in self.findings]
-        return "\n".join([f"<Check of {self.rows:,} rows: {len(messages)} found>", *messages])
+        count = counted(len(messages), "finding")
+        return "\n".join([f"<Check of {counted(self.rows, 'row')}: {count}>", *messages])
