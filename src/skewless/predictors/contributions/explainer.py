@@ -73,8 +73,9 @@ class Explainer:
         n_background, n_features = self._background.shape
         if self.method == "sampled":
             explain_batch = self._sampled
-            largest = max(STEPS, 2 * n_background * n_features) * len(self.baseline)
-            size = np.clip(10 * _BATCH_VALUES // largest, 1, 64)
+            filled = X.getnnz(axis=1).max(initial=0) if sparse.issparse(X) else n_features
+            steps = max(STEPS, 2 * n_background * (filled + self._background.any(axis=0).sum()))
+            size = np.clip(10 * _BATCH_VALUES // (steps * len(self.baseline)), 1, 64)
         else:
             explain_batch = self._propagated
             size = np.clip(_BATCH_VALUES // (n_background * n_features), 1, 256 // n_background + 1)

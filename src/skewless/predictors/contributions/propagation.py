@@ -8,6 +8,7 @@ Series of Models by Propagating Shapley Values".
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -171,7 +172,7 @@ def _of_kernel(kernel: Kernel, inputs: Inputs, weights: Array) -> Array:
 def _of_steps(steps: Steps, inputs: Inputs, weights: Array) -> Array:
     given = [inputs]
     for step in steps.members[:-1]:
-        outputs = given[-1].mapped(lambda rows, step=step: _scores(step, rows))  # type: ignore[misc]
+        outputs = given[-1].mapped(partial(_scores, step))
         is_rescaled = isinstance(step, Scaler)
         given.append(outputs._replace(groups=given[-1].groups) if is_rescaled else outputs)
     for step, own_inputs in zip(reversed(steps.members), reversed(given), strict=True):

@@ -78,13 +78,13 @@ def rows_of_model(model: Model, explainer: ModelExplainer) -> Candidates:
 
 def _highest_scoring(linear: Linear, explainer: ModelExplainer) -> Matrix:
     """Return for each label the row that scores highest within the range of training."""
+    categories = [group.features for group in explainer.groups if group.kind == "category"]
     rows = []
     for label in range(len(linear.intercept)):
         weights = to_dense(linear.coef[label]).ravel()
         row = weights > 0
-        for group in explainer.groups:
-            if group.kind == "category":
-                row[group.features] = False
-                row[group.features[weights[group.features].argmax()]] = True
+        for features in categories:
+            row[features] = False
+            row[features[weights[features].argmax()]] = True
         rows.append(sparse.csr_matrix(row, dtype=float))
     return sparse.vstack(rows, format="csr")
