@@ -64,16 +64,21 @@ def _add_trees(
     for root in roots:
         for row in range(len(X)):
             for other in range(len(background)):
-                node = root
+                node = np.uint32(root)
                 n_forks = 0
                 a = 0
                 binomial = 1.0
                 while True:
                     while nodes[node, 2] >= 0:
-                        feature = nodes[node, 2]
-                        threshold = thresholds[node]
-                        own_branch = nodes[node, np.uint32(X[row, feature] > threshold)]
-                        branch = nodes[node, np.uint32(background[other, feature] > threshold)]
+                        feature = np.uint32(nodes[node, 2])
+                        goes_right = X[row, feature] > thresholds[node]
+                        other_goes_right = background[other, feature] > thresholds[node]
+                        # Most nodes of sparse rows. A branch lets the processor run ahead.
+                        if not (goes_right | other_goes_right):
+                            node = np.uint32(nodes[node, 0])
+                            continue
+                        own_branch = np.uint32(nodes[node, np.uint32(goes_right)])
+                        branch = np.uint32(nodes[node, np.uint32(other_goes_right)])
                         side = sides[groups[feature]]
                         node = branch if side == _BACKGROUND else own_branch
                         if side == _UNDECIDED and own_branch != branch:
@@ -105,6 +110,6 @@ def _add_trees(
                     saved[latest, 1] = gain
                     saved[latest, 2] = loss
                     sides[groups[forks[latest, 0]]] = _BACKGROUND
-                    node = forks[latest, 1]
+                    node = np.uint32(forks[latest, 1])
                     a -= 1
                     binomial = saved[latest, 0] * n_forks / (n_forks - a)
