@@ -131,6 +131,14 @@ def test_weights_alone_give_the_planted_causes(planted):
     assert str(first_drivers(result)) == str(PLANTED).lower()
 
 
+def test_too_few_rows_to_make_any_up():
+    data = sk.Dataset(pd.DataFrame({"load": np.arange(8.0)}), ["fine"] * 4 + ["worn"] * 4)
+    result = sk.explain(sk.train(data, "plain"))
+    assert first_drivers(result) == [["load", "", "low"], ["load", "", "high"]]
+    with pytest.raises(ValueError, match="give it some data"):
+        sk.explain(sk.train(data, "boosting"))
+
+
 def test_threads_change_nothing(planted):
     model = sk.train(planted)
     one, two = (sk.explain(model, n_jobs=n_jobs).contributions for n_jobs in (1, 2))

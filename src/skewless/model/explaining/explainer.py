@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 LEAST_SHARE = 0.01
 #: Decimals that are kept. Far later ones depend on which rows were worked on together.
 _DECIMALS = 6
+#: Encoded values that are this near count as equal.
+_TIE = 1e-6
 #: Scores whose contributions are held at once.
 _BATCH = 1024
 
@@ -108,9 +110,8 @@ class ModelExplainer(Explainer):
             return reason | {"value": None}
         if group.kind != "number":
             return reason | {"value": _spelt(cell)}
-        low, high = self._terciles[:, group.features[0]]
-        value = encoded[group.features[0]]
-        level = "low" if value < low - 1e-6 else "high" if value > high + 1e-6 else "typical"
+        (feature,) = group.features
+        level = _level(encoded[feature], *self._terciles[:, feature])
         return reason | {"value": float(cell), "level": level}
 
 
@@ -125,6 +126,19 @@ class _Cells:
         if column not in self._columns:
             self._columns[column] = self.table.column(column).tolist()
         return self._columns[column][row]
+
+
+def _level(value: float, lower: float, upper: float) -> str:
+    """Place a value among the terciles. One that equals both is typical.
+
+    >>> _level(1, 0, 1), _level(0, 0, 1), _level(0, 0, 0), _level(0.5, 0.4, 0.6)
+    ('high', 'low', 'typical', 'typical')
+    """
+    is_high = value >= upper - _TIE
+    is_low = value <= lower + _TIE
+    if is_high == is_low:
+        return "typical"
+    return "high" if is_high else "low"
 
 
 def _spelt(cell: Any) -> str:

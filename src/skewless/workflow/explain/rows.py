@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from skewless.core.checks import best_layout, to_dense
+from skewless.core.checks import best_layout
 from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix
 from skewless.io.dataset import Dataset
@@ -17,6 +17,8 @@ from skewless.model.model import Model
 from skewless.model.rows import as_table
 from skewless.model.schema import Spelling
 from skewless.model.scoring import table_scores
+from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import Steps
 from skewless.predictors.linear import Linear
 
 #: The rows that are explained for one label, at most and at least, and for all labels together.
@@ -64,7 +66,8 @@ def rows_of_model(model: Model, explainer: ModelExplainer) -> Candidates:
     if X is None and explainer.background.examples.shape[0]:
         source = "made-up rows"
         X = explainer.background.examples
-    if X is None and isinstance(model.predictor, Linear):
+    steps = model.predictor.members if isinstance(model.predictor, Steps) else [model.predictor]
+    if X is None and all(isinstance(step, Linear) for step in steps):
         source = "weights"
         X = _highest_scoring(model.predictor, explainer)
     if X is None:
@@ -76,12 +79,13 @@ def rows_of_model(model: Model, explainer: ModelExplainer) -> Candidates:
     return Candidates(source, model.predictor.scores_in_batches(X), X.__getitem__)
 
 
-def _highest_scoring(linear: Linear, explainer: ModelExplainer) -> Matrix:
+def _highest_scoring(linear: Predictor, explainer: ModelExplainer) -> Matrix:
     """Return for each label the row that scores highest within the range of training."""
     categories = [group.features for group in explainer.groups if group.kind == "category"]
+    n_features = explainer.background.rows.shape[1]
+    intercepts = linear.scores(np.zeros((1, n_features)))
     rows = []
-    for label in range(len(linear.intercept)):
-        weights = to_dense(linear.coef[label]).ravel()
+    for weights in (linear.scores(sparse.eye(n_features, format="csr")) - intercepts).T:
         row = weights > 0
         for features in categories:
             row[features] = False
