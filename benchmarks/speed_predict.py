@@ -74,8 +74,8 @@ def compare_speeds(table, folder):
     print("|---|--:|--:|--:|--:|")
     for name, alone, together in zip(contenders, one_row, in_bulk, strict=True):
         print(
-            f"| {name} | {1000 * alone:.2f} | {alone / one_row[-1]:.1f} "
-            f"| {round(BULK_ROWS / together, -3):,.0f} | {together / in_bulk[-1]:.1f} |"
+            f"| {name} | {1000 * alone:.2f} | {alone / one_row[-1]:.2f} "
+            f"| {round(BULK_ROWS / together, -3):,.0f} | {together / in_bulk[-1]:.2f} |"
         )
 
 
