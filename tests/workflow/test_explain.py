@@ -155,6 +155,15 @@ def test_constant_and_unflagged_labels_are_named(skewed):
     assert_adds_up(result)
 
 
+def test_a_label_that_is_noise_is_named(skewed):
+    X, Y = skewed
+    labels = pd.DataFrame({"real": Y[:, 0], "noise": np.arange(200) % 40 == 0})
+    (note,) = [
+        n for n in sk.explain(sk.train(sk.Dataset(X, labels), "plain")).notes if "chance" in n
+    ]
+    assert "for 'noise', so" in note
+
+
 def test_mistakes_are_named(planted):
     with pytest.raises(ValueError, match=r"no label 'hott'.*'hot'"):
         sk.explain(sk.train(planted, "plain"), labels="hott")

@@ -168,10 +168,10 @@ def _notes(model: Model, labels: pd.DataFrame, source: str) -> list[str]:
         )
     if model.held_out is not None:
         statuses = labels["name"].map(model.to_frame().set_index("name")["status"])
-        unlearnt = labels["name"][statuses == "not above chance"]
+        unlearnt = labels["name"][statuses.isin(["not above chance", "too few to tell"])]
         if len(unlearnt):
             notes.append(
-                f"On held-out rows the model was no better than chance for {listed(unlearnt)}, so "
-                "those drivers may be all noise."
+                f"Held-out rows did not show that the model beats chance for {listed(unlearnt)}, "
+                "so those drivers may be all noise."
             )
     return notes
