@@ -93,7 +93,7 @@ def _what_was_kept(result: Selection) -> str:
     kept = result.kept
     if not kept:
         return "No column was chosen often enough."
-    rule = "as `keep` asks"
+    rule = "the size that `keep` sets"
     if result.min_stability is not None:
         rule = f"chosen on at least {result.min_stability:.0%} of the random halves"
     text = f"{counted(len(kept), 'column')}, {rule}: {listed(kept, 5)}."
@@ -103,7 +103,11 @@ def _what_was_kept(result: Selection) -> str:
     size = scored_size(sizes, len(kept))
     judgement = "short of the best" if result.advice.kept_loses else "about as good"
     score = number(sizes["mean"][size])
-    return f"{text} With the best {size:,} the score is {score}, which is {judgement}."
+    text = f"{text} With the best {size:,} the score is {score}, which is {judgement}."
+    advised = result.ranking.head(result.advice.keep)
+    if more := advised.loc[~advised["kept"], "name"].tolist():
+        text += f" The advice adds {listed(more, 8)}."
+    return text
 
 
 def _chance(result: Selection) -> str:
