@@ -59,7 +59,8 @@ def members(kind):
 def api():
     names = sorted((name for name in sk.__all__ if not name.startswith("_")), key=str.lower)
     things = {name: getattr(sk, name) for name in names}
-    makers = (sk.profile, sk.compare, sk.select, sk.evaluate, sk.rank_methods)
+    makers = [sk.profile, sk.compare, sk.select, sk.evaluate, sk.rank_methods]
+    makers += [sk.explain, sk.audit, sk.suggest, sk.Model.check]
     results = [inspect.signature(maker).return_annotation for maker in makers]
     parts = ["# API reference", f"{MADE} Import every name from `skewless` itself."]
     parts.append(", ".join(f"[{name}](#{name.lower()})" for name in names))
@@ -68,6 +69,7 @@ def api():
             sk.Model,
             sk.ConstantLabelWarning,
             sk.InputError,
+            sk.InputWarning,
         )
         parts += [
             f"## {name}",

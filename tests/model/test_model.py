@@ -111,3 +111,13 @@ def test_training_names_leaks_and_labels_that_it_did_not_learn(frame):
     ]
     assert "'ticket' may give labels away" in model.notes[0]
     assert "luck:off" in sk.Report(model).to_markdown()
+
+
+def test_a_lone_text_is_not_called_a_leak(frame):
+    frame["remark"] += " " + frame["faults"].fillna("").str.replace("|", " ")
+    with_others = sk.train(sk.read(frame, "faults", kinds={"remark": "text"}), "plain")
+    alone = sk.train(
+        sk.read(frame[["remark", "faults"]], "faults", kinds={"remark": "text"}), "plain"
+    )
+    assert "give labels away" in " ".join(with_others.notes)
+    assert "give labels away" not in " ".join(alone.notes)

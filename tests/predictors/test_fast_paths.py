@@ -11,11 +11,13 @@ from skewless.predictors.trees import Tree, Trees
 @pytest.mark.parametrize("shape", ["gaussian", "exponential"])
 @pytest.mark.parametrize("rows_as", [np.array, sparse.csr_matrix])
 @pytest.mark.parametrize("centres_as", [np.array, sparse.csr_matrix])
-def test_kernels_follow_their_formula_from_a_centre_to_far_away(shape, rows_as, centres_as):
+@pytest.mark.parametrize("unused", [0, 100])
+def test_kernels_follow_their_formula_from_a_centre_to_far_away(shape, rows_as, centres_as, unused):
     random = np.random.default_rng(0)
     centres = random.normal(size=(40, 5))
     offsets = np.append(0, np.geomspace(1e-9, 1e9, 399))[:, None] * random.normal(size=(400, 5))
     X = np.tile(centres, (10, 1)) + offsets
+    X, centres = (np.pad(rows, [(0, 0), (0, unused)]) for rows in (X, centres))
     squares = cdist(X, centres, "sqeuclidean") / 1.7
     expected = np.exp(-(squares if shape == "gaussian" else np.sqrt(squares)))
     scores = Kernel(shape, 1.7, centres_as(centres), np.eye(40)).scores(rows_as(X))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from skewless.core.checks import to_dense
-from skewless.core.kernels import fused_kernel
+from skewless.core.kernels import fused_kernel, kernel
 from skewless.core.threads import spans
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor, require
@@ -24,13 +24,17 @@ _SERIES = tuple((-1 / 64) ** power / math.factorial(power) for power in range(9,
 _FARTHEST = 64.0
 #: Below this a squared distance from a matrix product has too few sound digits for a root.
 _NEAR = 1e-8
+#: With so few features a block takes microseconds, and threads would queue for the interpreter.
+_NARROW = 64
 
 
 class Centres:
     """Stored rows, laid out so that one matrix product gives squared distances over `scale`."""
 
     def __init__(self, rows: Matrix, scale: float = 1.0) -> None:
-        rows = rows.astype(np.float64)
+        rows = (
+            rows.astype(np.float64) if sparse.issparse(rows) else np.array(rows, float, order="C")
+        )
         self._rows = rows
         self._scale = scale
         self._count = rows.shape[0]
@@ -50,6 +54,13 @@ class Centres:
                 self._mend_nearest(X[rows], values)
             yield rows, values
 
+    def weighted_sums(self, X: Matrix, shape: str, coef: Array) -> Array:
+        """Return `similarities` times `coef`."""
+        if sparse.issparse(X) or sparse.issparse(self._rows) or X.shape[1] > _NARROW:
+            return np.vstack([block @ coef for _, block in self.similarities(X, shape)])
+        centres = (self._rows, self._weights, self._scale)
+        return _narrow_sums(_extended(X), *centres, shape == "exponential", coef)
+
     def _mend_nearest(self, X: Matrix, similarities: Array) -> None:
         """Work out again, by subtraction, the similarities of rows that all but lie on a centre.
 
@@ -65,7 +76,7 @@ class Centres:
 
     def _products(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
         """Yield squared distances as they come, which rounding can leave below zero."""
-        X = _side_by_side([X, squared_lengths(X)[:, None], np.ones((X.shape[0], 1))])
+        X = _extended(X)
         for rows in spans(X.shape[0], max(X.shape[1] // 2, _BLOCK // self._count, 16)):
             yield rows, np.ascontiguousarray(to_dense(X[rows] @ self._weights))
 
@@ -89,6 +100,36 @@ def _decay(squares: Array, take_root: bool) -> int:
             value *= value
         squares[at] = 0.0 if exponent > _FARTHEST else value
     return n_near
+
+
+@kernel
+def _narrow_sums(
+    X: Array, centres: Array, weights: Array, scale: float, take_root: bool, coef: Array
+) -> Array:
+    """Do the steps of `Centres.weighted_sums` without the interpreter. X is `_extended`."""
+    sums = np.empty((len(X), coef.shape[1]))
+    step = max(_BLOCK // len(centres), 16)
+    for start in range(0, len(X), step):
+        values = X[start : start + step] @ weights
+        for row in range(len(values)):
+            if _decay(values[row], take_root) and take_root:
+                _mend_row(X[start + row, :-2], centres, scale, values[row])
+        sums[start : start + step] = values @ coef
+    return sums
+
+
+@kernel
+def _mend_row(row: Array, centres: Array, scale: float, similarities: Array) -> None:
+    nearest = math.exp(-math.sqrt(_NEAR))
+    for at in range(len(centres)):
+        if similarities[at] > nearest:
+            similarities[at] = math.exp(-math.sqrt(np.sum((row - centres[at]) ** 2) / scale))
+
+
+def _extended(X: Matrix) -> Matrix:
+    """Add each row's squared length and a 1, to meet the weights of `Centres`."""
+    extended = _side_by_side([X, squared_lengths(X)[:, None], np.ones((X.shape[0], 1))])
+    return extended if sparse.issparse(X) else np.ascontiguousarray(extended)
 
 
 def _side_by_side(blocks: list[Matrix], *, transposed: bool = False) -> Matrix:
@@ -115,11 +156,11 @@ class Kernel(Predictor):
 
     @cached_property
     def _prepared(self) -> tuple[Centres, Array]:
-        return Centres(self.centres, self.bandwidth), self.coef.astype(np.float64)
+        return Centres(self.centres, self.bandwidth), np.array(self.coef, float, order="C")
 
     def scores(self, X: Matrix) -> Array:
         centres, coef = self._prepared
-        return np.vstack([block @ coef for _, block in centres.similarities(X, self.shape)])
+        return centres.weighted_sums(X, self.shape, coef)
 
     def count_outputs(self, n_features: int) -> int:
         n_centres, n_outputs = self.coef.shape

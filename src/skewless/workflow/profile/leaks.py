@@ -54,6 +54,8 @@ def find_leaks(
 
 def leak_warnings(data: Dataset) -> list[str]:
     """Look for leaks, and warn of them in one sentence."""
+    if [data.kinds[name] for name in data.learnt_columns] == ["text"]:
+        return []  # a word that names a label is then the signal, and there is nothing to drop
     encoder = TableEncoder.fit(data)
     try:
         leaks = find_leaks(data, encoder.transform(data.features), encoder.sources(), None)
