@@ -57,7 +57,7 @@ def hidden_separator(cells: Sequence[str], n_rows: int) -> str:
     """Return "#" or " " if the distinct cells are plainly mixes of a few parts, or else ""."""
     for separator in "# ":
         joined = [cell for cell in cells if separator in cell]
-        # "C#" and "issue #5" are names.
+        # "C#" and "pump #5" are names.
         is_in_names = separator == "#" and any(re.search(r"(^|\s)#|#$", cell) for cell in joined)
         if joined and not is_in_names and _are_mixes(cells, separator, n_rows):
             return separator

@@ -71,9 +71,9 @@ def commonest_labels(Y: Array) -> Array:
 
 
 def from_related_labels(Y: Array, held_out: Array) -> Array:
-    """Return the log odds that each label gains from the model's surprises at the row's others.
+    """Return the log odds that each label gains from the residuals of the row's other labels.
 
-    A surprise is a residual: the given label minus its probability. The inverse of the residuals'
+    A residual is the given label minus its probability. The inverse of the residuals'
     covariance says how each pair of labels interacts. It is estimated on other folds, so that a
     wrong label cannot vouch for itself.
     """
