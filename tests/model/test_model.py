@@ -78,7 +78,7 @@ def test_dicts_and_arrays_are_rows_too(model, frame):
 
 
 @pytest.mark.parametrize(
-    "policy", ["f1", "precision>=0.6", "rate<=0.05", "cost=20", 0.3, None, {"wear": "off"}]
+    "policy", ["f1", "precision>=0.6", "rate<=0.05", "cost=20", 0.3, None, ["f1", "wear:off"]]
 )
 @pytest.mark.parametrize("method", ["auto", "plain"])
 def test_retuning_equals_training_with_that_policy(frame, tmp_path, method, policy):
@@ -121,3 +121,18 @@ def test_a_lone_text_is_not_called_a_leak(frame):
     )
     assert "give labels away" in " ".join(with_others.notes)
     assert "give labels away" not in " ".join(alone.notes)
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        {"threshold": None},
+        {"threshold": {"*": "recall>=0.7", "wear": "cost=5", "leak": "f1"}, "confidence": 0.9},
+    ],
+)
+def test_retuning_one_label_leaves_the_others_as_they_were(frame, policy):
+    model = sk.train(sk.read(frame, "faults"), "plain", **policy)
+    retuned = model.retune("Leak:off")
+    changed = np.array(model.label_names)[retuned.thresholds != model.thresholds]
+    assert changed.tolist() == ["leak"]
+    assert retuned.confidence == model.confidence

@@ -10,7 +10,7 @@ import pandas as pd
 
 from skewless.classify.thresholds.choice import NEVER
 from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale, decide
-from skewless.classify.thresholds.policy import Policies, Threshold
+from skewless.classify.thresholds.policy import Threshold
 from skewless.core.errors import InputError
 from skewless.core.json_values import json_values
 from skewless.core.types import Array
@@ -213,14 +213,14 @@ class Model:
         Parameters
         ----------
         threshold, confidence
-            As in `train`.
+            As in `train`. If `threshold` only names single labels, the others keep their policies.
         data : path, frame or Dataset, optional
             Labelled rows that the model was not trained on. By default the held-out scores from
             training are used, which files of formats 1 and 2 lack.
         corrections : path, list of paths, or frame, optional
             Corrections to the labels of `data`, as in `read`.
         """
-        policies = Policies.parse(threshold, confidence)
+        policies = retuning.changed_policies(self, threshold, confidence)
         return retuning.retune(self, policies, data, Spelling(**spelling), corrections)
 
     def to_frame(self) -> pd.DataFrame:

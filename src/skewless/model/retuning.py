@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from skewless.classify.thresholds.held_out import HeldOutScores
-from skewless.classify.thresholds.policy import Policies
+from skewless.classify.thresholds.policy import Policies, Threshold, names_labels_only
 from skewless.core.errors import InputError
 from skewless.core.targets import Target
 from skewless.core.types import Array
@@ -52,6 +52,22 @@ def with_exact_counts(model: "Model", truth: Array, scores: Array) -> "Model":
     counts = count_outcomes(truth[scored], model.decide(scores[scored]))
     exact = {name: counts[name].to_numpy() for name in ("flagged", "hits")}
     return replace(model, held_out=replace(model.held_out, **exact))
+
+
+def changed_policies(
+    model: "Model", threshold: Threshold, confidence: float | None
+) -> Policies | None:
+    """Read `threshold`. If it only names single labels, the others keep the model's policies."""
+    new = Policies.parse(threshold)
+    if new is None or model.schema.label_style == "class" or not names_labels_only(threshold):
+        return Policies.parse(threshold, confidence)
+    old = Policies.parse(model.threshold) or Policies.parse(model.scale.default)
+    assert old is not None
+    names = model.label_names
+    by_label = {names[at]: one for at, one in (old.named(names) | new.named(names)).items()}
+    if confidence is None and any(one.is_promise for one in [old.default, *by_label.values()]):
+        confidence = model.confidence
+    return Policies.parse(Policies(old.default, by_label).spelt(), confidence)
 
 
 def retune(

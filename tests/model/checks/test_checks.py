@@ -210,3 +210,9 @@ def test_the_other_half_of_a_public_table_gives_no_finding(public, name):
     model = sk.train(sk.read(table[:half], labels="last:1"), "plain")
     batches = [table[start : start + 20] for start in range(half, half + 200, 20)]
     assert [found for rows in [*batches, table[half:]] for found in kinds(model.check(rows))] == []
+
+
+def test_blank_texts_as_in_training_give_no_finding():
+    rows = sk.make_sample()
+    rows.loc[::7, "remark"] = None
+    assert sk.train(sk.read(rows, "faults"), "plain").check(rows).findings == []

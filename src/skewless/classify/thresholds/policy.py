@@ -115,6 +115,11 @@ class Policies:
         return [str(self.default), *named] if named else str(self.default)
 
 
+def names_labels_only(threshold: Threshold) -> bool:
+    """Whether a `threshold` argument gives no policy for the labels that it does not name."""
+    return all(label != "*" for label, _ in _entries(threshold))
+
+
 def _entries(threshold: Threshold) -> list[tuple[str, object]]:
     if isinstance(threshold, Mapping):
         return [(str(label), policy) for label, policy in threshold.items()]

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from skewless.core.types import Array
-from skewless.encoding.text import TextEncoder
+from skewless.encoding.text import NO_TERMS, TextEncoder
 from skewless.io.columns import Columns
 from skewless.io.sheet import as_text
 from skewless.model.checks.base import Summary, new_gaps
@@ -99,6 +99,8 @@ class TextSummary(Summary):
         old_uses = np.rint((1 + self.rows) * np.exp(1 - encoder.idf) - 1).clip(0, old_texts)
         seen = Share(counts.uses, counts.texts)
         sizes = np.abs(change(seen, Share(old_uses, old_texts), MEDIUM, alpha / len(old_uses)))
+        if NO_TERMS in encoder.positions:
+            sizes[encoder.positions[NO_TERMS]] = 0  # no word; gaps and strange texts cover it
         if not sizes.any():
             return
         at = sizes.argmax()

@@ -83,9 +83,8 @@ def resample_folder(
     >>> import skewless as sk
     >>> with tempfile.TemporaryDirectory() as place:
     ...     sk.make_sample(300).to_parquet(f"{place}/in", partition_cols=["site"])
-    ...     resample_folder(
-    ...         f"{place}/in", f"{place}/out", label="leak", labels="faults", drop="remark"
-    ...     )
+    ...     reading = {"labels": "faults", "drop": "remark"}
+    ...     resample_folder(f"{place}/in", f"{place}/out", label="leak", **reading)
     (300, 165, [])
     """
     require_dask()
