@@ -28,7 +28,9 @@ def descendants(kind):
 
 
 def test_every_kind_can_be_read_from_a_file():
-    ours = {kind for kind in descendants(Predictor) if ".predictors." in kind.__module__}
+    """Those of `contributions` are made while explaining, and never saved."""
+    packages = {kind: kind.__module__.rpartition(".")[0] for kind in descendants(Predictor)}
+    ours = {kind for kind, package in packages.items() if package == "skewless.predictors"}
     assert {kind for kind in ours if hasattr(kind, "kind")} == set(PREDICTORS.values())
 
 

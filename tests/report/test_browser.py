@@ -130,8 +130,8 @@ def test_every_measure_and_method_is_in_the_glossary():
 def test_it_works_in_a_notebooks_frame(show, awkward):
     page = show("<meta charset=utf-8>" + sk.profile(awkward)._repr_html_())
     frame = page.frame_locator("iframe")
-    frame.get_by_role("searchbox").fill("故")
-    assert frame.locator(".tools > span").inner_text() == "1 of 5"
+    frame.get_by_role("searchbox").first.fill("故")
+    assert frame.locator(".tools > span").first.inner_text() == "1 of 5"
     with page.expect_download() as download:
         frame.get_by_role("button", name="Save CSV").first.click()
     assert "故障" in download.value.path().read_text("utf-8")
