@@ -11,15 +11,15 @@ from scipy.special import logit
 from sklearn.metrics.pairwise import euclidean_distances
 
 import skewless as sk
-from skewless.classify.blend import logistic
-from skewless.classify.blend.members import MEMBERS
-from skewless.classify.blend.rows import TrainingRows
-from skewless.classify.blend.stacking import stack
-from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale
-from skewless.core.checks import to_dense
-from skewless.core.targets import check_target
+from skewless.classify.auto import logistic
+from skewless.classify.auto.classifier import stack
+from skewless.classify.auto.members import MEMBERS
+from skewless.classify.auto.rows import TrainingRows
+from skewless.core.arrays.checks import to_dense
+from skewless.core.arrays.targets import check_target
 from skewless.metrics.prediction import PAPER_METRICS, measure
 from skewless.predictors import blend as blends
+from skewless.thresholds.held_out import HeldOutScores, ScoreScale
 
 SPLITS = 2
 

@@ -17,9 +17,9 @@ from harness import DATA, print_table, report
 from sklearn.model_selection import train_test_split
 
 import skewless as sk
-from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale
-from skewless.core.targets import check_target
-from skewless.core.threads import one_thread
+from skewless.core.arrays.targets import check_target
+from skewless.core.parallel.threads import one_thread
+from skewless.thresholds.held_out import HeldOutScores, ScoreScale
 
 TABLES = ["bank", "income", "ai4i2020", "page-blocks", "kc1", "red-wine"]
 LARGE_ROWS = 5000

@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.pipeline import make_union
 
-from skewless.core.checks import to_dense
-from skewless.encoding.table import TableEncoder
+from skewless.columns.encoder import TableEncoder
+from skewless.core.arrays.checks import to_dense
 
 STRENGTHS = (1, 5, 30)
 

@@ -16,7 +16,7 @@ from sklearn.tree import DecisionTreeClassifier
 import skewless as sk
 from skewless.metrics.imbalance import label_imbalance
 from skewless.metrics.prediction import LOSSES, MULAN_LOSS, PAPER_METRICS
-from skewless.model.filters import PAPER_PROTOCOL, filter_labels
+from skewless.model.features import PAPER_PROTOCOL, filter_labels
 
 NANUML = ["nanuml-50", "nanuml-100"]
 RIVALS = ["cocoa", "threshl", "irus", "rml", "clr", "ecc", "rakel"]

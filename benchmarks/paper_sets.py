@@ -5,10 +5,10 @@ import pandas as pd
 from harness import DATA
 
 import skewless as sk
-from skewless.core.seeds import draw_seeds
-from skewless.encoding.table import TableEncoder
-from skewless.model import filters
-from skewless.workflow.compare.splits import random_splits
+from skewless.columns.encoder import TableEncoder
+from skewless.core.arrays.seeds import draw_seeds
+from skewless.model import features as filters
+from skewless.workflow.compare.tasks import random_splits
 
 #: Each set's files, and how many of its columns the paper keeps.
 SETS = {

@@ -15,9 +15,9 @@ from sklearn.ensemble import RandomForestClassifier
 from xgboost import XGBClassifier
 
 import skewless as sk
-from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale
-from skewless.core.targets import check_target
+from skewless.core.arrays.targets import check_target
 from skewless.metrics.prediction import measure
+from skewless.thresholds.held_out import HeldOutScores, ScoreScale
 
 MEASURES = ["macro_f1", "label_ranking_average_precision"]
 

@@ -4,7 +4,7 @@ import numpy as np
 from harness import DATA
 
 import skewless as sk
-from skewless.encoding.table import TableEncoder
+from skewless.columns.encoder import TableEncoder
 
 KINDS = ("missing", "extra", "swapped")
 

@@ -23,8 +23,7 @@ from sklearn.multiclass import OneVsRestClassifier
 from sklearn.preprocessing import StandardScaler
 
 import skewless as sk
-from skewless.workflow.audit.evidence import Evidence
-from skewless.workflow.audit.noise import suspect
+from skewless.workflow.audit import Evidence, suspect
 
 TEXTS = ("nlupp-banking", "goemotions", "medical", "enron")
 NUMBERS = ("emotions", "yeast", "scene-train", "ai4i2020")

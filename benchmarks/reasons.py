@@ -14,10 +14,10 @@ from harness import DATA, print_table, report
 from scipy import sparse
 
 import skewless as sk
-from skewless.core.checks import best_layout, to_dense
-from skewless.model.explaining.explainer import ModelExplainer
+from skewless.core.arrays.checks import best_layout, to_dense
+from skewless.inspection.explainer import ModelExplainer
+from skewless.predictors.contributions.propagation import on_additive_scale
 from skewless.predictors.contributions.sampling import sample_shapley
-from skewless.predictors.contributions.scales import on_additive_scale
 
 #: The columns in the rule by which each failure of ai4i2020 was made. RNF is random.
 CAUSES = {

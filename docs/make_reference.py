@@ -97,7 +97,7 @@ def commands():
         rows = ["| flag | default | meaning |", "|---|---|---|"]
         for flag in (p for p in command.params if p.param_type_name == "option"):
             value = "" if flag.is_flag else flag.metavar or _values(hints[flag.name])
-            spelt = f"{', '.join(flag.opts + flag.secondary_opts)} {value}".strip()
+            usage = f"{', '.join(flag.opts + flag.secondary_opts)} {value}".strip()
             default = (
                 "required"
                 if flag.required
@@ -105,7 +105,7 @@ def commands():
                 if flag.default is None or flag.default is False
                 else flag.default
             )
-            rows.append(f"| `{spelt}` | {default} | {flag.help.replace('<', '&lt;')} |")
+            rows.append(f"| `{usage}` | {default} | {flag.help.replace('<', '&lt;')} |")
         parts += [
             f"## {name}",
             f"`{' '.join(['skewless', name, *arguments])}`",

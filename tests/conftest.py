@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import skewless as sk
-from skewless.classify.blend import forest
+from skewless.classify.auto import forest
 from skewless.cli.app import main
 
 settings.register_profile(

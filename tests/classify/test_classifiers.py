@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import skewless as sk
-from skewless.classify import linear_svm
+from skewless.classify.svm import classifier as linear_svm
 
 CLASSIFIERS = [
     sk.NaNUMLClassifier(random_state=0),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from skewless.classify.gram import gram_matrix
+from skewless.classify.svm.solvers import gram_matrix
 
 
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix])

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 from sklearn.tree import DecisionTreeClassifier
 
-from skewless.classify.presorted import grow_tree, sort_table
+from skewless.classify.published.cocoa import grow_tree, sort_table
 from skewless.predictors.trees import Trees
 
 

@@ -14,11 +14,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multioutput import ClassifierChain
 
 import skewless as sk
-from skewless.classify import clr, cocoa, eccru, irus, rml
-from skewless.classify.hellinger_split import hellinger
 from skewless.classify.learners import Learner
-from skewless.classify.standardised import Design, gather, project, standardise
-from skewless.core.kernels import as_rows
+from skewless.classify.published import clr, cocoa, eccru, irus, rml
+from skewless.classify.published.hellinger import hellinger
+from skewless.classify.published.standardised import Design, gather, project, standardise
+from skewless.core.parallel.kernels import as_rows
 from skewless.neighbors.graphs import relative_neighbours, spanning_tree
 
 seeds = st.integers(0, 10**6)

@@ -11,7 +11,7 @@ from skewless.cli.startup import with_startup
 
 
 def info():
-    from skewless.core.kernels import kernel
+    from skewless.core.parallel.kernels import kernel
 
     print(kernel(double)(21), kernel(double)(0.5), gc.isenabled())
 

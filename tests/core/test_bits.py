@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from skewless.core.bits import kth_least, lowest_bit, popcount
+from skewless.core.parallel.bits import kth_least, lowest_bit, popcount
 
 
 @given(st.integers(1, 2**64 - 1))

@@ -3,7 +3,7 @@ import pickle
 import numba
 import pytest
 
-from skewless.core.kernels import kernel
+from skewless.core.parallel.kernels import kernel
 from skewless.neighbors.points import distance
 
 

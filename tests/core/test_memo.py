@@ -3,7 +3,7 @@ import os
 import pytest
 
 from skewless.core.memo import STRINGS_PER_PROCESS, Memo
-from skewless.core.threads import thread_limit
+from skewless.core.parallel.threads import thread_limit
 
 
 @pytest.mark.parametrize(

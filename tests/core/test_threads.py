@@ -7,7 +7,7 @@ from sklearn.dummy import DummyClassifier
 from threadpoolctl import threadpool_info
 
 import skewless as sk
-from skewless.core.threads import thread_count, thread_limit
+from skewless.core.parallel.threads import thread_count, thread_limit
 
 
 class Counting(DummyClassifier):

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import skewless as sk
-from skewless.io import excel_mark, files
+from skewless.io import files
+from skewless.io import files as excel_mark
 from skewless.io.partitions import atomic_folder
 
 ACCENTED = pd.DataFrame({"town": ["Basel", "Bern", "Zürich"], "y": [0, 1, 1]})

@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 import skewless as sk
 from skewless.methods.names import find_method
 from skewless.report import terminal
-from skewless.workflow.compare import cache
+from skewless.workflow.compare import jobs as cache
 
 
 class Fussy(LogisticRegression):

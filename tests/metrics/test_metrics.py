@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 import skewless as sk
 from skewless.metrics.imbalance import label_imbalance, table_imbalance
 from skewless.metrics.ranking import mulan_ranking_loss
-from skewless.stats.t_test import corrected_t_test
+from skewless.stats.significance import corrected_t_test
 
 
 @given(st.integers(0, 999))

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import skewless as sk
-from skewless.classify.blend import forest
+from skewless.classify.auto import forest
 
 ABSENT = object()
 NUMBERS = [None, np.nan, pd.NA, 0, 3, 2.5, np.float32(0.1), np.int64(2), True, "2.5", " 3 ", "2,5"]

@@ -6,9 +6,9 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import skewless as sk
-from skewless.encoding.category import CategoryEncoder
-from skewless.io.columns import Columns
-from skewless.model.schema import Spelling
+from skewless.columns.category import CategoryEncoder
+from skewless.data.schema import ReadOptions
+from skewless.table.table import Table
 
 RANDOM = np.random.default_rng(0)
 X = pd.DataFrame(RANDOM.normal(size=(60, 2)).round(3), columns=["x", "z"])
@@ -81,7 +81,7 @@ def test_the_positive_class_and_unknown_values_are_remembered(tmp_path):
     table = X.assign(dx=np.where(Y["leak"], "sick", "well"))
     model = trained(tmp_path, table, labels="dx", positive="sick", unknown="unsure")
     new = X[:3].assign(dx=["well", "unsure", "other"])
-    truth, unseen = model.schema.labels(new, model.schema.load(new, Spelling()))
+    truth, unseen = model.schema.labels(new, model.schema.load(new, ReadOptions()))
     assert_array_equal(truth["sick"], [0, np.nan, 0])
     assert unseen == []
 
@@ -105,7 +105,7 @@ def test_what_settled_the_training_file_settles_only_an_ambiguous_new_one(file, 
 
 
 def test_unicode_forms_are_one_category_except_in_older_models():
-    table = Columns.of(pd.DataFrame({"city": ["Zürich", "ZU\u0308RICH", "\uff3aürich"]}))
+    table = Table.of(pd.DataFrame({"city": ["Zürich", "ZU\u0308RICH", "\uff3aürich"]}))
     assert CategoryEncoder.fit(table, ["city"]).categories == ["zürich"]
     assert CategoryEncoder.fit(table, ["city"]).transform(table).sum() == 3
     assert CategoryEncoder(["city"], ["zürich"]).transform(table).sum() == 1

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import skewless as sk
-from skewless.model.schema import Schema
+from skewless.data.schema import TableSchema
 from skewless.model.tag_spelling import spell_tags, tag_column
 
 TAGS = [["leak"], ["leak", "rust"], [], ["rust", "wear"], ["leak", "rust", "wear"], ["wear"]]
@@ -22,7 +22,7 @@ def read(cells, **how):
 
 
 def respelt(data):
-    return spell_tags(Schema.of(data, ["x"]), data.Y.to_numpy())
+    return spell_tags(TableSchema.of(data, ["x"]), data.Y.to_numpy())
 
 
 def bits(tags):
@@ -64,13 +64,13 @@ def test_a_class_is_written_bare(cells):
 
 
 def test_no_tags_is_not_a_blank_where_a_blank_is_unknown():
-    schema = Schema.of(read(["a|b", "a", ""], blank_tags="unknown"), ["x"])
+    schema = TableSchema.of(read(["a|b", "a", ""], blank_tags="unknown"), ["x"])
     assert spell_tags(schema, np.array([[0, 0], [1, 1]])) == ["[]", "a|b"]
 
 
 def test_label_columns_become_one_column_with_bars():
     data = sk.Dataset(np.eye(2), pd.DataFrame({"leak": [1, 0], "rust": [1, 1]}))
-    schema = Schema.of(data, data.feature_names)
+    schema = TableSchema.of(data, data.feature_names)
     assert spell_tags(schema, data.Y.to_numpy()) == ["leak|rust", "rust"]
     assert tag_column(schema) == "tags"
 
@@ -92,5 +92,5 @@ AWKWARD = ["a, b", "c|d", "it's", 'the "e"', "f (g; h)", "null", "two words", "Ã
 )
 def test_any_names_are_read_back(spelling, names):
     data = read([SPELLINGS[spelling](tags) for tags in TAGS])
-    schema = replace(Schema.of(data, ["x"]), label_names=names)
+    schema = replace(TableSchema.of(data, ["x"]), label_names=names)
     assert_array_equal(read(spell_tags(schema, data.Y.to_numpy())).Y[names], data.Y)

@@ -12,8 +12,8 @@ from sklearn.metrics import f1_score
 from sklearn.preprocessing import normalize
 
 import skewless as sk
-from skewless.core.checks import to_dense
-from skewless.encoding.table import TableEncoder
+from skewless.columns.encoder import TableEncoder
+from skewless.core.arrays.checks import to_dense
 from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.graphs import relative_neighbours, spanning_tree
 from skewless.neighbors.knn import NearestRows, k_nearest

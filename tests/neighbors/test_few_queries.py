@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from skewless.neighbors.few_queries import nearest_in_numpy
+from skewless.neighbors.knn import nearest_in_numpy
 
 LAYOUTS = st.sampled_from([np.asarray, sparse.csr_matrix])
 

@@ -13,7 +13,7 @@ from scipy import sparse
 from sklearn.preprocessing import minmax_scale
 
 import skewless as sk
-from skewless.model.filters import commonest_columns
+from skewless.model.features import commonest_columns
 from skewless.neighbors import exact, natural, nearest
 
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from skewless.predictors.compositions import in_turn
+from skewless.predictors.compositions import compose
 from skewless.predictors.contributions.propagation import Inputs, multipliers
 from skewless.predictors.contributions.sampling import sample_shapley
 from skewless.predictors.derived import Pairs, Subset
@@ -27,7 +27,7 @@ def test_pairs_of_zeros_and_of_huge_numbers_stay_finite():
 @given(st.integers(0, 10**6))
 def test_multipliers_give_the_shapley_values_of_a_sum_of_pairs(seed):
     random = np.random.default_rng(seed)
-    predictor = in_turn(Subset(np.array([0, 2, 3])), PAIRS, weighted_sums(random.normal(size=6)))
+    predictor = compose(Subset(np.array([0, 2, 3])), PAIRS, weighted_sums(random.normal(size=6)))
     inputs = Inputs.ungrouped(random.normal(size=(1, 4)), random.normal(size=(1, 4)))
     fast = multipliers(predictor, inputs, np.ones((1, 1, 1))) * inputs.differences()
     ((_, slow),) = sample_shapley(predictor, inputs.rows, inputs.background, inputs.groups)

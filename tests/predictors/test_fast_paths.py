@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.tree import DecisionTreeRegressor
 
-from skewless.core.kernels import Demand
+from skewless.core.parallel.kernels import Demand
 from skewless.predictors import kernel
 from skewless.predictors.kernel import Kernel
 from skewless.predictors.oblique import ObliqueTree

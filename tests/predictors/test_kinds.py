@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from skewless.core.kernels import can_compile
+from skewless.core.parallel.kernels import can_compile
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import Chain, Mean
 from skewless.predictors.kernel import Distances, Kernel

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import skewless as sk
-from skewless.predictors.small_trees import SmallTrees
+from skewless.predictors.trees import SmallTrees
 
 EVERY_TREE = np.empty((0, 0), bool)
 

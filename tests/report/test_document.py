@@ -93,8 +93,8 @@ def test_no_test_row_reaches_the_page(frame):
         ({"methods": [LogisticRegression(C=np.ones(3))]}, "methods=[LogisticRegression(C=C)]"),
     ],
 )
-def test_a_call_spells_settings_and_only_names_data(given, spelt):
-    assert Call.of(sk.compare, {"data": None} | given).text == f"sk.compare(data, {spelt})"
+def test_a_call_spells_settings_and_only_names_data(given, expected):
+    assert Call.of(sk.compare, {"data": None} | given).text == f"sk.compare(data, {expected})"
 
 
 def test_the_terminal_needs_neither_matplotlib_nor_a_profile(frame, tmp_path):

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 import skewless as sk
 from skewless.report.figures.style import short_names
-from skewless.workflow.profile.pictures import co_occurrence, rare_co_occurrence
+from skewless.workflow.profile import co_occurrence, rare_co_occurrence
 
 
 @pytest.mark.filterwarnings("ignore:Glyph")

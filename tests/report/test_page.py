@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import skewless as sk
-from skewless.stats.t_test import corrected_t_test
+from skewless.stats.significance import corrected_t_test
 
 
 def opening(page):

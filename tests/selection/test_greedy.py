@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import skewless as sk
-from skewless.selection import greedy
+from skewless.selection import strategies as greedy
 
 STRATEGIES = [{"strategy": "greedy"}, {}, {"redundancy": "chosen"}]
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import skewless as sk
-from skewless.stats.ranking import holm
+from skewless.stats.significance import holm
 
 
 def test_holm():

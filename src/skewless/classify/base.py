@@ -11,18 +11,18 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale
-from skewless.classify.thresholds.policy import Policies, Threshold
-from skewless.core.checks import check_choice, count_rows, take_rows
-from skewless.core.targets import Target, check_target, has_both_classes, holds_tag_lists
-from skewless.core.types import Array, Seed, Table
-from skewless.core.validation import check_features, check_weights
+from skewless.core.arrays.checks import check_choice, count_rows, take_rows
+from skewless.core.arrays.targets import Target, check_target, has_both_classes, holds_tag_lists
+from skewless.core.arrays.validation import check_features, check_weights
+from skewless.core.types import Array, Seed, TableLike
 from skewless.core.words import listed
 from skewless.predictors.base import Predictor
-from skewless.predictors.compositions import in_turn
+from skewless.predictors.compositions import compose
 from skewless.predictors.linear import Linear
 from skewless.predictors.links import sum_to_one
 from skewless.splitting.folds import inner_folds
+from skewless.thresholds.held_out import HeldOutScores, ScoreScale
+from skewless.thresholds.policy import Policies, Threshold
 
 #: The margin of a constant model: far enough out to rank beyond every learnt label.
 CERTAIN_MARGIN = 1000.0
@@ -62,7 +62,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
     _f1_rule = "guarded"
 
     def _fit_predictor(
-        self, X: Table, target: Target, weights: Array | None, groups: Table
+        self, X: TableLike, target: Target, weights: Array | None, groups: TableLike
     ) -> Predictor:
         raise NotImplementedError
 
@@ -70,14 +70,16 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         """Return where scores turn into a yes, unless thresholds are tuned."""
         return 0.0
 
-    def _own_tuning_scores(self, X: Table) -> Array | None:
+    def _own_tuning_scores(self, X: TableLike) -> Array | None:
         """Return scores of the training rows to tune thresholds on, if that needs no refit."""
         return self._score_labels(X) if self.tune_on == "training" else None
 
-    def _check_features(self, X: Table, *, reset: bool) -> Table:
+    def _check_features(self, X: TableLike, *, reset: bool) -> TableLike:
         return check_features(self, X, reset=reset)
 
-    def fit(self, X: Table, y: Table, sample_weight: Table = None, groups: Table = None) -> Self:
+    def fit(
+        self, X: TableLike, y: TableLike, sample_weight: TableLike = None, groups: TableLike = None
+    ) -> Self:
         """Fit on a label matrix, in which NaN is unknown, or on a 1-D target.
 
         `groups` keeps related rows together in the folds on which thresholds are tuned.
@@ -97,7 +99,12 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def _tune(
-        self, X: Table, target: Target, weights: Array | None, groups: Table, policies: Policies
+        self,
+        X: TableLike,
+        target: Target,
+        weights: Array | None,
+        groups: TableLike,
+        policies: Policies,
     ) -> None:
         scores = self._own_tuning_scores(X)
         if scores is None:
@@ -130,7 +137,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         return self._one_target and len(self.classes_) == 2
 
     def _refitted_scores(
-        self, X: Table, target: Target, weights: Array | None, groups: Table
+        self, X: TableLike, target: Target, weights: Array | None, groups: TableLike
     ) -> Array:
         """Score each inner fold by a model that is fitted on the others."""
         model = clone(self)
@@ -149,10 +156,10 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
             scores[test] = predictor.scores_in_batches(take_rows(X, test), self.n_jobs)
         return scores
 
-    def _score_labels(self, X: Table) -> Array:
+    def _score_labels(self, X: TableLike) -> Array:
         return self._predictor.scores_in_batches(X, self.n_jobs)
 
-    def _scores(self, X: Table) -> Array:
+    def _scores(self, X: TableLike) -> Array:
         check_is_fitted(self, "thresholds_")
         return self._score_labels(self._check_features(X, reset=False))
 
@@ -173,16 +180,16 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "thresholds_")
         return self._predictor.to_plain()
 
-    def predict_scores(self, X: Table) -> Array:
+    def predict_scores(self, X: TableLike) -> Array:
         """Return the rows × labels scores that ranking measures use; 1-D for two classes."""
         scores = self._scores(X)
         return scores[:, 0] if self._is_binary() else scores
 
-    def decision_function(self, X: Table) -> Array:
+    def decision_function(self, X: TableLike) -> Array:
         """Return `predict_scores` minus `thresholds_`."""
         return self.predict_scores(X) - self.thresholds_
 
-    def predict(self, X: Table) -> Array:
+    def predict(self, X: TableLike) -> Array:
         """Return 1 where `decision_function` is above 0; for a 1-D target, the class."""
         decision = self.decision_function(X)
         if not self._one_target:
@@ -191,7 +198,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
             (decision > 0).astype(int) if decision.ndim == 1 else decision.argmax(1)
         ]
 
-    def score(self, X: Table, y: Table, sample_weight: Table = None) -> float:
+    def score(self, X: TableLike, y: TableLike, sample_weight: TableLike = None) -> float:
         """Return the share of rows whose known labels are all predicted rightly."""
         predicted = self.predict(X)
         target = check_target(y, len(predicted))
@@ -221,7 +228,7 @@ class Probabilities(LabelClassifier):
     def _default_threshold(self) -> float:
         return 0.5
 
-    def predict_proba(self, X: Table) -> Array:
+    def predict_proba(self, X: TableLike) -> Array:
         """Return each label's probability; for a 1-D target, each class's, summing to 1."""
         return self._per_class(self._scores(X))
 
@@ -229,7 +236,7 @@ class Probabilities(LabelClassifier):
 class Unweighted(LabelClassifier):
     """A classifier whose method has no place for row weights."""
 
-    def fit(self, X: Table, y: Table, *, groups: Table = None) -> Self:  # type: ignore[override]
+    def fit(self, X: TableLike, y: TableLike, *, groups: TableLike = None) -> Self:  # type: ignore[override]
         """Fit on a label matrix, in which NaN is unknown, or on a 1-D target.
 
         `groups` keeps related rows together wherever rows are held out.
@@ -242,7 +249,7 @@ def score_scale(classifier: LabelClassifier) -> ScoreScale:
     return ScoreScale(classifier._default_threshold(), classifier._f1_rule)
 
 
-def own_tuning_scores(classifier: LabelClassifier, X: Table) -> Array | None:
+def own_tuning_scores(classifier: LabelClassifier, X: TableLike) -> Array | None:
     """Return the scores that a fitted classifier would tune on, or None if it would refit."""
     return classifier._own_tuning_scores(X)
 
@@ -260,10 +267,10 @@ def _with_constants(predictor: Predictor, target: Target, scale: ScoreScale) -> 
     present = (target.matrix == 1).any(axis=0)
     certain = present * 1.0 if scale.total else CERTAIN_MARGIN * (2 * present - 1)
     keep_varied = sparse.diags(varied * 1.0, format="csr")
-    return in_turn(predictor, Linear(keep_varied, np.where(varied, 0, certain)))
+    return compose(predictor, Linear(keep_varied, np.where(varied, 0, certain)))
 
 
-def training_rows(sampler: BaseEstimator | None, X: Table, target: Target) -> Array:
+def training_rows(sampler: BaseEstimator | None, X: TableLike, target: Target) -> Array:
     """Fit a sampler that offers `sample_mask_`, and mark the rows that train each label."""
     known = ~np.isnan(target.matrix)
     return known if sampler is None else known & sampler.fit(X, target.unchecked()).sample_mask_

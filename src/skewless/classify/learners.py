@@ -13,16 +13,15 @@ from sklearn.utils import Tags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from skewless.classify.base import LabelClassifier
-from skewless.classify.export.classifiers import from_margins
-from skewless.classify.export.estimator import FittedEstimator
-from skewless.core.checks import best_layout
+from skewless.classify.export import FittedEstimator, from_margins
+from skewless.core.arrays.checks import best_layout
+from skewless.core.arrays.seeds import draw_seeds
+from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
-from skewless.core.joblib_pool import map_joblib
-from skewless.core.seeds import draw_seeds
-from skewless.core.targets import Target
-from skewless.core.types import Array, Matrix, Table
+from skewless.core.parallel.joblib_pool import map_joblib
+from skewless.core.types import Array, Matrix, TableLike
 from skewless.predictors.base import Predictor
-from skewless.predictors.compositions import in_turn
+from skewless.predictors.compositions import compose
 from skewless.predictors.linear import Constant, weighted_sums
 
 Result = TypeVar("Result")
@@ -91,7 +90,7 @@ class Learner:
         """Return the row of `worth`, classes × outputs, of the class that it predicts."""
         if self.model is None:
             return Constant(np.array(worth[self.classes.max(initial=0)], float, ndmin=1))
-        return in_turn(FittedEstimator(self.model, "predict"), weighted_sums(worth[self.classes].T))
+        return compose(FittedEstimator(self.model, "predict"), weighted_sums(worth[self.classes].T))
 
     def probability(self, wanted: int = 1) -> Predictor:
         """Return the probability of one class. Margins pass through a logistic curve."""
@@ -103,7 +102,7 @@ class Learner:
             probabilities = from_margins(margins, "predict_proba", len(self.classes), False)
         else:
             return self.votes(np.arange(self.classes.max(initial=0) + 1) == wanted)
-        return in_turn(probabilities, weighted_sums(self.classes == wanted))
+        return compose(probabilities, weighted_sums(self.classes == wanted))
 
 
 class Ensemble(LabelClassifier):
@@ -119,7 +118,7 @@ class Ensemble(LabelClassifier):
         raise NotImplementedError
 
     def _fit_predictor(
-        self, X: Matrix, target: Target, weights: Array | None, groups: Table
+        self, X: Matrix, target: Target, weights: Array | None, groups: TableLike
     ) -> Predictor:
         if self.estimator is not None:
             return self._fit_members(X, target, weights)

@@ -12,20 +12,20 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_rows
-from skewless.classify.export.estimator import FittedEstimator, best_response
+from skewless.classify.export import FittedEstimator, best_response
 from skewless.classify.learners import is_thread_safe, seeded, weight_argument
-from skewless.classify.thresholds.policy import Threshold
-from skewless.core.checks import take_rows
+from skewless.core.arrays.checks import take_rows
+from skewless.core.arrays.seeds import draw_seeds
+from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError, as_input_error
-from skewless.core.joblib_pool import map_joblib
-from skewless.core.seeds import draw_seeds
-from skewless.core.targets import Target
-from skewless.core.types import Array, Seed, Table
+from skewless.core.parallel.joblib_pool import map_joblib
+from skewless.core.types import Array, Seed, TableLike
 from skewless.core.words import listed
 from skewless.predictors.base import Predictor
-from skewless.predictors.compositions import in_turn, side_by_side
+from skewless.predictors.compositions import compose, side_by_side
 from skewless.predictors.linear import Constant, weighted_sums
 from skewless.sampling.base import MaskSampler
+from skewless.thresholds.policy import Threshold
 
 
 def _has_probabilities(model: "PerLabelClassifier") -> bool:
@@ -89,7 +89,7 @@ class PerLabelClassifier(LabelClassifier):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def _check_features(self, X: Table, *, reset: bool) -> Table:
+    def _check_features(self, X: TableLike, *, reset: bool) -> TableLike:
         # Frames and gaps go through as they are, since the estimator may be a pipeline.
         with as_input_error():
             return validate_data(
@@ -106,7 +106,7 @@ class PerLabelClassifier(LabelClassifier):
         return 0.0 if best_response(self.estimator) == "decision_function" else 0.5
 
     def _fit_predictor(
-        self, X: Table, target: Target, weights: Array | None, groups: Table
+        self, X: TableLike, target: Target, weights: Array | None, groups: TableLike
     ) -> Predictor:
         seeds = draw_seeds(self.random_state, len(target.names))
         shared = isinstance(self.sampler, MaskSampler) or not hasattr(self.sampler, "fit_resample")
@@ -149,12 +149,12 @@ class PerLabelClassifier(LabelClassifier):
                 score = CERTAIN_MARGIN * (2 * model - 1) if gives_margins else model
                 return Constant(np.array([score], float))
             scores = FittedEstimator(model, response)
-            return scores if gives_margins else in_turn(scores, weighted_sums(model.classes_ == 1))
+            return scores if gives_margins else compose(scores, weighted_sums(model.classes_ == 1))
 
         return side_by_side([of_label(model) for model in self.estimators_])
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Table) -> Array:
+    def predict_proba(self, X: TableLike) -> Array:
         """Return each label's probability; for a 1-D target, each class's, summing to 1."""
         check_is_fitted(self, "thresholds_")
         X = self._check_features(X, reset=False)
@@ -171,7 +171,7 @@ class PerLabelClassifier(LabelClassifier):
 def _fit_label(
     estimator: BaseEstimator,
     sampler: BaseEstimator | None,
-    X: Table,
+    X: TableLike,
     y: Array,
     weights: Array | None,
     rows: Array,

@@ -33,7 +33,7 @@ from skewless.cli.suggest import suggest
 from skewless.cli.train import train
 from skewless.core.errors import InputError
 from skewless.core.system import command_line
-from skewless.report.flags import with_flags
+from skewless.report.words import with_flags
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (

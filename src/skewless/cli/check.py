@@ -11,8 +11,8 @@ from skewless.cli.options import (
     Jobs,
     Json,
     ModelFile,
+    ReadFlags,
     ReportOut,
-    SpellingFlags,
 )
 from skewless.cli.output import check_reports, present
 
@@ -27,7 +27,7 @@ def check(
     strict: Annotated[bool, Option("--strict", help="Exit with 3 if there is a finding.")] = False,
     report: ReportOut = None,
     embedding_model: EmbeddingSource = None,
-    spelling: SpellingFlags,
+    spelling: ReadFlags,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:

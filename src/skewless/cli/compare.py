@@ -14,17 +14,17 @@ from skewless.cli.options import (
     FilterFlags,
     Jobs,
     Json,
+    PolicyFlags,
+    ReadFlags,
     ReportOut,
     Scheduler,
     Seed,
-    SpellingFlags,
+    SelectorFlags,
     Stack,
     metric_name,
     split,
 )
 from skewless.cli.output import check_reports, check_table, present
-from skewless.cli.policy_flags import PolicyFlags
-from skewless.cli.selector_flags import SelectorFlags
 
 
 @dataclass
@@ -108,7 +108,7 @@ def compare(
     splits: SplitFlags,
     filters_first: FilterFlags,
     columns: ColumnFlags,
-    spelling: SpellingFlags,
+    spelling: ReadFlags,
     selector: SelectorFlags,
     algorithm: Algorithm = "auto",
     scheduler: Scheduler = None,
@@ -117,7 +117,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Which treatment of skew works on this table?"""
-    from skewless.model.filters import PAPER_PROTOCOL
+    from skewless.model.features import PAPER_PROTOCOL
     from skewless.report.terminal import progress_bar
 
     check_table(output, *data, splits.test, *spelling.files)

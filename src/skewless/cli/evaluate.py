@@ -8,8 +8,8 @@ from skewless.cli.options import (
     Jobs,
     Json,
     ModelFile,
+    ReadFlags,
     ReportOut,
-    SpellingFlags,
 )
 from skewless.cli.output import check_reports, present
 
@@ -21,7 +21,7 @@ def evaluate(
     report: ReportOut = None,
     corrections: Corrections = None,
     embedding_model: EmbeddingSource = None,
-    spelling: SpellingFlags,
+    spelling: ReadFlags,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:

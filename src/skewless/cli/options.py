@@ -11,11 +11,15 @@ from typer import Argument, Option
 
 import skewless as sk
 from skewless.cli.output import spare_corrections
+from skewless.core.errors import InputError
 from skewless.core.flags import KIND_FLAGS
 from skewless.core.progress import long_steps_shown
 
 if TYPE_CHECKING:
-    from skewless.io.dataset import Dataset
+    from skewless.data.dataset import Dataset
+if TYPE_CHECKING:
+    from skewless.selection.ensemble import EnsembleSelector
+
 
 Data = Annotated[
     Path,
@@ -87,9 +91,9 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
         spare_corrections(given)
         gathered = {n: groups[n](**{flag: given.pop(flag) for flag in flags[n]}) for n in groups}
         for group in gathered.values():
-            if isinstance(group, SpellingFlags):
+            if isinstance(group, ReadFlags):
                 group.protect_joined(given.get(name) for name in _OUTPUTS)
-        from skewless.core.threads import thread_limit
+        from skewless.core.parallel.threads import thread_limit
         from skewless.report.terminal import progress_bar
 
         with thread_limit(given.get("jobs")), long_steps_shown(progress_bar):
@@ -103,7 +107,7 @@ def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @dataclass
-class SpellingFlags:
+class ReadFlags:
     """How a file is laid out and spelt. New rows for a model may differ in these."""
 
     sheet: Annotated[
@@ -204,13 +208,13 @@ class ColumnFlags:
     ] = None
 
     def read(
-        self, paths: Path | list[Path], spelling: SpellingFlags, jobs: int | None = None
+        self, paths: Path | list[Path], spelling: ReadFlags, jobs: int | None = None
     ) -> "Dataset":
         """Read one data set, and say how it was read."""
         return self.read_each([paths], spelling, jobs)[0]
 
     def read_each(
-        self, sources: Iterable[Path | list[Path]], spelling: SpellingFlags, jobs: int | None
+        self, sources: Iterable[Path | list[Path]], spelling: ReadFlags, jobs: int | None
     ) -> list["Dataset"]:
         """Read a data set from each source."""
         from skewless.report.reading import hint_at_embeddings, show_reading
@@ -222,7 +226,7 @@ class ColumnFlags:
         hint_at_embeddings(datasets)
         return datasets
 
-    def arguments(self, spelling: SpellingFlags) -> dict[str, Any]:
+    def arguments(self, spelling: ReadFlags) -> dict[str, Any]:
         """Return the arguments of `read`."""
         arguments = vars(spelling) | vars(self)
         named = {kind: arguments.pop(flag.replace("-", "_")) for kind, flag in KIND_FLAGS.items()}
@@ -252,3 +256,100 @@ def metric_name(text: str) -> str:
 def split(text: str | None) -> list[str]:
     """Split a flag's value at its commas."""
     return [part.strip() for part in (text or "").split(",") if part.strip()]
+
+
+# The flags that say what thresholds are tuned for.
+
+
+@dataclass
+class PolicyFlags:
+    """What each label's threshold is for."""
+
+    policy: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[LABEL:]POLICY",
+            help='f1, "precision>=0.8", "recall>=0.9", cost=20, "rate<=0.01", balanced, a number '
+            "or off. Repeat it for single labels.",
+        ),
+    ] = None
+    confidence: Annotated[
+        float | None,
+        Option(
+            metavar="C", help="Make a bound hold on new rows with this probability, such as 0.9."
+        ),
+    ] = None
+    min_precision: Annotated[
+        float | None, Option(metavar="P", help='The same as --policy "precision>=P".')
+    ] = None
+    min_recall: Annotated[
+        float | None, Option(metavar="R", help='The same as --policy "recall>=R".')
+    ] = None
+
+    def arguments(self, default: str | None, *, tune: bool | None = None) -> dict[str, Any]:
+        """Return `threshold` and `confidence`. `tune` is the value of --tune-thresholds."""
+        policies = list(self.policy or ())
+        floors = {"precision": self.min_precision, "recall": self.min_recall}
+        for measure, floor in floors.items():
+            if floor is not None and not 0 < floor <= 1:
+                raise InputError(f"--min-{measure} must be above 0 and at most 1, not {floor:g}.")
+            policies += [] if floor is None else [f"{measure}>={floor:g}"]
+        if None not in floors.values() or (policies and tune is False):
+            raise InputError(
+                "Choose one of --min-precision, --min-recall, --policy and --no-tune-thresholds."
+            )
+        threshold = None if tune is False else policies or default
+        return {"threshold": threshold, "confidence": self.confidence}
+
+
+# The flags that say how columns are ranked, shared by select, compare and train.
+
+
+@dataclass
+class SelectorFlags:
+    """How columns are ranked."""
+
+    strategy: Annotated[
+        Literal["greedy", "paper"] | None,
+        Option(help="greedy, the default, picks columns by what they add; paper scores each once."),
+    ] = None
+    always_keep: Annotated[
+        str | None, Option(metavar="NAMES", help="Columns that must stay; they count in --keep.")
+    ] = None
+    filters: Annotated[
+        str,
+        Option(
+            metavar="NAMES",
+            help="Filters for --keep; there are also mutual_information, anova_f and chi2.",
+        ),
+    ] = "relevance, redundancy, symmetric_uncertainty, relieff"
+    aggregator: Annotated[
+        Literal["edas", "topsis", "vikor", "borda", "mean", "weighted_mean"],
+        Option(help="How the filters are merged."),
+    ] = "edas"
+    weights: Annotated[
+        str | None, Option(metavar="NUMBERS", help="A number per filter, or entropy, or critic.")
+    ] = None
+    discretize: Annotated[
+        Literal["auto", "kde"], Option(help="kde bins every feature first, as the paper does.")
+    ] = "auto"
+    redundancy: Annotated[
+        Literal["all", "chosen"],
+        Option(help="For the paper strategy: against all features, or those chosen."),
+    ] = "all"
+
+    def build(self, seed: int, jobs: int | None) -> "EnsembleSelector":
+        """Make the selector."""
+        weights: str | list[float] | None = self.weights
+        if self.weights and self.weights not in ("entropy", "critic"):
+            try:
+                weights = [float(part) for part in split(self.weights)]
+            except ValueError:
+                raise InputError(
+                    "--weights takes numbers with commas, entropy or critic."
+                ) from None
+        selector = sk.EnsembleSelector(**vars(self), random_state=seed, n_jobs=jobs)
+        is_papers = self.discretize == "kde" or self.redundancy == "chosen"
+        strategy = self.strategy or ("paper" if is_papers else "greedy")
+        filters = split(self.filters.lower())
+        return selector.set_params(strategy=strategy, filters=filters, weights=weights)

@@ -16,8 +16,8 @@ from skewless.cli.options import (
     Json,
     ModelFile,
     NeededTableOut,
+    ReadFlags,
     Scheduler,
-    SpellingFlags,
 )
 from skewless.cli.output import by_parts, check_table
 from skewless.core.words import counted
@@ -58,7 +58,7 @@ def predict(
         ),
     ] = False,
     embedding_model: EmbeddingSource = None,
-    spelling: SpellingFlags,
+    spelling: ReadFlags,
     scheduler: Scheduler = None,
     jobs: Jobs = None,
     as_json: Json = False,

@@ -11,9 +11,9 @@ from skewless.cli.options import (
     Data,
     Jobs,
     Json,
+    ReadFlags,
     ReportOut,
     Seed,
-    SpellingFlags,
 )
 from skewless.cli.output import check_reports, present
 
@@ -23,7 +23,7 @@ def profile(
     *,
     report: ReportOut = None,
     columns: ColumnFlags,
-    spelling: SpellingFlags,
+    spelling: ReadFlags,
     sample: Annotated[
         int, Option(metavar="N", help="The most rows among which natural neighbours are sought.")
     ] = 20_000,

@@ -12,9 +12,9 @@ from skewless.cli.options import (
     Jobs,
     Json,
     NeededTableOut,
+    ReadFlags,
     Scheduler,
     Seed,
-    SpellingFlags,
 )
 from skewless.cli.output import by_parts, check_table, write_table
 from skewless.core.errors import InputError
@@ -35,7 +35,7 @@ def resample(
         bool, Option("--sources", help="Add the columns source_row and synthetic.")
     ] = False,
     columns: ColumnFlags,
-    spelling: SpellingFlags,
+    spelling: ReadFlags,
     algorithm: Algorithm = "auto",
     scheduler: Scheduler = None,
     seed: Seed = 0,

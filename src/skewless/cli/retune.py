@@ -12,10 +12,10 @@ from skewless.cli.options import (
     Json,
     ModelFile,
     ModelOut,
-    SpellingFlags,
+    PolicyFlags,
+    ReadFlags,
 )
 from skewless.cli.output import save_model
-from skewless.cli.policy_flags import PolicyFlags
 from skewless.core.errors import InputError
 
 
@@ -29,7 +29,7 @@ def retune(
     policy: PolicyFlags,
     corrections: Corrections = None,
     embedding_model: EmbeddingSource = None,
-    spelling: SpellingFlags,
+    spelling: ReadFlags,
     as_json: Json = False,
 ) -> None:
     """Give a saved model another alert policy, without training again."""

@@ -11,13 +11,13 @@ from skewless.cli.options import (
     Data,
     Jobs,
     Json,
+    ReadFlags,
     ReportOut,
     Seed,
-    SpellingFlags,
+    SelectorFlags,
     TableOut,
 )
 from skewless.cli.output import check_reports, check_table, present
-from skewless.cli.selector_flags import SelectorFlags
 
 
 def select(
@@ -39,7 +39,7 @@ def select(
     ] = None,
     selector: SelectorFlags,
     columns: ColumnFlags,
-    spelling: SpellingFlags,
+    spelling: ReadFlags,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,

@@ -39,7 +39,7 @@ def _import_libraries(command: str) -> None:
 
 
 def _announce_compiling() -> None:
-    from skewless.core.kernels import before_compiling
+    from skewless.core.parallel.kernels import before_compiling
 
     def announce(is_kept: bool) -> None:
         outlook = (

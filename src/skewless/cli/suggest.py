@@ -11,9 +11,9 @@ from skewless.cli.options import (
     Jobs,
     Json,
     ModelFile,
+    ReadFlags,
     ReportOut,
     Seed,
-    SpellingFlags,
     TableOut,
 )
 from skewless.cli.output import check_reports, check_table, present
@@ -34,7 +34,7 @@ def suggest(
     ] = None,
     report: ReportOut = None,
     embedding_model: EmbeddingSource = None,
-    spelling: SpellingFlags,
+    spelling: ReadFlags,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,

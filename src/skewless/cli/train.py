@@ -14,15 +14,15 @@ from skewless.cli.options import (
     Jobs,
     Json,
     ModelOut,
+    PolicyFlags,
+    ReadFlags,
     Scheduler,
     Seed,
-    SpellingFlags,
+    SelectorFlags,
     Stack,
     metric_name,
 )
 from skewless.cli.output import save_model
-from skewless.cli.policy_flags import PolicyFlags
-from skewless.cli.selector_flags import SelectorFlags
 from skewless.core.errors import InputError
 
 
@@ -52,7 +52,7 @@ def train(
     stack: Stack = False,
     filters_first: FilterFlags,
     columns: ColumnFlags,
-    spelling: SpellingFlags,
+    spelling: ReadFlags,
     selector: SelectorFlags,
     algorithm: Algorithm = "auto",
     scheduler: Scheduler = None,

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 from joblib import Parallel, delayed
 
+from skewless.core.parallel.threads import thread_count
 from skewless.core.progress import long_step
-from skewless.core.threads import thread_count
 
 Result = TypeVar("Result")
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 Array: TypeAlias = NDArray[Any]
 
 #: What a user may pass: an array, a list, a pandas or polars frame, or a sparse matrix.
-Table: TypeAlias = Any
+TableLike: TypeAlias = Any
 
 #: Checked features: a float64 array, or a CSR matrix with sorted indices and no stored zeros.
 Matrix: TypeAlias = Any

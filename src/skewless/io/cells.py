@@ -9,16 +9,15 @@ import numpy as np
 import pandas as pd
 
 from skewless.core import limits
-from skewless.core.checks import check_choice
+from skewless.core.arrays.checks import check_choice
 from skewless.core.errors import InputError
-from skewless.core.threads import map_threads
+from skewless.core.parallel.threads import map_threads
 from skewless.core.words import listed
 from skewless.io import dates
-from skewless.io.cell_text import cell_text
-from skewless.io.columns import Columns, with_columns
 from skewless.io.numbers import PATTERNS, all_numbers, is_number, plain_numbers, written_numbers
-from skewless.io.sheet import Sheet, as_text
-from skewless.io.text_type import numbers_or_nan
+from skewless.table.cells import cell_text, numbers_or_nan
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table, with_columns
 
 #: Cells that mean "no value" wherever they stand, in lower case.
 BLANKS = ("", "?", "na", "n/a", "nan", "null", "#n/a", "<na>")
@@ -51,7 +50,7 @@ class CellReader:
         What to assume where the file is ambiguous, and the user has not said.
     """
 
-    sheet: Sheet
+    sheet: RawTable
     kinds: Mapping[str, str]
     decimal: str | None = None
     date_order: str | None = None
@@ -62,7 +61,7 @@ class CellReader:
     @classmethod
     def following(
         cls,
-        sheet: Sheet,
+        sheet: RawTable,
         kinds: Mapping[str, str],
         decimal: str | None,
         date_order: str | None,
@@ -77,7 +76,7 @@ class CellReader:
         """Return a reader that falls back on those of an earlier file; "" is none."""
         return replace(self, usual_decimal=DECIMAL_MARKS.get(decimal), usual_date_order=date_order)
 
-    def read(self, needed: Collection[str], skipped: Collection[str] = ()) -> Columns:
+    def read(self, needed: Collection[str], skipped: Collection[str] = ()) -> Table:
         """Convert the table. A fault is an error in a `needed` column; any other stays text."""
         table = self.sheet.table
         needed = set(needed)
@@ -86,7 +85,7 @@ class CellReader:
             clashing |= {name for name in table.levels if self.kinds.get(name) == "number"}
             if not clashing:
                 return self._finite(table, needed)
-            table = Columns(table.frame(), table.names)
+            table = Table(table.frame(), table.names)
 
         def convert(name: str) -> pd.Series:
             try:
@@ -101,9 +100,9 @@ class CellReader:
         done = (table.numeric - maybe_dates).union(skipped)
         names = [name for name in table.names if name not in done]
         converted = dict(zip(names, map_threads(convert, names, self.n_jobs), strict=True))
-        return self._finite(Columns(with_columns(table.values, converted), table.names), needed)
+        return self._finite(Table(with_columns(table.values, converted), table.names), needed)
 
-    def notes(self, typed: Columns, names: Collection[str]) -> list[str]:
+    def notes(self, typed: Table, names: Collection[str]) -> list[str]:
         """Say which of the converted columns were serial dates, durations or times of day."""
         if typed.is_sparse:
             return []
@@ -129,7 +128,7 @@ class CellReader:
             )
         return notes
 
-    def _finite(self, table: Columns, needed: set[str]) -> Columns:
+    def _finite(self, table: Table, needed: set[str]) -> Table:
         names = [name for name in table.names if name in needed and name in table.numeric]
         if not _has_huge_value(table.select(names)):
             return table
@@ -254,7 +253,7 @@ class CellReader:
         return self.sheet.fault((values == cell).argmax(), cause, name)
 
 
-def _has_huge_value(table: Columns) -> bool:
+def _has_huge_value(table: Table) -> bool:
     if table.is_sparse:
         return bool((np.abs(table.values.data) > limits.MAGNITUDE).any())
     floats = table.values.select_dtypes("floating")
@@ -271,7 +270,7 @@ def _without_gaps(text: pd.Series) -> pd.Series:
     return text.mask(text.str.lower().isin(GAPS))
 
 
-def own_values(raw: Columns, typed: Columns) -> Columns:
+def own_values(raw: Table, typed: Table) -> Table:
     """Return `typed`, but with the text that a number would spoil, such as 007 and 14:05."""
     if raw.is_sparse:
         return typed
@@ -284,4 +283,4 @@ def own_values(raw: Columns, typed: Columns) -> Columns:
             text = as_text(raw.values[name])
             if numbers.dtype.kind != "i" or (text.str.startswith("0") & (text != "0")).any():
                 codes[name] = text.mask(numbers.isna())
-    return Columns(with_columns(typed.values, codes), typed.names)
+    return Table(with_columns(typed.values, codes), typed.names)

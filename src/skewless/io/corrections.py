@@ -9,15 +9,15 @@ import pandas as pd
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import counted, listed, suggestion
-from skewless.io.columns import Columns
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
 from skewless.io.formats.file import FileOptions
 from skewless.io.labels.matrix import label_frame
 from skewless.io.labels.yes_no import Answer, answer_in
 from skewless.io.loading import Source, load_sheet, paths_of
-from skewless.io.names import name_key
 from skewless.io.row_evidence import differing_columns
-from skewless.io.sheet import Sheet, as_text
+from skewless.table.names import name_key
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table
 
 #: The columns that a reviewed list must keep, and all that are the list's own.
 NEEDED = ("row", "label", "given", "suggested")
@@ -54,7 +54,7 @@ def with_corrections(data: Dataset, corrections: Source) -> Dataset:
 
 def corrected(
     Y: pd.DataFrame,
-    table: Columns,
+    table: Table,
     ids: Collection[str],
     class_column: str | None,
     corrections: Source,
@@ -82,7 +82,7 @@ def corrected(
 class _Review:
     """A reviewed list. Each of its lines is about one row and one label."""
 
-    sheet: Sheet
+    sheet: RawTable
 
     @classmethod
     def open(cls, source: Source) -> "_Review | None":
@@ -99,7 +99,7 @@ class _Review:
                 f"`corrections` must be a copy of what audit writes, with the columns "
                 f"{listed(NEEDED)}, but it lacks {listed(missing)}."
             )
-        return cls(replace(sheet, table=Columns.of(sheet.table.frame(), names)))
+        return cls(replace(sheet, table=Table.of(sheet.table.frame(), names)))
 
     def cells(self, name: str) -> list[str]:
         return as_text(self.sheet.table.column(name)).tolist()
@@ -119,12 +119,12 @@ class _Review:
                 raise self.sheet.fault(line, cause)
         return numbers.astype(int) - 1
 
-    def check_rows(self, own: Columns, ids: Collection[str]) -> None:
+    def check_rows(self, own: Table, ids: Collection[str]) -> None:
         """Refuse a line whose copy of its row's cells is not what the table has there now."""
         present = set(self.sheet.table.names)
         shared = [name for name in own.names if copied_name(name) in present]
         copies = self.sheet.table.select([copied_name(name) for name in shared])
-        copies = Columns.of(copies.values, shared)
+        copies = Table.of(copies.values, shared)
         for line, name in enumerate(differing_columns(copies, own.select(shared), ids)):
             if name is not None:
                 was = as_text(copies.column(name)).iloc[line]
@@ -150,8 +150,8 @@ class _Review:
 
         for line, value in given.items():
             if value != (now := current[line]):
-                spelt = "unknown" if now is None else repr(spellings[now])
-                cause = f"{self.cells('label')[line]!r} in row {rows[line] + 1} is {spelt}"
+                shown = "unknown" if now is None else repr(spellings[now])
+                cause = f"{self.cells('label')[line]!r} in row {rows[line] + 1} is {shown}"
                 was = self.cells("given")[line]
                 raise self.sheet.fault(line, f"{cause}, not the given {was!r}, {_STALE}")
 
@@ -213,7 +213,7 @@ class _Review:
 class _Names:
     """The labels or classes that a list may name."""
 
-    def __init__(self, names: list[str], noun: str, sheet: Sheet) -> None:
+    def __init__(self, names: list[str], noun: str, sheet: RawTable) -> None:
         self.noun = noun
         self.sheet = sheet
         self.exact = {name: position for position, name in enumerate(names)}

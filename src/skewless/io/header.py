@@ -9,8 +9,8 @@ import pandas as pd
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.io.formats.file import FileOptions
-from skewless.io.names import name_key
-from skewless.io.sheet import as_text
+from skewless.table.names import name_key
+from skewless.table.raw import as_text
 
 #: The header must be within this many rows of the top.
 SEARCHED_ROWS = 100

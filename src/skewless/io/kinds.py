@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from skewless.core.checks import check_choice
-from skewless.io.columns import Columns
-from skewless.io.names import resolve
-from skewless.io.sheet import as_text
+from skewless.core.arrays.checks import check_choice
+from skewless.table.names import resolve
+from skewless.table.raw import as_text
+from skewless.table.table import Table
 
 #: How a column can be read. An "id" is carried through to outputs, but is no feature.
 KINDS = ("number", "category", "date", "text", "ngrams", "smiles", "id")
@@ -33,7 +33,7 @@ def resolve_kinds(kinds: Mapping[str, str] | None, names: list[str]) -> dict[str
     return by_column
 
 
-def guess_kinds(table: Columns) -> dict[str, str]:
+def guess_kinds(table: Table) -> dict[str, str]:
     """Return the kind of each column."""
     if table.is_sparse:
         return {name: "category" if name in table.levels else "number" for name in table.names}

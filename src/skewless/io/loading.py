@@ -9,19 +9,19 @@ from typing import TypeAlias
 
 from skewless.core.errors import InputError
 from skewless.core.limits import FileTooLargeError
-from skewless.core.types import Table
-from skewless.io.columns import Columns
+from skewless.core.types import TableLike
 from skewless.io.files import PathLike
 from skewless.io.formats.file import FileOptions
 from skewless.io.formats.table import read_file
-from skewless.io.names import Names
 from skewless.io.partitions import read_folder
 from skewless.io.shapes.annotations import without_tool_records
 from skewless.io.shapes.join import join
 from skewless.io.shapes.new_labels import with_all_labels
-from skewless.io.sheet import Sheet, stack
+from skewless.table.names import Names
+from skewless.table.raw import RawTable, stack
+from skewless.table.table import Table
 
-Source: TypeAlias = PathLike | Sequence[PathLike] | Table
+Source: TypeAlias = PathLike | Sequence[PathLike] | TableLike
 
 
 def paths_of(source: Source) -> list[Path]:
@@ -30,20 +30,20 @@ def paths_of(source: Source) -> list[Path]:
     return [Path(part) for part in parts if isinstance(part, str | os.PathLike)]
 
 
-def load_sheet(source: Source, options: FileOptions, labels: Names = None) -> Sheet:
+def load_sheet(source: Source, options: FileOptions, labels: Names = None) -> RawTable:
     """Read files as they stand, one below the other. Each may lack some of the `labels`."""
     paths = paths_of(source)
-    if isinstance(source, Sheet):
+    if isinstance(source, RawTable):
         return source
     if not paths:
-        return without_tool_records(Sheet.numbered(Columns.of(source), "The table"))
+        return without_tool_records(RawTable.numbered(Table.of(source), "The table"))
     if len(paths) > 1:
         options = replace(options, all_text=True)
     sheets = [_load_path(path, options) for path in paths]
     return without_tool_records(stack(with_all_labels(sheets, labels)))
 
 
-def _load_path(path: Path, options: FileOptions) -> Sheet:
+def _load_path(path: Path, options: FileOptions) -> RawTable:
     with naming_file(path):
         if path.is_dir():
             return read_folder(path)
@@ -71,14 +71,19 @@ def naming_file(path: Path) -> Iterator[None]:
         raise InputError(f"{path.name}{joint}{message}") from None
 
 
-def names_sheet(other: Source, sheet: Sheet) -> bool:
+def names_sheet(other: Source, sheet: RawTable) -> bool:
     """Whether what is to be joined is another sheet of the same workbook."""
     return isinstance(other, str | os.PathLike) and str(other) in sheet.sheet_names
 
 
 def join_source(
-    sheet: Sheet, source: Source, other: Source, on: str | None, options: FileOptions, is_long: bool
-) -> Sheet:
+    sheet: RawTable,
+    source: Source,
+    other: Source,
+    on: str | None,
+    options: FileOptions,
+    is_long: bool,
+) -> RawTable:
     """Join to `sheet`, which came from `source`, another file, sheet or frame."""
     is_same_book = paths_of(other) == paths_of(source)
     options = FileOptions(
@@ -106,7 +111,9 @@ def join_source(
     return join(sheet.noting(*joined.notes), joined, on, title, is_long=is_long)
 
 
-def with_unmatched_unknown(sheet: Sheet, labels: Sequence[str], unmatched_are_no: bool) -> Sheet:
+def with_unmatched_unknown(
+    sheet: RawTable, labels: Sequence[str], unmatched_are_no: bool
+) -> RawTable:
     """If the labels came from a joined table, mark the rows for which it has none."""
     if not sheet.joined or not set(labels) & set(sheet.joined[0].table.names):
         return sheet

@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from skewless.core import limits
-from skewless.core.tags import text_key
+from skewless.core.arrays.targets import text_key
 from skewless.core.types import Array
 from skewless.core.words import counted
-from skewless.io.cell_text import CONTAINERS, LISTS, cell_text
 from skewless.io.cells import BLANKS
-from skewless.io.columns import Columns
-from skewless.io.literals import is_literal, parse_literal
-from skewless.io.sheet import Sheet
 from skewless.io.vectors import vector_length, vector_matrix
+from skewless.table.cells import CONTAINERS, LISTS, cell_text
+from skewless.table.literals import is_literal, parse_literal
+from skewless.table.raw import RawTable
+from skewless.table.table import Table
 
 #: A list of words becomes a 0/1 column per word up to this many, and is read as text beyond.
 MOST_ITEMS = 200
@@ -59,14 +59,14 @@ class Nesting:
         """Pass the kind of each opened column on to its parts."""
         return {part: kind for name, kind in kinds.items() for part in self.parts(name)}
 
-    def apply(self, sheet: Sheet) -> Sheet:
+    def apply(self, sheet: RawTable) -> RawTable:
         """Open those of the columns that a sheet has."""
         for name in self.columns:
             if name in sheet.table.names:
                 sheet = self.opened(sheet, name)
         return sheet
 
-    def opened(self, sheet: Sheet, name: str) -> Sheet:
+    def opened(self, sheet: RawTable, name: str) -> RawTable:
         """Put the parts of one column in its place."""
         column = sheet.table.column(name)
         n_parts = self.vectors.get(name) or len(self.records.get(name) or self.lists.get(name, ()))
@@ -84,12 +84,12 @@ class Nesting:
         frame = sheet.table.frame()
         at = sheet.table.names.index(name)
         frame = pd.concat([frame.iloc[:, :at], parts, frame.iloc[:, at + 1 :]], axis=1)
-        return replace(sheet, table=Columns.of(frame))
+        return replace(sheet, table=Table.of(frame))
 
 
 def open_records(
-    sheet: Sheet, names: Collection[str], nesting: Nesting, typed: Collection[str] | None = None
-) -> tuple[Sheet, Nesting]:
+    sheet: RawTable, names: Collection[str], nesting: Nesting, typed: Collection[str] | None = None
+) -> tuple[RawTable, Nesting]:
     """Open the columns of objects among `names`, or only those whose fields a user has `typed`."""
     waiting = [] if sheet.table.is_sparse else [n for n in names if n not in sheet.table.numeric]
     while waiting:
@@ -108,8 +108,8 @@ def open_records(
 
 
 def open_nested(
-    sheet: Sheet, features: list[str], kinds: Mapping[str, str], nesting: Nesting | None = None
-) -> tuple[Sheet, list[str], Nesting]:
+    sheet: RawTable, features: list[str], kinds: Mapping[str, str], nesting: Nesting | None = None
+) -> tuple[RawTable, list[str], Nesting]:
     """Open the features that have no given kind. Also return the features' new names."""
     closed = {name for name, kind in (sheet.kinds | dict(kinds)).items() if kind != "number"}
     free = [name for name in features if name not in closed]
@@ -130,7 +130,7 @@ def open_nested(
     return sheet, [part for name in features for part in nesting.parts(name)], nesting
 
 
-def _open_lists(sheet: Sheet, name: str, nesting: Nesting) -> tuple[Sheet, Nesting]:
+def _open_lists(sheet: RawTable, name: str, nesting: Nesting) -> tuple[RawTable, Nesting]:
     lists = [_as_list(cell) for cell in sheet.table.column(name)]
     if any(isinstance(item, CONTAINERS) for items in lists for item in items):
         note = f"{name!r} holds lists of lists or of objects, which are not learnt from."

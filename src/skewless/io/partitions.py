@@ -15,8 +15,8 @@ from skewless.core.errors import InputError
 from skewless.io.files import PathLike, check_folder, draft_in
 from skewless.io.formats.file import File, FileOptions
 from skewless.io.formats.parquet import read_parquet
-from skewless.io.sheet import Sheet, stack
 from skewless.io.sizes import check_cell_sizes
+from skewless.table.raw import RawTable, stack
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Part:
     keys: dict[str, object]
     rows: int
 
-    def read(self, columns: list[str] | None = None) -> Sheet:
+    def read(self, columns: list[str] | None = None) -> RawTable:
         """Read all its columns, or some."""
         try:
             sheet = read_parquet(File(self.path, FileOptions()), columns, self.place.as_posix())
@@ -37,7 +37,7 @@ class Part:
         check_cell_sizes(sheet)
         wanted = {*(columns or self.keys)}.difference(sheet.table.names)
         keys = pd.DataFrame({k: v for k, v in self.keys.items() if k in wanted}, range(self.rows))
-        return replace(sheet, table=sheet.table.beside(keys))
+        return replace(sheet, table=sheet.table.hstack(keys))
 
 
 def list_parts(folder: PathLike) -> list[Part]:
@@ -67,7 +67,7 @@ def list_parts(folder: PathLike) -> list[Part]:
     return sorted((part for part in parts if part.rows), key=by_numbers)
 
 
-def read_folder(folder: Path) -> Sheet:
+def read_folder(folder: Path) -> RawTable:
     """Read all the parts as one table."""
     parts = list_parts(folder)
     limits.check_limit(sum(part.path.stat().st_size for part in parts), limits.FILE_BYTES, "bytes")

@@ -6,12 +6,12 @@ from dataclasses import replace
 from skewless.core.errors import InputError
 from skewless.core.words import listed
 from skewless.io.labels.advice import label_advice
-from skewless.io.names import MissingColumnError, Names, name_key, resolve
 from skewless.io.shapes.transpose import TRANSPOSING, has_row_of_classes, names_a_row
-from skewless.io.sheet import Sheet
+from skewless.table.names import MissingColumnError, Names, name_key, resolve
+from skewless.table.raw import RawTable
 
 
-def find_columns(patterns: Names, sheet: Sheet) -> list[str]:
+def find_columns(patterns: Names, sheet: RawTable) -> list[str]:
     """Return the columns that a user means, or say where else in the file such a name is."""
     try:
         return resolve(patterns, sheet.table.names, sheet.beside)
@@ -33,7 +33,7 @@ def find_columns(patterns: Names, sheet: Sheet) -> list[str]:
         raise
 
 
-def label_columns(labels: Names, sheet: Sheet, name: str) -> list[str]:
+def label_columns(labels: Names, sheet: RawTable, name: str) -> list[str]:
     """Return the columns that the user names as labels, or else those that the file names."""
     columns = find_columns(labels, sheet) or sheet.labels
     if has_row_of_classes(sheet.table):
@@ -47,8 +47,8 @@ def label_columns(labels: Names, sheet: Sheet, name: str) -> list[str]:
 
 
 def feature_columns(
-    sheet: Sheet, labels: list[str], others: Collection[str], with_kinds: Collection[str]
-) -> tuple[list[str], Sheet]:
+    sheet: RawTable, labels: list[str], others: Collection[str], with_kinds: Collection[str]
+) -> tuple[list[str], RawTable]:
     """Return the features: all but the labels, `others`, and what the sheet itself leaves out."""
     excluded = {*labels, *others, *(name for names in sheet.beside.values() for name in names)}
     left_out = sheet.left_out | set(sheet.labels if sheet.left_out else ())

@@ -5,18 +5,18 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from skewless.core.tags import text_key
+from skewless.core.arrays.targets import text_key
 from skewless.core.types import Array
 from skewless.io.cells import GAPS
-from skewless.io.columns import Columns
-from skewless.io.sheet import as_text
+from skewless.table.raw import as_text
+from skewless.table.table import Table
 
 _SCIENTIFIC = re.compile(r"\d[.,]?\d*e[-+]?\d+")
 _NUMBER = re.compile(r"\W*(\d[\d\W]*)(?:e[-+]?\d+)?")
 _EMPTY = re.compile(r"0*[.,]?0*")
 
 
-def differing_columns(copied: Columns, own: Columns, ids: Collection[str]) -> list[str | None]:
+def differing_columns(copied: Table, own: Table, ids: Collection[str]) -> list[str | None]:
     """For each row of `copied`, name a column that shows it to be another row than that of `own`.
 
     A spreadsheet may turn any one cell into a date, so most of the filled cells must differ. One

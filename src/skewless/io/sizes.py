@@ -6,15 +6,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from skewless.core import limits
-from skewless.io.cell_text import CONTAINERS
-from skewless.io.sheet import Sheet
-from skewless.io.text_type import TEXT
+from skewless.table.cells import CONTAINERS, TEXT
+from skewless.table.raw import RawTable
 
 _TOO_LONG = f"is longer than the limit of {limits.CELL_CHARACTERS:,} characters"
 _TOO_DEEP = f"nests lists or objects more than the limit of {limits.NESTING} deep"
 
 
-def check_cell_sizes(sheet: Sheet) -> None:
+def check_cell_sizes(sheet: RawTable) -> None:
     """Refuse a cell that is too long, or that nests lists too deeply."""
     table = sheet.table
     for name in table.names:

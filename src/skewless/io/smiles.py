@@ -7,12 +7,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from skewless.core.errors import InputError
-from skewless.core.extras import require_extra
+from skewless.core.system import require_extra
 from skewless.core.types import Array
 from skewless.core.words import counted
 from skewless.io.cells import BLANKS
-from skewless.io.columns import Columns
-from skewless.io.sheet import Sheet, as_text
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table
 
 #: RDKit's `Mol`.
 Molecule: TypeAlias = Any
@@ -44,7 +44,7 @@ def parse(smiles: str) -> Molecule | None:
     return molecule if molecule is not None and molecule.GetNumAtoms() <= MOST_ATOMS else None
 
 
-def canonical_smiles(table: Columns, name: str) -> list[str]:
+def canonical_smiles(table: Table, name: str) -> list[str]:
     """Spell each row's molecule in the one way that RDKit does, with "" where there is none.
 
     The atoms then have one order, so even the rounding of a sum over them ignores the spelling.
@@ -65,14 +65,14 @@ def _canonical(strings: list[str]) -> Iterable[str]:
         yield canonical if is_readable else string
 
 
-def unparsed_rows(table: Columns, name: str) -> Array:
+def unparsed_rows(table: Table, name: str) -> Array:
     """Return the rows whose cell is neither blank nor a molecule."""
     is_blank = as_text(table.column(name)).str.lower().isin(BLANKS).to_numpy()
     has_molecule = np.array([bool(smiles) for smiles in canonical_smiles(table, name)], bool)
     return np.flatnonzero(~is_blank & ~has_molecule)
 
 
-def check_molecules(sheet: Sheet, table: Columns, name: str) -> list[str]:
+def check_molecules(sheet: RawTable, table: Table, name: str) -> list[str]:
     """Refuse a column that is mostly not SMILES, and return a note on any rows that are not."""
     rows = unparsed_rows(table, name)
     n_molecules = sum(map(bool, canonical_smiles(table, name)))
@@ -90,7 +90,7 @@ def check_molecules(sheet: Sheet, table: Columns, name: str) -> list[str]:
     return [unparsed_message(name, len(rows), places)] if len(rows) else []
 
 
-def record_unparsed(sheet: Sheet, table: Columns, name: str) -> None:
+def record_unparsed(sheet: RawTable, table: Table, name: str) -> None:
     """Keep the places of new rows that are not SMILES, to report once the sheet is gone."""
     strings = as_text(table.column(name))
     places = table.memo.results(("unparsed", name))
@@ -98,14 +98,14 @@ def record_unparsed(sheet: Sheet, table: Columns, name: str) -> None:
         places.setdefault(strings.iloc[row], []).append(sheet.place(row, name))
 
 
-def unparsed_places(table: Columns, name: str, rows: Array) -> list[str]:
+def unparsed_places(table: Table, name: str, rows: Array) -> list[str]:
     """Return the first places that `record_unparsed` kept for the strings of some rows."""
     places = table.memo.results(("unparsed", name))
     strings = as_text(table.column(name)).iloc[rows].unique()[:MOST_NAMED]
     return [place for string in strings for place in places.get(string, [])[:MOST_NAMED]]
 
 
-def unparsed_notes(table: Columns, kinds: Mapping[str, str]) -> list[str]:
+def unparsed_notes(table: Table, kinds: Mapping[str, str]) -> list[str]:
     """Return a note for each column of molecules in which `record_unparsed` met other strings."""
     unparsed = {name: unparsed_rows(table, name) for name in kinds if kinds[name] == "smiles"}
     return [
@@ -132,7 +132,7 @@ def unparsed_message(name: str, count: int, places: list[str]) -> str:
     return f"RDKit cannot read {name!r} in {counted(count, 'row')}, so it is a gap there{where}."
 
 
-def scaffolds(table: Columns, name: str) -> Array:
+def scaffolds(table: Table, name: str) -> Array:
     """Return each row's Bemis–Murcko scaffold: its rings, and the chains that join them.
 
     It is "" for a molecule without a ring, and for a row without a molecule.
@@ -153,7 +153,7 @@ def _scaffolds(strings: list[str]) -> Iterable[str]:
             yield MurckoScaffoldSmiles(mol=molecule)
 
 
-def looks_like_smiles(table: Columns, name: str) -> bool:
+def looks_like_smiles(table: Table, name: str) -> bool:
     """Guess from the characters of the first rows, without RDKit."""
     if table.is_sparse or name in table.numeric:
         return False

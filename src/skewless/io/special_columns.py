@@ -8,13 +8,13 @@ from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.io.files import PathLike
 from skewless.io.kinds import TEXT_KINDS
-from skewless.io.names import Names, name_key
 from skewless.io.pretrained.model import EmbeddingModel
-from skewless.io.sheet import Sheet
 from skewless.io.smiles import check_molecules, looks_like_smiles, scaffolds
+from skewless.table.names import Names, name_key
+from skewless.table.raw import RawTable
 
 if TYPE_CHECKING:
-    from skewless.io.dataset import Dataset
+    from skewless.data.dataset import Dataset
 
 
 def with_smiles(kinds: Mapping[str, str] | None, smiles: Names) -> dict[str, str]:
@@ -29,7 +29,7 @@ def means_scaffolds(groups: object, names: list[str]) -> bool:
     return is_word and "scaffold" not in map(name_key, names)
 
 
-def molecule_notes(data: "Dataset", sheet: Sheet, fixed: Collection[str]) -> list[str]:
+def molecule_notes(data: "Dataset", sheet: RawTable, fixed: Collection[str]) -> list[str]:
     """Check the columns of molecules, and point out any other whose kind is not `fixed`."""
     notes = []
     for name, kind in data.kinds.items():

@@ -8,20 +8,20 @@ import pandas as pd
 
 from skewless.core.errors import InputError
 from skewless.core.words import counted
-from skewless.io.columns import Columns
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
 from skewless.io.formats.file import FileOptions
 from skewless.io.loading import Source, join_source, load_sheet, with_unmatched_unknown
-from skewless.io.names import name_key, resolve
 from skewless.io.nested import Nesting
 from skewless.io.origin import Layout
 from skewless.io.shapes.long import one_row_per
 from skewless.io.shapes.transpose import transposed
-from skewless.io.sheet import Sheet, as_text
+from skewless.table.names import name_key, resolve
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table
 
 
 @dataclass(frozen=True)
-class Spelling:
+class ReadOptions:
     """What the user says of new rows, where they differ from the training table; see `read`."""
 
     sheet: str | None = None
@@ -48,7 +48,7 @@ class Template:
     encoding: str
     unmatched_are_no: bool
 
-    def load(self, source: Source, spelling: Spelling) -> Sheet:
+    def load(self, source: Source, spelling: ReadOptions) -> RawTable:
         """Read files or a frame, and repeat the steps that shaped the earlier table."""
         layout = self.layout
         options = self.file_options(spelling)
@@ -77,15 +77,15 @@ class Template:
             sheet = one_row_per(sheet, resolve(key, sheet.table.names), features)
         return sheet
 
-    def keeps_rows(self, spelling: Spelling) -> bool:
+    def keeps_rows(self, spelling: ReadOptions) -> bool:
         """Whether each row is loaded by itself, with no turning, joining or merging."""
         layout = self.layout
         steps = (spelling.transpose, layout.transpose, spelling.one_row_per, layout.item_key)
         return spelling.join is None and not any(steps)
 
-    def adopt(self, data: Dataset) -> Sheet:
+    def adopt(self, data: Dataset) -> RawTable:
         """Take the table of a data set, whose lists may lack some of the earlier items."""
-        sheet = self._renamed(Sheet.numbered(data.table, data.name))
+        sheet = self._renamed(RawTable.numbered(data.table, data.name))
         present = set(sheet.table.names)
         opened = [name for name in self.nesting.lists if name in data.origin.nesting.lists]
         absent = [
@@ -93,9 +93,9 @@ class Template:
         ]
         if not absent:
             return sheet
-        return replace(sheet, table=sheet.table.beside(pd.DataFrame(0, range(len(data)), absent)))
+        return replace(sheet, table=sheet.table.hstack(pd.DataFrame(0, range(len(data)), absent)))
 
-    def _lacks_columns(self, sheet: Sheet) -> bool:
+    def _lacks_columns(self, sheet: RawTable) -> bool:
         borrowed = {name for names in sheet.beside.values() for name in names}
         own = set(sheet.table.names) - borrowed
         present = own.union(*map(self.nesting.parts, own))
@@ -104,7 +104,7 @@ class Template:
     def _known_names(self) -> list[str]:
         return [*self.feature_names, *self.ids, *self.label_columns, *self.nesting.columns]
 
-    def file_options(self, spelling: Spelling) -> FileOptions:
+    def file_options(self, spelling: ReadOptions) -> FileOptions:
         """Return how a file of new rows is to be read."""
         no_header = spelling.no_header or self.layout.no_header
         transpose = spelling.transpose or self.layout.transpose
@@ -119,15 +119,13 @@ class Template:
             usual_format=self.layout.format,
         )
 
-    def _named_by_position(self, sheet: Sheet) -> Sheet:
+    def _named_by_position(self, sheet: RawTable) -> RawTable:
         """Name the columns of a file with no header, which may lack the label columns."""
         names = self.layout.columns or [*self.feature_names, *self.label_columns]
         width = len(sheet.table.names)
         first_row = as_text(sheet.table.values.iloc[0].astype(object)).tolist()
         if len(first_row) > 2 and first_row == [name for name in names if name in first_row]:
-            table = Columns.of(
-                sheet.table.values, first_row
-            )  # a header after all, as `write` gives
+            table = Table.of(sheet.table.values, first_row)  # a header after all, as `write` gives
             return replace(sheet, table=table).take(np.arange(1, len(table)))
         unlabelled = [name for name in names if name not in self.label_columns]
         if width not in (len(names), len(unlabelled)):
@@ -136,9 +134,9 @@ class Template:
                 f"{len(names)}, or {len(unlabelled)} without the labels."
             )
         names = names if width == len(names) else unlabelled
-        return replace(sheet, table=Columns.of(sheet.table.values, names))
+        return replace(sheet, table=Table.of(sheet.table.values, names))
 
-    def _renamed(self, sheet: Sheet) -> Sheet:
+    def _renamed(self, sheet: RawTable) -> RawTable:
         """Spell the column names as the training table did."""
         table = sheet.table
         known = self._known_names()
@@ -147,4 +145,4 @@ class Template:
         renamed = {name: absent.get(name_key(name), name) for name in present.difference(known)}
         names = [renamed.get(name, name) for name in table.names]
         levels = {renamed.get(name, name): choices for name, choices in table.levels.items()}
-        return replace(sheet, table=replace(Columns.of(table.values, names), levels=levels))
+        return replace(sheet, table=replace(Table.of(table.values, names), levels=levels))

@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from skewless.core.types import Array
-from skewless.io.cell_text import cell_text
 from skewless.io.cells import BLANKS, MOSTLY
-from skewless.io.literals import NUMBER
-from skewless.io.sheet import Sheet
+from skewless.table.cells import cell_text
+from skewless.table.literals import NUMBER
+from skewless.table.raw import RawTable
 
 _SAMPLE = 100
 _WRAPPING = re.compile(
@@ -56,7 +56,7 @@ def vector_length(column: pd.Series) -> int:
     return length if has_fractions or is_even else 0
 
 
-def vector_matrix(sheet: Sheet, name: str, length: int) -> Array:
+def vector_matrix(sheet: RawTable, name: str, length: int) -> Array:
     """Return a column of vectors as a matrix. A blank cell is a row of NaN."""
     column = sheet.table.column(name)
     matrix = np.full((len(column), length), np.nan)

@@ -14,15 +14,15 @@ import xlsxwriter
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.core.threads import spans
-from skewless.io.cell_text import cell_text
-from skewless.io.columns import Columns, with_columns
-from skewless.io.dataset import Dataset
+from skewless.core.parallel.threads import spans
+from skewless.data.dataset import Dataset
 from skewless.io.dates import written_dates
 from skewless.io.files import PathLike, atomic, check_output
 from skewless.io.formats.arff_header import label_list
 from skewless.io.formats.arff_writer import arff_lines, label_xml
-from skewless.io.sheet import as_text
+from skewless.table.cells import cell_text
+from skewless.table.raw import as_text
+from skewless.table.table import Table, with_columns
 
 FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".arff")
 _FORMULA = re.compile(r"(?!-?\d+\.?\d*$)'*\s*[=+\-@]")
@@ -90,7 +90,7 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
     50
     """
     if not isinstance(data, Dataset):
-        write_table(Columns.of(data), check_table_output(path))
+        write_table(Table.of(data), check_table_output(path))
         return
     path = check_table_output(path, data.origin.inputs)
     origin = data.origin
@@ -105,7 +105,7 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
     }
     table = data.table.select([name for name in data.table.names if name in wanted])
     if not as_they_stood:
-        table = table.beside(data.Y)
+        table = table.hstack(data.Y)
         labels = data.label_names
         if origin.label_style == "columns":
             present = set(table.names)
@@ -115,7 +115,7 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
 
 
 def write_table(
-    table: Columns,
+    table: Table,
     path: Path,
     labels: Sequence[str] = (),
     nominal: Collection[str] = (),
@@ -173,7 +173,7 @@ def _guarded(texts: pd.Series) -> pd.Series:
     return texts.mask(is_doubtful, texts[is_doubtful].map(guard_formula))
 
 
-def _write_delimited(table: Columns, path: Path, separator: str, header: bool) -> None:
+def _write_delimited(table: Table, path: Path, separator: str, header: bool) -> None:
     limits.check_shape(len(table), len(table.names))
     with path.open("w", encoding="utf-8", newline="") as stream:
         for rows in spans(len(table), 1 + 10**7 // len(table.names)) or [slice(0, 0)]:
@@ -207,7 +207,7 @@ def _json_value(cell: object) -> object:
     return sorted(cell, key=str) if isinstance(cell, set | frozenset) else cell_text(cell)
 
 
-def _write_workbook(table: Columns, path: Path, header: bool) -> None:
+def _write_workbook(table: Table, path: Path, header: bool) -> None:
     advice = "write CSV or Parquet instead of Excel"
     limits.check_limit(len(table), 1_048_575, "rows", advice)
     limits.check_limit(len(table.names), 16_384, "columns", advice)

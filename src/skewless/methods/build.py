@@ -1,28 +1,34 @@
 """From a method to an unfitted classifier or sampler."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
-from skewless.classify.auto import AutoClassifier
+from skewless.classify.auto.classifier import AutoClassifier
 from skewless.classify.base import LabelClassifier
-from skewless.classify.boosting import BoostingClassifier
+from skewless.classify.boosting.classifier import BoostingClassifier
 from skewless.classify.learners import is_thread_safe, seeded
-from skewless.classify.linear_svm import BaselineSVM
-from skewless.classify.native import NativeClassifier, takes_target
 from skewless.classify.per_label import PerLabelClassifier
-from skewless.classify.wrappers import Resampled
+from skewless.classify.svm.classifier import BaselineSVM
+from skewless.classify.wrappers import NativeClassifier, Resampled, takes_target
+from skewless.core import limits
+from skewless.core.arrays.checks import check_choice
+from skewless.core.arrays.layout import FeatureLayout
+from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
-from skewless.core.layout import FeatureLayout
-from skewless.core.targets import Target
 from skewless.methods.spec import MethodSpec
+from skewless.neighbors.approximate import ALGORITHMS, INSTALL, is_installed, require_index
 from skewless.sampling.base import MaskSampler
 from skewless.sampling.table import TableSampler
+
+if TYPE_CHECKING:  # it imports every classifier, which `profile` would wait for
+    from skewless.methods.spec import MethodSpec
+
 
 #: "linear" is the built-in SVM. "cart" has the tree limits of R's rpart, as in the EDAS paper.
 CLASSIFIERS: dict[str, Callable[[], BaseEstimator]] = {
@@ -104,3 +110,38 @@ def _set(learner: BaseEstimator, setting: str, value: object) -> None:
     if setting not in last.get_params(deep=False):
         raise InputError(f"{type(last).__name__} has no {setting}; choose another `classifier`.")
     last.set_params(**{setting: value})
+
+
+# Whether a workflow searches for neighbours exactly or approximately.
+
+
+#: Above this many rows, "auto" is approximate.
+APPROXIMATE_ROWS = 200_000
+
+
+def settle_algorithm(algorithm: str, n_rows: int) -> tuple[str, list[str]]:
+    """Return "exact" or "approximate", and what to tell a user who left the choice to us."""
+    check_choice("`algorithm`", algorithm, (*ALGORITHMS, "auto"))
+    if algorithm == "approximate":
+        require_index()
+    if algorithm != "auto" or n_rows <= APPROXIMATE_ROWS:
+        return "exact" if algorithm == "auto" else algorithm, []
+    above = f"Above {APPROXIMATE_ROWS:,} rows"
+    if not is_installed():
+        return "exact", [f"{above} an approximate search is far quicker; {INSTALL}."]
+    return "approximate", [
+        f'{above} neighbours are approximate; `algorithm="exact"` overrules that.'
+    ]
+
+
+def choose_algorithm(
+    algorithm: str, n_rows: int, methods: Mapping[str, "MethodSpec"]
+) -> tuple[str, list[str]]:
+    """Settle the algorithm for some methods, and refuse an exact search of too many rows."""
+    searchers = {name: method for name, method in methods.items() if method.uses_neighbors}
+    algorithm, notes = settle_algorithm(algorithm, n_rows if searchers else 0)
+    for name, method in searchers.items():
+        if method.settings.get("algorithm", algorithm) == "exact":
+            advice = 'use `algorithm="approximate"`, or a method without neighbours such as auto'
+            limits.check_limit(n_rows, limits.SEARCHED_ROWS, f"rows for {name}", advice)
+    return algorithm, notes

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from skewless.core.checks import check_choice
+from skewless.core.arrays.checks import check_choice
 from skewless.core.errors import InputError
 from skewless.core.words import listed, suggestion
 from skewless.methods.build import CLASSIFIERS

@@ -8,12 +8,12 @@ from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import ParameterGrid
 
-from skewless.classify.auto import AutoClassifier
+from skewless.classify.auto.classifier import AutoClassifier
 from skewless.classify.base import LabelClassifier
 from skewless.classify.learners import Ensemble
-from skewless.classify.thresholds.policy import Threshold
 from skewless.sampling.base import MaskSampler
 from skewless.sampling.table import TableSampler
+from skewless.thresholds.policy import Threshold
 
 #: Arguments that a run fills in, and so are no settings of a named method.
 _SUPPLIED = {
@@ -59,7 +59,7 @@ class MethodSpec:
     grid: Mapping[str, list[Any]] = field(default_factory=dict)
     classifier: str | BaseEstimator | None = None
     is_users: bool = False
-    follows_skew: bool = False
+    accepts_sample_weight: bool = False
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -119,7 +119,7 @@ class MethodSpec:
     @property
     def is_weighted(self) -> bool:
         """Whether it is fitted with the weights of a sample's rows."""
-        return self.follows_skew and not self.users_estimators
+        return self.accepts_sample_weight and not self.users_estimators
 
     @property
     def learner(self) -> str:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from skewless.core.threads import map_threads
+from skewless.core.parallel.threads import map_threads
 from skewless.core.types import Array
 from skewless.metrics.prediction import count_rows_of, measure_split
 from skewless.stats.intervals import is_above_chance, pr_auc_interval, share_interval
-from skewless.stats.t_test import jackknife
+from skewless.stats.significance import jackknife
 
 #: With fewer rows than this in one class, it cannot be told whether a label was learnt.
 FEWEST_TO_TELL = 5

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from skewless.core.copies import find_copies
+from skewless.core.arrays.copies import find_copies
 from skewless.core.types import Array
 
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from skewless.core.checks import check_choice, to_dense
+from skewless.core.arrays.checks import check_choice, to_dense
+from skewless.core.arrays.targets import Target, check_target
 from skewless.core.errors import InputError
-from skewless.core.targets import Target, check_target
-from skewless.core.types import Array, Table
+from skewless.core.types import Array, TableLike
 from skewless.core.words import listed
 from skewless.metrics.ranking import rank_lines
 
@@ -60,7 +60,7 @@ class Scores(dict[str, float]):
     left_out: dict[str, list[str]]
 
 
-def score(Y: Table, predicted: Table, scores: Table = None) -> Scores:
+def score(Y: TableLike, predicted: TableLike, scores: TableLike = None) -> Scores:
     """Measure predictions against the truth. Unknown (NaN) entries of Y are not scored.
 
     Macro-F1 leaves out labels with no true and no predicted positive, and macro-AUC those with
@@ -234,7 +234,7 @@ def _per_class(scores: Array, width: int) -> Array:
     return np.column_stack([int(are_probabilities) - scores, scores])
 
 
-def predict_labels(estimator: "BaseEstimator", X: Table, target: Target) -> tuple[Array, Array]:
+def predict_labels(estimator: "BaseEstimator", X: TableLike, target: Target) -> tuple[Array, Array]:
     """Return any classifier's predictions and scores, laid out as `target.per_class()` is."""
     predicted = to_dense(estimator.predict(X))
     methods = ("predict_scores", "decision_function", "predict_proba")
@@ -261,7 +261,7 @@ def predict_labels(estimator: "BaseEstimator", X: Table, target: Target) -> tupl
 class _Scorer:
     metric: str
 
-    def __call__(self, estimator: "BaseEstimator", X: Table, y: Table) -> float:
+    def __call__(self, estimator: "BaseEstimator", X: TableLike, y: TableLike) -> float:
         target = check_target(y)
         if target.classes is None:
             truth = target.matrix

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewless.core.kernels import kernel
+from skewless.core.parallel.kernels import kernel
 from skewless.core.types import Array
 
 #: Where precision-recall curves are measured.

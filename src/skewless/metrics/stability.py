@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from skewless.core.checks import check_share
+from skewless.core.arrays.checks import check_share
 from skewless.core.errors import InputError, as_input_error
-from skewless.core.types import Array, Table
+from skewless.core.types import Array, TableLike
 
 
 class Stability(NamedTuple):
@@ -20,7 +20,7 @@ class Stability(NamedTuple):
     frequency: Array
 
 
-def stability(chosen: Table, confidence: float = 0.95) -> Stability:
+def stability(chosen: TableLike, confidence: float = 0.95) -> Stability:
     """Measure how far several selections of features agree.
 
     It is NaN for a single selection, and where all or none of the features are always chosen.

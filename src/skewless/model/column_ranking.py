@@ -9,18 +9,18 @@ import pandas as pd
 from scipy import sparse
 from sklearn.base import clone
 
-from skewless.core.checks import to_dense
+from skewless.columns.category import category_codes
+from skewless.columns.date import elapsed_days
+from skewless.columns.encoder import TableEncoder
+from skewless.core.arrays.checks import to_dense
+from skewless.core.arrays.nominal import check_mixed, column_mask, fill_gaps
 from skewless.core.errors import InputError
-from skewless.core.nominal import check_mixed, column_mask, fill_gaps
 from skewless.core.types import Array, Matrix
-from skewless.encoding.category import category_codes
-from skewless.encoding.date import elapsed_days
-from skewless.encoding.table import TableEncoder
-from skewless.io.dataset import Dataset
-from skewless.io.names import resolve
+from skewless.data.dataset import Dataset
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.redundancy import find_near_copies
 from skewless.selection.sizes import count_to_keep
+from skewless.table.names import resolve
 
 #: A count, a share, "10%" or "auto".
 Size: TypeAlias = int | float | str

@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewless.core.checks import check_choice
-from skewless.core.layout import WORD_FORMS, FeatureLayout
-from skewless.core.seeds import draw_seeds
-from skewless.core.types import Table
-from skewless.encoding.table import TableEncoder
-from skewless.io.columns import Columns
-from skewless.io.dataset import Dataset
+from skewless.columns.encoder import TableEncoder
+from skewless.core.arrays.checks import check_choice
+from skewless.core.arrays.layout import WORD_FORMS, FeatureLayout
+from skewless.core.arrays.seeds import draw_seeds
+from skewless.core.errors import InputError
+from skewless.core.types import TableLike
+from skewless.data.dataset import Dataset
+from skewless.metrics.imbalance import label_imbalance
 from skewless.model.column_ranking import ColumnRanking, Size, rank_columns
 from skewless.model.shared_work import SharedWork
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.sizes import count_to_keep
+from skewless.table.table import Table
 
 RANKINGS = ("selector", "anova", "random")
 #: With more labels, a weight for each label and word form would make a model too large.
@@ -27,13 +29,13 @@ class Features(NamedTuple):
 
     columns: list[str]
     encoder: TableEncoder
-    X: Table
+    X: TableLike
 
     def layout(self) -> FeatureLayout | None:
         """Describe the features, unless they are the user's own columns."""
         return self.encoder.layout() if self.encoder.encoders else None
 
-    def without_word_forms(self) -> Table:
+    def without_word_forms(self) -> TableLike:
         """Return X as it would be without them."""
         layout = self.layout()
         if layout is None or not layout.has_kind(*WORD_FORMS).any():
@@ -93,7 +95,7 @@ class RawColumns(TableEncoder):
 
     columns: list[str] = field(default_factory=list)
 
-    def transform(self, table: Columns) -> Table:
+    def transform(self, table: Table) -> TableLike:
         return table.select(self.columns).frame()
 
 
@@ -103,3 +105,35 @@ def encode(data: Dataset, columns: list[str], *, raw: bool, word_forms: bool) ->
     if word_forms and len(data.label_names) <= MOST_LABELS_FOR_WORD_FORMS:
         encoder = encoder.with_word_forms(data.features)
     return Features(columns, encoder, encoder.transform(data.features))
+
+
+# The label and column filters of the NaNUML paper's protocol.
+
+
+PAPER_PROTOCOL = {"half_splits": True, "min_positives": 20, "max_imbalance": 50}
+PAPER_REPEATS = 10
+
+
+def filter_labels(data: Dataset, min_positives: int | None, max_imbalance: float | None) -> Dataset:
+    """Keep the labels with enough positives, and a ratio of classes under `max_imbalance`."""
+    labels = label_imbalance(data.Y.to_numpy(np.float32))
+    kept = labels["positives"] >= (min_positives or 0)
+    if max_imbalance is not None:
+        kept &= labels["imbalance_ratio"] < max_imbalance
+    if not kept.any():
+        raise InputError(f"No label of {data.name} passes `min_positives` and `max_imbalance`.")
+    return data.with_labels(data.Y.columns[kept].tolist())
+
+
+def commonest_columns(data: Dataset, count: int) -> Dataset:
+    """Keep the columns that are most often neither zero nor blank, ties to the earlier."""
+    if count < 1:
+        raise InputError(f"`top_columns` must be at least 1, not {count}.")
+    table = data.features.select(data.learnt_columns)
+    if table.is_sparse:
+        X = table.values
+        filled = np.bincount(X.indices[~np.isnan(X.data)], minlength=X.shape[1])
+    else:
+        filled = ((table.values != 0) & table.values.notna()).sum().to_numpy()
+    chosen = np.sort(np.argsort(-filled, kind="stable")[:count])
+    return data.with_features([table.names[at] for at in chosen])

@@ -8,34 +8,32 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewless.classify.thresholds.choice import NEVER
-from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale, decide
-from skewless.classify.thresholds.policy import Threshold
+from skewless.columns.encoder import TableEncoder
 from skewless.core.errors import InputError
 from skewless.core.json_values import json_values
 from skewless.core.types import Array
-from skewless.encoding.table import TableEncoder
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
+from skewless.data.schema import ReadOptions, TableSchema
+from skewless.inspection.background import Background
+from skewless.inspection.drift import BatchStats, Check, Expectations, ReferenceStats
+from skewless.inspection.explainer import ModelExplainer
 from skewless.io.files import PathLike
-from skewless.io.names import Names
-from skewless.io.reading import Source
-from skewless.io.sheet import Sheet
+from skewless.io.loading import Source
 from skewless.model import archive, retuning, summary
-from skewless.model.checks.baseline import Baseline
-from skewless.model.checks.result import Check
-from skewless.model.checks.tally import Expectations, Tally
-from skewless.model.explaining.background import Background
-from skewless.model.explaining.explainer import ModelExplainer
 from skewless.model.one_row import OneRow
 from skewless.model.outputs import Outputs, ScoresAlone
 from skewless.model.pieces import converted_pieces
 from skewless.model.provenance import Provenance
 from skewless.model.rows import as_table
-from skewless.model.schema import Schema, Spelling
 from skewless.model.scoring import scored_batches, table_scores
 from skewless.predictors.base import Predictor
+from skewless.table.names import Names
+from skewless.table.raw import RawTable
+from skewless.thresholds.choice import NEVER
+from skewless.thresholds.held_out import HeldOutScores, ScoreScale, decide
+from skewless.thresholds.policy import Threshold
 
-_AS_USUAL = Spelling()
+_AS_USUAL = ReadOptions()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,7 +74,7 @@ class Model:
     threshold: str | list[str] | None
     thresholds: Array
     unreached_labels: list[str]
-    schema: Schema
+    schema: TableSchema
     encoding: TableEncoder
     predictor: Predictor
     scale: ScoreScale
@@ -84,7 +82,7 @@ class Model:
     confidence: float | None = None
     held_out: HeldOutScores | None = None
     provenance: Provenance | None = None
-    baseline: Baseline | None = None
+    baseline: ReferenceStats | None = None
     background: Background | None = None
 
     @property
@@ -114,7 +112,7 @@ class Model:
 
         The scores of "auto" and "boosting" are probabilities, and a linear method's are margins.
         """
-        return self._predict(source, ScoresAlone(), Spelling(**spelling))
+        return self._predict(source, ScoresAlone(), ReadOptions(**spelling))
 
     def predict(
         self,
@@ -152,9 +150,9 @@ class Model:
             `scores=True`), and with `why` a dict of their reasons as data.
         """
         outputs = Outputs(top_k, at_least_one, scores, ids, carry, why, format)
-        return self._predict(source, outputs, Spelling(**spelling))
+        return self._predict(source, outputs, ReadOptions(**spelling))
 
-    def _predict(self, source: Any, outputs: Outputs, spelling: Spelling) -> pd.DataFrame:
+    def _predict(self, source: Any, outputs: Outputs, spelling: ReadOptions) -> pd.DataFrame:
         if isinstance(source, dict) and self._one_row and spelling == _AS_USUAL:
             scores = self._one_row.scores(self, source) if outputs.needs_only_scores else None
             if scores is not None:
@@ -177,13 +175,13 @@ class Model:
             Its `findings` each have a `column`, a `kind` and a `message`, the most serious first.
         """
         tally = None
-        for _, table in converted_pieces(self.schema, source, Spelling(**spelling)):
+        for _, table in converted_pieces(self.schema, source, ReadOptions(**spelling)):
             for batch, scores in scored_batches(self, table):
-                tally = Tally.of(self, batch, scores) + tally
+                tally = BatchStats.of(self, batch, scores) + tally
         assert tally is not None
         return Check.of(self, tally)
 
-    def score_batches(self, sheet: Sheet, spelling: Spelling) -> Iterator[Array]:
+    def score_batches(self, sheet: RawTable, spelling: ReadOptions) -> Iterator[Array]:
         """Yield the scores of a few rows at a time, so that their features are never all held."""
         return table_scores(self, self.schema.features(sheet, spelling))
 
@@ -221,7 +219,7 @@ class Model:
             Corrections to the labels of `data`, as in `read`.
         """
         policies = retuning.changed_policies(self, threshold, confidence)
-        return retuning.retune(self, policies, data, Spelling(**spelling), corrections)
+        return retuning.retune(self, policies, data, ReadOptions(**spelling), corrections)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label: its policy, threshold, and held-out measures with intervals."""

@@ -15,15 +15,15 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from skewless.columns.category import CategoryEncoder, category_key
+from skewless.columns.number import NumberEncoder
+from skewless.columns.text import TextEncoder
 from skewless.core import limits
 from skewless.core.types import Array
-from skewless.encoding.category import CategoryEncoder, category_key
-from skewless.encoding.number import NumberEncoder
-from skewless.encoding.text import TextEncoder
-from skewless.io.cell_text import cell_text
 from skewless.model.checks.categories import CategorySummary
 from skewless.model.checks.numbers import NumberSummary
 from skewless.model.checks.shares import Share, never_happened
+from skewless.table.cells import cell_text
 
 if TYPE_CHECKING:
     from skewless.model.model import Model

@@ -9,19 +9,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from skewless.core.checks import check_choice, check_count
+from skewless.core.arrays.checks import check_choice, check_count
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.io.columns import Columns
-from skewless.io.names import Names, resolve
-from skewless.io.sheet import Sheet
-from skewless.io.text_type import TEXT
-from skewless.model.checks.tally import Tally
-from skewless.model.explaining.explainer import spell_reasons
-from skewless.model.schema import Spelling
+from skewless.data.schema import ReadOptions
+from skewless.inspection.drift import BatchStats
+from skewless.inspection.explainer import spell_reasons
 from skewless.model.scoring import check_size, scored_batches
 from skewless.model.tag_spelling import spell_tags, tag_column, tag_names
+from skewless.table.cells import TEXT
+from skewless.table.names import Names, resolve
+from skewless.table.raw import RawTable
+from skewless.table.table import Table
 
 if TYPE_CHECKING:
     from skewless.model.model import Model
@@ -37,7 +37,7 @@ class Predictions(NamedTuple):
 
     frame: pd.DataFrame
     counts: Array
-    tally: Tally
+    tally: BatchStats
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,11 @@ class Outputs:
             check_count("`top_k`", self.top_k)
 
     @classmethod
-    def split(cls, arguments: Mapping[str, Any]) -> tuple[Self, Spelling]:
+    def split(cls, arguments: Mapping[str, Any]) -> tuple[Self, ReadOptions]:
         """Sort the arguments of `Model.predict` into these and those that say how to read."""
         own = {field.name for field in fields(cls)}
         outputs = cls(**{name: value for name, value in arguments.items() if name in own})
-        return outputs, Spelling(**{n: value for n, value in arguments.items() if n not in own})
+        return outputs, ReadOptions(**{n: value for n, value in arguments.items() if n not in own})
 
     def names(self, model: "Model") -> list[str]:
         """Name the columns that `answers` gives."""
@@ -92,7 +92,7 @@ class Outputs:
         """Whether `from_scores` gives the whole answer, so that one row may take a fast path."""
         return not (self.ids or self.why) and self.carry is None and self.format == "columns"
 
-    def answers(self, model: "Model", table: Columns, scores: Array, flags: Array) -> pd.DataFrame:
+    def answers(self, model: "Model", table: Table, scores: Array, flags: Array) -> pd.DataFrame:
         """Return what is said of some converted rows, given their scores and their 0/1 labels."""
         if self.format == "records":
             return self._records(model, table, scores, flags)
@@ -120,7 +120,7 @@ class Outputs:
         parts = [_frame(chosen, tuple(model.label_names)), _frame(scores, score_names)]
         return pd.concat(parts, axis=1)
 
-    def _records(self, model: "Model", table: Columns, scores: Array, flags: Array) -> pd.DataFrame:
+    def _records(self, model: "Model", table: Table, scores: Array, flags: Array) -> pd.DataFrame:
         names = tag_names(model.schema)
         flagged = [np.flatnonzero(row).tolist() for row in flags]
         scored = [range(len(names))] * len(flags) if self.scores else flagged
@@ -137,17 +137,17 @@ class Outputs:
             ]
         return pd.DataFrame(columns)
 
-    def batches(self, model: "Model", table: Columns, front: pd.DataFrame) -> Iterator[Predictions]:
+    def batches(self, model: "Model", table: Table, front: pd.DataFrame) -> Iterator[Predictions]:
         """Yield the answers for a few rows at a time, after their `front`."""
         start = 0
         for batch, scores in scored_batches(model, table, _EXPLAINED_ROWS if self.why else None):
             flags = model.decide(scores, self.top_k, self.at_least_one)
             own_front = front.iloc[start : start + len(batch)].reset_index(drop=True)
             frame = pd.concat([own_front, self.answers(model, batch, scores, flags)], axis=1)
-            yield Predictions(frame, flags.sum(axis=0), Tally.of(model, batch, scores))
+            yield Predictions(frame, flags.sum(axis=0), BatchStats.of(model, batch, scores))
             start += len(batch)
 
-    def whole(self, model: "Model", sheet: Sheet, spelling: Spelling) -> Predictions:
+    def whole(self, model: "Model", sheet: RawTable, spelling: ReadOptions) -> Predictions:
         """Return the answers for all of a sheet in one frame."""
         front = sheet.table.select(self.carried(model, sheet.table.names)).frame()
         table = model.schema.features(sheet, spelling)

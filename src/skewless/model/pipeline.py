@@ -6,24 +6,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from skewless.classify.base import LabelClassifier, score_scale
-from skewless.classify.thresholds.held_out import HeldOutScores, ScoreScale, assign_policies, decide
-from skewless.classify.thresholds.policy import Policies, Threshold
-from skewless.classify.thresholds.training import TrainingScores
 from skewless.core.types import Array
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
+from skewless.data.schema import TableSchema
 from skewless.methods.spec import MethodSpec
 from skewless.metrics.prediction import LOSSES, measure_split
 from skewless.model.column_ranking import size_name
-from skewless.model.features import ColumnChoice
-from skewless.model.filters import commonest_columns
+from skewless.model.features import ColumnChoice, commonest_columns
 from skewless.model.model import Model
 from skewless.model.retuning import with_exact_counts, with_policies
-from skewless.model.schema import Schema
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import TrainingSet, can_hold_out
 from skewless.predictors.base import Predictor
-from skewless.predictors.compositions import in_turn
+from skewless.predictors.compositions import compose
 from skewless.predictors.linear import both_classes
+from skewless.thresholds.held_out import (
+    HeldOutScores,
+    ScoreScale,
+    TrainingScores,
+    assign_policies,
+    decide,
+)
+from skewless.thresholds.policy import Policies, Threshold
 
 
 class Fit(NamedTuple):
@@ -104,14 +108,14 @@ class Pipeline:
         scale = score_scale(classifier)
         predictor = rows.exported(method)
         if len(rows.target.names) < len(rows.data.label_names):
-            predictor = in_turn(predictor, both_classes(scale.total))
+            predictor = compose(predictor, both_classes(scale.total))
         features = rows.features(method)
         return Model(
             method=method.text,
             threshold=None,
             thresholds=scale.default_thresholds(rows.target),
             unreached_labels=[],
-            schema=Schema.of(rows.data, features.columns),
+            schema=TableSchema.of(rows.data, features.columns),
             encoding=features.encoder,
             predictor=predictor,
             scale=scale,
@@ -143,7 +147,7 @@ class Pipeline:
         """Return the arguments of `train` that make this pipeline, less those at their defaults."""
         arguments = self.method.arguments()
         policies = Policies.parse(self.threshold)
-        threshold = policies and policies.spelt()
+        threshold = policies and policies.format()
         if threshold != "f1" and "threshold" not in {*self.method.settings, *self.method.grid}:
             arguments["threshold"] = threshold
         optional: dict[str, Any] = {"confidence": self.confidence, "top_columns": self.top_columns}

@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 from typing import Self
 
 import skewless
-from skewless.io.dataset import Dataset
-from skewless.io.fingerprint import fingerprint
+from skewless.data.dataset import Dataset, fingerprint
 
 
 @dataclass(frozen=True)

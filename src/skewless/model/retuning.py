@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from skewless.classify.thresholds.held_out import HeldOutScores
-from skewless.classify.thresholds.policy import Policies, Threshold, names_labels_only
+from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
-from skewless.core.targets import Target
 from skewless.core.types import Array
-from skewless.io.dataset import Dataset
-from skewless.io.reading import Source
+from skewless.data.dataset import Dataset
+from skewless.data.schema import ReadOptions
+from skewless.io.loading import Source
 from skewless.metrics.estimates import count_outcomes
-from skewless.model.schema import Spelling
+from skewless.thresholds.held_out import HeldOutScores
+from skewless.thresholds.policy import Policies, Threshold, names_labels_only
 
 if TYPE_CHECKING:
     from skewless.model.model import Model
@@ -37,7 +37,7 @@ def with_policies(model: "Model", held_out: HeldOutScores, policies: Policies | 
         held_out = replace(held_out, flagged=None, hits=None)
     return replace(
         model,
-        threshold=policies.spelt() if policies else None,
+        threshold=policies.format() if policies else None,
         confidence=policies.confidence if policies else None,
         thresholds=thresholds,
         unreached_labels=[names[label] for label in missed],
@@ -67,14 +67,14 @@ def changed_policies(
     by_label = {names[at]: one for at, one in (old.named(names) | new.named(names)).items()}
     if confidence is None and any(one.is_promise for one in [old.default, *by_label.values()]):
         confidence = model.confidence
-    return Policies.parse(Policies(old.default, by_label).spelt(), confidence)
+    return Policies.parse(Policies(old.default, by_label).format(), confidence)
 
 
 def retune(
     model: "Model",
     policies: Policies | None,
     data: Source | Dataset | None,
-    spelling: Spelling,
+    spelling: ReadOptions,
     corrections: Source,
 ) -> "Model":
     """Do the work of `Model.retune`."""

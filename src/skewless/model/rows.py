@@ -8,11 +8,11 @@ import pandas as pd
 
 from skewless.core.errors import InputError, as_input_error
 from skewless.core.words import listed
+from skewless.data.schema import TableSchema
 from skewless.io.loading import paths_of
-from skewless.model.schema import Schema
 
 
-def is_one_row(source: Any, schema: Schema) -> bool:
+def is_one_row(source: Any, schema: TableSchema) -> bool:
     """Whether `source` is a dict of single values. A vector column's value is itself a list."""
     if not isinstance(source, Mapping):
         return False
@@ -23,8 +23,8 @@ def is_one_row(source: Any, schema: Schema) -> bool:
     return any(depth <= 0 for depth in depths)
 
 
-def as_table(source: Any, schema: Schema) -> Any:
-    """Return a frame for rows that `Schema.load` cannot take as they are, and others unchanged."""
+def as_table(source: Any, schema: TableSchema) -> Any:
+    """Return a frame for rows that are not yet a table."""
     with as_input_error():
         if isinstance(source, pd.Series):
             return pd.DataFrame([source.to_dict()])
@@ -42,7 +42,7 @@ def as_table(source: Any, schema: Schema) -> Any:
         return _named(np.array(source, getattr(source, "dtype", object), ndmin=2), schema)
 
 
-def _named(values: Any, schema: Schema) -> Any:
+def _named(values: Any, schema: TableSchema) -> Any:
     """Name an array's columns: as the training X, or as just the columns that the model needs."""
     if values.ndim == 2 and values.shape[1] == len(schema.feature_names):
         names = schema.feature_names

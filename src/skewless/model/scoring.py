@@ -8,9 +8,9 @@ import pandas as pd
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.core.threads import spans
+from skewless.core.parallel.threads import spans
 from skewless.core.types import Array
-from skewless.io.columns import Columns
+from skewless.table.table import Table
 
 if TYPE_CHECKING:
     from skewless.model.model import Model
@@ -20,8 +20,8 @@ BATCH_VALUES = 5_000_000
 
 
 def scored_batches(
-    model: "Model", table: Columns, size: int | None = None
-) -> Iterator[tuple[Columns, Array]]:
+    model: "Model", table: Table, size: int | None = None
+) -> Iterator[tuple[Table, Array]]:
     """Yield a few rows at a time with their scores, so that their features are never all held."""
     if len(table) == 0:
         raise InputError("There are no rows to predict.")
@@ -39,13 +39,13 @@ def scored_batches(
         yield batch, scores
 
 
-def table_scores(model: "Model", table: Columns) -> Iterator[Array]:
+def table_scores(model: "Model", table: Table) -> Iterator[Array]:
     """Yield the scores alone, for a caller that will hold them all."""
     check_size(model, table)
     return (scores for _, scores in scored_batches(model, table))
 
 
-def check_size(model: "Model", table: Columns) -> None:
+def check_size(model: "Model", table: Table) -> None:
     """Refuse a table whose predictions are too many to hold at once."""
     limits.check_limit(len(table) * len(model.thresholds), limits.CELLS, "predictions")
 

@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from skewless.classify.thresholds.choice import NEVER, best_precision
-from skewless.classify.thresholds.held_out import assign_policies
-from skewless.classify.thresholds.policy import Policies, ThresholdPolicy
-from skewless.encoding.embeddings.encoder import EmbeddingEncoder
-from skewless.encoding.molecules.fingerprint import FingerprintEncoder
+from skewless.columns.embeddings import EmbeddingEncoder
+from skewless.columns.molecule import FingerprintEncoder
 from skewless.io.pretrained.model import EmbeddingModel
 from skewless.metrics.estimates import label_estimates
 from skewless.predictors.base import Predictor
 from skewless.predictors.kernel import Distances, Kernel
 from skewless.predictors.neighbors import NeighborCounts
+from skewless.thresholds.choice import NEVER, best_precision
+from skewless.thresholds.held_out import assign_policies
+from skewless.thresholds.policy import Policies, ThresholdPolicy
 
 if TYPE_CHECKING:
     from skewless.model.model import Model

@@ -5,14 +5,14 @@ import json
 import numpy as np
 
 from skewless.core.types import Array
+from skewless.data.schema import TableSchema
 from skewless.io.cells import BLANKS
 from skewless.io.labels.punctuation import Punctuation
 from skewless.io.labels.separators import USUAL, split_tags
-from skewless.io.literals import is_literal, parse_literal
-from skewless.model.schema import Schema
+from skewless.table.literals import is_literal, parse_literal
 
 
-def spell_tags(schema: Schema, predicted: Array) -> list[str]:
+def spell_tags(schema: TableSchema, predicted: Array) -> list[str]:
     """Return a cell for each row of a 0/1 array of rows by labels.
 
     The cells have the separator, brackets and quotes of the training file, or bars if that had
@@ -29,7 +29,7 @@ def spell_tags(schema: Schema, predicted: Array) -> list[str]:
     return [cells[code] for code in codes.ravel()]
 
 
-def tag_names(schema: Schema) -> list[str]:
+def tag_names(schema: TableSchema) -> list[str]:
     """Return the labels as a cell names them, so that the class "grade=2" is "2"."""
     if "class" not in (schema.written_as, schema.label_style) or not schema.label_columns:
         return schema.label_names
@@ -39,13 +39,13 @@ def tag_names(schema: Schema) -> list[str]:
     return [name.removeprefix(prefix) for name in schema.label_names]
 
 
-def tag_column(schema: Schema) -> str:
+def tag_column(schema: TableSchema) -> str:
     """Return the name of the training file's column of tags or classes, or else "tags"."""
     had_one_column = (schema.written_as or schema.label_style) != "columns"
     return schema.label_columns[0] if had_one_column and schema.label_columns else "tags"
 
 
-def _cell(tags: list[str], punctuation: Punctuation, schema: Schema) -> str:
+def _cell(tags: list[str], punctuation: Punctuation, schema: TableSchema) -> str:
     if "class" in (schema.written_as, schema.label_style) and len(tags) < 2:
         return "".join(tags)
     if not tags:

@@ -14,13 +14,13 @@ from skewless.classify.base import (
     live_predictor,
     own_tuning_scores,
 )
-from skewless.classify.export.estimator import as_accepted
-from skewless.core.checks import take_rows
-from skewless.core.cluster import run_jobs
+from skewless.classify.export import as_accepted
+from skewless.core.arrays.checks import take_rows
+from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError, as_input_error
-from skewless.core.targets import Target
-from skewless.core.types import Array, Table
-from skewless.io.dataset import Dataset
+from skewless.core.parallel.cluster import run_jobs
+from skewless.core.types import Array, TableLike
+from skewless.data.dataset import Dataset
 from skewless.methods.build import Resources, new_classifier
 from skewless.methods.spec import MethodSpec
 from skewless.model.features import ColumnChoice, Features, encode
@@ -151,7 +151,7 @@ class TrainingSet:
 
         return self.shared.get_private(_key("scores", method), refit)
 
-    def _held_out_features(self, method: MethodSpec, fold: int) -> Table:
+    def _held_out_features(self, method: MethodSpec, fold: int) -> TableLike:
         test = self.folds[fold][1]
         if self.columns is None:
             return take_rows(self.features(method).X, test)

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewless.core.kernels import Rows, as_rows, kernel
-from skewless.core.threads import map_threads, spans
+from skewless.core.parallel.kernels import Rows, as_rows, kernel
+from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 from skewless.neighbors.approximate import Index
 from skewless.neighbors.mutual import UNKNOWN_RANK, Pairs

@@ -15,9 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skewless.core.checks import to_dense
-from skewless.core.copies import find_copies
-from skewless.core.threads import serial_blas, spans
+from skewless.core.arrays.checks import to_dense
+from skewless.core.arrays.copies import find_copies
+from skewless.core.parallel.threads import serial_blas, spans
 from skewless.core.types import Array, Matrix
 from skewless.neighbors.points import rescale
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skewless.core.copies import find_copies
-from skewless.core.kernels import Rows, as_rows, kernel
+from skewless.core.arrays.copies import find_copies
+from skewless.core.parallel.kernels import Rows, as_rows, kernel
 from skewless.core.types import Array, Matrix
 from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.points import CLOSER, distance, distances_from

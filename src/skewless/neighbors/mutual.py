@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from skewless.core.kernels import Rows, kernel
+from skewless.core.parallel.kernels import Rows, kernel
 from skewless.core.types import Array
 from skewless.neighbors.nearest import Lists
 from skewless.neighbors.points import CLOSER, Points, distance

@@ -9,15 +9,15 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skewless.core.checks import check_choice, column_ranges
-from skewless.core.copies import find_copies
+from skewless.core.arrays.checks import check_choice, column_ranges
+from skewless.core.arrays.copies import find_copies
+from skewless.core.arrays.targets import check_target
+from skewless.core.arrays.validation import check_features
 from skewless.core.errors import InputError
-from skewless.core.kernels import kernel
-from skewless.core.partitioned import gathered, is_partitioned
-from skewless.core.targets import check_target
-from skewless.core.threads import map_threads, spans
-from skewless.core.types import Array, Matrix, Table
-from skewless.core.validation import check_features
+from skewless.core.parallel.kernels import kernel
+from skewless.core.parallel.partitioned import gathered, is_partitioned
+from skewless.core.parallel.threads import map_threads, spans
+from skewless.core.types import Array, Matrix, TableLike
 from skewless.neighbors.approximate import ALGORITHMS, uses_index
 from skewless.neighbors.approximate_graph import Graph, approximate_graph
 from skewless.neighbors.exact import LocalRows, SearchRows, keep_ties, search
@@ -104,7 +104,7 @@ class NaturalNeighbors(BaseEstimator):
         self.algorithm = algorithm
         self.n_jobs = n_jobs
 
-    def fit(self, X: Table, y: Table = None) -> Self:
+    def fit(self, X: TableLike, y: TableLike = None) -> Self:
         """Search the rows of X. `y` is ignored."""
         check_choice("rule", self.rule, ("sqrt", "stable"))
         check_choice("metric", self.metric, ("euclidean", "cosine"))
@@ -126,7 +126,7 @@ class NaturalNeighbors(BaseEstimator):
         self.isolated_share_ = float(np.mean(self.degrees_ == 0))
         return self
 
-    def _search_local(self, X: Table, rule: str) -> Array:
+    def _search_local(self, X: TableLike, rule: str) -> Array:
         """Search the distinct rows, and return their sets in the order that numbers them."""
         X = check_features(self, X)
         distinct, self.copy_sets_ = find_copies(X)
@@ -144,9 +144,8 @@ class NaturalNeighbors(BaseEstimator):
         self._search(LocalRows(points, self.n_jobs), rule, KEPT_TIES_PER_ROW)
         return searched
 
-    def _search_distributed(self, X: Table, rule: str) -> Array:
-        from skewless.neighbors.distributed import DistributedRows
-        from skewless.neighbors.distributed_graph import distributed_graph
+    def _search_distributed(self, X: TableLike, rule: str) -> Array:
+        from skewless.neighbors.distributed import DistributedRows, distributed_graph
 
         rows, self.copy_sets_, searched = DistributedRows.of(X, self.metric)
         self.n_features_in_ = X.shape[1]
@@ -176,7 +175,7 @@ class NaturalNeighbors(BaseEstimator):
         if self._tied is not None:
             self._tied.visit(lambda pairs, _: visit(pairs), self.n_jobs)
 
-    def count(self, Y: Table, *, copies: bool = True) -> Array:
+    def count(self, Y: TableLike, *, copies: bool = True) -> Array:
         """Count, for each row, the neighbours that have each label.
 
         Parameters

@@ -10,9 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.spatial import KDTree
 
-from skewless.core.bits import kth_least, lowest_bit
-from skewless.core.kernels import Rows, kernel
-from skewless.core.threads import map_threads, spans
+from skewless.core.parallel.bits import kth_least, lowest_bit
+from skewless.core.parallel.kernels import Rows, kernel
+from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array
 from skewless.neighbors.points import Points, distance
 

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skewless.core.checks import column_ranges, full_columns
-from skewless.core.kernels import Rows, as_rows, kernel, sum_kernel
-from skewless.core.threads import map_threads, spans
+from skewless.core.arrays.checks import column_ranges, full_columns
+from skewless.core.parallel.kernels import Rows, as_rows, kernel, sum_kernel
+from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 
 #: One distance is strictly closer than another when it is below this multiple of it.

@@ -5,8 +5,8 @@ from typing import Protocol
 
 import numpy as np
 
-from skewless.core.kernels import Rows, kernel
-from skewless.core.threads import map_threads, spans
+from skewless.core.parallel.kernels import Rows, kernel
+from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array
 from skewless.neighbors.mutual import UNKNOWN_RANK
 from skewless.neighbors.nearest import Lists

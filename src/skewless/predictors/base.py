@@ -6,7 +6,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from skewless.core.threads import map_threads, spans
+from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 
 #: Rows that one thread scores at a time.

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import expit
 
-from skewless.core.checks import best_layout
+from skewless.core.arrays.checks import best_layout
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor, require
 from skewless.predictors.compositions import Composition

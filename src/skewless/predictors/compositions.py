@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from skewless.core.checks import to_dense
+from skewless.core.arrays.checks import to_dense
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor, are_indices, require
 
@@ -29,7 +29,7 @@ class Composition(Predictor):
         return replace(self, members=[member.to_plain() for member in self.members])
 
 
-class Steps(Composition):
+class Sequential(Composition):
     """Members in turn: the scores of one are the features of the next."""
 
     kind: ClassVar = "steps"
@@ -45,10 +45,10 @@ class Steps(Composition):
         return n_features
 
 
-def in_turn(*members: Predictor) -> Predictor:
-    """Return `Steps` of the members, without nesting."""
-    steps = [s for one in members for s in (one.members if isinstance(one, Steps) else [one])]
-    return steps[0] if len(steps) == 1 else Steps(steps)
+def compose(*members: Predictor) -> Predictor:
+    """Return `Sequential` of the members, without nesting."""
+    steps = [s for one in members for s in (one.members if isinstance(one, Sequential) else [one])]
+    return steps[0] if len(steps) == 1 else Sequential(steps)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from skewless.core.checks import squared_lengths, to_dense
-from skewless.core.kernels import FEW_ROWS, can_compile, fused_kernel, kernel
-from skewless.core.threads import spans
+from skewless.core.arrays.checks import squared_lengths, to_dense
+from skewless.core.parallel.kernels import FEW_ROWS, can_compile, fused_kernel, kernel
+from skewless.core.parallel.threads import spans
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor, require
 

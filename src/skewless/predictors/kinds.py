@@ -2,7 +2,7 @@
 
 from skewless.predictors.base import Predictor
 from skewless.predictors.blend import Blend, CoOccurrence
-from skewless.predictors.compositions import Chain, Mean, Steps
+from skewless.predictors.compositions import Chain, Mean, Sequential
 from skewless.predictors.derived import Pairs, Subset
 from skewless.predictors.kernel import Distances, Kernel
 from skewless.predictors.linear import Constant, Linear, Scaler
@@ -15,6 +15,6 @@ _ALL: list[type[Predictor]] = [
     *(Constant, Linear, Scaler, Link, ResidualLogOdds, VoteLogOdds),
     *(Trees, ObliqueTree, Kernel, Distances, NeighborCounts),
     *(Subset, Pairs),
-    *(Steps, Mean, Chain, Blend, CoOccurrence),
+    *(Sequential, Mean, Chain, Blend, CoOccurrence),
 ]
 PREDICTORS = {predictor.kind: predictor for predictor in _ALL}

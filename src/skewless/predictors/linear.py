@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from skewless.core.checks import squared_lengths, to_dense
+from skewless.core.arrays.checks import squared_lengths, to_dense
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor, require
 

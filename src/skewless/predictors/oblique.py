@@ -7,11 +7,11 @@ from typing import ClassVar
 import numpy as np
 from scipy import sparse
 
-from skewless.core.kernels import Demand, Rows, as_rows, kernel
-from skewless.core.threads import spans
+from skewless.core.parallel.kernels import Demand, Rows, as_rows, kernel
+from skewless.core.parallel.threads import spans
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor, are_indices, require
-from skewless.predictors.lookup import entries_of, values_at
+from skewless.predictors.trees import entries_of, values_at
 
 #: Weights of planes that NumPy works on at once.
 _WEIGHTS = 1_000_000

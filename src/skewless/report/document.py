@@ -8,13 +8,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
-from skewless.report.flags import with_flags
+from skewless.report.words import with_flags
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-    from skewless.io.dataset import Dataset
+    from skewless.data.dataset import Dataset
     from skewless.workflow.results import Call
 
 Medium: TypeAlias = Literal["terminal", "page", "export"]

@@ -117,8 +117,8 @@ def _markdown_table(table: Table) -> str:
 
 
 def _latex_text(text: str) -> str:
-    spelt = visible(text).translate(str.maketrans(_LATEX_SPELLINGS))
-    return re.sub("-(?=-)", "-{}", spelt)  # or the two hyphens of a flag become a dash
+    escaped = visible(text).translate(str.maketrans(_LATEX_SPELLINGS))
+    return re.sub("-(?=-)", "-{}", escaped)  # or the two hyphens of a flag become a dash
 
 
 def _latex_heading(text: str, depth: int) -> str:

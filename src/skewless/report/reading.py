@@ -1,7 +1,7 @@
 """How a file was read, so that the user can see a wrong guess and overrule it."""
 
 from skewless.core.words import counted, listed
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
 from skewless.report.terminal import tell, warn
 
 KIND_WORDS = {

@@ -24,8 +24,7 @@ from skewless.report.document import (
     Text,
     Warnings,
 )
-from skewless.report.flags import with_flags
-from skewless.report.words import titled, visible
+from skewless.report.words import titled, visible, with_flags
 
 #: Seconds between lines of progress in a log.
 _LOG_EVERY = 30

@@ -7,20 +7,20 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from skewless.core.checks import exact_share, take_rows
+from skewless.core.arrays.checks import exact_share, take_rows
+from skewless.core.arrays.nominal import check_mixed
+from skewless.core.arrays.targets import Target, check_target
+from skewless.core.arrays.validation import record_columns
 from skewless.core.errors import InputError
-from skewless.core.nominal import check_mixed
-from skewless.core.partitioned import gathered, is_partitioned, take_lazily
-from skewless.core.targets import Target, check_target
-from skewless.core.types import Array, Matrix, Table
-from skewless.core.validation import record_columns
+from skewless.core.parallel.partitioned import gathered, is_partitioned, take_lazily
+from skewless.core.types import Array, Matrix, TableLike
 from skewless.sampling.feature_space import FeatureSpace
 
 
 class MaskSampler(BaseEstimator):
     """A sampler whose `fit` sets `sample_mask_`: for each label, the rows that train it."""
 
-    def fit(self, X: Table, y: Table) -> Self:
+    def fit(self, X: TableLike, y: TableLike) -> Self:
         """Choose the rows of each label. A 1-D target gets one column in `sample_mask_`."""
         n_rows = None
         if not is_partitioned(X):
@@ -29,7 +29,7 @@ class MaskSampler(BaseEstimator):
         self.sample_mask_ = self._choose(X, check_target(gathered(y), n_rows))
         return self
 
-    def _points(self, X: Table) -> Matrix:
+    def _points(self, X: TableLike) -> Matrix:
         """Return the rows to search, reading categories, dates and gaps as `MLSMOTE` does."""
         values, nominal = check_mixed(X.sparse.to_coo() if hasattr(X, "sparse") else X)
         record_columns(self, X)
@@ -38,7 +38,7 @@ class MaskSampler(BaseEstimator):
     def _choose(self, X: Matrix, target: Target) -> Array:
         raise NotImplementedError
 
-    def fit_resample(self, X: Table, y: Table) -> tuple[Table, Table]:
+    def fit_resample(self, X: TableLike, y: TableLike) -> tuple[TableLike, TableLike]:
         """Return the kept rows of one target, in the containers that were given.
 
         `sample_indices_` then holds their positions, and `synthetic_` is False for each.
@@ -98,7 +98,7 @@ class Majorities:
         return self.per_label(self.rows | self.others) & ~self.per_label(removed)
 
 
-def _take(table: Table, rows: Array) -> Table:
+def _take(table: TableLike, rows: Array) -> TableLike:
     return take_lazily(table, rows) if is_partitioned(table) else take_rows(table, rows)
 
 

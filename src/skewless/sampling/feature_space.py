@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skewless.core.checks import best_layout, canonical, to_dense
-from skewless.core.nominal import fill_gaps
+from skewless.core.arrays.checks import best_layout, canonical, to_dense
+from skewless.core.arrays.nominal import fill_gaps
 from skewless.core.types import Array, Matrix
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skewless.core.checks import check_share
-from skewless.core.types import Table
+from skewless.core.arrays.checks import check_share
+from skewless.core.types import TableLike
 from skewless.sampling.table import LabelledRows, NeighborSampler, Plan
 
 
@@ -41,7 +41,7 @@ class MLeNN(NeighborSampler):
         n_neighbors: int = 3,
         *,
         unlike: float = 0.75,
-        categorical_features: Table = None,
+        categorical_features: TableLike = None,
         algorithm: str = "exact",
         n_jobs: int | None = None,
     ) -> None:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skewless.core.checks import check_choice, check_count
-from skewless.core.types import Array, Seed, Table
+from skewless.core.arrays.checks import check_choice, check_count
+from skewless.core.types import Array, Seed, TableLike
 from skewless.sampling.table import LabelledRows, NeighborSampler, Plan
 
 
@@ -53,7 +53,7 @@ class MLSMOTE(NeighborSampler):
         n_neighbors: int = 5,
         *,
         labels: str = "majority",
-        categorical_features: Table = None,
+        categorical_features: TableLike = None,
         algorithm: str = "exact",
         random_state: Seed = None,
         n_jobs: int | None = None,

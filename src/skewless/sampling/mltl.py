@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skewless.core.checks import check_share
-from skewless.core.types import Array, Table
+from skewless.core.arrays.checks import check_share
+from skewless.core.types import Array, TableLike
 from skewless.metrics.imbalance import row_scumble
 from skewless.sampling.table import LabelledRows, NeighborSampler, Plan
 
@@ -48,7 +48,7 @@ class MLTL(NeighborSampler):
         *,
         unlike: float | None = None,
         cleaning: bool = False,
-        categorical_features: Table = None,
+        categorical_features: TableLike = None,
         algorithm: str = "exact",
         n_jobs: int | None = None,
     ) -> None:

@@ -4,10 +4,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import BaseEstimator
 
-from skewless.core.checks import check_choice, check_share
-from skewless.core.seeds import draw_seeds
-from skewless.core.targets import Target
-from skewless.core.threads import map_threads
+from skewless.core.arrays.checks import check_choice, check_share
+from skewless.core.arrays.seeds import draw_seeds
+from skewless.core.arrays.targets import Target
+from skewless.core.parallel.threads import map_threads
 from skewless.core.types import Array, Matrix, Seed
 from skewless.neighbors.natural import search_for
 from skewless.sampling.base import Majorities, MaskSampler, floor_share

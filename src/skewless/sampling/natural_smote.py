@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
-from skewless.core.checks import check_share
-from skewless.core.copies import find_copies
-from skewless.core.types import Seed, Table
+from skewless.core.arrays.checks import check_share
+from skewless.core.arrays.copies import find_copies
+from skewless.core.types import Seed, TableLike
 from skewless.neighbors.natural import NaturalNeighbors
 from skewless.sampling.base import floor_share
 from skewless.sampling.table import LabelledRows, NeighborSampler, Plan
@@ -48,7 +48,7 @@ class NaturalSMOTE(NeighborSampler):
         self,
         alpha: float = 1.0,
         *,
-        categorical_features: Table = None,
+        categorical_features: TableLike = None,
         algorithm: str = "exact",
         random_state: Seed = None,
         n_jobs: int | None = None,

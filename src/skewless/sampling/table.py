@@ -6,22 +6,104 @@ from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 
-from skewless.core.checks import check_count, check_share, take_rows
+from skewless.core.arrays.checks import canonical, check_count, check_share, take_rows
+from skewless.core.arrays.nominal import check_mixed
+from skewless.core.arrays.seeds import draw_seeds
+from skewless.core.arrays.targets import check_target
+from skewless.core.arrays.validation import record_columns
 from skewless.core.errors import InputError
-from skewless.core.nominal import check_mixed
-from skewless.core.seeds import draw_seeds
-from skewless.core.targets import check_target
-from skewless.core.types import Array, Matrix, Seed, Table
-from skewless.core.validation import record_columns
+from skewless.core.types import Array, Matrix, Seed, TableLike
 from skewless.metrics.imbalance import label_imbalance
 from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.knn import k_nearest
 from skewless.sampling.base import floor_share
-from skewless.sampling.containers import classes_like, features_like, labels_like
 from skewless.sampling.feature_space import FeatureSpace
+
+# Putting new rows into the kind of container that a sampler was given.
+
+
+def features_like(X: TableLike, space: FeatureSpace, sources: Array, new: Matrix) -> TableLike:
+    """Return the `sources` rows of X, of which the last few take the values in `new`."""
+    kept = sources[: len(sources) - new.shape[0]]
+    if sparse.issparse(X):
+        given = canonical(X.astype(_real(X.dtype)))
+        new = new.copy()
+        coded = space.nominal[given.indices]
+        is_code = space.nominal[new.indices]
+        original_values = np.zeros(coded.sum() + 1)
+        original_values[space.values.data[coded].astype(int)] = given.data[coded]
+        new.data[is_code] = original_values[new.data[is_code].astype(int)]
+        return type(X)(sparse.vstack([given[kept], new], dtype=given.dtype))
+    if not hasattr(X, "columns"):
+        given = np.asarray(X, dtype=object if space.nominal.any() else None)
+        resampled = given[sources].astype(
+            given.dtype if space.nominal.any() else _real(given.dtype)
+        )
+        resampled[len(kept) :] = new
+        for at in np.flatnonzero(space.nominal).tolist():
+            resampled[len(kept) :, at] = given[_rows_holding(space.values[:, at], new[:, at]), at]
+        if isinstance(X, list | tuple):
+            return type(X)(resampled.tolist())
+        return resampled.astype(_real(np.asarray(X).dtype), copy=False)
+
+    frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
+    columns = []
+    for at, dtype in enumerate(frame.dtypes):
+        column = frame.iloc[:, at]
+        if space.nominal[at]:
+            column = column.iloc[np.append(kept, _rows_holding(space.values[:, at], new[:, at]))]
+        elif dtype.kind in "Mm":
+            column = column.iloc[sources]
+        else:
+            added = pd.Series(new[:, at].round() if dtype.kind in "iub" else new[:, at])
+            column = pd.concat([column.iloc[kept], added.astype(dtype)])
+        columns.append(column.reset_index(drop=True))
+    return _frame_like(X, pd.concat(columns, axis=1), sources)
+
+
+def labels_like(y: TableLike, sources: Array, labels: Array) -> TableLike:
+    """Return a label matrix in the container and the types of `y`."""
+    if sparse.issparse(y):
+        return type(y)(labels.astype(y.dtype))
+    if hasattr(y, "columns"):
+        dtypes = (y if isinstance(y, pd.DataFrame) else y.to_pandas()).dtypes
+        return _frame_like(y, pd.DataFrame(labels).astype(dict(enumerate(dtypes))), sources)
+    resampled = labels.astype(np.asarray(y).dtype)
+    return type(y)(resampled.tolist()) if isinstance(y, list | tuple) else resampled
+
+
+def classes_like(y: TableLike, sources: Array, codes: Array, wanted: Array) -> TableLike:
+    """Return the classes whose `codes` are `wanted`, in the container of `y`."""
+    rows = np.where(wanted == codes[sources], sources, _rows_holding(codes, wanted))
+    resampled = take_rows(y, rows)
+    return (
+        resampled.set_axis(y.index[sources])
+        if isinstance(y, pd.Series | pd.DataFrame)
+        else resampled
+    )
+
+
+def _frame_like(table: TableLike, frame: pd.DataFrame, sources: Array) -> TableLike:
+    frame = frame.set_axis(table.columns, axis=1)
+    if isinstance(table, pd.DataFrame):
+        return frame.set_axis(table.index[sources])
+    return type(table)(frame).cast(dict(table.schema))
+
+
+def _rows_holding(column: Array, wanted: Array) -> Array:
+    """Return a row that holds each wanted value."""
+    values, firsts = np.unique(column, return_index=True)
+    return firsts[np.searchsorted(values, wanted)]
+
+
+def _real(dtype: np.dtype) -> np.dtype:
+    return np.dtype(float) if dtype.kind in "iub" else dtype
+
 
 NO_ROWS = np.empty(0, int)
 
@@ -107,17 +189,17 @@ class TableSampler(BaseEstimator):
     """
 
     random_state: Seed = None
-    categorical_features: Table = None
+    categorical_features: TableLike = None
 
     def _plan(self, table: LabelledRows, rng: np.random.Generator) -> Plan:
         raise NotImplementedError
 
-    def fit(self, X: Table, y: Table) -> Self:
+    def fit(self, X: TableLike, y: TableLike) -> Self:
         """Set `sample_indices_` and `synthetic_`."""
         self.fit_resample(X, y)
         return self
 
-    def fit_resample(self, X: Table, y: Table) -> tuple[Table, Table]:
+    def fit_resample(self, X: TableLike, y: TableLike) -> tuple[TableLike, TableLike]:
         """Return the new X and y, in the containers that were given.
 
         Each class of a 1-D target, or of a lone label, counts as a label.

@@ -7,10 +7,10 @@ from scipy.stats import rankdata
 from sklearn.utils import check_array
 
 from skewless.core.errors import InputError, as_input_error
-from skewless.core.types import Array, Table
+from skewless.core.types import Array, TableLike
 
 
-def edas(matrix: Table, cost: Table = None, weights: Table = None) -> Array:
+def edas(matrix: TableLike, cost: TableLike = None, weights: TableLike = None) -> Array:
     """Score alternatives from 0 to 1 by their distances from the average one.
 
     Distances are divided by max(|mean|, 0.1 · mean |x|). That is the usual EDAS for criteria
@@ -48,7 +48,7 @@ def edas(matrix: Table, cost: Table = None, weights: Table = None) -> Array:
     return _edas(benefits, criterion_weights(benefits, weights))
 
 
-def criterion_weights(benefits: Array, weights: Table) -> Array:
+def criterion_weights(benefits: Array, weights: TableLike) -> Array:
     """Return weights that sum to 1: as given, equal, or derived by entropy or CRITIC."""
     width = benefits.shape[1]
     scaled = _unit_range(benefits)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from skewless.core.kernels import kernel
-from skewless.core.threads import spans
+from skewless.core.parallel.kernels import kernel
+from skewless.core.parallel.threads import spans
 from skewless.core.types import Array, Matrix
 from skewless.selection.levels import Codes, distinct_values, level_counts
 

@@ -13,8 +13,8 @@ from scipy import sparse
 from scipy.special import xlogy
 from scipy.stats import rankdata
 
-from skewless.core.checks import best_layout, to_dense
-from skewless.core.threads import map_threads, serial_blas
+from skewless.core.arrays.checks import best_layout, to_dense
+from skewless.core.parallel.threads import map_threads, serial_blas
 from skewless.core.types import Array, Matrix
 from skewless.neighbors.knn import k_nearest
 from skewless.selection.bins import binned_by_quantiles

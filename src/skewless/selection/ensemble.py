@@ -10,21 +10,19 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from skewless.core.checks import check_choice
+from skewless.core.arrays.checks import check_choice
+from skewless.core.arrays.nominal import check_mixed, column_mask, fill_gaps
+from skewless.core.arrays.seeds import draw_seeds
+from skewless.core.arrays.targets import Target, check_target
+from skewless.core.arrays.validation import record_columns
 from skewless.core.errors import InputError
-from skewless.core.nominal import check_mixed, column_mask, fill_gaps
-from skewless.core.seeds import draw_seeds
-from skewless.core.targets import Target, check_target
-from skewless.core.types import Array, Matrix, Seed, Table
-from skewless.core.validation import record_columns
+from skewless.core.types import Array, Matrix, Seed, TableLike
 from skewless.metrics.prediction import METRICS
 from skewless.selection.aggregators import AGGREGATORS
 from skewless.selection.filters import PAPER_FILTERS, FilterScorer, name_filters
-from skewless.selection.greedy import rank_greedily
-from skewless.selection.paper import rank_against_chosen, rank_once
 from skewless.selection.relief import default_sample_size
 from skewless.selection.sizes import count_to_keep, score_sizes, smallest_good_size
-from skewless.selection.strategy import Task
+from skewless.selection.strategies import Task, rank_against_chosen, rank_greedily, rank_once
 from skewless.selection.tables import class_columns
 
 
@@ -105,14 +103,14 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         n_features_to_select: float | str = 0.1,
         *,
         strategy: str = "paper",
-        always_keep: Table = None,
+        always_keep: TableLike = None,
         filters: Sequence[Any] = PAPER_FILTERS,
         aggregator: str = "edas",
-        weights: Table = None,
+        weights: TableLike = None,
         discretize: str = "auto",
         redundancy: str = "all",
         n_neighbors: int = 10,
-        categorical_features: Table = None,
+        categorical_features: TableLike = None,
         estimator: BaseEstimator | None = None,
         scoring: str = "macro_auc",
         random_state: Seed = 0,
@@ -133,7 +131,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Table, y: Table, groups: Table = None) -> Self:
+    def fit(self, X: TableLike, y: TableLike, groups: TableLike = None) -> Self:
         """Rank the columns. `groups` keeps related rows together in the folds of "auto"."""
         check_choice("strategy", self.strategy, ("paper", "greedy"))
         check_choice("aggregator", self.aggregator, AGGREGATORS)
@@ -211,7 +209,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         scored = default_sample_size(X.shape[0])
         self.sampled_rows_ = scored if "relieff" in names and scored < X.shape[0] else None
 
-    def _weights_in_order(self, names: list[str]) -> Table:
+    def _weights_in_order(self, names: list[str]) -> TableLike:
         if not isinstance(self.weights, Mapping):
             return self.weights
         if set(self.weights) != set(names):

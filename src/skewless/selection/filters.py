@@ -12,9 +12,9 @@ from scipy import sparse
 from sklearn.feature_selection import chi2, f_classif
 from sklearn.preprocessing import OneHotEncoder
 
-from skewless.core.checks import check_choice, column_ranges, to_dense
+from skewless.core.arrays.checks import check_choice, column_ranges, to_dense
 from skewless.core.errors import InputError
-from skewless.core.threads import map_threads
+from skewless.core.parallel.threads import map_threads
 from skewless.core.types import Array, Matrix
 from skewless.selection.bins import binned_by_density, binned_by_quantiles
 from skewless.selection.levels import Codes, encode_levels, level_matrix

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from scipy import sparse, stats
 
-from skewless.core.bits import popcount
-from skewless.core.checks import to_dense
+from skewless.core.arrays.checks import to_dense
+from skewless.core.arrays.nominal import check_mixed, fill_gaps
 from skewless.core.errors import InputError
-from skewless.core.kernels import kernel
-from skewless.core.nominal import check_mixed, fill_gaps
-from skewless.core.threads import map_threads, spans
-from skewless.core.types import Array, Table
+from skewless.core.parallel.bits import popcount
+from skewless.core.parallel.kernels import kernel
+from skewless.core.parallel.threads import map_threads, spans
+from skewless.core.types import Array, TableLike
 from skewless.selection.levels import (
     Codes,
     count_off_base,
@@ -95,7 +95,7 @@ def all_pairs(table: Codes) -> int:
     return table.n_rows * (table.n_rows - 1) // 2
 
 
-def kendall_matrix(X: Table, *, n_jobs: int | None = None) -> Table:
+def kendall_matrix(X: TableLike, *, n_jobs: int | None = None) -> TableLike:
     """Return the exact Kendall τ-b of every pair of columns; a pandas frame gives a frame.
 
     As in SciPy, τ with a constant column is NaN. Each pair of columns uses the rows in which

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skewless.core.kernels import kernel
-from skewless.core.threads import map_threads, spans
+from skewless.core.parallel.kernels import kernel
+from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 
 #: Values that one task encodes, unless a single column has more.

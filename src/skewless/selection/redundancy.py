@@ -4,7 +4,7 @@ from itertools import chain
 
 import numpy as np
 
-from skewless.core.threads import map_threads, spans
+from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 from skewless.selection.bins import binned_by_quantiles
 from skewless.selection.kendall import (

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skewless.core.checks import check_count
-from skewless.core.kernels import Rows, kernel
-from skewless.core.nominal import check_mixed, fill_gaps
-from skewless.core.seeds import random_generator
-from skewless.core.targets import check_target
-from skewless.core.threads import map_threads, spans
-from skewless.core.types import Array, Matrix, Seed, Table
+from skewless.core.arrays.checks import check_count
+from skewless.core.arrays.nominal import check_mixed, fill_gaps
+from skewless.core.arrays.seeds import random_generator
+from skewless.core.arrays.targets import check_target
+from skewless.core.parallel.kernels import Rows, kernel
+from skewless.core.parallel.threads import map_threads, spans
+from skewless.core.types import Array, Matrix, Seed, TableLike
 from skewless.neighbors.featureless import featureless_rows
 from skewless.selection.manhattan import (
     BLOCK,
@@ -55,11 +55,11 @@ class _Space(NamedTuple):
 
 
 def relieff(
-    X: Table,
-    y: Table,
+    X: TableLike,
+    y: TableLike,
     n_neighbors: int = 10,
     *,
-    categorical_features: Table = None,
+    categorical_features: TableLike = None,
     n_samples: int | str | None = "auto",
     random_state: Seed = 0,
     n_jobs: int | None = None,

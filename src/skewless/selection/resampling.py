@@ -4,16 +4,16 @@ from collections.abc import Iterator
 
 from sklearn.base import BaseEstimator, clone
 
-from skewless.core.checks import count_rows, is_count, take_rows
+from skewless.core.arrays.checks import count_rows, is_count, take_rows
+from skewless.core.arrays.seeds import draw_seeds
+from skewless.core.arrays.targets import check_target
 from skewless.core.errors import InputError
-from skewless.core.seeds import draw_seeds
-from skewless.core.targets import check_target
-from skewless.core.types import Array, Seed, Table
+from skewless.core.types import Array, Seed, TableLike
 from skewless.metrics.stability import Stability, stability
 from skewless.splitting.folds import inner_folds
 
 
-def random_halves(Y: Array, count: int, groups: Table, random_state: Seed) -> Iterator[Array]:
+def random_halves(Y: Array, count: int, groups: TableLike, random_state: Seed) -> Iterator[Array]:
     """Yield stratified halves of the rows. A bootstrap's copies would be ReliefF's nearest hits."""
     if not is_count(count, 2):
         raise InputError(f"n_resamples must be a whole number from 2, not {count!r}.")
@@ -23,11 +23,11 @@ def random_halves(Y: Array, count: int, groups: Table, random_state: Seed) -> It
 
 def selection_stability(
     selector: BaseEstimator,
-    X: Table,
-    y: Table,
+    X: TableLike,
+    y: TableLike,
     *,
     n_resamples: int = 20,
-    groups: Table = None,
+    groups: TableLike = None,
     random_state: Seed = 0,
 ) -> Stability:
     """Fit any selector on random halves of the rows, and return the `stability` of its choices.

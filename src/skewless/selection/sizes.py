@@ -10,11 +10,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import ExtraTreesRegressor
 
-from skewless.core.checks import exact_share
+from skewless.core.arrays.checks import exact_share
+from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
-from skewless.core.targets import Target
-from skewless.core.threads import map_threads
-from skewless.core.types import Array, Matrix, Table
+from skewless.core.parallel.threads import map_threads
+from skewless.core.types import Array, Matrix, TableLike
 from skewless.metrics.prediction import LOSSES, measure, predict_labels
 from skewless.splitting.folds import inner_folds
 
@@ -41,7 +41,7 @@ def score_sizes(
     *,
     estimator: BaseEstimator | None,
     metric: str,
-    groups: Table,
+    groups: TableLike,
     seed: int,
     n_jobs: int | None,
 ) -> pd.DataFrame:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from skewless.core.arrays.targets import Target, has_both_classes
 from skewless.core.errors import InputError
-from skewless.core.kernels import Rows, as_rows, kernel
-from skewless.core.targets import Target, has_both_classes
-from skewless.core.threads import map_threads, spans
+from skewless.core.parallel.kernels import Rows, as_rows, kernel
+from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array
 from skewless.selection.levels import Codes, entries_of, level_counts
 

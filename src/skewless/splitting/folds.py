@@ -9,11 +9,11 @@ from typing import ClassVar
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from skewless.core.checks import count_rows, exact_share, is_count, take_rows
+from skewless.core.arrays.checks import count_rows, exact_share, is_count, take_rows
+from skewless.core.arrays.seeds import draw_seeds
+from skewless.core.arrays.targets import check_target
 from skewless.core.errors import InputError
-from skewless.core.seeds import draw_seeds
-from skewless.core.targets import check_target
-from skewless.core.types import Array, Seed, Table
+from skewless.core.types import Array, Seed, TableLike
 from skewless.splitting.stratify import assign_folds, group_numbers
 
 
@@ -60,7 +60,7 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
         self.random_state = random_state
 
     def split(
-        self, X: Table, y: Table = None, groups: Table = None
+        self, X: TableLike, y: TableLike = None, groups: TableLike = None
     ) -> Iterator[tuple[Array, Array]]:
         """Yield the positions of the training rows and the test rows of each fold."""
         seed = draw_seeds(self.random_state, 1)[0] if self.shuffle else None
@@ -69,20 +69,22 @@ class MultilabelStratifiedKFold(BaseCrossValidator):
         for fold in range(self.n_splits):
             yield np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
 
-    def get_n_splits(self, X: Table = None, y: Table = None, groups: Table = None) -> int:
+    def get_n_splits(
+        self, X: TableLike = None, y: TableLike = None, groups: TableLike = None
+    ) -> int:
         """Return the number of folds."""
         return int(self.n_splits)
 
 
 def multilabel_train_test_split(
-    X: Table,
-    Y: Table,
+    X: TableLike,
+    Y: TableLike,
     *,
     test_size: float | None = None,
     train_size: float | None = None,
-    groups: Table = None,
+    groups: TableLike = None,
     random_state: Seed = None,
-) -> tuple[Table, Table, Table, Table]:
+) -> tuple[TableLike, TableLike, TableLike, TableLike]:
     """Split rows in two, with each label's positives shared out in proportion.
 
     Parameters
@@ -154,7 +156,7 @@ def _row_count(name: str, size: object, n_rows: int, rounded: Callable[[Fraction
 
 
 def inner_folds(
-    Y: Array, most: int, groups: Table, random_state: Seed
+    Y: Array, most: int, groups: TableLike, random_state: Seed
 ) -> list[tuple[Array, Array]]:
     """Return up to `most` folds for tuning: fewer if there are too few rows or groups."""
     n_groups = len(np.unique(group_numbers(groups, len(Y))))

@@ -7,11 +7,11 @@ import pandas as pd
 from scipy import sparse
 
 from skewless.core.errors import InputError
-from skewless.core.kernels import Rows, as_rows, kernel
-from skewless.core.types import Array, Table
+from skewless.core.parallel.kernels import Rows, as_rows, kernel
+from skewless.core.types import Array, TableLike
 
 
-def group_numbers(groups: Table, n_rows: int) -> Array:
+def group_numbers(groups: TableLike, n_rows: int) -> Array:
     """Number the groups from 0. Without groups each row is its own."""
     if groups is None:
         return np.arange(n_rows)
@@ -25,7 +25,7 @@ def group_numbers(groups: Table, n_rows: int) -> Array:
 
 
 def assign_folds(
-    Y: Array, shares: Array, groups: Table, seed: int | None, capacities: Array | None = None
+    Y: Array, shares: Array, groups: TableLike, seed: int | None, capacities: Array | None = None
 ) -> Array:
     """Return each row's fold, giving fold f about `shares[f]` of the rows and of each label.
 

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from skewless.core.flags import KIND_FLAGS, flag_name
 from skewless.core.system import command_line
-from skewless.io.dataset import Dataset
-from skewless.workflow.results import spelt
+from skewless.data.dataset import Dataset
+from skewless.workflow.results import format_argument
 
 if TYPE_CHECKING:  # it imports much of scikit-learn, which `profile` would wait for
     from skewless.selection.ensemble import EnsembleSelector
@@ -46,7 +46,7 @@ def _as_list(value: Any) -> Any:
 def train_command(data: Dataset, arguments: Mapping[str, Any]) -> str:
     """Return what calls `train` with these arguments, and saves the model."""
     flags = dict(arguments)
-    keywords = [f", {name}={spelt(value, name)}" for name, value in flags.items()]
+    keywords = [f", {name}={format_argument(value, name)}" for name, value in flags.items()]
     call = f"sk.train(data{''.join(keywords).replace('method=', '', 1)})"
     python = f'{call}.save("model.skw")'
     if not isinstance(flags["method"], str) or not isinstance(flags.get("classifier", ""), str):
@@ -66,7 +66,7 @@ def train_command(data: Dataset, arguments: Mapping[str, Any]) -> str:
 
 def compare_command(data: Dataset, keep: int, selector: "EnsembleSelector") -> str:
     """Return what tests a selection of `keep` columns fairly."""
-    python = f"sk.compare(data, keep={keep}, selector={spelt(selector, 'selector')})"
+    python = f"sk.compare(data, keep={keep}, selector={format_argument(selector, 'selector')})"
     seed = selector.random_state
     flags = _selector_flags(selector, seed) if isinstance(seed, int) else None
     if flags is None:

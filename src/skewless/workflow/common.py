@@ -7,13 +7,13 @@ from contextlib import contextmanager
 import pandas as pd
 
 from skewless.classify.base import ConstantLabelWarning
-from skewless.core.copies import find_copies
+from skewless.core.arrays.copies import find_copies
+from skewless.core.arrays.seeds import draw_seeds
+from skewless.core.arrays.targets import has_both_classes
 from skewless.core.errors import InputError
-from skewless.core.seeds import draw_seeds
-from skewless.core.targets import has_both_classes
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
 
 
 def fit_seeds(random_state: int | None, count: int) -> list[int]:

@@ -9,16 +9,15 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted
 
+from skewless.core.arrays.targets import check_target
 from skewless.core.errors import InputError, as_input_error
 from skewless.core.json_values import json_values
-from skewless.core.targets import check_target
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
-from skewless.io.cell_text import cell_text
+from skewless.data.dataset import Dataset
+from skewless.data.schema import ReadOptions
 from skewless.io.corrections import with_corrections
-from skewless.io.dataset import Dataset
-from skewless.io.names import name_key
-from skewless.io.reading import Source
+from skewless.io.loading import Source
 from skewless.io.smiles import unparsed_notes
 from skewless.metrics.estimates import (
     calibration,
@@ -29,8 +28,9 @@ from skewless.metrics.estimates import (
 )
 from skewless.metrics.prediction import Scores, measure, predict_labels
 from skewless.model.model import Model
-from skewless.model.schema import Spelling
 from skewless.model.scoring import table_scores
+from skewless.table.cells import cell_text
+from skewless.table.names import name_key
 from skewless.workflow.results import Reportable
 
 
@@ -124,7 +124,7 @@ def evaluate(
     """
     if not isinstance(model, Model):
         return _of_estimator(model, source, corrections)
-    how = Spelling(**spelling)
+    how = ReadOptions(**spelling)
     sheet = model.schema.load(source, how)
     truth, unseen = model.schema.labels(source, sheet, corrections)
     table = model.schema.features(sheet, how)

@@ -7,18 +7,18 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from skewless.core.cluster import Scheduler, connect, run_jobs
 from skewless.core.errors import InputError
+from skewless.core.parallel.cluster import Scheduler, connect, run_jobs
 from skewless.core.progress import Progress, no_progress
 from skewless.core.types import Array
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
+from skewless.inspection.drift import BatchStats
 from skewless.io.files import PathLike
 from skewless.io.loading import Source, paths_of
 from skewless.io.part_writer import write_part
 from skewless.io.partitions import Part, atomic_folder, list_parts
 from skewless.io.streaming.writers import open_table
 from skewless.io.writing import check_table_output
-from skewless.model.checks.tally import Tally
 from skewless.model.model import Model
 from skewless.model.outputs import Outputs
 from skewless.model.pieces import converted_pieces
@@ -141,7 +141,9 @@ def _with_format(how: dict[str, Any], is_json: bool) -> dict[str, Any]:
     return how | {"format": wanted or "columns"}
 
 
-def _predict_part(shared: tuple[Model, Path, dict[str, Any]], part: Part) -> tuple[Array, Tally]:
+def _predict_part(
+    shared: tuple[Model, Path, dict[str, Any]], part: Part
+) -> tuple[Array, BatchStats]:
     model, draft, how = shared
     outputs, spelling = Outputs.split(how)
     sheet = model.schema.load(part.read(), spelling)

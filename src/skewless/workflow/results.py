@@ -42,13 +42,13 @@ def _arguments(function: Callable[..., object], given: Mapping[str, Any]) -> lis
             arguments.append(name)
         elif value is not parameter.default:
             is_data = name in _DATA_ARGUMENTS and not isinstance(value, str | os.PathLike)
-            text = name if is_data else spelt(value, name)
+            text = name if is_data else format_argument(value, name)
             if text != repr(parameter.default):
                 arguments.append(f"{name}={text}")
     return arguments
 
 
-def spelt(value: Any, name: str) -> str:
+def format_argument(value: Any, name: str) -> str:
     """Return a setting as Python. What may be data, such as an array, stands as `name`."""
     if isinstance(value, np.generic):
         value = value.item()
@@ -57,10 +57,13 @@ def spelt(value: Any, name: str) -> str:
     if isinstance(value, os.PathLike):
         return repr(os.fspath(value))
     if isinstance(value, dict) and len(value) <= _MOST_ITEMS:
-        items = (f"{spelt(key, '...')}: {spelt(item, '...')}" for key, item in value.items())
+        items = (
+            f"{format_argument(key, '...')}: {format_argument(item, '...')}"
+            for key, item in value.items()
+        )
         return f"{{{', '.join(items)}}}"
     if isinstance(value, list | tuple) and len(value) <= _MOST_ITEMS:
-        inner = ", ".join(spelt(item, "...") for item in value)
+        inner = ", ".join(format_argument(item, "...") for item in value)
         if isinstance(value, list):
             return f"[{inner}]"
         return f"({inner},)" if len(value) == 1 else f"({inner})"

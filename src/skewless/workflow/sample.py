@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from skewless.core.checks import is_count
+from skewless.core.arrays.checks import is_count
 from skewless.core.errors import InputError
 
 _FAULTS = {

@@ -4,29 +4,28 @@ from dataclasses import replace
 
 from sklearn.base import BaseEstimator
 
-from skewless.classify.thresholds.policy import Threshold
-from skewless.core.checks import check_choice
-from skewless.core.cluster import Scheduler, connect
+from skewless.columns.encoder import precompute
+from skewless.core.arrays.checks import check_choice
+from skewless.core.arrays.targets import has_both_classes
+from skewless.core.parallel.cluster import Scheduler, connect
+from skewless.core.parallel.threads import thread_limit
 from skewless.core.progress import Progress, no_progress
-from skewless.core.targets import has_both_classes
-from skewless.core.threads import thread_limit
 from skewless.core.words import listed
-from skewless.encoding.precompute import precompute
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
+from skewless.inspection.background import Background
+from skewless.inspection.drift import ReferenceStats
+from skewless.inspection.leaks import leak_warnings
+from skewless.methods.build import choose_algorithm
 from skewless.methods.names import to_spec
-from skewless.methods.search import choose_algorithm
 from skewless.metrics.prediction import METRICS
-from skewless.model.checks.baseline import Baseline
 from skewless.model.column_ranking import Size, parse_size
-from skewless.model.explaining.background import Background
-from skewless.model.features import ColumnChoice
-from skewless.model.filters import filter_labels
+from skewless.model.features import ColumnChoice, filter_labels
 from skewless.model.model import Model
 from skewless.model.pipeline import Pipeline
 from skewless.model.provenance import Provenance
 from skewless.selection.ensemble import EnsembleSelector
+from skewless.thresholds.policy import Threshold
 from skewless.workflow.common import check_learnable, fit_seeds, warnings_as_notes
-from skewless.workflow.profile.leaks import leak_warnings
 from skewless.workflow.results import Call
 
 
@@ -112,7 +111,7 @@ def train(
         precompute(data, data.features, progress)
         progress(0, 2, "Training")
         fit = pipeline.fit(data, seed, hold_out=True)
-        baseline = Baseline.of(fit.model, data.features.select(fit.model.feature_names))
+        baseline = ReferenceStats.of(fit.model, data.features.select(fit.model.feature_names))
         background = Background.fit(data, fit.model.encoding, fit.model.predictor, seed)
         progress(1, 2, "Looking for leaks")
         notes += leak_warnings(data.with_features(fit.model.feature_names))

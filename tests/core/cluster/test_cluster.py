@@ -15,9 +15,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import skewless as sk
-from skewless.core import cluster as clusters
-from skewless.core import partitioned
-from skewless.neighbors import approximate, distributed_graph, exact
+from skewless.core.parallel import cluster as clusters
+from skewless.core.parallel import partitioned
+from skewless.neighbors import approximate, exact
+from skewless.neighbors import distributed as distributed_graph
 
 pytestmark = pytest.mark.xdist_group("cluster")
 

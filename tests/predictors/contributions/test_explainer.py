@@ -16,11 +16,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import skewless as sk
-from skewless.classify.export.estimator import FittedEstimator
-from skewless.predictors.compositions import in_turn
+from skewless.classify.export import FittedEstimator
+from skewless.predictors.compositions import compose
 from skewless.predictors.contributions.explainer import Explainer
+from skewless.predictors.contributions.propagation import on_additive_scale
 from skewless.predictors.contributions.sampling import sample_shapley
-from skewless.predictors.contributions.scales import on_additive_scale
 from skewless.predictors.kernel import Kernel
 from skewless.predictors.linear import Linear, Scaler
 
@@ -99,7 +99,7 @@ def test_tree_values_of_any_groups_follow_the_formula(seed, numbers):
     X = random.integers(4, size=(60, 5)).astype(float)
     tree = DecisionTreeClassifier(random_state=0).fit(X, np.arange(60) % 2)
     scaler = Scaler(random.normal(size=5), np.ones(5))
-    predictor = in_turn(scaler, FittedEstimator(tree, "predict_proba").to_plain())
+    predictor = compose(scaler, FittedEstimator(tree, "predict_proba").to_plain())
     groups = np.unique(numbers, return_inverse=True)[1]
     explainer = Explainer(predictor, X[:3], groups)
     assert explainer.method == "exact"
@@ -116,7 +116,7 @@ def test_propagation_adds_up_and_ignores_what_does_not_differ(seed, shape, is_sp
     X[1, 0] = 1
     layout = sparse.csr_matrix if is_sparse else np.array
     kernel = Kernel(shape, 2.0, layout(X[6:]), random.normal(size=(6, 2)))
-    predictor = in_turn(Scaler(np.eye(20)[0], np.ones(20), unit_length=True), kernel)
+    predictor = compose(Scaler(np.eye(20)[0], np.ones(20), unit_length=True), kernel)
     explainer = Explainer(predictor, X[:2], np.arange(20))
     assert explainer.method == "propagated"
     assert not contributions(explainer, layout(X), 1)[:, 0].any()

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 import skewless as sk
 from skewless.core.progress import Notice
-from skewless.workflow.compare import pace
+from skewless.workflow.compare import time_budget as pace
 
 
 class Clock:

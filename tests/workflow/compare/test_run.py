@@ -6,10 +6,10 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import skewless as sk
+from skewless.columns.encoder import TableEncoder
 from skewless.core import limits
-from skewless.encoding.table import TableEncoder
 from skewless.metrics.prediction import METRICS
-from skewless.model.filters import filter_labels
+from skewless.model.features import filter_labels
 
 
 def scores(result):

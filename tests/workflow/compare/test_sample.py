@@ -7,13 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import skewless as sk
-from skewless.classify.thresholds.curve import ScoreCurve
 from skewless.metrics.estimates import count_outcomes
 from skewless.metrics.prediction import measure_split
 from skewless.metrics.ranking import mulan_ranking_loss, precision_at_recalls
-from skewless.workflow.compare import pace
-from skewless.workflow.compare.sample import RowSampler, TaskSampler
+from skewless.thresholds.choice import ScoreCurve
+from skewless.workflow.compare import time_budget as pace
 from skewless.workflow.compare.tasks import SplitPlan
+from skewless.workflow.compare.time_budget import RowSampler, TaskSampler
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +76,7 @@ def one_in_ten(monkeypatch):
     def fit(self, sampler, seconds):
         return sampler.sample(10, 3), np.zeros(3)
 
-    monkeypatch.setattr(pace.Pace, "_fit", fit)
+    monkeypatch.setattr(pace.TimeBudget, "_fit", fit)
 
 
 def test_tuned_thresholds_and_scores_are_those_of_the_whole_table(table, one_in_ten):

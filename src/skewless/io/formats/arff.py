@@ -12,11 +12,10 @@ import pyarrow.compute as pc
 from scipy import sparse
 
 from skewless.core import limits
-from skewless.core.checks import canonical
+from skewless.core.arrays.checks import canonical
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.io.columns import Columns, frame_of_codes
 from skewless.io.dates import to_dates
 from skewless.io.formats.arff_dates import strptime_format
 from skewless.io.formats.arff_header import (
@@ -31,8 +30,9 @@ from skewless.io.formats.arff_header import (
     without_comment,
 )
 from skewless.io.formats.file import File
-from skewless.io.sheet import Sheet
-from skewless.io.text_type import TEXT
+from skewless.table.cells import TEXT
+from skewless.table.raw import RawTable
+from skewless.table.table import Table, frame_of_codes
 
 _PLAIN_ENTRY = r"[0-9]{1,9}+ [0-9.?eE+-]++"
 _PLAIN_SPARSE = re.compile(rf"\{{{_PLAIN_ENTRY}(?:,{_PLAIN_ENTRY})*+\}}")
@@ -189,7 +189,7 @@ def is_arff(file: File) -> bool:
     return bool(lines) and lines[0].lower().startswith(("@relation", "@attribute"))
 
 
-def read_arff(file: File) -> Sheet:
+def read_arff(file: File) -> RawTable:
     """Read a file, with the labels that it names."""
     lines = file.lines()
     relation, attributes = read_header(lines)
@@ -199,7 +199,9 @@ def read_arff(file: File) -> Sheet:
     return replace(sheet, labels=declared_labels(file, relation, sheet.table.names))
 
 
-def read_rows(file: File, lines: Iterator[tuple[int, str]], attributes: list[Attribute]) -> Sheet:
+def read_rows(
+    file: File, lines: Iterator[tuple[int, str]], attributes: list[Attribute]
+) -> RawTable:
     """Read the lines after @data. They stay sparse if any is, unless some hold strings or dates."""
     names = [attribute.name for attribute in attributes]
     converter = _Converter(attributes)
@@ -221,13 +223,13 @@ def read_rows(file: File, lines: Iterator[tuple[int, str]], attributes: list[Att
     levels = {names[column]: list(seen) for column, seen in converter.levels.items()}
     written = [attribute for attribute in attributes if attribute.kind in ("string", "date")]
     if any_sparse and not written:
-        table = Columns(canonical(values), names, levels)
+        table = Table(canonical(values), names, levels)
     else:
         limits.check_shape(*values.shape)
-        table = Columns(frame_of_codes(values.toarray(), names, levels), names)
+        table = Table(frame_of_codes(values.toarray(), names, levels), names)
         for attribute in written:
             table.values[attribute.name] = _text(table.column(attribute.name), attribute, numbers)
-    return Sheet(
+    return RawTable(
         table,
         [(f"{file.path.name}, line", np.array(numbers))],
         blanks_are_unknown=True,

@@ -8,11 +8,11 @@ from xml.etree import ElementTree
 import pandas as pd
 
 from skewless.core.errors import InputError
-from skewless.core.threads import spans
-from skewless.io.cell_text import cell_text
-from skewless.io.columns import Columns
+from skewless.core.parallel.threads import spans
 from skewless.io.dates import written_dates
-from skewless.io.sheet import as_text
+from skewless.table.cells import cell_text
+from skewless.table.raw import as_text
+from skewless.table.table import Table
 
 _ESCAPES = str.maketrans({"\\": "\\\\", "'": "\\'", "\n": "\\n", "\r": "\\r", "\t": "\\t"})
 
@@ -23,7 +23,7 @@ def quote(text: str) -> str:
 
 
 def arff_lines(
-    table: Columns, relation: str, binary: Collection[str], nominal: Collection[str]
+    table: Table, relation: str, binary: Collection[str], nominal: Collection[str]
 ) -> Iterator[str]:
     """Yield a file's lines. `binary` columns are declared {0,1}, and `nominal` ones by value."""
     yield f"@relation {quote(relation)}\n"
@@ -34,7 +34,7 @@ def arff_lines(
     yield from _sparse_rows(table) if table.is_sparse else _dense_rows(table.values)
 
 
-def _declare(table: Columns, name: str, nominal: bool) -> str:
+def _declare(table: Table, name: str, nominal: bool) -> str:
     if table.is_sparse:
         levels = table.levels.get(name)
     elif (column := table.column(name)).dtype.kind == "M":
@@ -63,7 +63,7 @@ def _dense_rows(frame: pd.DataFrame) -> Iterator[str]:
         yield from map(",".join, zip(*columns, strict=True))
 
 
-def _sparse_rows(table: Columns) -> Iterator[str]:
+def _sparse_rows(table: Table) -> Iterator[str]:
     def entry(column: int, value: float) -> str:
         levels = table.levels.get(table.names[column])
         text = cell_text(value)

@@ -12,13 +12,13 @@ from typing import NamedTuple
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.core.threads import thread_count
-from skewless.io.columns import Columns
+from skewless.core.parallel.threads import thread_count
 from skewless.io.formats.delimited_body import Body, Cells, Record, read_records
 from skewless.io.formats.file import File, FileOptions
 from skewless.io.formats.quotes import escape_stray_quotes, spaces_to_commas, usual_tabs
 from skewless.io.header import SEARCHED_ROWS, find_header, named_frame, numbered_names
-from skewless.io.sheet import Sheet
+from skewless.table.raw import RawTable
+from skewless.table.table import Table
 
 #: In order of preference, since commas also occur inside numbers, and bars inside tags.
 SEPARATORS = "\t;,|"
@@ -48,11 +48,11 @@ class Head:
     flags: set[int]
     notes: list[str]
 
-    def sheet(self, cells: Cells, path: Path, options: FileOptions) -> Sheet:
+    def sheet(self, cells: Cells, path: Path, options: FileOptions) -> RawTable:
         """Return the table that all the rows below it make."""
         frame, trimmed = named_frame(cells.frame, self.names, cells.blank, options)
-        return Sheet(
-            Columns.of(frame),
+        return RawTable(
+            Table.of(frame),
             [(f"{path.name}, line", frame.index.to_numpy())],
             usual_decimal=None if self.dialect.separator == ";" else ".",
             shown_decimals={"."} if self.decimals else set(),
@@ -60,7 +60,7 @@ class Head:
         )
 
 
-def read_delimited(file: File) -> Sheet:
+def read_delimited(file: File) -> RawTable:
     """Read a file whose separator is a tab, a semicolon, a comma, a bar or spaces.
 
     Cells stay text, but unless `all_text`, plain decimals and 0/1 are converted on the way.

@@ -19,7 +19,7 @@ from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.io.header import unguard
-from skewless.io.text_type import TEXT, arrow_frame
+from skewless.table.cells import TEXT, arrow_frame
 
 Record = tuple[int, list[str]]
 

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from skewless.core import limits
-from skewless.io.columns import Columns
 from skewless.io.formats.file import File
-from skewless.io.sheet import Sheet
+from skewless.table.raw import RawTable
+from skewless.table.table import Table
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 
@@ -19,15 +19,15 @@ def is_fasttext(file: File) -> bool:
     return 2 * labelled > len(file.top_lines) or file.options.usual_format == "fasttext"
 
 
-def read_fasttext(file: File) -> Sheet:
+def read_fasttext(file: File) -> RawTable:
     """Read the columns "text" and "labels"."""
     limits.check_shape(file.utf8.count(b"\n"), 2)
     lines = {number: line for number, line in file.lines() if line.strip()}
     # fastText's own examples put a comma after the label.
     texts = [_LABEL.sub("", line).strip().removeprefix(", ") for line in lines.values()]
     labels = [[name.rstrip(",") for name in _LABEL.findall(line)] for line in lines.values()]
-    return Sheet(
-        Columns.of(pd.DataFrame({"text": texts, "labels": pd.Series(labels, dtype=object)})),
+    return RawTable(
+        Table.of(pd.DataFrame({"text": texts, "labels": pd.Series(labels, dtype=object)})),
         [(f"{file.path.name}, line", np.array(list(lines)))],
         labels=["labels"],
         kinds={"text": "text"},

@@ -4,13 +4,13 @@ import pyarrow as pa
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.core.threads import thread_count
+from skewless.core.parallel.threads import thread_count
 from skewless.io.formats.file import File
 from skewless.io.formats.parquet import arrow_columns
-from skewless.io.sheet import Sheet
+from skewless.table.raw import RawTable
 
 
-def read_feather(file: File) -> Sheet:
+def read_feather(file: File) -> RawTable:
     """Read a Feather (version 2) file or an Arrow stream, a batch of rows at a time."""
     use_threads = thread_count(file.options.n_jobs) > 1
     source = pa.BufferReader(file.content)
@@ -34,4 +34,4 @@ def read_feather(file: File) -> Sheet:
         table = arrow_columns(pa.Table.from_batches(batches, reader.schema), use_threads)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"It is not a whole Feather file of version 2 ({error}).") from None
-    return Sheet.numbered(table, file.path.name)
+    return RawTable.numbered(table, file.path.name)

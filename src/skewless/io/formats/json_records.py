@@ -10,9 +10,9 @@ import pandas as pd
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.io.columns import Columns
 from skewless.io.formats.file import File
-from skewless.io.sheet import Sheet
+from skewless.table.raw import RawTable
+from skewless.table.table import Table
 
 #: A row, after the number of the line on which it starts.
 Record: TypeAlias = tuple[int, Any]
@@ -28,7 +28,7 @@ def is_json(file: File) -> bool:
     return bool(re.match(r'\s*\[?\s*\{\s*"[^"]*"\s*:', "".join(file.top_lines[:3])))
 
 
-def read_json(file: File) -> Sheet:
+def read_json(file: File) -> RawTable:
     """Read one object per row. A key that an object lacks is a blank there."""
     records = []
     lines = []
@@ -41,8 +41,8 @@ def read_json(file: File) -> Sheet:
         names |= record
         limits.check_shape(len(records), len(names))
     frame = pd.DataFrame(records, columns=list(names), dtype=object).infer_objects()
-    table = Columns.of(frame.rename(columns=str.strip))
-    return Sheet(table, [(f"{file.path.name}, line", np.array(lines))])
+    table = Table.of(frame.rename(columns=str.strip))
+    return RawTable(table, [(f"{file.path.name}, line", np.array(lines))])
 
 
 def _records(file: File) -> Iterator[Record]:

@@ -8,7 +8,7 @@ from skewless.core.words import listed
 from skewless.io.formats.arff import is_arff, read_rows
 from skewless.io.formats.arff_header import read_header, split_values, unquote
 from skewless.io.formats.file import File
-from skewless.io.sheet import Sheet
+from skewless.table.raw import RawTable
 
 _ROLE = re.compile(r"\s*@(input|output)s?\s(.*)", re.IGNORECASE)
 _RANGE = re.compile(r"(?<=[a-zA-Z])\s*\[[^\[\]]*\]\s*$")
@@ -19,7 +19,7 @@ def is_keel(file: File) -> bool:
     return file.name.lower().endswith(".dat") and is_arff(file)
 
 
-def read_keel(file: File) -> Sheet:
+def read_keel(file: File) -> RawTable:
     """Read a file. Its outputs are the labels; if it names none, the last column is."""
     roles: dict[str, list[str]] = {"input": [], "output": []}
 

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy import sparse
 
 from skewless.core import limits
-from skewless.core.checks import canonical
+from skewless.core.arrays.checks import canonical
 from skewless.core.errors import InputError
-from skewless.io.cell_text import cell_text
-from skewless.io.columns import Columns
 from skewless.io.formats.file import File
-from skewless.io.sheet import Sheet
+from skewless.table.cells import cell_text
+from skewless.table.raw import RawTable
+from skewless.table.table import Table
 
 _NUMBER = r"[-+]?(?:[\d.]++(?:[eE][-+]?\d++)?|nan|inf)"
 _ROW = re.compile(
@@ -30,7 +30,7 @@ def is_libsvm(file: File) -> bool:
     return any(":" in row for row in rows) and all(map(_ROW.fullmatch, rows))
 
 
-def read_libsvm(file: File) -> Sheet:
+def read_libsvm(file: File) -> RawTable:
     """Read sparse features, named as "x7" by their index in the file, and the column "labels"."""
     from sklearn.datasets import load_svmlight_file
 
@@ -53,12 +53,12 @@ def read_libsvm(file: File) -> Sheet:
     stop = max(X.shape[1], first + declared)
     limits.check_shape(len(labels), stop, dense=False)
     X = sparse.csr_matrix((X.data, X.indices - first, X.indptr), (len(labels), stop - first))
-    features = Columns(canonical(X), [f"x{index}" for index in range(first, stop)])
+    features = Table(canonical(X), [f"x{index}" for index in range(first, stop)])
 
     has_one_each = not counts and all(len(row) == 1 for row in labels)
     cells = ["|".join(map(cell_text, row)) for row in labels]
-    return Sheet(
-        features.beside(pd.DataFrame({"labels": cells})),
+    return RawTable(
+        features.hstack(pd.DataFrame({"labels": cells})),
         [(f"{file.path.name}, line", np.array(lines))],
         labels=["labels"],
         label_style=None if has_one_each else "tags",

@@ -9,18 +9,18 @@ from scipy import sparse
 from scipy.io import loadmat, whosmat
 
 from skewless.core import limits
-from skewless.core.checks import to_dense
+from skewless.core.arrays.checks import to_dense
 from skewless.core.errors import InputError
 from skewless.core.words import listed
-from skewless.io.columns import Columns
 from skewless.io.formats.file import File
-from skewless.io.sheet import Sheet
+from skewless.table.raw import RawTable
+from skewless.table.table import Table
 
 _FEATURES = ("x", "data", "features", "fea")
 _LABELS = ("y", "target", "targets", "labels", "label", "gnd")
 
 
-def read_matlab(file: File) -> Sheet:
+def read_matlab(file: File) -> RawTable:
     """Read a file. The labels may be transposed, and may use -1 for 0."""
     stream = io.BytesIO(file.content)
     try:
@@ -56,6 +56,6 @@ def read_matlab(file: File) -> Sheet:
     labels = ["class"] if Y.shape[1] == 1 else [f"y{label}" for label in range(Y.shape[1])]
     names = [f"x{column}" for column in range(X.shape[1])] + labels
     both = sparse.hstack([X, Y]) if sparse.issparse(X) else pd.DataFrame(np.hstack([X, Y]))
-    sheet = Sheet.numbered(Columns.of(both, names), file.path.name, labels)
+    sheet = RawTable.numbered(Table.of(both, names), file.path.name, labels)
     style = "class" if Y.shape[1] == 1 and (Y == -1).any() else None
     return replace(sheet, label_style=style, blanks_are_unknown=True)

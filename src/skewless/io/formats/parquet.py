@@ -7,16 +7,16 @@ from pyarrow import parquet
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.core.threads import thread_count
-from skewless.io.columns import Columns
+from skewless.core.parallel.threads import thread_count
 from skewless.io.formats.file import File
-from skewless.io.sheet import Sheet
-from skewless.io.text_type import arrow_frame
+from skewless.table.cells import arrow_frame
+from skewless.table.raw import RawTable
+from skewless.table.table import Table
 
 _INDEXES = ("__index_level_", "__null_dask_index__")
 
 
-def read_parquet(file: File, columns: Collection[str] | None = None, title: str = "") -> Sheet:
+def read_parquet(file: File, columns: Collection[str] | None = None, title: str = "") -> RawTable:
     """Read a Parquet file, or those of `columns` that it has."""
     use_threads = thread_count(file.options.n_jobs) > 1
     try:
@@ -32,13 +32,13 @@ def read_parquet(file: File, columns: Collection[str] | None = None, title: str 
         table = arrow_columns(reader.read(names, use_threads=use_threads), use_threads)
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"It is not a whole Parquet file ({error}).") from None
-    return Sheet.numbered(table, title or file.path.name)
+    return RawTable.numbered(table, title or file.path.name)
 
 
-def arrow_columns(table: pa.Table, use_threads: bool) -> Columns:
+def arrow_columns(table: pa.Table, use_threads: bool) -> Table:
     """Convert an Arrow table, without any unnamed index that pandas or Dask saved in it."""
     kept = [at for at, name in enumerate(table.column_names) if not name.startswith(_INDEXES)]
     frame = arrow_frame(
         table.select(kept), ignore_metadata=True, integer_object_nulls=True, use_threads=use_threads
     )
-    return Columns.of(frame.rename(columns=str.strip))
+    return Table.of(frame.rename(columns=str.strip))

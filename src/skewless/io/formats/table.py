@@ -16,15 +16,15 @@ from skewless.io.formats.libsvm import is_libsvm, read_libsvm
 from skewless.io.formats.matlab import read_matlab
 from skewless.io.formats.parquet import read_parquet
 from skewless.io.formats.workbook import read_workbook
-from skewless.io.sheet import Sheet
 from skewless.io.sizes import check_cell_sizes
+from skewless.table.raw import RawTable
 
 
 @dataclass(frozen=True)
 class Format:
     """A reader, the endings that choose it, and a test for files with any other ending."""
 
-    read: Callable[[File], Sheet]
+    read: Callable[[File], RawTable]
     endings: tuple[str, ...] = ()
     recognises: Callable[[File], bool] = lambda file: False
 
@@ -50,14 +50,14 @@ def format_of(file: File) -> str:
     return name or next(name for name, known in FORMATS.items() if known.recognises(file))
 
 
-def read_file(path: Path, options: FileOptions) -> Sheet:
+def read_file(path: Path, options: FileOptions) -> RawTable:
     """Read a file in whichever format it is."""
     file = File(path, options)
     name = format_of(file)
     return checked_sheet(FORMATS[name].read(file), name)
 
 
-def checked_sheet(sheet: Sheet, name: str) -> Sheet:
+def checked_sheet(sheet: RawTable, name: str) -> RawTable:
     """Refuse an empty sheet or an oversized cell, and note the name of the sheet's format."""
     if len(sheet.table) == 0:
         raise InputError("It has no rows.")

@@ -11,14 +11,14 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from skewless.core.errors import InputError
 from skewless.core.words import counted, listed, suggestion
-from skewless.io.cell_text import cell_text
-from skewless.io.columns import Columns, with_columns
 from skewless.io.compression import DAMAGE
 from skewless.io.formats.file import File, FileOptions
 from skewless.io.formats.workbook_xml import inspect_workbook
 from skewless.io.header import SEARCHED_ROWS, find_header, named_frame, numbered_names
-from skewless.io.names import name_key
-from skewless.io.sheet import Sheet, as_text
+from skewless.table.cells import cell_text
+from skewless.table.names import name_key
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table, with_columns
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class _Table:
     notes: list[str]
 
 
-def read_workbook(file: File) -> Sheet:
+def read_workbook(file: File) -> RawTable:
     """Read the sheet that the user named, or else the visible one with the most cells."""
     try:
         facts = inspect_workbook(file.content)
@@ -65,8 +65,8 @@ def read_workbook(file: File) -> Sheet:
                 f"({listed(cells, most=3)}), read as blank; to store the values, open the workbook "
                 "in a spreadsheet and save it."
             )
-    return Sheet(
-        Columns.of(frame),
+    return RawTable(
+        Table.of(frame),
         [(f"{file.path.name}, row", frame.index.to_numpy())],
         beside=beside,
         elsewhere=elsewhere,

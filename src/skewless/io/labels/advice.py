@@ -4,13 +4,13 @@ import re
 
 from skewless.core.words import listed
 from skewless.io.cells import BLANKS
-from skewless.io.columns import Columns
 from skewless.io.labels.matrix import distinct_cells
 from skewless.io.labels.separators import USUAL
 from skewless.io.labels.yes_no import Answer, answer_in
+from skewless.table.table import Table
 
 
-def label_advice(table: Columns) -> str:
+def label_advice(table: Table) -> str:
     """End a sentence that asks for the labels."""
     if table.is_sparse or len(table.names) > 5000:
         return "for example `labels=last:5`."
@@ -25,7 +25,7 @@ def label_advice(table: Columns) -> str:
     return f"these look like labels: {'; '.join(choices)}."
 
 
-def _likely_style(cells: list[str], table: Columns) -> str | None:
+def _likely_style(cells: list[str], table: Table) -> str | None:
     if cells and all(answer_in(cell) != Answer.OTHER for cell in cells):
         return "yes or no"
     parts = [part.strip(" []") for cell in cells for part in re.split(f"[{USUAL}]", cell)]

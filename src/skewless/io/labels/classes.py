@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
+from skewless.core.arrays.targets import tag_matrix
 from skewless.core.errors import InputError
-from skewless.core.tags import tag_matrix
 from skewless.io.cells import BLANKS
 from skewless.io.labels.matrix import label_frame, labelled_cells, merged_spelling_notes
 from skewless.io.labels.rules import LabelRules, Labels
-from skewless.io.sheet import Sheet, as_text
+from skewless.table.raw import RawTable, as_text
 
 
-def read_classes(sheet: Sheet, name: str, rules: LabelRules) -> Labels:
+def read_classes(sheet: RawTable, name: str, rules: LabelRules) -> Labels:
     """Make a label of each class. Numbers are named as "grade=2"."""
     codes, cells = labelled_cells(sheet, name)
     blank = np.array([cell.lower() in BLANKS for cell in cells])
@@ -32,5 +32,5 @@ def _class_names(column: str, cells: list[str]) -> list[str]:
         return cells
     if (numbers != numbers.round()).any():
         raise InputError(f"{column!r} holds continuous numbers, but labels must be classes.")
-    spelt = as_text(numbers)
-    return [f"{column}={n}" if cell else "" for cell, n in zip(cells, spelt, strict=True)]
+    texts = as_text(numbers)
+    return [f"{column}={n}" if cell else "" for cell, n in zip(cells, texts, strict=True)]

@@ -4,7 +4,7 @@ import re
 from typing import Any, TypeAlias
 
 from skewless.io.labels.yes_no import Answer, answer_in
-from skewless.io.literals import NUMBER
+from skewless.table.literals import NUMBER
 
 #: Each tag that a cell names, with its weight. A weight of 0 means that the row lacks the tag.
 Weights: TypeAlias = dict[str, float]

@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
+from skewless.core.arrays.targets import Target, check_target, holds_tag_lists
 from skewless.core.errors import InputError
-from skewless.core.targets import Target, check_target, holds_tag_lists
-from skewless.core.types import Array, Table
+from skewless.core.types import Array, TableLike
 from skewless.core.words import listed
-from skewless.io.cell_text import cell_text
 from skewless.io.labels.matrix import label_frame
 from skewless.io.origin import Origin
+from skewless.table.cells import cell_text
 
 
-def given_labels(Y: Table, n_rows: int) -> tuple[pd.DataFrame, Origin, pd.DataFrame]:
+def given_labels(Y: TableLike, n_rows: int) -> tuple[pd.DataFrame, Origin, pd.DataFrame]:
     """Return the label matrix, how the labels were written, and the columns that held them."""
     target = check_target(Y, n_rows)
     if target.classes is not None:
@@ -32,7 +32,7 @@ def given_labels(Y: Table, n_rows: int) -> tuple[pd.DataFrame, Origin, pd.DataFr
     return labels, Origin(names), labels
 
 
-def label_values(Y: Table, names: list[str], n_rows: int) -> Array:
+def label_values(Y: TableLike, names: list[str], n_rows: int) -> Array:
     """Return Y as a matrix whose columns are the labels in `names`."""
     target = check_target(Y, n_rows)
     values = target.per_class()

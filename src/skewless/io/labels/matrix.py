@@ -8,7 +8,7 @@ import pandas as pd
 
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.io.sheet import Sheet, as_text
+from skewless.table.raw import RawTable, as_text
 
 #: A range such as "[0-10)" or "(0.5, 2]", whose brackets differ on purpose.
 INTERVAL = r"\[-?[\d.]+ ?[-,] ?(?:[\d.]+|inf)\)|\(-?(?:[\d.]+|inf) ?[-,] ?[\d.]+\]"
@@ -23,7 +23,7 @@ def distinct_cells(column: pd.Series) -> tuple[Array, list[str]]:
     return codes, as_text(pd.Series(cells)).tolist()
 
 
-def labelled_cells(sheet: Sheet, name: str) -> tuple[Array, list[str]]:
+def labelled_cells(sheet: RawTable, name: str) -> tuple[Array, list[str]]:
     """Return `distinct_cells`, with a blank for each row that the sheet says has no labels yet."""
     column = sheet.table.column(name)
     if sheet.unlabelled is not None:

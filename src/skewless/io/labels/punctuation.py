@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skewless.io.labels.separators import USUAL, are_bare_tuples, split_tags, usual_separators
-from skewless.io.literals import is_literal
+from skewless.table.literals import is_literal
 
 _CLOSINGS = {"[": "]", "(": ")", "{": "}", "c(": ")"}
 _FLAT_LIST = re.compile(r"""(?P<opening>[\[({]|c\()\s*(?P<quote>['"]?)(?![\[({])""")

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from skewless.core.arrays.targets import case_key, text_key
 from skewless.core.errors import InputError
-from skewless.core.tags import case_key, text_key
-from skewless.io.cell_text import LISTS, cell_text
 from skewless.io.labels.punctuation import Punctuation
+from skewless.table.cells import LISTS, cell_text
 
 #: A yes-or-no column per label, one column of tags, or one column of classes.
 STYLES = ("columns", "tags", "class")

@@ -21,11 +21,11 @@ from skewless.io.labels.separators import (
 from skewless.io.labels.tags import read_tags
 from skewless.io.labels.vectors import are_bit_strings
 from skewless.io.labels.yes_no import Answer, answer_in, read_yes_no
-from skewless.io.literals import is_literal
-from skewless.io.sheet import Sheet
+from skewless.table.literals import is_literal
+from skewless.table.raw import RawTable
 
 
-def read_labels(sheet: Sheet, names: list[str], rules: LabelRules) -> Labels:
+def read_labels(sheet: RawTable, names: list[str], rules: LabelRules) -> Labels:
     """Read the label columns `names`, guessing whatever `rules` leave open."""
     if sheet.long:
         return _read_by_item(*sheet.long, names, rules)
@@ -51,7 +51,7 @@ def read_labels(sheet: Sheet, names: list[str], rules: LabelRules) -> Labels:
     return labels
 
 
-def guess_style(sheet: Sheet, names: list[str], rules: LabelRules) -> str:
+def guess_style(sheet: RawTable, names: list[str], rules: LabelRules) -> str:
     """Return which of `STYLES` the label columns are in."""
     if len(names) > 1:
         return "columns"
@@ -114,7 +114,7 @@ def _only_positive(labels: Labels, column: str, positive: str) -> Labels:
     return labels
 
 
-def _read_by_item(long: Sheet, items: Array, names: list[str], rules: LabelRules) -> Labels:
+def _read_by_item(long: RawTable, items: Array, names: list[str], rules: LabelRules) -> Labels:
     """Give each item every label that any of its rows has."""
     style = rules.style or guess_style(long, names, rules)
     # An item without labels has one row, with a blank in place of a class.

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from skewless.core.arrays.targets import tag_matrix
 from skewless.core.errors import InputError
-from skewless.core.tags import tag_matrix
 from skewless.io.cells import BLANKS
 from skewless.io.labels.containers import Weights, tags_in
 from skewless.io.labels.matrix import (
@@ -25,11 +25,11 @@ from skewless.io.labels.separators import (
     usual_separators,
 )
 from skewless.io.labels.vectors import are_bit_strings, are_vectors, read_vectors
-from skewless.io.literals import is_literal, parse_literal
-from skewless.io.sheet import Sheet
+from skewless.table.literals import is_literal, parse_literal
+from skewless.table.raw import RawTable
 
 
-def read_tags(sheet: Sheet, name: str, rules: LabelRules) -> Labels:
+def read_tags(sheet: RawTable, name: str, rules: LabelRules) -> Labels:
     """Make a label of each tag."""
     codes, cells = labelled_cells(sheet, name)
     blank = np.array([cell.lower() in BLANKS for cell in cells])

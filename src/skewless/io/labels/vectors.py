@@ -8,11 +8,11 @@ import pandas as pd
 
 from skewless.core import limits
 from skewless.core.types import Array
-from skewless.io.columns import Columns
 from skewless.io.labels.rules import LabelRules, Labels
 from skewless.io.labels.yes_no import Answer, answer_in, read_yes_no
-from skewless.io.literals import NUMBER
-from skewless.io.sheet import Sheet
+from skewless.table.literals import NUMBER
+from skewless.table.raw import RawTable
+from skewless.table.table import Table
 
 
 def are_bit_strings(cells: list[str]) -> bool:
@@ -43,7 +43,7 @@ def are_vectors(values: list[object], rules: LabelRules) -> bool:
 
 
 def read_vectors(
-    sheet: Sheet, name: str, codes: Array, values: list[object], rules: LabelRules
+    sheet: RawTable, name: str, codes: Array, values: list[object], rules: LabelRules
 ) -> Labels:
     """Read labels named "0", "1" and so on. `codes` gives each row's place in `values`."""
     vectors = [value if isinstance(value, list) else [] for value in values]
@@ -55,7 +55,7 @@ def read_vectors(
             raise sheet.fault((codes == at).argmax(), cause, name)
     names = [str(position) for position in range(width)]
     frame = pd.DataFrame([vector or [""] * width for vector in vectors], columns=names)
-    table = Columns.of(frame.astype("category").iloc[codes])
+    table = Table.of(frame.astype("category").iloc[codes])
     positions = replace(sheet, table=table, blanks_are_unknown=True, joined=None)
     labels = read_yes_no(positions, names, replace(rules, positive=None))
     note = f"Each cell of {name!r} is a 0/1 vector, so its labels are named by position, from 0."

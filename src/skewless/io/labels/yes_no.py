@@ -7,14 +7,14 @@ from enum import IntEnum
 import numpy as np
 
 from skewless.core import limits
-from skewless.core.checks import to_dense
+from skewless.core.arrays.checks import to_dense
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.io.cells import GAPS
 from skewless.io.labels.matrix import distinct_cells, label_frame
 from skewless.io.labels.rules import LabelRules, Labels, same_value
-from skewless.io.sheet import Sheet, as_text
+from skewless.table.raw import RawTable, as_text
 
 
 class Answer(IntEnum):
@@ -48,7 +48,7 @@ def answer_in(cell: str) -> Answer:
     return _WORDS.get(text, Answer.OTHER)
 
 
-def read_yes_no(sheet: Sheet, names: list[str], rules: LabelRules) -> Labels:
+def read_yes_no(sheet: RawTable, names: list[str], rules: LabelRules) -> Labels:
     """Read a label from each of some columns."""
     limits.check_labels(len(sheet.table), len(names))
     if (plain := _zeros_and_ones(sheet, names, rules)) is not None:
@@ -83,7 +83,7 @@ def read_yes_no(sheet: Sheet, names: list[str], rules: LabelRules) -> Labels:
     return Labels(label_frame(matrix, names), int((blank & unknown).sum()), rules, notes)
 
 
-def _zeros_and_ones(sheet: Sheet, names: list[str], rules: LabelRules) -> Array | None:
+def _zeros_and_ones(sheet: RawTable, names: list[str], rules: LabelRules) -> Array | None:
     """Return the columns at once if they hold nothing but the numbers 0 and 1."""
     is_plain = not (rules.unknown or rules.positive) and sheet.unlabelled is None
     if not is_plain or not sheet.table.numeric.issuperset(names):
@@ -93,7 +93,7 @@ def _zeros_and_ones(sheet: Sheet, names: list[str], rules: LabelRules) -> Array 
     return to_dense(values.astype(np.int32)) if ((stored == 0) | (stored == 1)).all() else None
 
 
-def _answers(sheet: Sheet, name: str, rules: LabelRules) -> Array:
+def _answers(sheet: RawTable, name: str, rules: LabelRules) -> Array:
     def read(cell: str) -> Answer:
         answer = answer_in(cell)
         if rules.is_unknown(cell) or cell == "?":
@@ -108,7 +108,7 @@ def _answers(sheet: Sheet, name: str, rules: LabelRules) -> Array:
     return np.array([read(cell) for cell in cells], np.int8)[codes]
 
 
-def _refuse_others(sheet: Sheet, names: list[str], answers: Array) -> None:
+def _refuse_others(sheet: RawTable, names: list[str], answers: Array) -> None:
     wrong = answers == Answer.OTHER
     cause = (
         "but must be 0/1, yes/no, true/false, a mark or blank; if that value means unknown, name "

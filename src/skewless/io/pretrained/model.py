@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from skewless.core.errors import InputError
-from skewless.core.extras import require_extra
+from skewless.core.system import require_extra
 from skewless.io.files import PathLike
 from skewless.io.pretrained import files
 from skewless.io.pretrained.files import HUB_NAME, REVISION, ModelFiles

@@ -8,17 +8,17 @@ import pandas as pd
 
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
-from skewless.io.cell_text import cell_text, plain_value
-from skewless.io.columns import Columns, with_columns
 from skewless.io.labels.containers import tags_in
-from skewless.io.literals import parse_literal
-from skewless.io.sheet import Sheet, as_text
+from skewless.table.cells import cell_text, plain_value
+from skewless.table.literals import parse_literal
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table, with_columns
 
 _STUDIO_RECORDS = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 _PRODIGY_RECORDS = {"answer", "accept", "options", "config", "tokens", "spans", "meta", "score"}
 
 
-def without_tool_records(sheet: Sheet) -> Sheet:
+def without_tool_records(sheet: RawTable) -> RawTable:
     """If a sheet is such an export, mark its labels, its skipped rows and what is no feature."""
     names = set(sheet.table.names)
     if sheet.table.is_sparse:
@@ -35,7 +35,7 @@ def without_tool_records(sheet: Sheet) -> Sheet:
     return sheet
 
 
-def _marked(sheet: Sheet, tool: str, records: set[str], unlabelled: Array) -> Sheet:
+def _marked(sheet: RawTable, tool: str, records: set[str], unlabelled: Array) -> RawTable:
     if records:
         note = f"{tool}'s own records are not learnt from: {listed(sorted(records))}."
         sheet = replace(sheet, left_out=sheet.left_out | records).noting(note)
@@ -51,11 +51,11 @@ def _annotations(cell: object) -> list[dict[str, Any]]:
     return [i for i in items if isinstance(i, dict) and isinstance(i.get("result"), list)]
 
 
-def _holds_tasks(table: Columns) -> bool:
+def _holds_tasks(table: Table) -> bool:
     return any(_annotations(cell) for cell in table.column("annotations"))
 
 
-def _studio_tasks(sheet: Sheet) -> Sheet:
+def _studio_tasks(sheet: RawTable) -> RawTable:
     """Replace each task's annotations by the choices in them."""
     tasks = [
         [a for a in _annotations(cell) if a.get("was_cancelled") != "True"]
@@ -69,7 +69,7 @@ def _studio_tasks(sheet: Sheet) -> Sheet:
     ]
     frame = sheet.table.values
     frame = with_columns(frame, {"annotations": pd.Series(cells, frame.index, dtype=object)})
-    sheet = replace(sheet, table=Columns.of(frame), labels=["annotations"])
+    sheet = replace(sheet, table=Table.of(frame), labels=["annotations"])
     if shared := sum(len(task) > 1 for task in tasks):
         sheet = sheet.noting(
             f"Where a task has several annotations ({counted(shared, 'row')}), it gets every "
@@ -90,7 +90,7 @@ def _choices(annotation: dict[str, Any]) -> list[tuple[str, str]]:
     return pairs
 
 
-def _prodigy(sheet: Sheet, answers: pd.Series) -> Sheet:
+def _prodigy(sheet: RawTable, answers: pd.Series) -> RawTable:
     names = sheet.table.names
     records = {name for name in names if name in _PRODIGY_RECORDS or name.startswith("_")}
     if "accept" in names:
@@ -107,7 +107,7 @@ def _prodigy(sheet: Sheet, answers: pd.Series) -> Sheet:
     table = sheet.table.select([name for name in names if name != "label"])
     sheet = replace(
         sheet,
-        table=table.beside(pd.DataFrame(columns)),
+        table=table.hstack(pd.DataFrame(columns)),
         labels=labels,
         beside=sheet.beside | {"label": labels},
         blanks_are_unknown=True,

@@ -9,15 +9,15 @@ from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import counted, listed, suggestion
-from skewless.io.columns import Columns
-from skewless.io.names import MissingColumnError, name_key, resolve
 from skewless.io.shapes.keys import row_keys
 from skewless.io.shapes.transpose import SAMPLE
-from skewless.io.sheet import Sheet, as_text
-from skewless.io.text_type import numbers_or_nan
+from skewless.table.cells import numbers_or_nan
+from skewless.table.names import MissingColumnError, name_key, resolve
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table
 
 
-def join(main: Sheet, other: Sheet, on: str | None, title: str, *, is_long: bool) -> Sheet:
+def join(main: RawTable, other: RawTable, on: str | None, title: str, *, is_long: bool) -> RawTable:
     """Add the columns of `other`, which is called `title`, to the rows of `main`.
 
     Every row of `main` stays. If `is_long`, it is repeated for each row that has its key.
@@ -46,7 +46,7 @@ def join(main: Sheet, other: Sheet, on: str | None, title: str, *, is_long: bool
     added = added[_new_columns(table, added, rows >= 0, title)]
     return replace(
         joined,
-        table=table.beside(added),
+        table=table.hstack(added),
         labels=main.labels or [name for name in other.labels if name in added],
         kinds=dict.fromkeys(own_names, "id") | main.kinds,
         left_out=main.left_out | (other.left_out & set(added)),
@@ -56,7 +56,7 @@ def join(main: Sheet, other: Sheet, on: str | None, title: str, *, is_long: bool
 
 
 def _key_columns(
-    main: Sheet, other: Sheet, on: str | None, title: str
+    main: RawTable, other: RawTable, on: str | None, title: str
 ) -> tuple[list[str], list[str]]:
     if not on:
         others = set(map(name_key, other.table.names))
@@ -86,7 +86,7 @@ def _key_columns(
 
 
 def _comparable_keys(
-    own: Columns, own_names: list[str], other: Columns, other_names: list[str]
+    own: Table, own_names: list[str], other: Table, other_names: list[str]
 ) -> tuple[pd.Series, pd.Series]:
     """Return both tables' keys. If only one lost the zeros of 007, drop them in both."""
     sides = ((own, own_names), (other, other_names))
@@ -101,7 +101,7 @@ def _comparable_keys(
     return own_keys, other_keys
 
 
-def _distinct_rows(other: Sheet, frame: pd.DataFrame, keys: pd.Series, is_long: bool) -> Array:
+def _distinct_rows(other: RawTable, frame: pd.DataFrame, keys: pd.Series, is_long: bool) -> Array:
     """Return the rows that have a key, without exact copies. Refuse a key whose rows differ."""
     usable = (keys != "").to_numpy()
     if keys[usable].is_unique:
@@ -121,11 +121,11 @@ def _distinct_rows(other: Sheet, frame: pd.DataFrame, keys: pd.Series, is_long: 
     return rows
 
 
-def _new_columns(table: Columns, added: pd.DataFrame, matched: Array, title: str) -> list[str]:
+def _new_columns(table: Table, added: pd.DataFrame, matched: Array, title: str) -> list[str]:
     """Leave out the columns that both tables have, provided that they agree."""
     present = set(table.names)
     for name in present.intersection(added):
-        own, other = (row_keys(t, [name])[matched] for t in (table, Columns.of(added[[name]])))
+        own, other = (row_keys(t, [name])[matched] for t in (table, Table.of(added[[name]])))
         numbers = [numbers_or_nan(side) for side in (own, other)]
         differs = (own != other) & (numbers[0] != numbers[1])
         if differs.any() and not name.startswith("Unnamed: "):

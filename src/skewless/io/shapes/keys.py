@@ -2,11 +2,11 @@
 
 import pandas as pd
 
-from skewless.io.columns import Columns
-from skewless.io.sheet import as_text
+from skewless.table.raw import as_text
+from skewless.table.table import Table
 
 
-def row_keys(table: Columns, names: list[str], padless: bool = False) -> pd.Series:
+def row_keys(table: Table, names: list[str], padless: bool = False) -> pd.Series:
     """Return each row's key as text, or "" if it is blank. With `padless`, 007 is 7."""
     pattern = r"^0*(\d+)(?:\.0+)?$" if padless else r"^(\d+)\.0+$"
     parts = [

@@ -9,11 +9,11 @@ import pandas as pd
 
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
-from skewless.io.cell_text import cell_text
-from skewless.io.columns import Columns
 from skewless.io.kinds import is_named_like_id
 from skewless.io.shapes.keys import row_keys
-from skewless.io.sheet import Sheet, as_text
+from skewless.table.cells import cell_text
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table
 
 _PERSON = re.compile(
     r"(?i)(patient|subject|participant|person|customer|user|donor|speaker|animal|mrn)"
@@ -22,7 +22,7 @@ _PERSON = re.compile(
 _CODE = re.compile(r"[A-Za-z]{1,10}[-_ ]?\d{2,}")
 
 
-def one_row_per(sheet: Sheet, key: list[str], features: Collection[str]) -> Sheet:
+def one_row_per(sheet: RawTable, key: list[str], features: Collection[str]) -> RawTable:
     """Keep the first row of each item. Its `features` must be the same in all its rows."""
     keys = row_keys(sheet.table, key)
     if (keys == "").any():
@@ -41,7 +41,7 @@ def one_row_per(sheet: Sheet, key: list[str], features: Collection[str]) -> Shee
     return replace(sheet.take(first_rows), long=(sheet, items), kinds=kinds).noting(note)
 
 
-def _differing(table: Columns, names: Collection[str], first_rows: Array) -> dict[str, int]:
+def _differing(table: Table, names: Collection[str], first_rows: Array) -> dict[str, int]:
     """Return the columns that vary within an item, each with the first row where it does."""
     names = list(names)
     if table.is_sparse:
@@ -59,9 +59,7 @@ def _differing(table: Columns, names: Collection[str], first_rows: Array) -> dic
     return differing
 
 
-def repeated_key_notes(
-    table: Columns, candidates: Collection[str], features: list[str]
-) -> list[str]:
+def repeated_key_notes(table: Table, candidates: Collection[str], features: list[str]) -> list[str]:
     """Point out a column that repeats as a patient's ID does, since folds would split its rows."""
     for name in candidates:
         if not _is_repeated_key(table, name):
@@ -79,7 +77,7 @@ def repeated_key_notes(
     return []
 
 
-def _is_repeated_key(table: Columns, name: str) -> bool:
+def _is_repeated_key(table: Table, name: str) -> bool:
     is_person = bool(_PERSON.fullmatch(name))
     is_named_so = is_person or is_named_like_id(name)
     if not is_named_so and (name in table.numeric or table.is_sparse):

@@ -11,18 +11,18 @@ from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.words import counted, listed
 from skewless.io.cells import DECIMAL_MARKS, GAPS
-from skewless.io.columns import Columns
-from skewless.io.names import name_key
 from skewless.io.numbers import PATTERNS, is_number, written_numbers
-from skewless.io.sheet import Sheet, as_text
-from skewless.io.text_type import TEXT, numbers_or_nan
+from skewless.table.cells import TEXT, numbers_or_nan
+from skewless.table.names import name_key
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table
 
 #: The column that the header becomes.
 SAMPLE = "sample"
 TRANSPOSING = "if each row is a feature and each column a sample, say `transpose=True`."
 
 
-def transposed(sheet: Sheet, dropped: Collection[str], decimal: str | None) -> Sheet:
+def transposed(sheet: RawTable, dropped: Collection[str], decimal: str | None) -> RawTable:
     """Turn a table, so that its first column names the columns. `dropped` ones go before that."""
     kept = [name for name in sheet.table.names if name not in dropped]
     if len(kept) < 2:
@@ -38,7 +38,7 @@ def transposed(sheet: Sheet, dropped: Collection[str], decimal: str | None) -> S
     positions = np.flatnonzero(np.isin(sheet.table.names, kept))[1:] + 1
     sheet = replace(
         sheet,
-        table=Columns.of(turned),
+        table=Table.of(turned),
         places=[(f"{source}, column", positions)],
         labels=[],
         beside={},
@@ -89,7 +89,7 @@ def _distinct_names(names: list[str]) -> tuple[list[str], list[str]]:
     return distinct, [name for name, count in seen.items() if count > 1]
 
 
-def names_a_row(table: Columns, name: str) -> bool:
+def names_a_row(table: Table, name: str) -> bool:
     """Whether a name that is no column stands once in the first column."""
     if table.names[0] in table.numeric:
         return False
@@ -97,7 +97,7 @@ def names_a_row(table: Columns, name: str) -> bool:
     return int((first.str.casefold() == name_key(name)).sum()) == 1
 
 
-def has_row_of_classes(table: Columns) -> bool:
+def has_row_of_classes(table: Table) -> bool:
     """Whether the first or last row repeats a few words, among named rows of numbers."""
     if table.is_sparse or min(len(table), len(table.names)) < 5 or table.names[0] in table.numeric:
         return False

@@ -17,24 +17,24 @@ from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.io import dates
 from skewless.io.cells import SAMPLE_ROWS
-from skewless.io.columns import Columns
 from skewless.io.loading import Source, naming_file, paths_of
 from skewless.io.numbers import is_number
-from skewless.io.sheet import Sheet, as_text, stack
 from skewless.io.streaming.sources import open_pieces
-from skewless.io.template import Spelling, Template
+from skewless.io.template import ReadOptions, Template
+from skewless.table.raw import RawTable, as_text, stack
+from skewless.table.table import Table
 
 
 @dataclass(frozen=True)
-class Piece:
+class Chunk:
     """A sheet of which only some `rows` are new. `total` is about how many the file has."""
 
-    sheet: Sheet
+    sheet: RawTable
     rows: slice
     total: int
 
     @classmethod
-    def whole(cls, sheet: Sheet) -> Self:
+    def whole(cls, sheet: RawTable) -> Self:
         """Return all of a table as its only piece."""
         return cls(sheet, slice(None), len(sheet.table))
 
@@ -42,10 +42,10 @@ class Piece:
 def pieces_of(
     source: Source,
     template: Template,
-    spelling: Spelling,
+    spelling: ReadOptions,
     kinds: Mapping[str, str],
     carried: Callable[[list[str]], Collection[str]],
-) -> Iterator[Piece] | None:
+) -> Iterator[Chunk] | None:
     """Return the pieces of one large file, or None for a source that is to be read whole.
 
     `kinds` has the columns that will be converted, and `carried` picks those to be written again.
@@ -61,7 +61,7 @@ def pieces_of(
     return survey.pieces(paths[0], sheets)
 
 
-def _named(path: Path, sheets: Iterable[Sheet]) -> Iterator[Sheet]:
+def _named(path: Path, sheets: Iterable[RawTable]) -> Iterator[RawTable]:
     with naming_file(path):
         yield from sheets
 
@@ -71,7 +71,7 @@ class _Survey:
 
     def __init__(
         self,
-        load: Callable[[Sheet], Sheet],
+        load: Callable[[RawTable], RawTable],
         kinds: Mapping[str, str],
         carried: Callable[[list[str]], Collection[str]],
     ) -> None:
@@ -80,15 +80,15 @@ class _Survey:
         self._carried = carried
         self._names: dict[str, None] = {}
         self._shown: set[tuple[str, str]] = set()
-        self._context: list[Sheet] = []
+        self._context: list[RawTable] = []
 
-    def pieces(self, path: Path, sheets: Iterable[Sheet]) -> Iterator[Piece]:
+    def pieces(self, path: Path, sheets: Iterable[RawTable]) -> Iterator[Chunk]:
         """Go through the sheets once for the context, and again to yield each below it."""
         total = 0
         for sheet in _named(path, sheets):
             table = self._load(sheet).table
             if sheet.format != "json" and not set(table.names).issuperset(self._kinds):
-                yield Piece.whole(self._load(sheet))  # to be refused now, and not after the pass
+                yield Chunk.whole(self._load(sheet))  # to be refused now, and not after the pass
             self._add(sheet, table)
             total += len(sheet.table)
         if not total:
@@ -96,15 +96,15 @@ class _Survey:
         top, *telling = self._context
         n_telling = sum(len(sheet.table) for sheet in telling)
         context = self._stacked(self._context)
-        yield Piece(self._load(context), slice(-n_telling or None), total)
+        yield Chunk(self._load(context), slice(-n_telling or None), total)
         skipped = len(top.table)
         for sheet in _named(path, sheets):
             if n_own := len(sheet.table) - skipped:
                 own = sheet.take(np.arange(skipped, len(sheet.table))) if skipped else sheet
-                yield Piece(self._load(self._stacked([context, own])), slice(-n_own, None), total)
+                yield Chunk(self._load(self._stacked([context, own])), slice(-n_own, None), total)
             skipped = 0
 
-    def _add(self, sheet: Sheet, table: Columns) -> None:
+    def _add(self, sheet: RawTable, table: Table) -> None:
         n_rows = len(sheet.table)
         n_top = 0 if self._context else min(n_rows, SAMPLE_ROWS)
         if n_top:
@@ -117,7 +117,7 @@ class _Survey:
         if new_rows := sorted(row for row in rows if row >= n_top):
             self._context.append(sheet.take(np.array(new_rows)))
 
-    def _telling_rows(self, table: Columns, carried: Collection[str]) -> Iterator[int]:
+    def _telling_rows(self, table: Table, carried: Collection[str]) -> Iterator[int]:
         """Yield the first row to show each thing that no earlier row has shown."""
         uses = [(name, "carried") for name in carried]
         uses += [(name, self._kinds[name]) for name in table.names if name in self._kinds]
@@ -128,15 +128,15 @@ class _Survey:
                     self._shown.add((name, sign))
                     yield int(marked.argmax())
 
-    def _stacked(self, sheets: list[Sheet]) -> Sheet:
+    def _stacked(self, sheets: list[RawTable]) -> RawTable:
         return stack([self._with_all_columns(sheet) for sheet in sheets])
 
-    def _with_all_columns(self, sheet: Sheet) -> Sheet:
+    def _with_all_columns(self, sheet: RawTable) -> RawTable:
         """Fill in blanks for the JSON keys that no row of this piece has a value for."""
         frame = sheet.table.values
         if sheet.format == "json":
             frame = frame.dropna(axis=1, how="all")
-        return replace(sheet, table=Columns.of(frame.reindex(columns=list(self._names))))
+        return replace(sheet, table=Table.of(frame.reindex(columns=list(self._names))))
 
 
 def _signs(column: pd.Series, use: str) -> dict[str, Callable[[pd.Series], Array | pd.Series]]:

@@ -16,16 +16,16 @@ import pandas as pd
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.core.threads import thread_count
+from skewless.core.parallel.threads import thread_count
 from skewless.io.compression import open_unpacked
 from skewless.io.formats.delimited import Head, read_head, record_starts
 from skewless.io.formats.delimited_body import Body, Cells
 from skewless.io.formats.file import NOT_TEXT, FileOptions
 from skewless.io.formats.table import checked_sheet, format_of
 from skewless.io.header import SEARCHED_ROWS
-from skewless.io.sheet import Sheet
 from skewless.io.streaming.sources import may_be_lines, text_encoding
 from skewless.io.streaming.text import TextPart, read_lines
+from skewless.table.raw import RawTable
 
 #: Characters that are read at a time.
 PIECE_CHARACTERS = 2**25
@@ -34,7 +34,7 @@ _TOP_LINES = 10 * SEARCHED_ROWS
 _TOP_BYTES = SEARCHED_ROWS * limits.CELL_CHARACTERS
 
 
-def read_large_csv(path: Path, options: FileOptions) -> Sheet | None:
+def read_large_csv(path: Path, options: FileOptions) -> RawTable | None:
     """Read a file as `read_file` would, or return None if it is in another format."""
     if not may_be_lines(path):
         return None

@@ -18,9 +18,9 @@ from skewless.io.compression import open_unpacked
 from skewless.io.formats.file import FileOptions
 from skewless.io.formats.parquet import arrow_columns
 from skewless.io.formats.table import FORMATS
-from skewless.io.sheet import Sheet
 from skewless.io.sizes import check_cell_sizes
 from skewless.io.streaming.text import TextPieces
+from skewless.table.raw import RawTable
 
 #: Values in one piece of a Parquet file, counting each 16 bytes of text as one.
 PIECE_VALUES = 2_000_000
@@ -33,14 +33,14 @@ class ParquetPieces:
     path: Path
     size: int
 
-    def __iter__(self) -> Iterator[Sheet]:
+    def __iter__(self) -> Iterator[RawTable]:
         start = 1
         try:
             with parquet.ParquetFile(self.path, buffer_size=2**16, pre_buffer=False) as reader:
                 for batch in reader.iter_batches(self.size, use_threads=False):
                     table = arrow_columns(pa.Table.from_batches([batch]), use_threads=False)
                     places = [(f"{self.path.name}, row", np.arange(start, start + len(table)))]
-                    sheet = replace(Sheet(table, places), format="parquet")
+                    sheet = replace(RawTable(table, places), format="parquet")
                     check_cell_sizes(sheet)
                     yield sheet
                     start += len(table)
@@ -48,7 +48,7 @@ class ParquetPieces:
             raise InputError(f"It is not a whole Parquet file ({error}).") from None
 
 
-def open_pieces(path: Path, options: FileOptions) -> Iterable[Sheet] | None:
+def open_pieces(path: Path, options: FileOptions) -> Iterable[RawTable] | None:
     """Return a file's pieces, or None if it is small or its format must be read whole."""
     with path.open("rb") as packed:
         if packed.read(4) == b"PAR1":

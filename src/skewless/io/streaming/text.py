@@ -18,14 +18,14 @@ import numpy as np
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.io.columns import Columns
 from skewless.io.compression import open_unpacked
 from skewless.io.formats.delimited import record_lines
 from skewless.io.formats.file import File, FileOptions
 from skewless.io.formats.table import FORMATS, format_of
 from skewless.io.header import SEARCHED_ROWS, closing_total
-from skewless.io.sheet import Sheet, as_text
 from skewless.io.sizes import check_cell_sizes
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table
 
 #: Characters that are read at a time.
 PIECE_CHARACTERS = 2**23
@@ -88,14 +88,14 @@ class TextPieces:
         lines = io.BytesIO(content)
         return [b"".join(islice(lines, n)) for n in (starts[-2] - 1, starts[-1] - starts[-2])]
 
-    def __iter__(self) -> Iterator[Sheet]:
+    def __iter__(self) -> Iterator[RawTable]:
         for sheet, is_last in self._sheets():
             if is_last and self.format == "delimited" and self._ends_in_totals(sheet):
                 sheet = sheet.take(np.arange(len(sheet.table) - 1))
             if len(sheet.table):
                 yield sheet
 
-    def _ends_in_totals(self, last: Sheet) -> bool:
+    def _ends_in_totals(self, last: RawTable) -> bool:
         """Whether the last row is a summary, by a word that stands in no earlier row."""
         if len(last.table) == 0 or not (total := closing_total(last.table.values)):
             return False
@@ -104,7 +104,7 @@ class TextPieces:
         columns = (table.column(name) for table in earlier if name in table.names)
         return not any((as_text(column) == total[1]).any() for column in columns)
 
-    def _sheets(self) -> Iterator[tuple[Sheet, bool]]:
+    def _sheets(self) -> Iterator[tuple[RawTable, bool]]:
         """Yield each piece, and whether it is the last."""
         top = b"".join(self._top) if self.format == "delimited" else b""
         lines_before = 0
@@ -130,7 +130,7 @@ class TextPieces:
         last_line = deque(record_lines(content, self.options.hints), maxlen=1).pop()
         return sum(map(len, islice(io.BytesIO(content), last_line - 1)))
 
-    def _read(self, above: bytes, text: bytes, lines_before: int) -> Sheet:
+    def _read(self, above: bytes, text: bytes, lines_before: int) -> RawTable:
         """Read whole rows below the lines `above`, and number them as in the file."""
         assert self.format is not None
         text = text if text.endswith(b"\n") else text + b"\n"
@@ -146,7 +146,7 @@ class TextPieces:
             raise InputError(cause) from None
         ((words, lines),) = sheet.places
         is_own = (lines > lines_above) & (lines <= lines_above + text.count(b"\n"))
-        table = Columns.of(sheet.table.values[is_own])
+        table = Table.of(sheet.table.values[is_own])
         places = [(words, lines[is_own] + shift)]
         sheet = replace(sheet, table=table, places=places, format=self.format)
         check_cell_sizes(sheet)

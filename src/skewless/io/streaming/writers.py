@@ -9,10 +9,10 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from skewless.core import limits
-from skewless.io.columns import Columns, with_columns
 from skewless.io.dates import written_dates
 from skewless.io.files import atomic
 from skewless.io.writing import tidy, write_delimited_rows, write_json_rows, write_table
+from skewless.table.table import Table, with_columns
 
 
 class TableWriter:
@@ -43,7 +43,7 @@ class TableWriter:
     def finish(self) -> None:
         """Write whatever is still held."""
         if self._held:
-            write_table(Columns.of(pd.concat(self._held)), self.path)
+            write_table(Table.of(pd.concat(self._held)), self.path)
 
 
 class DelimitedWriter(TableWriter):

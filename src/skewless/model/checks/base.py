@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from skewless.io.columns import Columns
 from skewless.model.checks.finding import Finding
 from skewless.model.checks.shares import Share, rise
+from skewless.table.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +15,7 @@ class Summary(ABC):
     """What a model file keeps of some training columns, to compare new rows with."""
 
     @abstractmethod
-    def count(self, table: Columns, encoder: Any) -> Any:
+    def count(self, table: Table, encoder: Any) -> Any:
         """Return what matters of some new rows. The counts of two batches add up with `+`."""
 
     @abstractmethod

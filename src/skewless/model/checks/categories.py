@@ -7,13 +7,13 @@ from typing import Self
 
 import numpy as np
 
+from skewless.columns.category import CategoryEncoder
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.encoding.category import CategoryEncoder
-from skewless.io.columns import Columns
 from skewless.model.checks.base import Summary, new_gaps
 from skewless.model.checks.finding import Finding
 from skewless.model.checks.shares import MEDIUM, Share, change, rise
+from skewless.table.table import Table
 
 #: Unseen categories whose names are kept, so that memory stays bounded.
 _MOST_EXAMPLES = 50
@@ -30,7 +30,7 @@ class CategoryCounts:
     examples: Counter[str]
 
     @classmethod
-    def of(cls, table: Columns, encoder: CategoryEncoder) -> Self:
+    def of(cls, table: Table, encoder: CategoryEncoder) -> Self:
         """Count a column."""
         column = table.column(encoder.columns[0])
         codes, keys = encoder.distinct_keys(column)
@@ -80,7 +80,7 @@ class CategorySummary(Summary):
     unseen: int
 
     @classmethod
-    def fit(cls, table: Columns, encoder: CategoryEncoder) -> Self:
+    def fit(cls, table: Table, encoder: CategoryEncoder) -> Self:
         """Summarise the training rows."""
         counts = CategoryCounts.of(table, encoder)
         most_left_out = max(counts.examples.values(), default=0)
@@ -88,7 +88,7 @@ class CategorySummary(Summary):
         barely_known = int(named[named <= most_left_out + 1].sum())
         return cls(counts.rows, counts.gaps, counts.known, counts.unseen + barely_known)
 
-    def count(self, table: Columns, encoder: CategoryEncoder) -> CategoryCounts:
+    def count(self, table: Table, encoder: CategoryEncoder) -> CategoryCounts:
         return CategoryCounts.of(table, encoder)
 
     def is_consistent(self, encoder: CategoryEncoder) -> bool:

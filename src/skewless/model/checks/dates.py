@@ -6,12 +6,12 @@ from typing import Self
 
 import numpy as np
 
+from skewless.columns.date import DateEncoder, elapsed_days
 from skewless.core.types import Array
-from skewless.encoding.date import DateEncoder, elapsed_days
-from skewless.io.columns import Columns
 from skewless.model.checks.base import Summary, new_gaps
 from skewless.model.checks.finding import Finding
 from skewless.model.checks.shares import SMALL, Share, cohens_h
+from skewless.table.table import Table
 
 #: A date is absurd this many days outside the training range, and three such ranges besides.
 _ABSURD_DAYS = 20 * 365
@@ -25,11 +25,11 @@ class DateSummary(Summary):
     gaps: int
 
     @classmethod
-    def fit(cls, table: Columns, encoder: DateEncoder) -> Self:
+    def fit(cls, table: Table, encoder: DateEncoder) -> Self:
         """Summarise the training rows."""
         return cls(len(table), int(table.column(encoder.columns[0]).isna().sum()))
 
-    def count(self, table: Columns, encoder: DateEncoder) -> Array:
+    def count(self, table: Table, encoder: DateEncoder) -> Array:
         days = elapsed_days(table.column(encoder.columns[0]))
         middle = encoder.low[0] + encoder.span[0] / 2
         is_absurd = np.abs(days - middle) > _ABSURD_DAYS + 3.5 * encoder.span[0]

@@ -6,14 +6,13 @@ from typing import Self
 
 import numpy as np
 
+from skewless.columns.molecule import FingerprintEncoder, molecule_features
 from skewless.core.types import Array
-from skewless.encoding.molecules.features import molecule_features
-from skewless.encoding.molecules.fingerprint import FingerprintEncoder
-from skewless.io.columns import Columns
 from skewless.io.smiles import MOST_NAMED, unparsed_message, unparsed_places, unparsed_rows
 from skewless.model.checks.base import Summary, new_gaps
 from skewless.model.checks.finding import Finding
 from skewless.model.checks.shares import MEDIUM, Share, change, cohens_h
+from skewless.table.table import Table
 
 #: A molecule is strange if more of its substructures are unknown than in this share of training's.
 _FAMILIAR = 0.95
@@ -53,7 +52,7 @@ class MoleculeSummary(Summary):
     strange: int
 
     @classmethod
-    def fit(cls, table: Columns, encoder: FingerprintEncoder) -> Self:
+    def fit(cls, table: Table, encoder: FingerprintEncoder) -> Self:
         """Summarise the training rows."""
         # The rarest substructures would be unknown had the molecule being judged been left out.
         is_known = encoder.frequencies > encoder.frequencies.min(initial=len(table))
@@ -61,7 +60,7 @@ class MoleculeSummary(Summary):
         most_unknown = float(np.quantile(unknown, _FAMILIAR)) if len(unknown) else 1.0
         return cls(len(table), len(unknown), most_unknown, int((unknown > most_unknown).sum()))
 
-    def count(self, table: Columns, encoder: FingerprintEncoder) -> MoleculeCounts:
+    def count(self, table: Table, encoder: FingerprintEncoder) -> MoleculeCounts:
         name = encoder.columns[0]
         unknown = _unknown_shares(table, name, encoder.identifiers)
         strange = int((unknown > self.most_unknown).sum())
@@ -92,7 +91,7 @@ class MoleculeSummary(Summary):
             yield Finding(name, "chemistry", message, size)
 
 
-def _unknown_shares(table: Columns, name: str, known: Array) -> Array:
+def _unknown_shares(table: Table, name: str, known: Array) -> Array:
     """Return, for each row that has a molecule, the share of its substructures not in `known`."""
     rows = [features.identifiers for features in molecule_features(table, name)]
     sizes = np.array([len(identifiers) for identifiers in rows])

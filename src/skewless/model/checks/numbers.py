@@ -11,13 +11,13 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
+from skewless.columns.number import NumberEncoder
 from skewless.core import limits
 from skewless.core.types import Array, Matrix
-from skewless.encoding.number import NumberEncoder
-from skewless.io.columns import Columns
 from skewless.model.checks.base import Summary, new_gaps
 from skewless.model.checks.finding import Finding
 from skewless.model.checks.shares import MEDIUM, SMALL, Share, change, cohens_h, rise
+from skewless.table.table import Table
 
 #: The share of a column's values beyond each cut point, from either end up to the median.
 TAILS = np.array([0, 0.01, 0.1, 0.25, 0.5])
@@ -85,7 +85,7 @@ class NumberSummary(Summary):
     training: NumberCounts
 
     @classmethod
-    def fit(cls, table: Columns, encoder: NumberEncoder) -> Self:
+    def fit(cls, table: Table, encoder: NumberEncoder) -> Self:
         """Summarise the training rows."""
         X = table.numbers(encoder.columns)
         filled = _counter(X)(np.not_equal, np.zeros(X.shape[1]))
@@ -95,7 +95,7 @@ class NumberSummary(Summary):
         bounds = _wild_bounds(cuts, filled[kept])
         return cls([encoder.columns[at] for at in kept], cuts, bounds, _count(X, cuts, bounds))
 
-    def count(self, table: Columns, encoder: NumberEncoder) -> NumberCounts:
+    def count(self, table: Table, encoder: NumberEncoder) -> NumberCounts:
         return _count(table.numbers(self.columns), self.cuts, self.bounds)
 
     def is_consistent(self, encoder: NumberEncoder) -> bool:

@@ -11,13 +11,13 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from skewless.columns.text import NO_TERMS, TextEncoder
 from skewless.core.types import Array
-from skewless.encoding.text import NO_TERMS, TextEncoder
-from skewless.io.columns import Columns
-from skewless.io.sheet import as_text
 from skewless.model.checks.base import Summary, new_gaps
 from skewless.model.checks.finding import Finding
 from skewless.model.checks.shares import MEDIUM, Share, change
+from skewless.table.raw import as_text
+from skewless.table.table import Table
 
 #: Texts that are split into terms, of the training table and of each batch.
 _TRAINING_TEXTS = 4000
@@ -59,7 +59,7 @@ class TextSummary(Summary):
     strange: int
 
     @classmethod
-    def fit(cls, table: Columns, encoder: TextEncoder) -> Self:
+    def fit(cls, table: Table, encoder: TextEncoder) -> Self:
         """Summarise the training rows."""
         gaps, texts = _sample(table.column(encoder.columns[0]), _TRAINING_TEXTS)
         # The rarest terms would be unknown had the text that is being judged been left out.
@@ -68,7 +68,7 @@ class TextSummary(Summary):
         most_unknown = float(np.quantile(unknown, _FAMILIAR)) if texts else 1.0
         return cls(len(table), gaps, most_unknown, len(texts), int((unknown > most_unknown).sum()))
 
-    def count(self, table: Columns, encoder: TextEncoder) -> TextCounts:
+    def count(self, table: Table, encoder: TextEncoder) -> TextCounts:
         gaps, texts = _sample(table.column(encoder.columns[0]), _BATCH_TEXTS)
         unknown, uses = _count_terms(texts, encoder, np.ones(len(encoder.terms), bool))
         strange = int((unknown > self.most_unknown).sum())

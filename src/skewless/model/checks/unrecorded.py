@@ -10,15 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from skewless.columns.base import ColumnEncoder
+from skewless.columns.category import CategoryEncoder
+from skewless.columns.number import NumberEncoder
 from skewless.core.types import Array
-from skewless.encoding.base import ColumnEncoder
-from skewless.encoding.category import CategoryEncoder
-from skewless.encoding.number import NumberEncoder
-from skewless.io.columns import Columns
 from skewless.model.checks.base import Summary
 from skewless.model.checks.categories import CategoryCounts
 from skewless.model.checks.finding import Finding
 from skewless.model.checks.shares import Share, cohens_h
+from skewless.table.table import Table
 
 #: Rows that it takes to show a change, whatever the size of the training table was.
 _FEWEST_ROWS = 5
@@ -30,7 +30,7 @@ _MOST_CATEGORIES = 20
 class KnownRanges(Summary):
     """Finds columns whose values are mostly outside the training range."""
 
-    def count(self, table: Columns, encoder: NumberEncoder) -> Array:
+    def count(self, table: Table, encoder: NumberEncoder) -> Array:
         X = table.numbers(encoder.columns)
         # A sparse column's range was recorded as if it began at 0, whatever it really did.
         low = np.where(encoder.low == 0, -encoder.span, encoder.low)
@@ -63,7 +63,7 @@ class KnownRanges(Summary):
 class KnownCategories(Summary):
     """Finds a column of few categories in which a tenth of the rows have a new one."""
 
-    def count(self, table: Columns, encoder: CategoryEncoder) -> CategoryCounts:
+    def count(self, table: Table, encoder: CategoryEncoder) -> CategoryCounts:
         return CategoryCounts.of(table, encoder)
 
     def is_consistent(self, encoder: CategoryEncoder) -> bool:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from skewless.core.checks import to_dense
+from skewless.core.arrays.checks import to_dense
 from skewless.core.errors import InputError
-from skewless.core.threads import map_threads, spans
+from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor
 from skewless.predictors.contributions.propagation import (
@@ -16,9 +16,9 @@ from skewless.predictors.contributions.propagation import (
     can_propagate,
     is_exact,
     multipliers,
+    on_additive_scale,
 )
 from skewless.predictors.contributions.sampling import STEPS, sample_shapley
-from skewless.predictors.contributions.scales import on_additive_scale
 
 #: Up to this many groups of features, sampling is quick enough to be preferred to propagation.
 MOST_SAMPLED_GROUPS = 12

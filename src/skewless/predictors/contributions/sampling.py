@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from skewless.core.threads import spans
+from skewless.core.parallel.threads import spans
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor
 

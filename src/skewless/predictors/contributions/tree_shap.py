@@ -6,7 +6,7 @@ call this interventional TreeSHAP.
 
 import numpy as np
 
-from skewless.core.kernels import Rows, as_rows, kernel
+from skewless.core.parallel.kernels import Rows, as_rows, kernel
 from skewless.core.types import Array
 from skewless.predictors.trees import Trees
 

@@ -10,7 +10,7 @@ import pandas as pd
 from skewless.core.words import counted, listed
 from skewless.report.document import Answer, Block, Document, Figure, PageOnly, Section, Table, Text
 from skewless.report.words import shape_of
-from skewless.workflow.audit.result import Audit
+from skewless.workflow.audit import Audit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -3,7 +3,7 @@
 import math
 
 from skewless.core.words import counted
-from skewless.model.checks.result import Check
+from skewless.inspection.drift import Check
 from skewless.model.checks.shares import percent
 from skewless.report.document import Answer, Block, Document, Table, Text
 

@@ -9,7 +9,7 @@ import pandas as pd
 from skewless.core.words import counted
 from skewless.report.document import Answer, Block, Document, Figure, PageOnly, Section, Table, Text
 from skewless.report.words import number
-from skewless.workflow.explain.result import Explanation
+from skewless.workflow.explain import Explanation
 
 #: One row of `Explanation.drivers`.
 Driver: TypeAlias = dict[str, Any]

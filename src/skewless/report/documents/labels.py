@@ -13,7 +13,7 @@ from skewless.core.system import command_line
 from skewless.metrics.ranking import RECALLS
 from skewless.report.document import Block, LabelPicker, Section, Table, Text
 from skewless.report.words import LABEL_METRIC_TITLES, number, visible
-from skewless.workflow.profile.result import Profile
+from skewless.workflow.profile import Profile
 
 if TYPE_CHECKING:
     from skewless.workflow.compare.result import Comparison

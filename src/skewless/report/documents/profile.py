@@ -23,7 +23,7 @@ from skewless.report.documents.labels import profile_picker
 from skewless.report.reading import KIND_WORDS
 from skewless.report.words import number, shape_of
 from skewless.workflow.commands import command
-from skewless.workflow.profile.result import TOO_RARE, Profile
+from skewless.workflow.profile import TOO_RARE, Profile
 
 _MOST_COLUMNS = 40
 

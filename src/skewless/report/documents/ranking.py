@@ -9,7 +9,7 @@ import pandas as pd
 from skewless.metrics.prediction import LOSSES, MULAN_LOSS, PAPER_METRICS
 from skewless.report.document import Block, Figure, PageOnly, Section, Table
 from skewless.report.words import METRIC_TITLES, number
-from skewless.stats.ranking import Ranking
+from skewless.stats.significance import Ranking
 from skewless.workflow.compare.result import Comparison
 
 #: With more methods than this, the table of all pairs is too wide for a terminal.

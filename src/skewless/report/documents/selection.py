@@ -19,8 +19,7 @@ from skewless.report.document import (
     whole_row,
 )
 from skewless.report.words import METRIC_TITLES, number, shape_of
-from skewless.workflow.select.evidence import scored_size
-from skewless.workflow.select.result import Selection
+from skewless.workflow.select import Selection, scored_size
 
 _MOST_LISTED = 100
 _MOST_DRAWN = 20

@@ -8,7 +8,7 @@ import pandas as pd
 from skewless.core.words import counted, listed
 from skewless.report.document import Answer, Block, Document, Figure, PageOnly, Section, Table, Text
 from skewless.report.words import number
-from skewless.workflow.suggest.result import Suggestion
+from skewless.workflow.suggest import Suggestion
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,7 +9,7 @@ from skewless.core.words import counted, listed
 from skewless.report.document import Answer, Command
 from skewless.report.documents.estimates import in_counts
 from skewless.report.words import METRIC_TITLES, number
-from skewless.stats.ranking import Ranking
+from skewless.stats.significance import Ranking
 from skewless.workflow.compare.result import Comparison
 from skewless.workflow.compare.verdict import Verdict
 

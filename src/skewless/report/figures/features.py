@@ -14,7 +14,7 @@ from skewless.report.figures.methods import standings_of
 from skewless.report.figures.style import BLUE, GREEN, GREY, INK, ORANGE, PALE, PURPLE, RED, SKY
 from skewless.report.words import METRIC_TITLES
 from skewless.workflow.compare.result import Comparison
-from skewless.workflow.select.result import Selection
+from skewless.workflow.select import Selection
 
 _FILLS = list(
     zip(

@@ -16,7 +16,7 @@ from skewless.metrics.ranking import RECALLS
 from skewless.report.figures import style
 from skewless.report.figures.style import BLUE, GREY, INK, RED, SKY
 from skewless.report.words import METRIC_TITLES
-from skewless.stats.ranking import Ranking, tied_groups
+from skewless.stats.significance import Ranking, tied_groups
 from skewless.workflow.compare.result import Comparison
 from skewless.workflow.compare.verdict import compared_pair
 

@@ -9,8 +9,8 @@ from skewless.core.errors import InputError
 from skewless.core.words import suggestion
 from skewless.report.figures import style
 from skewless.report.figures.style import BLUE, GREY, INK, MOST_NAMED, PALE, RED, SILVER, SKY
-from skewless.workflow.profile import pictures
-from skewless.workflow.profile.result import Profile
+from skewless.workflow import profile
+from skewless.workflow.profile import Profile
 
 #: The words, marker, colour and size of each role of a row. A label's positives are often not
 #: its smaller class, so they are not shown as the minority.
@@ -88,7 +88,7 @@ def plot_co_occurrence(result: Profile, ax: Axes | None = None, *, most: int = 1
     2
     """
     ax = style.prepared(ax)
-    shares = pictures.rare_co_occurrence(result.data.Y, most)
+    shares = profile.rare_co_occurrence(result.data.Y, most)
     rows = np.arange(len(shares.index))
     columns = np.arange(len(shares.columns))
     top = max(shares.fillna(0).to_numpy().max(initial=0), 0.05)
@@ -131,7 +131,7 @@ def plot_overlap(result: Profile, ax: Axes | None = None) -> Axes:
     """
     ax = style.prepared(ax)
     labels = result.labels.sort_values("positives", ascending=False, kind="stable")
-    chance = pictures.random_overlap(labels)
+    chance = profile.random_overlap(labels)
     if len(labels) <= MOST_NAMED:
         ax.barh(range(len(labels)), labels["overlap"], color=BLUE, label="overlap")
         ax.plot(
@@ -188,7 +188,7 @@ def plot_nanuml(result: Profile, label: str, ax: Axes | None = None, *, alpha: f
     ax = style.prepared(ax)
     counts = undersampling.counts.loc[label]
     for role, (words, marker, colour, size) in MARKS.items():
-        x, y = undersampling.points[undersampling.roles[label] == pictures.ROLES.index(role)].T
+        x, y = undersampling.points[undersampling.roles[label] == profile.ROLES.index(role)].T
         key = f"{words} ({counts[role]:,.0f})"
         ax.scatter(x, y, size, colour, marker=marker, linewidths=0.8, label=key)
     title = style.short(label)

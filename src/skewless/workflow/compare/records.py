@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from skewless.core.arrays.targets import has_both_classes
 from skewless.core.errors import InputError
-from skewless.core.targets import has_both_classes
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.metrics.estimates import count_outcomes, leave_blocks_out
@@ -15,9 +15,8 @@ from skewless.metrics.prediction import METRICS, MULAN_LOSS, TUNED_METRICS, meas
 from skewless.metrics.ranking import mulan_ranking_loss, precision_at_recalls
 from skewless.neighbors.natural import MANY_ISOLATED
 from skewless.workflow.compare.jobs import Place
-from skewless.workflow.compare.splits import Split
-from skewless.workflow.compare.tasks import Task
-from skewless.workflow.compare.trial import Failure, Outcome, Treatment
+from skewless.workflow.compare.tasks import Split, Task
+from skewless.workflow.compare.trial import Candidate, Failure, Outcome
 
 
 class _Record(NamedTuple):
@@ -35,7 +34,7 @@ class Records:
     """The scores of a run. A method that fails on any split of a data set has none for it."""
 
     def __init__(
-        self, treatments: list[Treatment], tasks: list[Task], keep_predictions: bool
+        self, treatments: list[Candidate], tasks: list[Task], keep_predictions: bool
     ) -> None:
         self._tasks = list(tasks)
         self._keep_predictions = keep_predictions

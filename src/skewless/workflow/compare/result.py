@@ -7,17 +7,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from skewless.core.checks import check_choice
+from skewless.core.arrays.checks import check_choice
 from skewless.core.json_values import json_values
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
 from skewless.metrics.estimates import score_intervals
 from skewless.metrics.prediction import LOSSES, METRICS, MULAN_LOSS, TUNED_METRICS
-from skewless.stats.ranking import Ranking, rank_methods
-from skewless.stats.t_test import LEVEL, Difference, corrected_t_test, jackknife, verdict
-from skewless.workflow.compare.trial import Treatment
+from skewless.stats.significance import (
+    LEVEL,
+    Difference,
+    Ranking,
+    corrected_t_test,
+    jackknife,
+    rank_methods,
+    verdict,
+)
+from skewless.workflow.compare.trial import Candidate
 from skewless.workflow.compare.verdict import Verdict, judge_all, judge_dataset
-from skewless.workflow.profile.result import Profile
-from skewless.workflow.profile.run import profile
+from skewless.workflow.profile import Profile, profile
 from skewless.workflow.results import Call, Reportable
 
 #: The rows whose neighbours a page shows, so that it takes seconds: fewer above 100 columns.
@@ -30,7 +36,7 @@ class Origins:
     """What a comparison was made from."""
 
     data: list[Dataset]
-    treatments: dict[str, Treatment]
+    treatments: dict[str, Candidate]
     baseline: str
     correction: str | None
     #: What `train` needs besides a treatment's own arguments, to repeat it.

@@ -5,38 +5,35 @@ from typing import Any
 
 from sklearn.base import BaseEstimator
 
-from skewless.classify.thresholds.policy import Threshold
-from skewless.core.checks import check_choice, check_positive
-from skewless.core.cluster import Scheduler, connect
+from skewless.columns.encoder import precompute
+from skewless.core.arrays.checks import check_choice, check_positive
+from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.errors import InputError
+from skewless.core.parallel.cluster import Scheduler, connect
+from skewless.core.parallel.threads import thread_limit
 from skewless.core.progress import Progress, no_progress
-from skewless.core.seeds import draw_seeds
-from skewless.core.threads import thread_limit
 from skewless.core.words import counted, suggestion
-from skewless.encoding.precompute import precompute
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
+from skewless.inspection.leaks import leak_warnings
 from skewless.io.files import PathLike
-from skewless.io.reading import Source
+from skewless.io.loading import Source
+from skewless.methods.build import choose_algorithm
 from skewless.methods.names import Methods, name_methods
-from skewless.methods.search import choose_algorithm
 from skewless.methods.spec import MethodSpec
 from skewless.methods.table import DEFAULT_METHODS
 from skewless.metrics.prediction import METRICS, TUNED_METRICS
-from skewless.model import filters
+from skewless.model import features
 from skewless.model.column_ranking import Size
 from skewless.model.pipeline import Pipeline
 from skewless.selection.ensemble import EnsembleSelector
+from skewless.thresholds.policy import Threshold
 from skewless.workflow.common import check_learnable, warnings_as_notes
-from skewless.workflow.compare.cache import Cache
-from skewless.workflow.compare.jobs import run
-from skewless.workflow.compare.pace import Pace
+from skewless.workflow.compare.jobs import Cache, run
 from skewless.workflow.compare.records import Records
 from skewless.workflow.compare.result import Comparison, Origins
-from skewless.workflow.compare.sample import sampled_data
 from skewless.workflow.compare.tasks import SplitPlan, Task
-from skewless.workflow.compare.treatments import list_treatments, parse_sizes
-from skewless.workflow.compare.trial import Treatment
-from skewless.workflow.profile.leaks import leak_warnings
+from skewless.workflow.compare.time_budget import TimeBudget, sampled_data
+from skewless.workflow.compare.trial import Candidate, list_treatments, parse_sizes
 from skewless.workflow.results import Call
 
 _PREPARING = "Preparing (the first run compiles)"
@@ -159,7 +156,7 @@ def compare(
         check_positive("`time_limit`", time_limit)
         if scheduler is not None:
             raise InputError("`time_limit` plans for this machine alone, so leave out `scheduler`.")
-    pace = Pace(time_limit, progress)
+    pace = TimeBudget(time_limit, progress)
     datasets: list[Any] = (
         list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
     )
@@ -171,7 +168,7 @@ def compare(
     plan = SplitPlan(folds, repeats, half_splits, test, fold_column, time_column)
     label_filter = {"min_positives": min_positives, "max_imbalance": max_imbalance}
     if tune_thresholds is None:
-        tune_thresholds = {"half_splits": half_splits, **label_filter} != filters.PAPER_PROTOCOL
+        tune_thresholds = {"half_splits": half_splits, **label_filter} != features.PAPER_PROTOCOL
     sizes = parse_sizes(keep)
     named = name_methods(methods, classifier)
     named = named or name_methods(["plain"] if sizes else DEFAULT_METHODS, classifier)
@@ -180,7 +177,7 @@ def compare(
     tasks: list[Task] = []
     for one in datasets:
         check_learnable(one)
-        one = filters.filter_labels(one, min_positives, max_imbalance)
+        one = features.filter_labels(one, min_positives, max_imbalance)
         if any(task.data.name == one.name for task in tasks):
             one.name = f"{one.name} ({len(tasks) + 1})"
         tasks.append(plan.task(one, draw_seeds(random_state, 1)[0], notes))
@@ -228,12 +225,12 @@ def _has_several_classes(data: Dataset) -> bool:
 
 
 def _score_all(
-    treatments: list[Treatment],
+    treatments: list[Candidate],
     tasks: list[Task],
     keep_predictions: bool,
     random_state: int | None,
     cache: PathLike | None,
-    pace: Pace,
+    pace: TimeBudget,
 ) -> dict[str, Any]:
     """Run every treatment on every split, and return the parts of a `Comparison`."""
     records = Records(treatments, tasks, keep_predictions)

@@ -1,6 +1,6 @@
 """Running every treatment on one split. Everything here learns from the training rows alone."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from time import perf_counter
@@ -8,18 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from skewless.classify.native import NativeClassifier
-from skewless.classify.thresholds.choice import NEVER
+from skewless.classify.wrappers import NativeClassifier
 from skewless.core.errors import InputError
 from skewless.core.types import Array
-from skewless.io.columns import Columns
-from skewless.io.dataset import Dataset
-from skewless.model.column_ranking import rank_columns, size_name
+from skewless.data.dataset import Dataset
+from skewless.methods.spec import MethodSpec
+from skewless.model.column_ranking import Size, parse_size, rank_columns, size_name
+from skewless.model.features import RANKINGS, ColumnChoice
 from skewless.model.pipeline import Fit, Pipeline
 from skewless.model.scoring import table_scores
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import can_hold_out
 from skewless.selection.ensemble import EnsembleSelector
+from skewless.table.table import Table
+from skewless.thresholds.choice import NEVER
 from skewless.workflow.common import warnings_as_notes
 
 #: The methods whose kernels this process has loaded.
@@ -58,7 +60,7 @@ class Failure(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Treatment:
+class Candidate:
     """A method on all columns or on some: one row of a comparison.
 
     Attributes
@@ -95,9 +97,9 @@ class Treatment:
 
 
 def run_split(
-    treatments: Collection[Treatment],
+    treatments: Collection[Candidate],
     train: Dataset,
-    test: Columns,
+    test: Table,
     seed: int,
     weights: Array | None = None,
 ) -> Iterator[Outcome | Failure]:
@@ -113,9 +115,9 @@ def run_split(
 
 
 def _run(
-    treatment: Treatment,
+    treatment: Candidate,
     train: Dataset,
-    test: Columns,
+    test: Table,
     seed: int,
     shared: SharedWork,
     weights: Array | None,
@@ -141,7 +143,7 @@ def _run(
     return Outcome(treatment.name, answers, seconds, columns, judged.isolated_share, chosen, notes)
 
 
-def _answers(fit: Fit, test: Columns, scores: Array | None = None) -> Answers:
+def _answers(fit: Fit, test: Table, scores: Array | None = None) -> Answers:
     model = fit.model
     scores = np.vstack(list(table_scores(model, test))) if scores is None else scores
     if model.threshold is None and isinstance(fit.classifier, NativeClassifier):
@@ -169,3 +171,47 @@ def warm_up(pipeline: Pipeline) -> None:
             rank_columns(data, EnsembleSelector(), 1)
         if method.about in needed:
             Pipeline(replace(method, settings={}, grid={})).fit(data, 0).model.predict(X)
+
+
+# Turning the arguments of `compare` into the pipelines that it runs.
+
+
+#: The policy that serves a measure best, where that is not "f1". Classes allow only "f1".
+_POLICY_FOR = {
+    "balanced_accuracy": "balanced",
+    "hamming_loss": "cost=1",
+    "subset_accuracy": "cost=1",
+}
+
+
+def parse_sizes(keep: Size | Sequence[Size]) -> list[Size]:
+    """Return the distinct sizes in `keep`. A count of 1 is not a share of 1.0."""
+    sizes = map(parse_size, np.array(keep, dtype=object, ndmin=1))
+    return list({size_name(size): size for size in sizes}.values())
+
+
+def list_treatments(
+    methods: Mapping[str, MethodSpec],
+    template: Pipeline,
+    sizes: list[Size],
+    selector: EnsembleSelector,
+    *,
+    tune: bool,
+    several_classes: bool,
+) -> list[Candidate]:
+    """Return each method on all columns and on each selection. `template` has what they share."""
+    choices = [ColumnChoice(size, selector, by) for size in sizes for by in RANKINGS]
+    policy = "f1" if several_classes else _POLICY_FOR.get(template.metric, "f1")
+
+    def pipelines(method: MethodSpec, columns: ColumnChoice | None) -> list[Pipeline]:
+        thresholds = [method.own_threshold, policy]
+        if template.threshold is not None:
+            thresholds = [template.threshold, template.threshold]
+        asked = thresholds if tune else thresholds[:1]
+        return [replace(template, method=method, columns=columns, threshold=one) for one in asked]
+
+    return [
+        Candidate(name, pipelines(method, columns))
+        for columns in [None, *choices]
+        for name, method in methods.items()
+    ]

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from skewless.core.json_values import json_values
-from skewless.io.dataset import Dataset
-from skewless.methods.search import APPROXIMATE_ROWS
+from skewless.data.dataset import Dataset
+from skewless.methods.build import APPROXIMATE_ROWS
 from skewless.metrics.estimates import label_estimates
 from skewless.metrics.prediction import LOSSES, METRICS
 from skewless.workflow.commands import train_command

@@ -10,29 +10,29 @@ import pandas as pd
 import pyarrow as pa
 from pyarrow import parquet
 
-from skewless.core.checks import check_choice, to_dense
-from skewless.core.cluster import Scheduler, connect, require_dask, run_jobs
+from skewless.columns.base import ColumnEncoder
+from skewless.columns.category import MOST_CATEGORIES, CategoryEncoder, category_keys
+from skewless.columns.encoder import TableEncoder
+from skewless.columns.kinds import ENCODERS
+from skewless.columns.number import NumberEncoder
+from skewless.core.arrays.checks import check_choice, to_dense
+from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.errors import InputError
-from skewless.core.seeds import draw_seeds
-from skewless.core.threads import thread_count
+from skewless.core.parallel.cluster import Scheduler, connect, require_dask, run_jobs
+from skewless.core.parallel.threads import thread_count
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.encoding.base import ColumnEncoder
-from skewless.encoding.category import MOST_CATEGORIES, CategoryEncoder, category_keys
-from skewless.encoding.kinds import ENCODERS
-from skewless.encoding.number import NumberEncoder
-from skewless.encoding.table import TableEncoder
-from skewless.io.dataset import Dataset
+from skewless.data.dataset import Dataset
+from skewless.data.reading import read
+from skewless.data.schema import ReadOptions, TableSchema
 from skewless.io.files import PathLike
 from skewless.io.part_writer import write_part
 from skewless.io.partitions import Part, atomic_folder, list_parts
-from skewless.io.reading import read
 from skewless.io.roles import label_columns
-from skewless.io.sheet import stack
 from skewless.methods.build import Resources, new_estimator
 from skewless.methods.names import find_method
-from skewless.model.schema import Schema, Spelling
 from skewless.neighbors.approximate import ALGORITHMS
+from skewless.table.raw import stack
 from skewless.workflow.resample.run import find_label
 
 _LABEL_ARGUMENTS = (
@@ -108,8 +108,8 @@ def resample_folder(
     rules = labels.origin.label_rules
     reading.update(label_style=rules and rules.style, positive=None)
     first = read(parts[0].read(), **reading)
-    schema = Schema.of(first, first.learnt_columns)
-    spelling = Spelling(**first.origin.spelling)
+    schema = TableSchema.of(first, first.learnt_columns)
+    spelling = ReadOptions(**first.origin.spelling)
     text = [name for name, kind in schema.kinds.items() if kind in ("text", "ngrams", "smiles")]
     if text:
         what = "Molecules" if schema.kinds[text[0]] == "smiles" else "Text"
@@ -155,10 +155,10 @@ def _labels(parts: list[Part], reading: dict[str, Any]) -> Dataset:
     sheet = stack([part.read(names) for part in parts])
     blank = pd.DataFrame({" ": np.zeros(len(sheet.table))})
     styles = {key: reading[key] for key in _LABEL_ARGUMENTS if key in reading}
-    return read(replace(sheet, table=sheet.table.beside(blank)), names, **styles)
+    return read(replace(sheet, table=sheet.table.hstack(blank)), names, **styles)
 
 
-def _summarise(shared: tuple[Schema, Spelling], part: Part) -> dict[tuple[str, ...], Any]:
+def _summarise(shared: tuple[TableSchema, ReadOptions], part: Part) -> dict[tuple[str, ...], Any]:
     """Return what each encoder needs to know of a part, by its kind and columns."""
     schema, spelling = shared
     table = schema.features(schema.load(part.read(), spelling), spelling)
@@ -187,7 +187,7 @@ def _merge(key: tuple[str, ...], summaries: list[Any]) -> ColumnEncoder:
     return encoder(columns, fill, low, np.where(high > low, high - low, 1))
 
 
-def _encode(shared: tuple[Schema, Spelling, TableEncoder], part: Part) -> Array:
+def _encode(shared: tuple[TableSchema, ReadOptions, TableEncoder], part: Part) -> Array:
     schema, spelling, encoding = shared
     return to_dense(
         encoding.transform(schema.features(schema.load(part.read(), spelling), spelling))

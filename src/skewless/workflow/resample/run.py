@@ -6,22 +6,21 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skewless.core.checks import canonical
+from skewless.columns.category import category_codes
+from skewless.columns.encoder import TableEncoder
+from skewless.columns.number import NumberEncoder
+from skewless.core.arrays.checks import canonical
+from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.errors import InputError
-from skewless.core.seeds import draw_seeds
 from skewless.core.types import Matrix
 from skewless.core.words import suggestion
-from skewless.encoding.category import category_codes
-from skewless.encoding.number import NumberEncoder
-from skewless.encoding.table import TableEncoder
-from skewless.io.columns import Columns, with_columns
-from skewless.io.dataset import Dataset
-from skewless.io.names import name_key
-from skewless.methods.build import Resources, new_estimator
+from skewless.data.dataset import Dataset
+from skewless.methods.build import Resources, choose_algorithm, new_estimator
 from skewless.methods.names import find_method
-from skewless.methods.search import choose_algorithm
 from skewless.methods.table import METHODS
 from skewless.sampling.table import TableSampler
+from skewless.table.names import name_key
+from skewless.table.table import Table, with_columns
 from skewless.workflow.common import check_learnable, warnings_as_notes
 
 
@@ -170,7 +169,7 @@ def _shifted(column: pd.Series, by: Matrix) -> pd.Series:
     return (column + (by.round().astype(np.int64) if whole else by)).astype(column.dtype)
 
 
-def _with(table: Columns, changed: dict[str, pd.Series]) -> Columns:
+def _with(table: Table, changed: dict[str, pd.Series]) -> Table:
     if not changed:
         return table
     index = pd.RangeIndex(len(table)) if table.is_sparse else table.values.index
@@ -182,4 +181,4 @@ def _with(table: Columns, changed: dict[str, pd.Series]) -> Columns:
         columns[name] = columns[name].cat.codes.replace(-1, np.nan)
     added = sparse.hstack([sparse.csr_matrix(c.to_numpy(float)[:, None]) for c in columns.values()])
     values = sparse.hstack([rest.values, added], format="csr")
-    return Columns(values, [*rest.names, *columns], table.levels).select(table.names)
+    return Table(values, [*rest.names, *columns], table.levels).select(table.names)

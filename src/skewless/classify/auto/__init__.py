@@ -1,0 +1,1 @@
+"""The default method: its members, and the blend of them."""

@@ -1,1 +1,0 @@
-"""The parts of `AutoClassifier`. What they learn is plain arrays, which the model file holds."""

@@ -1,0 +1,1 @@
+"""Published methods for skewed labels, a file for each."""

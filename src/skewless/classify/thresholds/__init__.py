@@ -1,1 +1,0 @@
-"""Choosing where each label's score turns into a yes."""

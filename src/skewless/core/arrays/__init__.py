@@ -1,0 +1,1 @@
+"""Checking and describing X and Y as estimators get them."""

@@ -1,0 +1,1 @@
+"""Data sets, and the schema by which their rows are read."""

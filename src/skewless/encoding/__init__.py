@@ -1,1 +1,0 @@
-"""Raw columns to numbers, a file per kind of column."""

@@ -1,1 +1,0 @@
-"""Columns of text, as the vectors of a pretrained model."""

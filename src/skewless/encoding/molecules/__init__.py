@@ -1,1 +1,0 @@
-"""Columns of molecules, as counts of substructures and as descriptors."""

@@ -1,0 +1,1 @@
+"""Looking into data and models: drift, explanations and leaks."""

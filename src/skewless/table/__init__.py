@@ -1,0 +1,1 @@
+"""Tables in memory, before and after their cells are parsed."""

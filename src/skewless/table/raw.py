@@ -1,0 +1,189 @@
+"""What the reader of any format returns: columns as they stood in the file, and their places."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from skewless.core import limits
+from skewless.core.errors import InputError
+from skewless.core.types import Array
+from skewless.core.words import listed
+from skewless.table.cells import TEXT, cell_text
+from skewless.table.table import Table
+
+
+@dataclass(frozen=True, eq=False)
+class RawTable:
+    """A table before its labels are picked and its text is read as numbers or dates.
+
+    Attributes
+    ----------
+    table : Columns
+    places : list of (str, array)
+        For each stacked file, words such as "a.csv, line" and the number of each of its rows.
+    labels, label_style, positive
+        The arguments of `read` that the file itself gives.
+    kinds : dict
+        The kinds of the columns that the file or its shape settles.
+    beside : dict
+        Sets of columns by a common name, such as another sheet's. They are never features.
+    left_out : set of str
+        More columns that are not features, unless the user gives them a kind.
+    unlabelled : bool array or None
+        The rows whose labels are unknown, whatever their cells hold.
+    blanks_are_unknown : bool
+        Whether the format has a sign for "unknown", so that a gap never means "no".
+    usual_decimal : str or None
+        The decimal mark to assume where no value shows it.
+    shown_decimals : set of str
+        The decimal marks of the columns that are already converted.
+    format : str
+        Its name in the table of formats; "" for a table in memory.
+    sheet_name, sheet_names, counts_from_1904
+        Of a workbook: the sheet that was read, all its sheets, and where its dates start.
+    elsewhere : dict
+        The sheet of each column of a workbook that could not be put beside these rows.
+    joined : (Sheet, array) or None
+        The table that was joined to this one, and each row's position in it.
+    long : (Sheet, array) or None
+        The table that had several rows per item, and the item of each of its rows.
+    """
+
+    table: Table
+    places: list[tuple[str, Array]]
+    labels: list[str] = field(default_factory=list)
+    label_style: str | None = None
+    positive: str | None = None
+    kinds: dict[str, str] = field(default_factory=dict)
+    beside: dict[str, list[str]] = field(default_factory=dict)
+    left_out: set[str] = field(default_factory=set)
+    unlabelled: Array | None = None
+    blanks_are_unknown: bool = False
+    usual_decimal: str | None = "."
+    shown_decimals: set[str] = field(default_factory=set)
+    format: str = ""
+    sheet_name: str = ""
+    sheet_names: list[str] = field(default_factory=list)
+    counts_from_1904: bool = False
+    elsewhere: dict[str, str] = field(default_factory=dict)
+    joined: tuple["RawTable", Array] | None = None
+    long: tuple["RawTable", Array] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def numbered(cls, table: Table, source: str, labels: Sequence[str] = ()) -> Self:
+        """Make a sheet whose rows are simply counted from 1."""
+        return cls(table, [(f"{source}, row", np.arange(1, len(table) + 1))], list(labels))
+
+    def fault(self, row: int | np.integer, cause: str, column: str | None = None) -> InputError:
+        """Return the error for something wrong in a row, with its place in the column's file."""
+        return InputError(f"{self.place(row, column)}: {cause}")
+
+    def place(self, row: int | np.integer, column: str | None = None) -> str:
+        """Say where a row stands in the column's file, as in "a.csv, line 7"."""
+        if self.joined and column in self.joined[0].table.names and self.joined[1][row] >= 0:
+            return self.joined[0].place(self.joined[1][row])
+        for words, numbers in self.places:
+            if row < len(numbers):
+                return f"{words} {numbers[row]}"
+            row -= len(numbers)
+        raise IndexError(row)
+
+    def noting(self, *notes: str) -> Self:
+        """Return the sheet with more notes."""
+        return replace(self, notes=[*self.notes, *notes])
+
+    def take(self, rows: Array) -> Self:
+        """Return some rows, whose positions are in rising order."""
+        places = []
+        start = 0
+        for words, numbers in self.places:
+            own_rows = rows[(rows >= start) & (rows < start + len(numbers))]
+            places.append((words, numbers[own_rows - start]))
+            start += len(numbers)
+        table = self.table.take(rows)
+        return replace(
+            self,
+            table=table if table.is_sparse else Table.of(table.values),
+            places=places,
+            unlabelled=None if self.unlabelled is None else self.unlabelled[rows],
+            joined=self.joined and (self.joined[0], self.joined[1][rows]),
+        )
+
+    def with_zeros(self, names: Sequence[str]) -> Self:
+        """Add the features that a LIBSVM file lacks only because they are zero in all its rows."""
+        present = set(self.table.names)
+        absent = [name for name in names if name not in present and name[1:].isdecimal()]
+        if self.format != "libsvm" or not absent:
+            return self
+        zeros = sparse.csr_matrix((len(self.table), len(absent)))
+        values = sparse.hstack([self.table.values, zeros], format="csr")
+        return replace(self, table=Table(values, self.table.names + absent, self.table.levels))
+
+
+def stack(sheets: list[RawTable]) -> RawTable:
+    """Put files with the same columns one below the other."""
+    if len(sheets) == 1:
+        return sheets[0]
+    if all(sheet.format == "libsvm" for sheet in sheets):
+        features = {name for sheet in sheets for name in sheet.table.names} - {"labels"}
+        names = [*sorted(features, key=lambda name: int(name[1:])), "labels"]
+        sheets = [sheet.with_zeros(names) for sheet in sheets]
+        sheets[0] = replace(sheets[0], table=sheets[0].table.select(names))
+    first = sheets[0].table
+    for sheet in sheets[1:]:
+        if differing := set(first.names) ^ set(sheet.table.names):
+            raise InputError(
+                f"Stacked files must share their columns: {listed(sorted(differing))}."
+            )
+    tables = [sheet.table.select(first.names) for sheet in sheets]
+    stays_sparse = all(
+        table.is_sparse and set(table.levels) == set(first.levels) for table in tables
+    )
+    limits.check_shape(sum(map(len, tables)), len(first.names), dense=not stays_sparse)
+    if stays_sparse:
+        table = _stack_sparse(tables)
+    else:
+        table = Table.of(_stack_frames([table.frame() for table in tables]))
+    return replace(
+        sheets[0],
+        table=table,
+        label_style=next(filter(None, (sheet.label_style for sheet in sheets)), None),
+        places=[place for sheet in sheets for place in sheet.places],
+        notes=[note for sheet in sheets for note in sheet.notes],
+    )
+
+
+def _stack_frames(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Stack frames. A column of mixed kinds holds objects, even where one part of it is blank."""
+    kinds = np.array([[dtype.kind for dtype in frame.dtypes] for frame in frames])
+    is_mixed = (kinds != kinds[0]).any(axis=0) & ~np.isin(kinds, list("iuf")).all(axis=0)
+    if is_mixed.any():
+        as_objects = dict.fromkeys(frames[0].columns[is_mixed], object)
+        frames = [frame.astype(as_objects) for frame in frames]
+    return pd.concat(frames)
+
+
+def _stack_sparse(tables: list[Table]) -> Table:
+    first = tables[0]
+    differing = [n for n in first.levels if any(t.levels[n] != first.levels[n] for t in tables)]
+    shared = [name for name in first.names if name not in differing]
+    values = sparse.vstack([table.select(shared).values for table in tables], format="csr")
+    stacked = replace(first.select(shared), values=values)
+    if not differing:
+        return stacked
+    nominal = pd.concat([table.select(differing).frame().astype(object) for table in tables])
+    return stacked.hstack(nominal.reset_index(drop=True)).select(first.names)
+
+
+def as_text(column: pd.Series) -> pd.Series:
+    """Return any column as trimmed text, with "" in the gaps."""
+    if column.dtype == object and pd.api.types.infer_dtype(column) == "string":
+        column = column.astype(TEXT)
+    elif not isinstance(column.dtype, pd.StringDtype):
+        column = pd.Series([cell_text(cell) for cell in column], index=column.index, dtype=TEXT)
+    return column.fillna("").str.strip()

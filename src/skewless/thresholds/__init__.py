@@ -1,0 +1,1 @@
+"""Alert policies, and the thresholds that meet them."""

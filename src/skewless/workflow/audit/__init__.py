@@ -1,1 +1,0 @@
-"""`audit`: which labels are probably wrong?"""

@@ -1,1 +1,0 @@
-"""`explain`: which columns drive each label?"""

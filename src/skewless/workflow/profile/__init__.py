@@ -1,1 +1,0 @@
-"""`profile`: how skewed is this table, and what is wrong with it?"""

@@ -1,1 +1,0 @@
-"""`select`: which columns are worth keeping?"""

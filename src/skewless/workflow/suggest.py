@@ -1,0 +1,505 @@
+"""`suggest`: which rows of a pool are worth labelling next?"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit
+from sklearn.preprocessing import StandardScaler, normalize
+from sklearn.utils.extmath import row_norms
+
+from skewless.columns.encoder import TableEncoder
+from skewless.columns.text import TextEncoder
+from skewless.core import limits
+from skewless.core.arrays.checks import check_count, to_dense
+from skewless.core.errors import InputError
+from skewless.core.json_values import json_values
+from skewless.core.parallel.threads import serial_blas, thread_limit
+from skewless.core.progress import Progress, no_progress
+from skewless.core.types import Array, Matrix
+from skewless.core.words import counted, listed
+from skewless.data.dataset import Dataset
+from skewless.data.schema import ReadOptions, TableSchema
+from skewless.io.files import PathLike
+from skewless.io.labels.yes_no import Answer, answer_in
+from skewless.io.loading import Source, paths_of
+from skewless.io.origin import Origin
+from skewless.io.smiles import unparsed_notes
+from skewless.io.writing import check_table_output, write_table
+from skewless.model.model import Model
+from skewless.model.rows import as_table
+from skewless.model.scoring import table_scores
+from skewless.model.tag_spelling import spell_tags, tag_column
+from skewless.table.names import name_key
+from skewless.table.raw import RawTable, as_text
+from skewless.table.table import Table
+from skewless.workflow.resample.run import find_label
+from skewless.workflow.results import Call, Reportable
+
+# How much is new in a row, given the training rows and those that are already chosen.
+
+
+#: Each chosen row scales another's merit by their dissimilarity to this power.
+DIVERSITY = 0.2
+#: A text's merit is scaled by the gain from its words to this power.
+COVERAGE = 0.5
+#: The gain of a text whose words are all well known. It lets words matter less as training grows.
+_LEAST_GAIN = 3e-4
+#: What is left of the merit of a row with no features, or of a chosen row's copy, in logs.
+_USELESS = -50.0
+
+
+class _Similarity:
+    """From 0 to 1: the cosine of sparse rows, or a Gaussian of the distance between dense ones."""
+
+    def __init__(self, X: Matrix) -> None:
+        self.X = normalize(X) if sparse.issparse(X) else StandardScaler().fit_transform(X)
+        self.squares = row_norms(self.X, squared=True)
+
+    def to(self, row: int) -> Array:
+        products = self.X @ to_dense(self.X[[row]]).ravel()
+        if sparse.issparse(self.X):
+            return products if self.squares[row] else self.squares == 0  # blanks are alike
+        distances = self.squares + self.squares[row] - 2 * products
+        return np.exp(-2 * distances / self.X.shape[1])
+
+
+class _Vocabulary:
+    """The words of a column of text, and how often the labelled and chosen rows have each."""
+
+    def __init__(self, X: Matrix, terms: list[str], trained: TextEncoder | None) -> None:
+        self.has_word = sparse.csr_matrix(X > 0, dtype=float)
+        self.shares = np.asarray(self.has_word.mean(axis=0)).ravel()
+        self.counts = np.zeros(len(terms))
+        if trained is not None and trained.terms:
+            # Inverse document frequencies give the counts, if the rarest term is in two rows.
+            counts = 3 * np.exp(trained.idf.max() - trained.idf) - 1
+            self.counts += pd.Series(counts, trained.terms).reindex(terms, fill_value=0).to_numpy()
+
+    def gains(self) -> Array:
+        """Return how much each row has of words that are common in the pool but seldom labelled."""
+        return self.has_word @ (self.shares / (1 + self.counts) ** 2)
+
+    def add(self, row: int) -> None:
+        self.counts[self.has_word[row].indices] += 1
+
+
+@dataclass(eq=False)
+class Novelty:
+    """The state of a batch: which rows it has made redundant, and which words it has covered."""
+
+    similarities: list[_Similarity]
+    vocabularies: list[_Vocabulary]
+    log_discounts: Array
+
+    @classmethod
+    def of(cls, model: Model, table: Table, *, hunting: bool) -> Self:
+        """Describe candidate rows. They are encoded afresh, since training lacks some words."""
+        no_labels = pd.DataFrame(index=range(len(table)))
+        pool = Dataset.assemble(table, table, no_labels, model.schema.kinds, Origin([]), "pool")
+        encoders = TableEncoder.fit(pool).encoders
+        trained = {e.columns[0]: e for e in model.encoding.encoders if isinstance(e, TextEncoder)}
+        similarities = []
+        vocabularies = []
+        for encoder in encoders:
+            if isinstance(encoder, TextEncoder) and encoder.terms:
+                X = encoder.transform(table)
+                similarities.append(_Similarity(X))
+                vocabularies.append(_Vocabulary(X, encoder.terms, trained.get(encoder.columns[0])))
+        others = [e for e in encoders if not isinstance(e, TextEncoder) and e.feature_names()]
+        if others:
+            similarities.append(_Similarity(TableEncoder(others).transform(table)))
+        is_blank = np.ones(len(table), bool)
+        for similarity in similarities:
+            is_blank &= sparse.issparse(similarity.X) & (similarity.squares == 0)
+        return cls(similarities, [] if hunting else vocabularies, is_blank * _USELESS)
+
+    def log_factors(self) -> Array:
+        """Return the logarithm of what each row's merit is scaled by."""
+        gains = sum(vocabulary.gains() for vocabulary in self.vocabularies)
+        return self.log_discounts + COVERAGE * np.log(gains + _LEAST_GAIN)
+
+    def add(self, row: int) -> None:
+        """Take note of a chosen row."""
+        for vocabulary in self.vocabularies:
+            vocabulary.add(row)
+        if self.similarities:
+            unlike = 1 - np.prod([similarity.to(row) for similarity in self.similarities], axis=0)
+            discounts = DIVERSITY * np.log(np.clip(unlike, 1e-9, 1))
+            self.log_discounts += np.where(unlike < 1e-9, _USELESS, discounts)
+
+
+# Choosing a batch one row at a time, each for what it adds to those before it.
+
+
+#: A batch is chosen from at least this many rows of a large pool, and five for each that is wanted.
+SHORTLIST = 10_000
+#: A label's worth is measured against that of its best rows: this many.
+_BEST_ROWS = 10
+#: Added to each label's positives, so that one with next to none does not take the whole batch.
+_PRIOR_POSITIVES = 2
+_TINY = 1e-9
+
+
+def worth_by_label(probabilities: Array, hunted: int | None) -> Array:
+    """Return what each row is worth to each label: about 1 for the label's most uncertain rows.
+
+    In a hunt it is the probability of the `hunted` label, and nothing for the others.
+    """
+    if hunted is not None:
+        worth = np.zeros_like(probabilities)
+        worth[:, hunted] = np.maximum(probabilities[:, hunted], _TINY)
+        return worth
+    uncertainty = probabilities * (1 - probabilities)
+    best = min(_BEST_ROWS, len(uncertainty))
+    usual = np.partition(uncertainty, -best, axis=0)[-best:].mean(axis=0)
+    return uncertainty / (usual + _TINY)
+
+
+def shortlist(worth: Array, n: int, random: np.random.Generator) -> Array:
+    """Return the rows to choose from, in random order: half each label's best, and half any."""
+    size = max(SHORTLIST, 5 * n)
+    shuffled = random.permutation(len(worth))
+    if len(worth) <= size:
+        return shuffled
+    labels = np.flatnonzero(worth.any(axis=0))
+    each = max(1, size // (2 * max(len(labels), 1)))
+    is_best = np.zeros(len(worth), bool)
+    for label in labels:
+        is_best[np.argpartition(worth[:, label], -each)[-each:]] = True
+    first = np.argsort(~is_best[shuffled], kind="stable")[:size]
+    return shuffled[np.sort(first)]
+
+
+def choose_batch(
+    worth: Array, positives: Array, novelty: Novelty, n: int, progress: Progress
+) -> tuple[Array, Array]:
+    """Return the chosen rows in order, and the label that each was chiefly chosen for.
+
+    A label weighs the inverse square of its `positives`, to which each chosen row adds its worth.
+    So the batch serves the rarest labels first, and then spreads to the others.
+    """
+    counts = np.nan_to_num(positives) + _PRIOR_POSITIVES
+    n = min(n, len(worth))
+    chosen = np.empty(n, int)
+    aims = np.empty(n, int)
+    for step in range(n):
+        progress(step, n, "Choosing rows")
+        weights = (counts.min() / counts) ** 2
+        merit = np.log(worth @ weights + _TINY**2) + novelty.log_factors()
+        merit[chosen[:step]] = -np.inf
+        row = int(merit.argmax())
+        chosen[step] = row
+        aims[step] = (worth[row] * weights).argmax()
+        counts += worth[row]
+        novelty.add(row)
+    return chosen, aims
+
+
+# Chosen rows in the training file's own columns, so that the two files can be stacked.
+
+
+def as_training_rows(schema: TableSchema, rows: Table, predicted: Array) -> tuple[Table, list[str]]:
+    """Return pool rows with their predicted labels, and notes on the columns that differ."""
+    labels = label_cells(schema, predicted)
+    spellings = {name_key(name): name for name in [*schema.file_columns, *labels]}
+    names = [spellings.get(name_key(name), name) for name in rows.names]
+    if not rows.is_sparse and len(set(names)) == len(names):
+        rows = Table.of(rows.values, names)
+    rows = rows.select([name for name in rows.names if name not in labels]).hstack(labels)
+    is_reshaped = schema.transpose or schema.on or schema.join_sheet or schema.item_key
+    if is_reshaped:
+        return rows, [
+            "The training table was joined or reshaped, so these rows, which have their labels "
+            "beside them, cannot be stacked with its file; add their labels to your own tables."
+        ]
+    if not set(labels).issubset(schema.file_columns):
+        return rows, []
+
+    notes = []
+    present = set(rows.names)
+    wanted = set(schema.file_columns)
+    if lacking := [name for name in schema.file_columns if name not in present]:
+        rows = rows.hstack(pd.DataFrame(np.nan, range(len(rows)), lacking))
+        notes.append(
+            f"The training file's columns that the pool lacks are blank: {listed(lacking)}."
+        )
+    if spare := [name for name in rows.names if name not in wanted]:
+        notes.append(f"Columns that the training file lacks are left out: {listed(spare)}.")
+    return rows.select(schema.file_columns), notes
+
+
+def label_cells(schema: TableSchema, predicted: Array) -> pd.DataFrame:
+    """Spell labels so that they mean the same when read with the training file's arguments."""
+    style = schema.written_as or schema.label_style
+    if style == "columns":
+        pairs = zip(schema.label_names, predicted.T, strict=True)
+        return pd.DataFrame({name: _yes_or_no(schema, name, values) for name, values in pairs})
+    cells = spell_tags(schema, predicted)
+    if style == "class" and schema.positive and schema.blank_labels != "no":
+        # A blank class is unknown, and any class but the positive one is "no".
+        negative = "rest" if name_key(schema.positive) == "other" else "other"
+        cells = [cell or negative for cell in cells]
+    return pd.DataFrame({tag_column(schema): cells})
+
+
+def _yes_or_no(schema: TableSchema, name: str, values: Array) -> Array:
+    if schema.positive:
+        negative = "1" if answer_in(schema.positive) == Answer.NO else "0"
+        return np.where(values, schema.positive, negative)
+    if name in schema.marked_columns:  # one 0 would turn the training file's blanks into unknown
+        return np.where(values, 1, np.nan)
+    return np.where(values, 1, -1 if schema.minus_one_is_no else 0)
+
+
+def without_nesting(schema: TableSchema) -> TableSchema:
+    """Return a schema that leaves lists, vectors and records in their cells."""
+    return replace(schema, records={}, vectors={}, lists={})
+
+
+# Which rows of a pool are still open to choice.
+
+
+def unlabelled_rows(
+    schema: TableSchema, pool: Source | Dataset, sheet: RawTable
+) -> tuple[Array, list[str]]:
+    """Mark the rows whose labels are unknown, or all of them if the pool has no such gaps."""
+    unknown = np.ones(len(sheet.table), bool)
+    with suppress(InputError):  # a pool usually has no labels at all
+        Y = schema.labels(pool, sheet)[0]
+        gaps = Y.isna().any(axis=1).to_numpy()
+        if gaps.any() and not gaps.all():
+            return gaps, [f"Left out: {counted(int((~gaps).sum()), 'row')} with labels already."]
+        if (Y == 1).any(axis=None):
+            return unknown, ["The pool has labels of its own, which are ignored and replaced."]
+    return unknown, []
+
+
+def skipped_rows(schema: TableSchema, table: Table, skip: Source, spelling: ReadOptions) -> Array:
+    """Mark the rows of `table` that equal one in `skip`, in all the columns that the model uses."""
+    sources: Sequence[Source] = paths_of(skip) or [skip]
+    keys = []
+    for source in sources:
+        sheet = schema.load(as_table(source, schema), spelling)
+        keys.append(_row_keys(schema, schema.features(sheet, spelling)))
+    return np.isin(_row_keys(schema, table), np.concatenate(keys))
+
+
+def _row_keys(schema: TableSchema, table: Table) -> Array:
+    """Hash each row, alike for sparse and dense tables."""
+    numbers = [name for name, kind in schema.kinds.items() if kind == "number"]
+    others = [name for name, kind in schema.kinds.items() if kind != "number"]
+    parts = [as_text(table.column(name)).to_numpy() for name in others]
+    values = table.numbers(numbers).copy()
+    np.nan_to_num(values.data if table.is_sparse else values, copy=False, nan=np.pi)
+    fractions, exponents = np.frexp(values @ np.random.default_rng(0).normal(size=len(numbers)))
+    parts += [fractions.round(11), exponents]  # the last digits depend on the order of summing
+    frame = pd.DataFrame(dict(enumerate(parts)))
+    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+
+
+# What `suggest` returns.
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestion(Reportable):
+    """The rows of a pool to label next, most useful first.
+
+    Attributes
+    ----------
+    picks : DataFrame
+        For each, its `row` in the pool (counted from 1), the `label` that it was chiefly chosen
+        for, the model's `score` for that label, and the list of `suggested` labels.
+    labels : DataFrame
+        A row per label: its `name`, its `positives` in training, the rows `chosen_for` it, and
+        the rows on which it is `suggested`.
+    pool_rows : int
+    notes : list of str
+    """
+
+    picks: pd.DataFrame = field(repr=False)
+    labels: pd.DataFrame = field(repr=False)
+    pool_rows: int
+    notes: list[str]
+    call: Call = field(repr=False)
+    _table: Table = field(repr=False)
+    _schema: TableSchema = field(repr=False)
+    _inputs: list[Path] = field(repr=False)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return the rows in the training table's columns, with the suggested labels filled in."""
+        return self._table.frame().reset_index(drop=True)
+
+    def save(self, path: PathLike) -> None:
+        """Write those rows, to be corrected and then stacked with the training file.
+
+        The name ends in .csv, .tsv, .xlsx, .parquet, .jsonl or .arff. Only ARFF stays sparse.
+        """
+        schema = self._schema
+        path = check_table_output(path, self._inputs)
+        has_columns = (schema.written_as or schema.label_style) == "columns"
+        labels = schema.label_names if has_columns else []
+        is_binary = all(self._table.column(name).isin([0, 1]).all() for name in labels)
+        write_table(self._table, path, labels if is_binary else (), header=not schema.no_header)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return everything but the rows' own cells, as strict JSON values."""
+        parts = {"picks": self.picks, "labels": self.labels, "notes": self.notes}
+        return json_values({"pool_rows": self.pool_rows} | parts)
+
+
+# The steps of `suggest`: score the pool, choose a batch, and lay it out for labelling.
+
+
+#: The time to choose a batch grows with the square of its size.
+MOST_ROWS = 10_000
+_TYPICAL_LOG_ODDS = 6
+
+
+def suggest(
+    model: Model,
+    pool: Source | Dataset,
+    n: int = 100,
+    *,
+    label: str | None = None,
+    skip: Source = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    progress: Progress = no_progress,
+    **spelling: Any,
+) -> Suggestion:
+    """Choose the unlabelled rows that should help the rare labels most.
+
+    They are rows on which the model is uncertain, spread over the labels with the rare ones first,
+    and unlike each other. A text also counts for the common words that training seldom saw.
+
+    Parameters
+    ----------
+    model : Model
+    pool : path, frame or Dataset
+        Rows with the model's columns. If only some have unknown labels, it chooses among those.
+    n : int, default=100
+        How many to choose, at most 10,000.
+    label : str, optional
+        Hunt for this label: choose varied rows that are likely to have it.
+    skip : path, list of paths, or frame, optional
+        Rows not to choose again, such as earlier batches. They are matched by their features.
+    random_state : int or None, default=0
+    n_jobs : int, optional
+        Threads; all cores by default.
+    progress : callable, optional
+        Called with the steps done, the steps in all, and what is being worked on.
+    **spelling
+        `read`'s arguments `sheet`, `decimal`, `dates` and `encoding`.
+
+    Returns
+    -------
+    Suggestion
+        Its `to_frame` and `save` give the rows, with the model's labels for a person to correct.
+
+    Examples
+    --------
+    >>> import skewless as sk
+    >>> labelled = sk.make_sample(200)
+    >>> model = sk.train(sk.read(labelled, labels="faults"), "plain")
+    >>> pool = sk.make_sample(500, random_state=1).drop(columns="faults")
+    >>> batch = sk.suggest(model, pool, n=20).to_frame()
+    >>> len(batch), list(batch) == list(labelled)
+    (20, True)
+    """
+    call = Call.of(suggest, locals())
+    if not isinstance(model, Model):
+        raise InputError(f"Expected a Model, from train or load, not {type(model).__name__}.")
+    check_count("`n`", n)
+    limits.check_limit(n, MOST_ROWS, "rows to suggest", "label a batch, train, and ask again")
+    names = model.label_names
+    hunted = None if label is None else names.index(find_label(str(label), names))
+    schema = model.schema
+    how = ReadOptions(**spelling)
+    source = as_table(pool, schema)
+    sheet = schema.load(source, how)
+    table = schema.features(sheet, how)
+
+    is_open, notes = unlabelled_rows(schema, pool, sheet)
+    notes += unparsed_notes(table, schema.kinds)
+    if skip is not None:
+        is_skipped = is_open & skipped_rows(schema, table, skip, how)
+        notes.append(f"Left out: {counted(int(is_skipped.sum()), 'row')} that `skip` has too.")
+        is_open = is_open & ~is_skipped
+    rows = np.flatnonzero(is_open)
+    if len(rows) == 0:
+        raise InputError("No row of the pool is left to label.")
+    if len(rows) < n:
+        notes.append(f"The pool has only {counted(len(rows), 'row')} to choose from.")
+
+    positives = _positives(model)
+    with thread_limit(n_jobs):
+        scores = _scores(model, table.take(rows), progress)
+        worth = worth_by_label(_probabilities(model, scores), hunted)
+        candidates = shortlist(worth, n, np.random.default_rng(random_state))
+        with serial_blas():
+            novelty = Novelty.of(model, table.take(rows[candidates]), hunting=hunted is not None)
+            chosen, aims = choose_batch(worth[candidates], positives, novelty, n, progress)
+    scores = scores[candidates[chosen]]
+    rows = rows[candidates[chosen]]
+    predicted = model.decide(scores)
+
+    if schema.records or schema.vectors or schema.lists:
+        sheet = without_nesting(schema).load(source, how)
+    laid_out, layout_notes = as_training_rows(schema, sheet.table.take(rows), predicted)
+    unseen = [name for at, name in enumerate(names) if positives[at] == 0 and hunted in (None, at)]
+    if unseen:
+        notes.append(f"Training had no row with {listed(unseen)}, so the model cannot seek one.")
+    picks = {
+        "row": rows + 1,
+        "label": np.array(names, object)[aims],
+        "score": scores[np.arange(len(rows)), aims],
+        "suggested": [[names[at] for at in np.flatnonzero(row)] for row in predicted],
+    }
+    labels = {
+        "name": names,
+        "positives": pd.array(positives, "Int64"),
+        "chosen_for": np.bincount(aims, minlength=len(names)),
+        "suggested": predicted.sum(axis=0),
+    }
+    inputs = pool.origin.inputs if isinstance(pool, Dataset) else paths_of(source)
+    return Suggestion(
+        pd.DataFrame(picks),
+        pd.DataFrame(labels),
+        len(table),
+        notes + layout_notes,
+        call,
+        laid_out,
+        schema,
+        inputs + paths_of(skip),
+    )
+
+
+def _scores(model: Model, table: Table, progress: Progress) -> Array:
+    batches = []
+    done = 0
+    for scores in table_scores(model, table):
+        batches.append(scores)
+        done += len(scores)
+        progress(done, len(table), "Scoring the pool")
+    return np.vstack(batches)
+
+
+def _probabilities(model: Model, scores: Array) -> Array:
+    """Return rough probabilities. Margins have no unit, so a typical one counts as nearly sure."""
+    if model.scale.total:
+        return np.clip(scores, 0, 1)
+    typical = np.median(np.abs(scores), axis=0) + 1e-12
+    return expit(_TYPICAL_LOG_ODDS * scores / typical)
+
+
+def _positives(model: Model) -> Array:
+    """Return each label's positives in training, or NaN if an older model file does not say."""
+    if model.held_out is None:
+        return np.full(len(model.label_names), np.nan)
+    return np.array([curve.positives for curve in model.held_out.curves], float)

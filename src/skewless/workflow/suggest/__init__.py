@@ -1,1 +1,0 @@
-"""`suggest`: which rows should be labelled next?"""
