@@ -1,6 +1,7 @@
 """Columns of dates."""
 
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -10,10 +11,23 @@ from skewless.core.types import Array, Matrix
 from skewless.table.table import Table
 
 
+@dataclass(frozen=True)
 class DateEncoder(NumberEncoder):
     """Expands a date into elapsed time, day of the month, hour, month and weekday."""
 
     kind: ClassVar = "date"
+    #: The positions of the features that are always 0.
+    muted: list[int] = field(default_factory=list)
+
+    def recurring_only(self) -> Self:
+        """Mute elapsed time, and each calendar cycle that training saw less than three times."""
+        cycle_days = np.array([np.inf, 30, 1, *[365] * 12, *[7] * 7])
+        return replace(self, muted=np.flatnonzero(self.span[0] < 3 * cycle_days).tolist())
+
+    def scaled(self, X: Array) -> Array:
+        features = super().scaled(X)
+        features[..., self.muted] = 0
+        return features
 
     @staticmethod
     def values(table: Table, columns: list[str]) -> Matrix:

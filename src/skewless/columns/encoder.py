@@ -8,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from skewless.columns.base import ColumnEncoder
+from skewless.columns.date import DateEncoder
 from skewless.columns.embeddings import EmbeddingEncoder, embeddings
 from skewless.columns.kinds import ENCODERS
 from skewless.columns.molecule import DescriptorEncoder, FingerprintEncoder, molecule_features
@@ -92,6 +93,8 @@ def _fit_column(data: Dataset, name: str) -> list[ColumnEncoder]:
     kind = data.kinds[name]
     if kind == "smiles":
         return [FingerprintEncoder.fit(table, [name]), DescriptorEncoder.fit(table, [name])]
+    if kind == "date" and name == data.time_column:
+        return [DateEncoder.fit(table, [name]).recurring_only()]
     encoders = [ENCODERS[kind].fit(table, [name])]
     if model := data.embedding_of(name):
         encoders.append(EmbeddingEncoder.fit(table, [name], model))

@@ -1,6 +1,7 @@
 """A table with its features and labels picked out."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
@@ -31,6 +32,15 @@ from skewless.io.special_columns import (
 from skewless.table.names import Names
 from skewless.table.raw import RawTable
 from skewless.table.table import Table
+
+_UNITS = {
+    1: "s sec second seconds",
+    60: "min minute minutes",
+    3600: "h hour hours",
+    86_400: "d day days",
+    604_800: "w week weeks",
+}
+_SECONDS = {unit: seconds for seconds, units in _UNITS.items() for unit in units.split()}
 
 
 class Dataset:
@@ -87,6 +97,10 @@ class Dataset:
 
     groups: Array | None
     embedding: EmbeddingModel | None
+    time: Array | None = None
+    time_column: str | None = None
+    label_delay: np.timedelta64 | float | None = None
+    sample_weight: Array | None = None
 
     def __init__(
         self,
@@ -188,6 +202,55 @@ class Dataset:
         data.features = self.features.take(rows)
         data.Y = take_rows(self.Y, rows)
         data.groups = None if self.groups is None else self.groups[rows]
+        data.time = None if self.time is None else self.time[rows]
+        data.sample_weight = None if self.sample_weight is None else self.sample_weight[rows]
+        return data
+
+    @property
+    def group_column(self) -> str | None:
+        """The column that `groups` came from, if one did."""
+        return self.origin.group_column
+
+    def with_groups(self, column: str) -> Self:
+        """Return the same rows, grouped by an entity column, which is then not learnt from.
+
+        A row whose entity is missing is a group of its own.
+        """
+        data = self.with_ids([column])
+        codes = pd.factorize(self.table.column(column))[0]
+        data.groups = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+        data.origin = replace(data.origin, group_column=column)
+        return data
+
+    def with_time(self, column: str, label_delay: str | float | None = None) -> Self:
+        """Return the same rows, ordered by a column of dates or numbers.
+
+        Of a date, only the calendar cycles that recur in the training rows are then learnt from.
+        """
+        times = self.table.column(column)
+        if times.dtype.kind not in "Miuf":
+            raise InputError(f"{column!r} must hold dates or numbers to order the rows in time.")
+        if times.isna().any():
+            raise InputError(f"{column!r} is blank in row {times.isna().argmax() + 1}.")
+        is_date = times.dtype.kind == "M"
+        data = copy(self)
+        data.time = times.to_numpy("datetime64[us]" if is_date else float)
+        data.time_column = column
+        if label_delay is not None:
+            data.label_delay = _parse_delay(label_delay, column, is_date)
+        return data
+
+    def with_ids(self, names: Sequence[str]) -> Self:
+        """Return the same rows, with some columns carried into outputs and not learnt from."""
+        data = copy(self)
+        data.kinds = self.kinds | {name: "id" for name in names if name in self.kinds}
+        data.origin = replace(self.origin, id_columns=[*self.origin.id_columns, *names])
+        return data
+
+    def with_sample_weight(self, sample_weight: Array | None) -> Self:
+        """Return the same rows, each of which stands for so many."""
+        data = copy(self)
+        data.sample_weight = sample_weight
         return data
 
     def with_features(self, names: Sequence[str]) -> Self:
@@ -262,6 +325,18 @@ class Dataset:
     def __repr__(self) -> str:
         shape = f"{len(self)} rows, {len(self.feature_names)} features, {self.Y.shape[1]} labels"
         return f"<Dataset {self.name!r}: {shape}>"
+
+
+def _parse_delay(delay: str | float, column: str, is_date: bool) -> np.timedelta64 | float:
+    """Read a duration such as "7d" for a column of dates, or a number for a column of numbers."""
+    match = re.fullmatch(r"(\d+\.?\d*) *([a-z]*)", str(delay).strip().lower())
+    if match and not is_date and not match[2]:
+        return float(match[1])
+    if match and is_date and match[2] in _SECONDS:
+        return np.timedelta64(round(float(match[1]) * _SECONDS[match[2]]), "s")
+    wanted = "a duration such as 30min, 12h, 7d or 2w" if is_date else "a number in its unit"
+    holds = "dates" if is_date else "numbers"
+    raise InputError(f"{column!r} holds {holds}, so `label_delay` must be {wanted}, not {delay!r}.")
 
 
 def _check_groups(groups: TableLike, n_rows: int) -> Array:

@@ -53,6 +53,8 @@ class Request:
     labels: Names
     drop: Names
     groups: str | None
+    time_column: str | None
+    label_delay: str | float | None
     kinds: Mapping[str, str] | None
     smiles: Names
     embed: bool
@@ -132,6 +134,10 @@ class Request:
         data.embedding = chosen_embedding(data, self.embed, self.embedding_model)
         if by_scaffold:
             data.groups = scaffold_groups(data)
+        if self.time_column:
+            data = data.with_time(resolve_one(self.time_column, table.names), self.label_delay)
+        elif self.label_delay is not None:
+            raise InputError("`label_delay` is a span of time, so name the `time_column` too.")
         return with_corrections(data, self.corrections)
 
     @property
@@ -257,6 +263,8 @@ def read(
     drop: Names = None,
     *,
     groups: str | None = None,
+    time_column: str | None = None,
+    label_delay: str | float | None = None,
     kinds: Mapping[str, str] | None = None,
     smiles: Names = None,
     embed: bool = False,
@@ -294,6 +302,12 @@ def read(
     groups : str, optional
         The column whose equal values mark rows that belong together. If no column has that name,
         "scaffold" groups the molecules of `smiles` by their Bemis–Murcko scaffold.
+    time_column : str, optional
+        The column of dates or numbers that orders the rows, so that models are tested on later
+        rows than they learnt from.
+    label_delay : str or number, optional
+        How long a label takes to be known, such as "7d"; a number if `time_column` holds numbers.
+        That gap is left before each test period.
     kinds : dict, optional
         Overrules the guess for some columns (names or globs), with "number", "category",
         "date", "text", "ngrams", "smiles" or "id".

@@ -106,11 +106,12 @@ class TableSchema:
         dropped = [name for name in data.table.names if name not in described]
         kinds = guess_kinds(data.table.select(dropped)) | data.kinds
         kinds |= dict.fromkeys(set(origin.id_columns + layout.item_key) - set(needed), "id")
+        carried = {data.group_column, data.time_column}
         return cls(
             data.feature_names,
             data.features.levels,
             {name: kinds[name] for name in needed},
-            [name for name in data.table.names if kinds.get(name) == "id"],
+            [name for name in data.table.names if kinds.get(name) == "id" or name in carried],
             data.label_names,
             origin.label_columns,
             origin.label_style,
