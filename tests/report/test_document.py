@@ -84,7 +84,7 @@ def test_no_test_row_reaches_the_page(frame):
 
 
 @pytest.mark.parametrize(
-    ("given", "spelt"),
+    ("given", "expected"),
     [
         ({"test": [{"salary": 1}]}, "test=test"),
         ({"test": "new.csv", "folds": np.int64(5)}, "test='new.csv'"),
