@@ -14,7 +14,8 @@ from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.arrays.targets import check_target
 from skewless.core.errors import InputError
 from skewless.core.types import Array, Seed, TableLike
-from skewless.splitting.stratify import assign_folds, group_numbers
+from skewless.splitting.splitter import Splitter
+from skewless.splitting.stratify import assign_folds
 
 
 class MultilabelStratifiedKFold(BaseCrossValidator):
@@ -159,8 +160,4 @@ def inner_folds(
     Y: Array, most: int, groups: TableLike, random_state: Seed
 ) -> list[tuple[Array, Array]]:
     """Return up to `most` folds for tuning: fewer if there are too few rows or groups."""
-    n_groups = len(np.unique(group_numbers(groups, len(Y))))
-    if n_groups < 2:
-        raise InputError("Tuning needs rows to hold out, but there is one sample or one group.")
-    splitter = MultilabelStratifiedKFold(min(most, n_groups), random_state=random_state)
-    return list(splitter.split(Y, Y, groups))
+    return Splitter.of(groups).folds(Y, most, random_state)
