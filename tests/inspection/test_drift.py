@@ -188,7 +188,7 @@ def test_only_none_and_all_are_written_as_0_and_100_percent():
 
 
 def test_a_model_without_summaries_finds_gross_changes(model, new):
-    old = replace(model, baseline=None, held_out=None)
+    old = replace(model, baseline=None, rule=replace(model.rule, held_out=None))
     assert old.check(new).findings == []
     rows = new[:20].assign(kelvin=25 + new["kelvin"] / 100, site="Z")
     assert kinds(old.check(rows)) == [("kelvin", "scale"), ("site", "unseen")]

@@ -122,6 +122,6 @@ def test_the_file_and_not_the_code_holds_the_constants(frame, tmp_path, monkeypa
     sk.train(sk.read(frame, "faults")).save(tmp_path / "m.skw")
     expected = sk.load(tmp_path / "m.skw").predict_scores(frame)
     for member in ("forest", "ridge"):
-        monkeypatch.setattr(f"skewless.classify.blend.{member}.SMOOTHING", 0.5)
+        monkeypatch.setattr(f"skewless.classify.auto.{member}.SMOOTHING", 0.5)
     assert sk.load(tmp_path / "m.skw").predict_scores(frame).equals(expected)
     assert not sk.train(sk.read(frame, "faults")).predict_scores(frame).equals(expected)

@@ -90,7 +90,8 @@ def test_texts_with_common_words_that_training_lacks_come_first():
 
 def test_a_model_with_raw_columns_or_no_held_out_scores_suggests(frame):
     own = make_pipeline(make_column_transformer(("passthrough", ["load"])), LogisticRegression())
-    model = replace(sk.train(sk.read(frame, "faults"), own), held_out=None)
+    model = sk.train(sk.read(frame, "faults"), own)
+    model = replace(model, rule=replace(model.rule, held_out=None))
     result = sk.suggest(model, sk.make_sample(50, 1), 5)
     assert result.to_dict()["labels"][0]["positives"] is None
     assert "Label these 5 rows" in sk.Report(result).to_markdown()

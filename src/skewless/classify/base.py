@@ -23,6 +23,7 @@ from skewless.predictors.links import sum_to_one
 from skewless.splitting.folds import inner_folds
 from skewless.thresholds.held_out import HeldOutScores, ScoreScale
 from skewless.thresholds.policy import Policies, Threshold
+from skewless.thresholds.rule import DecisionRule
 
 #: The margin of a constant model: far enough out to rank beyond every learnt label.
 CERTAIN_MARGIN = 1000.0
@@ -111,9 +112,9 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
             scores = self._refitted_scores(X, target, weights, groups)
         names = [str(name) for name in (self.classes_ if self._one_target else target.names)]
         held_out = HeldOutScores.of(target, scores, score_scale(self), weights)
-        thresholds, missed = held_out.choose(policies, names)
-        self.thresholds_ = thresholds[-len(target.names) :]
-        self.unreached_labels_ = [names[label] for label in missed]
+        rule = DecisionRule.untuned(names, target, score_scale(self)).tuned(policies, held_out)
+        self.thresholds_ = rule.thresholds[-len(target.names) :]
+        self.unreached_labels_ = rule.unreached_labels
 
     def _describe(self, target: Target) -> None:
         n_labels = len(target.names)

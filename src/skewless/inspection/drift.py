@@ -75,7 +75,7 @@ def expected_alerts(model: "Model") -> list[Share]:
     seen. New rows tend to fall between the two.
     """
     expected = []
-    if (held_out := model.held_out) is not None:
+    if (held_out := model.rule.held_out) is not None:
         rows = np.array([curve.rows for curve in held_out.curves])
         flagged = held_out.flagged
         if flagged is None:

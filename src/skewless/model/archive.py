@@ -15,7 +15,7 @@ from skewless.core.errors import InputError
 from skewless.io.files import PathLike, atomic
 
 FORMAT = "skewless-model"
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 _INDEX = "model.json"
 _ARRAY = "$array"
 _SPARSE = "$sparse"

@@ -138,9 +138,9 @@ def _check(model: Model) -> None:
     if model.background is not None and not model.background.is_consistent(n_features):
         raise ValueError("its background rows do not fit its columns")
     n_outputs = model.predictor.count_outputs(n_features)
-    if n_outputs != n_labels or model.thresholds.shape != (n_labels,):
+    if n_outputs != n_labels:
         raise ValueError("its arrays do not fit together")
-    if model.held_out is not None and not model.held_out.is_consistent(n_labels):
-        raise ValueError("its held-out scores do not fit its labels")
+    if not model.rule.is_consistent(model.label_names):
+        raise ValueError("its thresholds do not fit its labels")
     if model.baseline is not None and not model.baseline.is_consistent(model):
         raise ValueError("its summaries do not fit its columns")

@@ -79,4 +79,23 @@ def _steps(*members: Saved) -> Saved:
     return {"kind": "steps", "members": list(members)}
 
 
-_MIGRATIONS: dict[int, Callable[[Saved], Saved]] = {3: _to_version_3}
+def _to_version_5(model: Saved) -> Saved:
+    """The fields about thresholds move into one decision rule."""
+    model["rule"] = _rule(model)
+    return model
+
+
+def _rule(model: Saved) -> Saved:
+    """Take the rule's fields out of the model."""
+    names = ("scale", "thresholds", "confidence", "unreached_labels", "held_out")
+    rule = {name: model.pop(name) for name in names if name in model}
+    rule["policy"] = model.pop("threshold")
+    rule["labels"] = model["schema"]["label_names"]
+    rule["exclusive"] = model["schema"]["label_style"] == "class"
+    if held_out := rule.get("held_out"):
+        for part in (held_out, *held_out["curves"]):
+            part["true_positives"] = part.pop("hits", None)
+    return rule
+
+
+_MIGRATIONS: dict[int, Callable[[Saved], Saved]] = {3: _to_version_3, 5: _to_version_5}

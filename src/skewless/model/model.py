@@ -19,7 +19,7 @@ from skewless.inspection.drift import BatchStats, Check, Expectations, Reference
 from skewless.inspection.explainer import ModelExplainer
 from skewless.io.files import PathLike
 from skewless.io.loading import Source
-from skewless.model import archive, retuning, summary
+from skewless.model import archive, summary
 from skewless.model.one_row import OneRow
 from skewless.model.outputs import Outputs, ScoresAlone
 from skewless.model.pieces import converted_pieces
@@ -29,9 +29,8 @@ from skewless.model.scoring import scored_batches, table_scores
 from skewless.predictors.base import Predictor
 from skewless.table.names import Names
 from skewless.table.raw import RawTable
-from skewless.thresholds.choice import NEVER
-from skewless.thresholds.held_out import HeldOutScores, ScoreScale, decide
 from skewless.thresholds.policy import Threshold
+from skewless.thresholds.rule import DecisionRule
 
 _AS_USUAL = ReadOptions()
 
@@ -48,14 +47,6 @@ class Model:
     Attributes
     ----------
     method : str
-    threshold : str, list of str or None
-        The policy that the thresholds were tuned for.
-    confidence : float or None
-        The probability with which that policy's bounds hold on new rows.
-    thresholds : array of shape (labels,)
-        A label that is never flagged has 1e300.
-    unreached_labels : list of str
-        The labels whose policy could not be met on held-out rows.
     notes : list of str
         What its user should know.
 
@@ -71,16 +62,11 @@ class Model:
     """
 
     method: str
-    threshold: str | list[str] | None
-    thresholds: Array
-    unreached_labels: list[str]
     schema: TableSchema
     encoding: TableEncoder
     predictor: Predictor
-    scale: ScoreScale
+    rule: DecisionRule
     notes: list[str] = field(default_factory=list)
-    confidence: float | None = None
-    held_out: HeldOutScores | None = None
     provenance: Provenance | None = None
     baseline: ReferenceStats | None = None
     background: Background | None = None
@@ -94,6 +80,26 @@ class Model:
     def feature_names(self) -> list[str]:
         """The columns that new rows must have."""
         return list(self.schema.kinds)
+
+    @property
+    def threshold(self) -> str | list[str] | None:
+        """The policy that the thresholds were tuned for."""
+        return self.rule.policy
+
+    @property
+    def confidence(self) -> float | None:
+        """The probability with which that policy's bounds hold on new rows."""
+        return self.rule.confidence
+
+    @property
+    def thresholds(self) -> Array:
+        """Each label's threshold. A label that is never flagged has 1e300."""
+        return self.rule.thresholds
+
+    @property
+    def unreached_labels(self) -> list[str]:
+        """The labels whose policy could not be met on held-out rows."""
+        return self.rule.unreached_labels
 
     @cached_property
     def _expectations(self) -> Expectations:
@@ -187,15 +193,7 @@ class Model:
 
     def decide(self, scores: Array, top_k: int | None = None, at_least_one: bool = False) -> Array:
         """Turn scores into 0 and 1. Of the classes of a class column, exactly one is chosen."""
-        if top_k is not None:
-            chosen = np.zeros(scores.shape, np.int32)
-            np.put_along_axis(chosen, np.argsort(-scores, kind="stable")[:, :top_k], 1, axis=1)
-            return chosen
-        chosen = decide(scores, self.thresholds, exclusive=self.schema.label_style == "class")
-        if at_least_one and (is_on := self.thresholds < NEVER).any():
-            empty = np.flatnonzero(~chosen.any(axis=1))
-            chosen[empty, np.where(is_on, scores[empty], -np.inf).argmax(axis=1)] = 1
-        return chosen
+        return self.rule.decide(scores, top_k, at_least_one)
 
     def retune(
         self,
@@ -218,16 +216,24 @@ class Model:
         corrections : path, list of paths, or frame, optional
             Corrections to the labels of `data`, as in `read`.
         """
-        policies = retuning.changed_policies(self, threshold, confidence)
-        return retuning.retune(self, policies, data, ReadOptions(**spelling), corrections)
+        policies = self.rule.updated_policies(threshold, confidence)
+        if data is None:
+            if corrections is not None:
+                raise InputError("`corrections` apply to labelled rows, so give those rows too.")
+            return replace(self, rule=self.rule.tuned(policies))
+        options = ReadOptions(**spelling)
+        sheet = self.schema.load(data, options)
+        truth = self.schema.labels(data, sheet, corrections)[0].to_numpy()
+        scores = np.vstack(list(self.score_batches(sheet, options)))
+        return replace(self, rule=self.rule.tuned_on_new_rows(policies, truth, scores))
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label: its policy, threshold, and held-out measures with intervals."""
-        return summary.label_table(self)
+        return self.rule.to_frame()
 
     def to_dict(self) -> dict[str, Any]:
         """Describe the model in strict JSON values. What an older file lacks is None."""
-        embedding = summary.embedding_model(self)
+        embedding = summary.embedding_model(self.encoding)
         return json_values(
             {
                 "method": self.method,
@@ -237,7 +243,9 @@ class Model:
                 "embedding_model": embedding and vars(embedding),
                 "labels": self.to_frame(),
                 "provenance": self.provenance and vars(self.provenance),
-                "holds": summary.training_data_held(self),
+                "holds": summary.training_data_held(
+                    self.predictor, self.encoding, self.background, self.baseline, self.provenance
+                ),
                 "notes": self.notes,
             }
         )

@@ -14,7 +14,6 @@ from skewless.metrics.prediction import LOSSES, measure_split
 from skewless.model.column_ranking import size_name
 from skewless.model.features import ColumnChoice, commonest_columns
 from skewless.model.model import Model
-from skewless.model.retuning import with_exact_counts, with_policies
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import TrainingSet, can_hold_out
 from skewless.predictors.base import Predictor
@@ -28,6 +27,7 @@ from skewless.thresholds.held_out import (
     decide,
 )
 from skewless.thresholds.policy import Policies, Threshold
+from skewless.thresholds.rule import DecisionRule
 
 
 class Fit(NamedTuple):
@@ -91,13 +91,13 @@ class Pipeline:
         policies = self.policies(method)
         if policies or (hold_out and can_hold_out(data)):
             scores = rows.held_out_scores(method)
-            held_out = _summarise(rows, method, scores, model.scale)
+            held_out = _summarise(rows, method, scores, model.rule.scale)
             if (hold_out or self.confidence) and _is_linear(model.predictor) and weights is None:
                 own_scores = model.predictor.scores_in_batches(rows.features(method).X)
                 held_out = replace(held_out, training=TrainingScores.of(own_scores))
-            per_class = model.scale.per_class(scores, rows.target)
-            model = with_policies(model, held_out, policies)
-            model = with_exact_counts(model, rows.target.per_class(), per_class)
+            per_class = model.rule.scale.per_class(scores, rows.target)
+            rule = model.rule.tuned(policies, held_out)
+            model = replace(model, rule=rule.with_exact_counts(rows.target.per_class(), per_class))
         chosen = {name: method.settings[name] for name in self.method.grid}
         search = rows.neighbors(rows.features(method)) if method.shares_neighbors else None
         return Fit(model, classifier, chosen, search.isolated_share_ if search else np.nan)
@@ -112,13 +112,10 @@ class Pipeline:
         features = rows.features(method)
         return Model(
             method=method.text,
-            threshold=None,
-            thresholds=scale.default_thresholds(rows.target),
-            unreached_labels=[],
             schema=TableSchema.of(rows.data, features.columns),
             encoding=features.encoder,
             predictor=predictor,
-            scale=scale,
+            rule=DecisionRule.untuned(rows.data.label_names, rows.target, scale),
         )
 
     def _merit(self, rows: TrainingSet, method: MethodSpec) -> float:

@@ -19,7 +19,7 @@ MOST_CORNERS = 5000
 
 @dataclass(frozen=True, eq=False)
 class ScoreCurve:
-    """Falling thresholds, with the rows `flagged` and the positives among them (`hits`) at each.
+    """Falling thresholds, with the rows `flagged` and the `true_positives` at each.
 
     The last flags every row. Each lies midway between two distinct scores. It keeps the corners
     of the precision-recall curve, on which every best threshold lies, and those at `grid_sizes`.
@@ -27,7 +27,7 @@ class ScoreCurve:
 
     thresholds: Array
     flagged: Array
-    hits: Array
+    true_positives: Array
 
     @classmethod
     def of(cls, truth: Array, scores: Array, repeats: Array | None = None) -> Self:
@@ -41,12 +41,12 @@ class ScoreCurve:
         ends = np.flatnonzero(np.append(scores[1:] < scores[:-1], True))
         repeats = np.ones(len(order), np.int64) if repeats is None else repeats[known][order]
         flagged = np.cumsum(repeats)[ends]
-        hits = np.cumsum(repeats * (truth[known][order] == 1))[ends]
-        corners = np.flatnonzero(np.diff(hits, prepend=0))
+        true_positives = np.cumsum(repeats * (truth[known][order] == 1))[ends]
+        corners = np.flatnonzero(np.diff(true_positives, prepend=0))
         corners = corners[:: -(1 + len(corners) // MOST_CORNERS)]
         kept = np.union1d(corners, np.searchsorted(flagged, grid_sizes(flagged[-1])))
         ends = ends[kept]
-        return cls((scores[ends] + next_scores[ends]) / 2, flagged[kept], hits[kept])
+        return cls((scores[ends] + next_scores[ends]) / 2, flagged[kept], true_positives[kept])
 
     @property
     def rows(self) -> int:
@@ -56,43 +56,43 @@ class ScoreCurve:
     @property
     def positives(self) -> int:
         """The positives among them."""
-        return int(self.hits[-1])
+        return int(self.true_positives[-1])
 
     @property
     def precision(self) -> Array:
         """The precision at each threshold."""
-        return self.hits / np.maximum(self.flagged, 1)
+        return self.true_positives / np.maximum(self.flagged, 1)
 
     @property
     def pr_auc(self) -> float:
         """The average precision; NaN unless both classes occur."""
         if not 0 < self.positives < self.rows:
             return np.nan
-        return float(np.diff(self.hits, prepend=0) @ self.precision / self.positives)
+        return float(np.diff(self.true_positives, prepend=0) @ self.precision / self.positives)
 
     @property
     def auc(self) -> float:
         """The area under the ROC curve through the kept thresholds; NaN without both classes."""
         if not 0 < self.positives < self.rows:
             return np.nan
-        false_alarms = np.append(0, self.flagged - self.hits)
-        area = np.trapezoid(np.append(0, self.hits), false_alarms)
+        false_alarms = np.append(0, self.flagged - self.true_positives)
+        area = np.trapezoid(np.append(0, self.true_positives), false_alarms)
         return float(area / self.positives / false_alarms[-1])
 
     def counts_at(self, threshold: float) -> tuple[int, int]:
-        """Return the rows flagged and the hits; between two kept thresholds, an estimate."""
-        flagged, hits = (
+        """Return the alerts and true positives; between two kept thresholds, an estimate."""
+        flagged, true_positives = (
             round(float(np.interp(-threshold, -self.thresholds, counts, left=0)))
-            for counts in (self.flagged, self.hits)
+            for counts in (self.flagged, self.true_positives)
         )
-        return flagged, hits
+        return flagged, true_positives
 
     def is_consistent(self) -> bool:
         """Whether its arrays could have come from scores."""
-        same_size = self.thresholds.shape == self.flagged.shape == self.hits.shape
-        if not same_size or self.hits.ndim != 1 or len(self.hits) == 0:
+        same_size = self.thresholds.shape == self.flagged.shape == self.true_positives.shape
+        if not same_size or self.true_positives.ndim != 1 or len(self.true_positives) == 0:
             return False
-        return bool(((self.hits >= 0) & (self.hits <= self.flagged)).all())
+        return bool(((self.true_positives >= 0) & (self.true_positives <= self.flagged)).all())
 
 
 def grid_sizes(n_rows: int) -> Array:
@@ -130,7 +130,7 @@ def best_f1_threshold(curve: ScoreCurve, default: float, *, guard_rare: bool) ->
     """
     if curve.positives < 2 or len(curve.thresholds) == 1:
         return default
-    best = (2 * curve.hits / (curve.flagged + curve.positives)).argmax()
+    best = (2 * curve.true_positives / (curve.flagged + curve.positives)).argmax()
     if guard_rare and _is_rare_and_unlearnt(curve.positives / curve.rows, curve.precision[best]):
         return default
     return float(curve.thresholds[best])
@@ -144,10 +144,12 @@ def expected_f1_threshold(probabilities: Array, weights: Array) -> float:
     """
     order = np.argsort(-probabilities)
     flagged = np.cumsum(weights[order])
-    hits = np.cumsum((weights * probabilities)[order])
-    f1 = 2 * hits / (flagged + hits[-1])
+    true_positives = np.cumsum((weights * probabilities)[order])
+    f1 = 2 * true_positives / (flagged + true_positives[-1])
     best = f1.argmax()
-    if not hits[-1] or _is_rare_and_unlearnt(hits[-1] / flagged[-1], hits[best] / flagged[best]):
+    if not true_positives[-1] or _is_rare_and_unlearnt(
+        true_positives[-1] / flagged[-1], true_positives[best] / flagged[best]
+    ):
         return 0.5
     return float(f1[best] / 2)
 
@@ -174,7 +176,7 @@ def choose_threshold(
     # "balanced" is the cost at which both classes weigh the same.
     negatives = curve.rows - curve.positives
     cost = policy.value if policy.goal == "cost" else negatives / max(curve.positives, 1)
-    savings = cost * curve.hits - (curve.flagged - curve.hits)
+    savings = cost * curve.true_positives - (curve.flagged - curve.true_positives)
     if not negatives:
         return Choice(default)
     return Choice(float(curve.thresholds[savings.argmax()]) if savings.max() > 0 else NEVER)
@@ -188,7 +190,7 @@ def _precision_floor(curve: ScoreCurve, floor: float, confidence: float | None) 
         allowed = _proven_precise(curve, floor, confidence)
     if not allowed.any():
         return Choice(NEVER, reached=False)
-    return Choice(float(curve.thresholds[np.where(allowed, curve.hits, -1).argmax()]))
+    return Choice(float(curve.thresholds[np.where(allowed, curve.true_positives, -1).argmax()]))
 
 
 def _proven_precise(curve: ScoreCurve, floor: float, confidence: float) -> Array:
@@ -203,7 +205,7 @@ def _proven_precise(curve: ScoreCurve, floor: float, confidence: float) -> Array
         return proven
     error = (1 - confidence) / len(_STARTS)
     grid = np.unique(np.searchsorted(curve.flagged, grid_sizes(curve.rows)))
-    passes = lower_bound(curve.hits[grid], curve.flagged[grid], 1 - error) >= floor
+    passes = lower_bound(curve.true_positives[grid], curve.flagged[grid], 1 - error) >= floor
     fewest = math.ceil(math.log(error) / math.log(floor))
     for start in np.searchsorted(curve.flagged[grid], fewest * _STARTS):
         proven[grid[start:]] |= np.logical_and.accumulate(passes[start:])
@@ -222,9 +224,9 @@ def _recall_floor(
     """Take the most precision at the floor. With too few positives to prove it, catch them all."""
     if curve.positives < 2:
         return Choice(default, reached=False)
-    recall = curve.hits / curve.positives
+    recall = curve.true_positives / curve.positives
     if confidence is not None:
-        recall = lower_bound(curve.hits, curve.positives, confidence)
+        recall = lower_bound(curve.true_positives, curve.positives, confidence)
     allowed = recall >= min(floor, recall[-1])
     best = np.where(allowed, curve.precision, -1).argmax()
     return Choice(float(curve.thresholds[best]), bool(recall[-1] >= floor))

@@ -98,7 +98,7 @@ class HeldOutScores:
         Kept as they were chosen, since one rule needs every score.
     exclusive : bool
         Whether the labels are classes, of which each row gets exactly one.
-    flagged, hits : arrays or None
+    flagged, true_positives : arrays or None
         The exact counts at a model's thresholds, where the curves give only estimates.
     training : TrainingScores or None
         Of a linear model, whose scale differs from that of the models behind the curves.
@@ -109,7 +109,7 @@ class HeldOutScores:
     scale: ScoreScale
     exclusive: bool
     flagged: Array | None = None
-    hits: Array | None = None
+    true_positives: Array | None = None
     training: TrainingScores | None = None
 
     @classmethod
@@ -156,14 +156,18 @@ class HeldOutScores:
         names = ("rows", "positives", "auc", "pr_auc")
         table = pd.DataFrame({name: [getattr(c, name) for c in self.curves] for name in names})
         if self.flagged is not None:
-            return table.assign(flagged=self.flagged, hits=self.hits)
+            return table.assign(flagged=self.flagged, true_positives=self.true_positives)
         pairs = zip(self.curves, thresholds, strict=True)
-        table[["flagged", "hits"]] = [curve.counts_at(threshold) for curve, threshold in pairs]
+        table[["flagged", "true_positives"]] = [
+            curve.counts_at(threshold) for curve, threshold in pairs
+        ]
         return table
 
     def is_consistent(self, n_labels: int) -> bool:
         """Whether its arrays could have come from so many labels."""
-        arrays = [a for a in (self.f1_thresholds, self.flagged, self.hits) if a is not None]
+        arrays = [
+            a for a in (self.f1_thresholds, self.flagged, self.true_positives) if a is not None
+        ]
         sizes = {array.shape for array in arrays} | {(len(self.curves),)}
         if self.training is not None and not self.training.is_consistent(n_labels):
             return False

@@ -134,7 +134,7 @@ def evaluate(
     answers = (model.decide(scores), scores)
     exclusive = model.schema.label_style == "class"
     groups = source.groups if isinstance(source, Dataset) else None
-    return _evaluation(truth, *answers, groups, notes, bool(model.scale.total), exclusive)
+    return _evaluation(truth, *answers, groups, notes, bool(model.rule.scale.total), exclusive)
 
 
 def _of_estimator(

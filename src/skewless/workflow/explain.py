@@ -409,7 +409,7 @@ def _notes(model: Model, labels: pd.DataFrame, source: str) -> list[str]:
             f"No row is flagged for {listed(unflagged)}, so the {FEWEST_ROWS} with the highest "
             "scores are explained."
         )
-    if model.held_out is not None:
+    if model.rule.held_out is not None:
         statuses = labels["name"].map(model.to_frame().set_index("name")["status"])
         unlearnt = labels["name"][statuses.isin(["not above chance", "too few to tell"])]
         if len(unlearnt):

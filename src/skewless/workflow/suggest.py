@@ -492,7 +492,7 @@ def _scores(model: Model, table: Table, progress: Progress) -> Array:
 
 def _probabilities(model: Model, scores: Array) -> Array:
     """Return rough probabilities. Margins have no unit, so a typical one counts as nearly sure."""
-    if model.scale.total:
+    if model.rule.scale.total:
         return np.clip(scores, 0, 1)
     typical = np.median(np.abs(scores), axis=0) + 1e-12
     return expit(_TYPICAL_LOG_ODDS * scores / typical)
@@ -500,6 +500,6 @@ def _probabilities(model: Model, scores: Array) -> Array:
 
 def _positives(model: Model) -> Array:
     """Return each label's positives in training, or NaN if an older model file does not say."""
-    if model.held_out is None:
+    if model.rule.held_out is None:
         return np.full(len(model.label_names), np.nan)
-    return np.array([curve.positives for curve in model.held_out.curves], float)
+    return np.array([curve.positives for curve in model.rule.held_out.curves], float)

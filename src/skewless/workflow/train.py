@@ -43,7 +43,7 @@ def train(
     min_positives: int | None = None,
     max_imbalance: float | None = None,
     metric: str = "macro_f1",
-    algorithm: str = "exact",
+    algorithm: str = "auto",
     scheduler: Scheduler = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,

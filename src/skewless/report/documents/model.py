@@ -41,9 +41,9 @@ def document(model: Model, *, provenance: bool = True) -> Document:
 
 def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
     points = {}
-    if model.held_out is not None:
-        points["In counts"] = in_counts(labels, model.held_out.exclusive)
-        if model.confidence and model.held_out.training is not None:
+    if model.rule.held_out is not None:
+        points["In counts"] = in_counts(labels, model.rule.held_out.exclusive)
+        if model.confidence and model.rule.held_out.training is not None:
             points["The promise"] = (
                 "It rests on linear models that had fewer rows than this one, and can fail more "
                 "often than stated, above all on text. To make it exact, retune on labelled rows "
@@ -51,7 +51,7 @@ def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
             )
     for policy, missed in labels[~labels["reached"]].groupby("policy", sort=False):
         points[f"Cannot reach {policy}"] = _missed(missed)
-    if model.held_out is None or model.held_out.exclusive:
+    if model.rule.held_out is None or model.rule.held_out.exclusive:
         return points
     is_on = ~labels["off"]
     reasons = {"not above chance": "No better than chance", "too few to tell": "Too few to tell"}
@@ -86,10 +86,10 @@ def _labels(model: Model, labels: pd.DataFrame) -> list[Block]:
     for label in labels.to_dict("records"):
         threshold = "off" if label["off"] else number(max(label["threshold"], -1e9), ".3g")
         rows.append([label["name"], label["policy"], threshold])
-        if model.held_out is not None:
+        if model.rule.held_out is not None:
             rows[-1] += [f"{label['positives']:,}", *with_intervals(label)]
     lead = f"Held-out scores are {_MISSING}."
-    if model.held_out is not None:
+    if model.rule.held_out is not None:
         headings += ["positives", *(title for title, _ in ESTIMATES.values())]
         lead = (
             "Measures are on held-out rows, with 95% intervals. The thresholds were chosen on the "
@@ -105,7 +105,7 @@ def _origin(model: Model) -> Table:
         values = (f"Skewless {made.version}", made.date, str(made.seed), data, made.data_sha256)
         facts = dict(zip(facts, values, strict=True)) | {"call": made.call}
     facts["summaries for checks"] = _MISSING if model.baseline is None else "recorded"
-    if embedding := embedding_model(model):
+    if embedding := embedding_model(model.encoding):
         source = f"revision {embedding.revision}" if embedding.revision else embedding.folder
         facts["embedding model"] = f"{embedding.name} ({source})"
         facts["SHA-256 of that model"] = embedding.sha256
