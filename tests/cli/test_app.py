@@ -45,7 +45,7 @@ def test_profile_select_and_resample(run, frame):
     found = strict(run("profile", "s.csv", "--labels", "faults", "--ids", "hours", "--json").out)
     assert (found["rows"], found["features"], found["labels"][0]["positives"]) == (300, 7, 15)
     assert "SCUMBLE" in run("profile", "s.csv", "--labels", "faults").out
-    how = "s.csv --labels faults --keep auto --resamples 2 --weights critic -o small.parquet"
+    how = "s.csv --labels faults --keep auto --resamples 2 --filter-weights critic -o small.parquet"
     assert "Stability" in run("select", *how.split()).out
     kept = strict(run("select", *how.split(), "--json").out)["kept"]
     assert set(pd.read_parquet("small.parquet")) == {"id", "faults", *kept}
@@ -56,7 +56,16 @@ def test_profile_select_and_resample(run, frame):
 def test_from_a_sample_to_predictions(run):
     run("sample", "-o", "new.xlsx", "--seed", 1, "--rows", 200)
     printed = run(
-        "train", "s.csv", "--labels", "faults", "--drop", "id", "--min-precision", 1, "-o", "m.skw"
+        "train",
+        "s.csv",
+        "--labels",
+        "faults",
+        "--drop",
+        "id",
+        "--policy",
+        "precision>=1",
+        "-o",
+        "m.skw",
     )
     assert "Cannot reach precision>=1" in printed.out
     assert strict(run("evaluate", "m.skw", "new.xlsx", "--json").out)["scores"]["macro_auc"] > 0.8
@@ -93,7 +102,7 @@ def test_names_are_shown_as_typed_but_control_codes_are_not_obeyed(run, frame):
         ("select s.csv --labels faults -o s.csv", "would replace an input"),
         ("select s.csv --labels faults -o out.doc", "must end in"),
         ("train s.csv --labels faults -o no/m.skw", "does not exist"),
-        ("train s.csv --labels site --min-recall 0.5 -o m.skw", "several classes"),
+        ("train s.csv --labels site --policy recall>=0.5 -o m.skw", "several classes"),
         ("resample s.csv --labels faults --method plain -o out.csv", "removes no rows"),
         ("evaluate s.csv s.csv", "not a Skewless model"),
     ],

@@ -20,8 +20,8 @@ from skewless.cli.compare import compare
 from skewless.cli.evaluate import evaluate
 from skewless.cli.explain import explain
 from skewless.cli.info import info
-from skewless.cli.options import with_flag_groups
 from skewless.cli.output import typed_command
+from skewless.cli.parsing import Command, with_flag_groups
 from skewless.cli.predict import predict
 from skewless.cli.profile import profile
 from skewless.cli.resample import resample
@@ -32,27 +32,27 @@ from skewless.cli.startup import with_startup
 from skewless.cli.suggest import suggest
 from skewless.cli.train import train
 from skewless.core.errors import InputError
+from skewless.core.flags import with_flags
 from skewless.core.system import command_line
-from skewless.report.words import with_flags
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for command in (
-    compare,
     profile,
-    select,
-    resample,
+    compare,
     train,
-    evaluate,
     predict,
+    evaluate,
     check,
     explain,
     retune,
     info,
     audit,
     suggest,
+    select,
+    resample,
     sample,
 ):
-    app.command()(with_startup(with_flag_groups(command)))
+    app.command(cls=Command)(with_startup(with_flag_groups(command)))
 
 
 @app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -98,8 +98,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 @contextmanager
 def _unwinding_when_stopped() -> Iterator[None]:
-    """Turn SIGTERM and SIGHUP into an exit that removes the drafts of unfinished outputs."""
-
+    """Turn SIGTERM and SIGHUP into an exit, so that unfinished outputs are removed."""
     stopped_at = -math.inf
 
     def stop(number: int, frame: object) -> None:
@@ -111,7 +110,7 @@ def _unwinding_when_stopped() -> Iterator[None]:
 
     known = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
     may_handle = threading.current_thread() is threading.main_thread()
-    # One that is ignored, as under nohup, stays so.
+    # A signal that is ignored, as under nohup, stays ignored.
     stops = [one for one in known if may_handle and signal.getsignal(one) == signal.SIG_DFL]
     try:
         for number in stops:

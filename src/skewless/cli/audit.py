@@ -16,7 +16,7 @@ from skewless.cli.options import (
     Stack,
     TableOut,
 )
-from skewless.cli.output import check_reports, check_table, present
+from skewless.cli.output import check_outputs, present
 from skewless.core.errors import InputError
 
 
@@ -30,7 +30,7 @@ def audit(
     report: ReportOut = None,
     stack: Stack = False,
     columns: ColumnFlags,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -38,12 +38,10 @@ def audit(
     """Which labels are probably wrong? Review the list, and pass it to --corrections."""
     from skewless.report.terminal import progress_bar
 
-    inputs = [*data, Path(spelling.join) if spelling.join else None]
-    check_table(output, *inputs)
-    check_reports(report, (), inputs, output)
+    check_outputs([*data, *columns.files, *reading.files], table=output, report=report)
     if len(data) > 1 and not stack:
         raise InputError("An audit is of one table; add --stack to read these files as one.")
-    dataset = columns.read(data, spelling, jobs)
+    dataset = columns.read(data, reading, jobs)
     with progress_bar() as progress:
         result = sk.audit(dataset, top, random_state=seed, n_jobs=jobs, progress=progress)
     present(result, as_json, table=result.suspects, output=output, reports=[report])

@@ -14,7 +14,7 @@ from skewless.cli.options import (
     ReadFlags,
     ReportOut,
 )
-from skewless.cli.output import check_reports, present
+from skewless.cli.output import check_outputs, present
 
 #: The exit code for a finding under --strict.
 FOUND = 3
@@ -27,13 +27,13 @@ def check(
     strict: Annotated[bool, Option("--strict", help="Exit with 3 if there is a finding.")] = False,
     report: ReportOut = None,
     embedding_model: EmbeddingSource = None,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Are new rows like those that a saved model learnt from?"""
-    check_reports(report, (), [model, data])
-    result = sk.load(model, embedding_model=embedding_model).check(data, **vars(spelling))
+    check_outputs([model, data, *reading.files], report=report)
+    result = sk.load(model, embedding_model=embedding_model).check(data, **vars(reading))
     present(result, as_json, reports=[report])
     if strict and result.findings:
         raise Exit(FOUND)

@@ -11,20 +11,22 @@ from skewless.cli.options import (
     Algorithm,
     Classifier,
     ColumnFlags,
+    Confidence,
+    Exports,
     FilterFlags,
     Jobs,
     Json,
-    PolicyFlags,
+    Policy,
     ReadFlags,
     ReportOut,
     Scheduler,
     Seed,
     SelectorFlags,
     Stack,
+    items,
     metric_name,
-    split,
 )
-from skewless.cli.output import check_reports, check_table, present
+from skewless.cli.output import check_outputs, present
 
 
 @dataclass
@@ -33,16 +35,16 @@ class SplitFlags:
 
     folds: Annotated[int, Option(metavar="N", help="Stratified folds, or steps in time.")] = 5
     repeats: Annotated[
-        int | None, Option(metavar="N", help="Times to split afresh: 1, or 10 with --half-splits.")
+        int | None,
+        Option(metavar="N", help="How many times to split: 1, or 10 with --half-splits."),
     ] = None
     test: Annotated[Path | None, Option(help="Train on DATA, and test on this file.")] = None
     fold_column: Annotated[str | None, Option(metavar="NAME", help="A column of fold numbers.")] = (
         None
     )
-    time_column: Annotated[
-        str | None, Option(metavar="NAME", help="Train on the past, and test on what follows.")
-    ] = None
-    half_splits: Annotated[bool, Option("--half-splits", help="Use random halves.")] = False
+    half_splits: Annotated[
+        bool, Option("--half-splits", help="Use random halves in place of folds.")
+    ] = False
 
 
 def _list_methods(wanted: bool) -> None:
@@ -64,7 +66,10 @@ def compare(
     list_methods: Annotated[
         bool,
         Option(
-            "--list-methods", callback=_list_methods, is_eager=True, help="Show them, and stop."
+            "--list-methods",
+            callback=_list_methods,
+            is_eager=True,
+            help="List the methods, and stop.",
         ),
     ] = False,
     baseline: Annotated[
@@ -75,27 +80,33 @@ def compare(
     ] = "macro_f1",
     classifier: Classifier = None,
     tune_thresholds: Annotated[
-        bool | None,
-        Option(help="Score only with thresholds tuned for F1, or only without; by default, both."),
-    ] = None,
-    policy: PolicyFlags,
+        bool, Option(help="Also score each method with thresholds tuned on its training rows.")
+    ] = True,
+    policy: Policy = None,
+    confidence: Confidence = None,
     keep: Annotated[
         str | None,
         Option(metavar="SIZES", help="Also try fewer columns: 10%,15%,20%, counts or auto."),
     ] = None,
     stack: Stack = False,
     paper: Annotated[
-        bool, Option("--paper", help="--half-splits --min-positives 20 --max-imbalance 50.")
+        bool,
+        Option(
+            "--paper",
+            help="The NaNUML paper's protocol: --half-splits --min-positives 20 --max-imbalance 50 "
+            "--no-tune-thresholds.",
+        ),
     ] = False,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Write each row's fold and out-of-fold scores.")
     ] = None,
-    export: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Write the tables as .csv, .md or .tex.")
-    ] = None,
+    export: Exports = None,
     report: ReportOut = None,
-    correction: Annotated[
-        Literal["holm", "none"], Option(help="For testing every pair over several data sets.")
+    p_adjust: Annotated[
+        Literal["holm", "none"],
+        Option(
+            help="How to adjust p-values when testing all pairs of methods over several data sets."
+        ),
     ] = "holm",
     time_limit: Annotated[
         float | None,
@@ -106,9 +117,9 @@ def compare(
         Option(metavar="FOLDER", help="Keep finished folds here, and resume from them."),
     ] = None,
     splits: SplitFlags,
-    filters_first: FilterFlags,
+    paper_filters: FilterFlags,
     columns: ColumnFlags,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     selector: SelectorFlags,
     algorithm: Algorithm = "auto",
     scheduler: Scheduler = None,
@@ -116,29 +127,26 @@ def compare(
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Which treatment of skew works on this table?"""
-    from skewless.model.features import PAPER_PROTOCOL
+    """Which method works best on this table?"""
     from skewless.report.terminal import progress_bar
 
-    check_table(output, *data, splits.test, *spelling.files)
-    check_reports(report, export or (), [*data, splits.test, *spelling.files], output)
-    thresholds = policy.arguments("f1" if tune_thresholds else None, tune=tune_thresholds)
-    settings = vars(splits) | vars(filters_first)
-    if paper:
-        settings |= {name: value for name, value in PAPER_PROTOCOL.items() if not settings[name]}
-    datasets = columns.read_each([data] if stack else data, spelling, jobs)
+    inputs = [*data, splits.test, *columns.files, *reading.files]
+    check_outputs(inputs, table=output, report=report, exports=export)
+    datasets = columns.read_each([data] if stack else data, reading, jobs)
     with progress_bar() as progress:
         result = sk.compare(
             datasets,
-            split(methods and methods.lower()),
+            items(methods and methods.lower()),
             metric=metric_name(metric),
             classifier=classifier,
-            tune_thresholds=False if tune_thresholds is False or paper else None,
-            keep=split(keep),
-            selector=selector.build(seed, jobs),
+            threshold=policy,
+            confidence=confidence,
+            tune_thresholds=tune_thresholds,
+            keep=items(keep),
+            selector=selector.build(seed, jobs) if keep else None,
             predictions=output is not None,
             baseline=baseline and baseline.lower(),
-            correction=None if correction == "none" else correction,
+            correction=None if p_adjust == "none" else p_adjust,
             time_limit=time_limit,
             cache=cache,
             algorithm=algorithm,
@@ -146,8 +154,8 @@ def compare(
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
-            **thresholds,
-            **settings,
+            **vars(splits),
+            **vars(paper_filters),
         )
     reports = [report, *(export or ())]
     present(result, as_json, table=result.predictions, output=output, reports=reports)

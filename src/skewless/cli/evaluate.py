@@ -11,7 +11,7 @@ from skewless.cli.options import (
     ReadFlags,
     ReportOut,
 )
-from skewless.cli.output import check_reports, present
+from skewless.cli.output import check_outputs, present
 
 
 def evaluate(
@@ -21,16 +21,16 @@ def evaluate(
     report: ReportOut = None,
     corrections: Corrections = None,
     embedding_model: EmbeddingSource = None,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """How good is a saved model on new labelled rows?"""
-    check_reports(report, (), [model, data, *spelling.files])
+    check_outputs([model, data, *(corrections or ()), *reading.files], report=report)
     result = sk.evaluate(
         sk.load(model, embedding_model=embedding_model),
         data,
         corrections=corrections,
-        **vars(spelling),
+        **vars(reading),
     )
     present(result, as_json, reports=[report])

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import skewless as sk
 from skewless.cli.options import EmbeddingSource, Jobs, Json, ModelFile, ReadFlags, ReportOut
-from skewless.cli.output import check_reports, present
+from skewless.cli.output import check_outputs, present
 
 
 def explain(
@@ -20,15 +20,15 @@ def explain(
     labels: Annotated[str | None, Option(metavar="NAMES", help="Explain only these.")] = None,
     report: ReportOut = None,
     embedding_model: EmbeddingSource = None,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
     """Which columns drive each label of a saved model?"""
     from skewless.report.terminal import progress_bar
 
-    check_reports(report, (), [model, data])
+    check_outputs([model, data, *reading.files], report=report)
     trained = sk.load(model, embedding_model=embedding_model)
     with progress_bar() as progress:
-        result = sk.explain(trained, data, labels=labels, progress=progress, **vars(spelling))
+        result = sk.explain(trained, data, labels=labels, progress=progress, **vars(reading))
     present(result, as_json, reports=[report])

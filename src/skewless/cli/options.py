@@ -1,23 +1,18 @@
 """Flags that several commands share. A dataclass of them is one argument of a command."""
 
-import inspect
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, is_dataclass
-from functools import wraps
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import skewless as sk
-from skewless.cli.output import spare_corrections
 from skewless.core.errors import InputError
 from skewless.core.flags import KIND_FLAGS
-from skewless.core.progress import long_steps_shown
 
 if TYPE_CHECKING:
     from skewless.data.dataset import Dataset
-if TYPE_CHECKING:
     from skewless.selection.ensemble import EnsembleSelector
 
 
@@ -54,11 +49,11 @@ ModelOut = Annotated[Path, Option("--output", "-o", help="The model file, such a
 Stack = Annotated[bool, Option("--stack", help="Read all the files as one data set.")]
 Classifier = Annotated[
     Literal["linear", "logistic", "cart", "forest"] | None,
-    Option(help="The base learner, in place of that of the method's paper."),
+    Option(help="The base learner; by default, that of the method's paper."),
 ]
 Corrections = Annotated[
     list[Path] | None,
-    Option(metavar="FILE", help="Correct the labels by a reviewed audit; repeat it for several."),
+    Option(metavar="FILE", help="Correct the labels from a reviewed audit. May be repeated."),
 ]
 EmbeddingSource = Annotated[
     str | None,
@@ -68,47 +63,30 @@ EmbeddingSource = Annotated[
     ),
 ]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-
-
-#: The arguments of commands that name a file to write, or a list of such files.
-_OUTPUTS = ("output", "report", "export", "splits")
+Exports = Annotated[
+    list[Path] | None, Option(metavar="FILE", help="Write the tables as .csv, .md or .tex.")
+]
+Policy = Annotated[
+    list[str] | None,
+    Option(
+        metavar="[LABEL:]POLICY",
+        help='What thresholds are tuned for: f1, "precision>=0.8", "recall>=0.9", cost=20, '
+        '"rate<=0.01", balanced, a number or off. Repeat it for single labels.',
+    ),
+]
+Confidence = Annotated[
+    float | None,
+    Option(metavar="C", help="Make the policy's bound hold on new rows this often, such as 0.9."),
+]
 
 
 def _names(text: str) -> Any:
     return Option(metavar="NAMES", help=text)
 
 
-def with_flag_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Spread each dataclass argument of a command into flags, and gather them again to call it."""
-    own = inspect.signature(command).parameters
-    groups: dict[str, Any] = {
-        name: p.annotation for name, p in own.items() if is_dataclass(p.annotation)
-    }
-    flags = {name: inspect.signature(group).parameters for name, group in groups.items()}
-
-    @wraps(command)
-    def call(**given: Any) -> None:
-        spare_corrections(given)
-        gathered = {n: groups[n](**{flag: given.pop(flag) for flag in flags[n]}) for n in groups}
-        for group in gathered.values():
-            if isinstance(group, ReadFlags):
-                group.protect_joined(given.get(name) for name in _OUTPUTS)
-        from skewless.core.parallel.threads import thread_limit
-        from skewless.report.terminal import progress_bar
-
-        with thread_limit(given.get("jobs")), long_steps_shown(progress_bar):
-            command(**given, **gathered)
-
-    flat = [p for name in own for p in (flags[name].values() if name in groups else [own[name]])]
-    signature = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
-    vars(call).update(__signature__=signature)
-    call.__annotations__ = {p.name: p.annotation for p in flat}
-    return call
-
-
 @dataclass
 class ReadFlags:
-    """How a file is laid out and spelt. New rows for a model may differ in these."""
+    """How a file is laid out and written. New rows may differ from training's in these."""
 
     sheet: Annotated[
         str | None,
@@ -125,10 +103,14 @@ class ReadFlags:
         str | None, Option(metavar="FILE", help="A second file or sheet, such as the labels.")
     ] = None
     on: Annotated[
-        str | None, Option(metavar="KEY", help="The column that matches its rows, or OWN=OTHER.")
+        str | None,
+        Option(metavar="KEYS", help="The columns that match rows for --join, or OWN=OTHER."),
     ] = None
     one_row_per: Annotated[
-        str | None, Option(metavar="KEY", help="Merge the rows of each item, one for each label.")
+        str | None,
+        Option(
+            metavar="KEYS", help="For a row per item and label: the columns that name the item."
+        ),
     ] = None
     transpose: Annotated[
         bool, Option("--transpose", help="Each row is a feature, and each column a sample.")
@@ -137,18 +119,9 @@ class ReadFlags:
         bool, Option("--no-header", help="The first row is data; columns are named 1, 2, ...")
     ] = False
 
-    def protect_joined(self, outputs: Iterable[Any]) -> None:
-        """Refuse an output that would replace the joined file."""
-        from skewless.io.files import check_output
-
-        for output in outputs if self.join else ():
-            for path in output if isinstance(output, list) else [output]:
-                if isinstance(path, Path) and path.is_file():
-                    check_output(path, [self.join or ""])
-
     @property
     def files(self) -> list[Path]:
-        """The further inputs that these flags name, which no output may replace."""
+        """The inputs that these flags name, which no output may replace."""
         return [Path(self.join)] if self.join else []
 
 
@@ -165,7 +138,20 @@ class ColumnFlags:
         str | None,
         Option(
             metavar="NAME",
-            help="A column whose equal values keep rows in one fold, or scaffold with --smiles.",
+            help="The column of the entity, such as a patient, whose rows stay in one fold. With "
+            "--smiles it may be the word scaffold.",
+        ),
+    ] = None
+    time_column: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The column that orders the rows. Later rows are held out."),
+    ] = None
+    label_delay: Annotated[
+        str | None,
+        Option(
+            metavar="SPAN",
+            help="How long a label takes to be known, such as 7d. That gap is left before each "
+            "test period.",
         ),
     ] = None
     label_style: Annotated[
@@ -175,23 +161,20 @@ class ColumnFlags:
         str | None, Option(metavar="CHARACTER", help="What stands between tags, or the word space.")
     ] = None
     positive: Annotated[
-        str | None, Option(metavar="NAME", help="Make this one class the label.")
+        str | None,
+        Option(metavar="NAME", help="Make this class the only label; all others mean no."),
     ] = None
     unknown: Annotated[
-        str | None, Option(metavar="VALUE", help="A label value that means unknown, such as -1.")
+        str | None, Option(metavar="VALUES", help="Label values that mean unknown, such as -1.")
     ] = None
     blank_labels: Annotated[
         Literal["no", "unknown"] | None, Option(help="What a blank label means.")
     ] = None
-    blank_tags: Annotated[
-        Literal["none", "unknown"],
-        Option(help="Whether a blank among tags means no tags, or not labelled yet."),
-    ] = "none"
     corrections: Corrections = None
     numbers: Annotated[str | None, _names("Read these as numbers.")] = None
     categories: Annotated[str | None, _names("Read these as categories.")] = None
     date_columns: Annotated[str | None, _names("Read these as dates.")] = None
-    text: Annotated[str | None, _names("Read these as words.")] = None
+    text: Annotated[str | None, _names("Read these as free text.")] = None
     ngrams: Annotated[str | None, _names("Read these as character n-grams.")] = None
     smiles: Annotated[str | None, _names("Read these as molecules; needs [chemistry].")] = None
     ids: Annotated[str | None, _names("Carry these into outputs, but do not learn from them.")] = (
@@ -207,28 +190,33 @@ class ColumnFlags:
         ),
     ] = None
 
+    @property
+    def files(self) -> list[Path]:
+        """The inputs that these flags name, which no output may replace."""
+        return self.corrections or []
+
     def read(
-        self, paths: Path | list[Path], spelling: ReadFlags, jobs: int | None = None
+        self, paths: Path | list[Path], reading: ReadFlags, jobs: int | None = None
     ) -> "Dataset":
         """Read one data set, and say how it was read."""
-        return self.read_each([paths], spelling, jobs)[0]
+        return self.read_each([paths], reading, jobs)[0]
 
     def read_each(
-        self, sources: Iterable[Path | list[Path]], spelling: ReadFlags, jobs: int | None
+        self, sources: Iterable[Path | list[Path]], reading: ReadFlags, jobs: int | None
     ) -> list["Dataset"]:
         """Read a data set from each source."""
         from skewless.report.reading import hint_at_embeddings, show_reading
 
         datasets = []
         for source in sources:
-            datasets.append(sk.read(source, **self.arguments(spelling), n_jobs=jobs))
+            datasets.append(sk.read(source, **self.arguments(reading), n_jobs=jobs))
             show_reading(datasets[-1])
         hint_at_embeddings(datasets)
         return datasets
 
-    def arguments(self, spelling: ReadFlags) -> dict[str, Any]:
+    def arguments(self, reading: ReadFlags) -> dict[str, Any]:
         """Return the arguments of `read`."""
-        arguments = vars(spelling) | vars(self)
+        arguments = vars(reading) | vars(self)
         named = {kind: arguments.pop(flag.replace("-", "_")) for kind, flag in KIND_FLAGS.items()}
         return arguments | {"kinds": {names: kind for kind, names in named.items() if names}}
 
@@ -253,103 +241,61 @@ def metric_name(text: str) -> str:
     return text.lower().replace("-", "_")
 
 
-def split(text: str | None) -> list[str]:
+def items(text: str | None) -> list[str]:
     """Split a flag's value at its commas."""
     return [part.strip() for part in (text or "").split(",") if part.strip()]
 
 
-# The flags that say what thresholds are tuned for.
-
-
-@dataclass
-class PolicyFlags:
-    """What each label's threshold is for."""
-
-    policy: Annotated[
-        list[str] | None,
-        Option(
-            metavar="[LABEL:]POLICY",
-            help='f1, "precision>=0.8", "recall>=0.9", cost=20, "rate<=0.01", balanced, a number '
-            "or off. Repeat it for single labels.",
-        ),
-    ] = None
-    confidence: Annotated[
-        float | None,
-        Option(
-            metavar="C", help="Make a bound hold on new rows with this probability, such as 0.9."
-        ),
-    ] = None
-    min_precision: Annotated[
-        float | None, Option(metavar="P", help='The same as --policy "precision>=P".')
-    ] = None
-    min_recall: Annotated[
-        float | None, Option(metavar="R", help='The same as --policy "recall>=R".')
-    ] = None
-
-    def arguments(self, default: str | None, *, tune: bool | None = None) -> dict[str, Any]:
-        """Return `threshold` and `confidence`. `tune` is the value of --tune-thresholds."""
-        policies = list(self.policy or ())
-        floors = {"precision": self.min_precision, "recall": self.min_recall}
-        for measure, floor in floors.items():
-            if floor is not None and not 0 < floor <= 1:
-                raise InputError(f"--min-{measure} must be above 0 and at most 1, not {floor:g}.")
-            policies += [] if floor is None else [f"{measure}>={floor:g}"]
-        if None not in floors.values() or (policies and tune is False):
-            raise InputError(
-                "Choose one of --min-precision, --min-recall, --policy and --no-tune-thresholds."
-            )
-        threshold = None if tune is False else policies or default
-        return {"threshold": threshold, "confidence": self.confidence}
-
-
-# The flags that say how columns are ranked, shared by select, compare and train.
-
-
 @dataclass
 class SelectorFlags:
-    """How columns are ranked."""
+    """How columns are ranked, in select, compare and train."""
 
     strategy: Annotated[
-        Literal["greedy", "paper"] | None,
-        Option(help="greedy, the default, picks columns by what they add; paper scores each once."),
-    ] = None
-    always_keep: Annotated[
-        str | None, Option(metavar="NAMES", help="Columns that must stay; they count in --keep.")
-    ] = None
+        Literal["greedy", "paper"],
+        Option(help="greedy picks each column by what it adds; paper scores each on its own."),
+    ] = "greedy"
+    always_keep: Annotated[str | None, _names("Columns that must stay; they count in --keep.")] = (
+        None
+    )
     filters: Annotated[
-        str,
-        Option(
-            metavar="NAMES",
-            help="Filters for --keep; there are also mutual_information, anova_f and chi2.",
-        ),
-    ] = "relevance, redundancy, symmetric_uncertainty, relieff"
+        str, _names("The scores to rank by; there are also mutual_information, anova_f and chi2.")
+    ] = "relevance,redundancy,symmetric_uncertainty,relieff"
     aggregator: Annotated[
         Literal["edas", "topsis", "vikor", "borda", "mean", "weighted_mean"],
-        Option(help="How the filters are merged."),
+        Option(help="How the filters' scores are merged."),
     ] = "edas"
-    weights: Annotated[
-        str | None, Option(metavar="NUMBERS", help="A number per filter, or entropy, or critic.")
+    filter_weights: Annotated[
+        str | None,
+        Option(metavar="NUMBERS", help="A weight for each filter, or the word entropy or critic."),
     ] = None
     discretize: Annotated[
-        Literal["auto", "kde"], Option(help="kde bins every feature first, as the paper does.")
+        Literal["auto", "kde"], Option(help="kde bins every feature first, as the EDAS paper does.")
     ] = "auto"
     redundancy: Annotated[
         Literal["all", "chosen"],
-        Option(help="For the paper strategy: against all features, or those chosen."),
+        Option(help="With --strategy paper: measure it against all features, or those chosen."),
     ] = "all"
 
     def build(self, seed: int, jobs: int | None) -> "EnsembleSelector":
         """Make the selector."""
-        weights: str | list[float] | None = self.weights
-        if self.weights and self.weights not in ("entropy", "critic"):
-            try:
-                weights = [float(part) for part in split(self.weights)]
-            except ValueError:
-                raise InputError(
-                    "--weights takes numbers with commas, entropy or critic."
-                ) from None
-        selector = sk.EnsembleSelector(**vars(self), random_state=seed, n_jobs=jobs)
-        is_papers = self.discretize == "kde" or self.redundancy == "chosen"
-        strategy = self.strategy or ("paper" if is_papers else "greedy")
-        filters = split(self.filters.lower())
-        return selector.set_params(strategy=strategy, filters=filters, weights=weights)
+        return sk.EnsembleSelector(
+            strategy=self.strategy,
+            always_keep=self.always_keep,
+            filters=items(self.filters.lower()),
+            aggregator=self.aggregator,
+            weights=self._weights(),
+            discretize=self.discretize,
+            redundancy=self.redundancy,
+            random_state=seed,
+            n_jobs=jobs,
+        )
+
+    def _weights(self) -> str | list[float] | None:
+        if self.filter_weights in (None, "entropy", "critic"):
+            return self.filter_weights
+        try:
+            return [float(item) for item in items(self.filter_weights)]
+        except ValueError:
+            raise InputError(
+                "--filter-weights takes numbers with commas between, or entropy, or critic."
+            ) from None

@@ -1,6 +1,6 @@
 """What commands do with their results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -12,26 +12,37 @@ from skewless.core.errors import InputError
 typed_command: ContextVar[str | None] = ContextVar("typed_command", default=None)
 
 
-def check_table(output: Path | None, *inputs: Path | None) -> None:
-    """Refuse a bad output name before any work is done."""
+def check_outputs(
+    inputs: Iterable[Path | None],
+    *,
+    table: Path | None = None,
+    report: Path | None = None,
+    exports: Sequence[Path] | None = None,
+) -> None:
+    """Refuse, before any work is done, an output that is misnamed or would replace an input."""
+    from skewless.io.files import check_output
     from skewless.io.writing import check_table_output
 
-    if output is not None:
-        check_table_output(output, [path for path in inputs if path])
-
-
-def spare_corrections(flags: Mapping[str, Any]) -> None:
-    """Refuse a command whose output would replace a reviewed file of corrections."""
-    if corrections := flags.get("corrections"):
-        from skewless.io.files import check_output
-
-        for path in filter(None, [flags.get("output"), *(flags.get("export") or ())]):
-            if path.is_file():
-                check_output(path, corrections)
+    protected = [path for path in inputs if path]
+    if table:
+        check_table_output(table, protected)
+    documents: list[tuple[Path, tuple[str, ...]]] = [
+        (path, (".csv", ".md", ".tex")) for path in exports or ()
+    ]
+    if report:
+        documents.append((report, (".html", ".htm")))
+    for path, endings in documents:
+        check_output(path, protected)
+        if path.suffix.lower() not in endings:
+            raise InputError(
+                f"Cannot write {path.name}: its name must end in {' or '.join(endings)}."
+            )
+        if table and path.resolve() == table.resolve():
+            raise InputError(f"Two outputs are named {path}; choose another name for one.")
 
 
 def by_parts(data: Path, output: Path, scheduler: str | None) -> bool:
-    """Whether a folder is worked on part by part: when the output is not named as a file."""
+    """Whether to work through a Parquet folder part by part, and write a folder too."""
     from skewless.io.writing import FORMATS
 
     if data.is_dir() and (scheduler or output.suffix.lower() not in FORMATS):
@@ -49,26 +60,6 @@ def write_table(table: Any, output: Path) -> None:
 
     write(table, output)
     tell(f"Wrote {counted(len(table), 'row')} to {output}.")
-
-
-def check_reports(
-    page: Path | None,
-    exports: Sequence[Path],
-    inputs: Sequence[Path | None],
-    table: Path | None = None,
-) -> None:
-    """Refuse a bad name for a page or an export before any work is done."""
-    from skewless.io.files import check_output
-
-    wanted = [(path, (".csv", ".md", ".tex")) for path in exports]
-    for path, endings in [*wanted, (page, (".html", ".htm"))] if page else wanted:
-        check_output(path, filter(None, inputs))
-        if path.suffix.lower() not in endings:
-            raise InputError(
-                f"Cannot write {path.name}: its name must end in {' or '.join(endings)}."
-            )
-        if table and path.resolve() == table.resolve():
-            raise InputError(f"Two outputs are named {path}; choose another name for one.")
 
 
 def present(

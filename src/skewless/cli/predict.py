@@ -19,7 +19,7 @@ from skewless.cli.options import (
     ReadFlags,
     Scheduler,
 )
-from skewless.cli.output import by_parts, check_table
+from skewless.cli.output import by_parts, check_outputs
 from skewless.core.words import counted
 
 
@@ -47,7 +47,7 @@ def predict(
     format: Annotated[
         Literal["columns", "tags"] | None,
         Option(
-            help="A 0/1 column per label, or one column of tags as training spelt them. The "
+            help="A 0/1 column per label, or one column of tags written as in training. The "
             "default is columns, but a .jsonl file gets tags with their scores."
         ),
     ] = None,
@@ -58,7 +58,7 @@ def predict(
         ),
     ] = False,
     embedding_model: EmbeddingSource = None,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     scheduler: Scheduler = None,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -67,10 +67,10 @@ def predict(
     from skewless.report.terminal import progress_bar, show_json, tell
 
     how: dict[str, Any] = {"top_k": top_k, "at_least_one": at_least_one, "scores": scores}
-    how |= {"ids": True, "carry": carry, "why": why, "format": format, **vars(spelling)}
+    how |= {"ids": True, "carry": carry, "why": why, "format": format, **vars(reading)}
     is_folder = by_parts(data, output, scheduler)
     if not is_folder:
-        check_table(output, model, data)
+        check_outputs([model, data, *reading.files], table=output)
     trained = sk.load(model, embedding_model=embedding_model)
     with _telling_findings(strict, as_json) as findings, progress_bar() as progress:
         if is_folder:

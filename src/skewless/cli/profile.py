@@ -15,7 +15,7 @@ from skewless.cli.options import (
     ReportOut,
     Seed,
 )
-from skewless.cli.output import check_reports, present
+from skewless.cli.output import check_outputs, present
 
 
 def profile(
@@ -23,9 +23,9 @@ def profile(
     *,
     report: ReportOut = None,
     columns: ColumnFlags,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     sample: Annotated[
-        int, Option(metavar="N", help="The most rows among which natural neighbours are sought.")
+        int, Option(metavar="N", help="Measure class overlap on at most this many rows.")
     ] = 20_000,
     algorithm: Algorithm = "auto",
     seed: Seed = 0,
@@ -33,7 +33,7 @@ def profile(
     as_json: Json = False,
 ) -> None:
     """How skewed is this table, and what is wrong with it?"""
-    check_reports(report, (), [data])
-    dataset = columns.read(data, spelling, jobs)
+    check_outputs([data, *columns.files, *reading.files], report=report)
+    dataset = columns.read(data, reading, jobs)
     result = sk.profile(dataset, algorithm=algorithm, sample=sample, random_state=seed, n_jobs=jobs)
     present(result, as_json, reports=[report])

@@ -16,7 +16,7 @@ from skewless.cli.options import (
     Scheduler,
     Seed,
 )
-from skewless.cli.output import by_parts, check_table, write_table
+from skewless.cli.output import by_parts, check_outputs, write_table
 from skewless.core.errors import InputError
 
 
@@ -35,7 +35,7 @@ def resample(
         bool, Option("--sources", help="Add the columns source_row and synthetic.")
     ] = False,
     columns: ColumnFlags,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     algorithm: Algorithm = "auto",
     scheduler: Scheduler = None,
     seed: Seed = 0,
@@ -48,15 +48,15 @@ def resample(
     if by_parts(data, output, scheduler):
         if sources:
             raise InputError("--sources needs one file as the output.")
-        how = {"label": label, "scheduler": scheduler, **columns.arguments(spelling)}
+        how = {"label": label, "scheduler": scheduler, **columns.arguments(reading)}
         how["algorithm"] = "exact" if algorithm == "auto" else algorithm
         rows, written, added = sk.resample_folder(
             data, output, method.lower(), random_state=seed, n_jobs=jobs, **how
         )
         tell(f"Wrote {written:,} rows to the folder {output}.")
     else:
-        check_table(output, data)
-        dataset = columns.read(data, spelling, jobs)
+        check_outputs([data, *columns.files, *reading.files], table=output)
+        dataset = columns.read(data, reading, jobs)
         how = {"label": label, "sources": sources, "algorithm": algorithm}
         result = sk.resample(dataset, method.lower(), random_state=seed, n_jobs=jobs, **how)
         write_table(result, output)

@@ -1,6 +1,5 @@
 """skewless select"""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -9,6 +8,7 @@ import skewless as sk
 from skewless.cli.options import (
     ColumnFlags,
     Data,
+    Exports,
     Jobs,
     Json,
     ReadFlags,
@@ -17,7 +17,7 @@ from skewless.cli.options import (
     SelectorFlags,
     TableOut,
 )
-from skewless.cli.output import check_reports, check_table, present
+from skewless.cli.output import check_outputs, present
 
 
 def select(
@@ -26,20 +26,18 @@ def select(
     keep: Annotated[str, Option(metavar="SIZE", help="A share, a count, or auto.")] = "10%",
     output: TableOut = None,
     resamples: Annotated[
-        int | None,
+        int,
         Option(min=0, metavar="N", help="Measure stability on N random halves: 5 with --report."),
-    ] = None,
+    ] = 0,
     min_stability: Annotated[
         float | None,
         Option(metavar="SHARE", help="Keep the columns chosen on this share of 20 random halves."),
     ] = None,
     report: ReportOut = None,
-    export: Annotated[
-        list[Path] | None, Option(metavar="FILE", help="Write the tables as .csv, .md or .tex.")
-    ] = None,
+    export: Exports = None,
     selector: SelectorFlags,
     columns: ColumnFlags,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -47,11 +45,9 @@ def select(
     """Rank the columns, say why, and write the smaller table."""
     from skewless.report.terminal import progress_bar, tell
 
-    check_table(output, data)
-    check_reports(report, export or (), [data], output)
-    if resamples is None:
-        resamples = 5 if report and min_stability is None else 0
-    dataset = columns.read(data, spelling, jobs)
+    inputs = [data, *columns.files, *reading.files]
+    check_outputs(inputs, table=output, report=report, exports=export)
+    dataset = columns.read(data, reading, jobs)
     with progress_bar() as progress:
         result = sk.select(
             dataset,

@@ -9,17 +9,22 @@ from functools import wraps
 from typing import Any
 
 import skewless as sk
+from skewless.core.progress import long_steps_shown
 
 
 def with_startup(command: Callable[..., None]) -> Callable[..., None]:
-    """Prepare the process before a command, unless it runs inside someone else's program."""
+    """Run a command under its --jobs, with progress bars, in a process that is prepared for it."""
 
     @wraps(command)
     def call(**given: Any) -> None:
-        if "pandas" not in sys.modules:
+        if "pandas" not in sys.modules:  # otherwise it runs inside someone else's program
             _import_libraries(command.__name__)
             _announce_compiling()
-        command(**given)
+        from skewless.core.parallel.threads import thread_limit
+        from skewless.report.terminal import progress_bar
+
+        with thread_limit(given.get("jobs")), long_steps_shown(progress_bar):
+            command(**given)
 
     return call
 

@@ -16,7 +16,7 @@ from skewless.cli.options import (
     Seed,
     TableOut,
 )
-from skewless.cli.output import check_reports, check_table, present
+from skewless.cli.output import check_outputs, present
 
 
 def suggest(
@@ -34,7 +34,7 @@ def suggest(
     ] = None,
     report: ReportOut = None,
     embedding_model: EmbeddingSource = None,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     seed: Seed = 0,
     jobs: Jobs = None,
     as_json: Json = False,
@@ -43,9 +43,7 @@ def suggest(
     from skewless.core.words import counted
     from skewless.report.terminal import progress_bar, tell
 
-    inputs = [model, pool, *(skip or ()), Path(spelling.join) if spelling.join else None]
-    check_table(output, *inputs)
-    check_reports(report, (), inputs, output)
+    check_outputs([model, pool, *(skip or ()), *reading.files], table=output, report=report)
     with progress_bar() as progress:
         result = sk.suggest(
             sk.load(model, embedding_model=embedding_model),
@@ -56,7 +54,7 @@ def suggest(
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
-            **vars(spelling),
+            **vars(reading),
         )
     if output is not None:
         result.save(output)

@@ -10,11 +10,12 @@ from skewless.cli.options import (
     Algorithm,
     Classifier,
     ColumnFlags,
+    Confidence,
     FilterFlags,
     Jobs,
     Json,
     ModelOut,
-    PolicyFlags,
+    Policy,
     ReadFlags,
     Scheduler,
     Seed,
@@ -36,9 +37,11 @@ def train(
         str, Option(metavar="NAME", help="Any of compare --list-methods, with any settings.")
     ] = "auto",
     classifier: Classifier = None,
-    policy: PolicyFlags,
+    policy: Policy = ["f1"],  # noqa: B006 (Typer copies it)
+    confidence: Confidence = None,
     tune_thresholds: Annotated[
-        bool, Option(help="Without tuning, a probability turns at 0.5 and a margin at 0.")
+        bool,
+        Option(help="Without tuning, the threshold is 0.5 for a probability and 0 for a margin."),
     ] = True,
     keep: Annotated[
         str | None, Option(metavar="SIZE", help="Select columns first: a share, a count, or auto.")
@@ -50,9 +53,9 @@ def train(
         str, Option(metavar="NAME", help="The measure that chooses from a grid of settings.")
     ] = "macro_f1",
     stack: Stack = False,
-    filters_first: FilterFlags,
+    paper_filters: FilterFlags,
     columns: ColumnFlags,
-    spelling: ReadFlags,
+    reading: ReadFlags,
     selector: SelectorFlags,
     algorithm: Algorithm = "auto",
     scheduler: Scheduler = None,
@@ -64,15 +67,16 @@ def train(
     from skewless.io.files import check_output
     from skewless.report.terminal import progress_bar
 
-    check_output(output, [*data, *spelling.files])
+    check_output(output, [*data, *columns.files, *reading.files])
     if len(data) > 1 and not stack:
         raise InputError("A model learns from one table; add --stack to read these files as one.")
-    thresholds = policy.arguments("f1", tune=tune_thresholds)
-    dataset = columns.read(data, spelling, jobs)
+    dataset = columns.read(data, reading, jobs)
     with progress_bar() as progress:
         model = sk.train(
             dataset,
             method.lower(),
+            threshold=policy if tune_thresholds else None,
+            confidence=confidence,
             classifier=classifier,
             keep=keep,
             selector=selector.build(seed, jobs) if keep else None,
@@ -83,7 +87,6 @@ def train(
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
-            **thresholds,
-            **vars(filters_first),
+            **vars(paper_filters),
         )
     save_model(model, output, as_json)

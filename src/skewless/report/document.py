@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
-from skewless.report.words import with_flags
+from skewless.core.flags import with_flags
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,6 +13,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
+from skewless.core.flags import with_flags
 from skewless.core.progress import Notice, long_steps_shown
 from skewless.report.document import (
     Answer,
@@ -24,7 +25,7 @@ from skewless.report.document import (
     Text,
     Warnings,
 )
-from skewless.report.words import titled, visible, with_flags
+from skewless.report.words import titled, visible
 
 #: Seconds between lines of progress in a log.
 _LOG_EVERY = 30

@@ -1,10 +1,9 @@
-"""How measures, numbers and users' text are spelt, wherever they are shown."""
+"""How measures, numbers and users' text are written, wherever they are shown."""
 
 import math
 import re
 from typing import TYPE_CHECKING
 
-from skewless.core.flags import KIND_FLAGS, flag_name
 from skewless.core.words import counted
 from skewless.metrics.prediction import TUNED_METRICS
 
@@ -39,7 +38,7 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udf
 
 
 def visible(text: object) -> str:
-    """Return text with any control character spelt out."""
+    """Return text with any control character escaped."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], str(text))
 
 
@@ -58,43 +57,3 @@ def shape_of(data: "Dataset") -> str:
     rows = counted(len(data), "row")
     features = counted(len(data.learnt_columns), "feature")
     return f"{rows}, {features}, {counted(len(data.label_names), 'label')}"
-
-
-# Spelling the Python arguments in a message as the flags of the command line.
-
-
-#: Calls and arguments that have a wording of their own.
-_PHRASES = {
-    "data": "DATA",
-    "list_methods()": "compare --list-methods",
-    "kinds": ", ".join(f"--{flag}" for flag in KIND_FLAGS.values()),
-} | {f'kinds={{...: "{kind}"}}': f"--{flag}" for kind, flag in KIND_FLAGS.items()}
-
-# Users' own text stands in quotes, and is matched first so that it is left alone.
-_QUOTED_OR_ARGUMENT = re.compile(r"""(?<!\w)'(?:[^'\\]|\\.)*'|(?<!\w)"[^"]*"|`([^`]+)`""")
-_ARGUMENT = re.compile(r'([a-z_]+)(?:="?(.*?)"?)?')
-
-
-def with_flags(message: str) -> str:
-    """Replace each argument in backticks by its flag.
-
-    >>> with_flags('Name `labels`, or say `decimal="comma"` or `transpose=True`.')
-    'Name --labels, or say --decimal comma or --transpose.'
-    """
-    return _QUOTED_OR_ARGUMENT.sub(_as_flag, message)
-
-
-def _as_flag(match: re.Match[str]) -> str:
-    code = match[1]
-    if code in _PHRASES:
-        return _PHRASES[code]
-    argument = code and _ARGUMENT.fullmatch(code)
-    if not argument:
-        return match[0]
-    name, value = argument.groups()
-    if value == "False":
-        return flag_name(f"no_{name}")
-    if value in (None, "True"):
-        return flag_name(name)
-    is_one_word = re.fullmatch(r"[\w.,:%/=+-]+", value)
-    return f"{flag_name(name)} {value}" if is_one_word else f'{flag_name(name)} "{value}"'

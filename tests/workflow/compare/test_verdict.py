@@ -25,7 +25,8 @@ def folder(tmp_path, monkeypatch):
     [
         "--methods nanuml-50 --top-columns 5 --min-positives 22 --seed 4 --drop load,site",
         "--methods random-under --keep 2,4 --always-keep site --aggregator borda",
-        "--methods plain --keep 50% --filters anova_f,relevance --weights 1,2 --classifier cart",
+        "--methods plain --keep 50% --filters anova_f,relevance --filter-weights 1,2 "
+        "--classifier cart",
         "--methods plain:C=0.1/10 --metric balanced_accuracy",
         "--methods class-weight --no-tune-thresholds --categories day",
         "--methods threshl --no-tune-thresholds",
