@@ -1,57 +1,213 @@
-"""Measures on one set of rows, with intervals for the luck of those rows."""
+"""Measures on one set of rows, with intervals for what other such rows would give.
 
-from collections.abc import Mapping
+Where rows are not independent, the intervals resample *blocks*: the rows of one entity, or of one
+span of time. `blocks` then holds a number for each row.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from skewless.core.parallel.threads import map_threads
 from skewless.core.types import Array
 from skewless.metrics.prediction import count_rows_of, measure_split
-from skewless.stats.intervals import is_above_chance, pr_auc_interval, share_interval
+from skewless.metrics.ranking import rank_without_blocks
+from skewless.stats.intervals import (
+    chance_auc_variance,
+    design_effect,
+    effective_blocks,
+    is_above_chance,
+    jackknife_variance,
+    pr_auc_interval,
+    share_interval,
+    with_drift,
+)
 from skewless.stats.significance import jackknife
 
 #: With fewer rows than this in one class, it cannot be told whether a label was learnt.
 FEWEST_TO_TELL = 5
 #: The blocks of rows that a jackknife leaves out in turn.
 BLOCKS = 10
+#: For one label's measures, blocks are merged at random until there are at most this many.
+_MOST_BLOCKS = 40
+
+#: The measures that are shares: the count above the line, the count below it, and the unit.
+_SHARES = {
+    "precision": ("true_positives", "flagged", 1),
+    "recall": ("true_positives", "positives", 1),
+    "alerts_per_1000": ("flagged", "rows", 1000),
+}
+#: The columns of `design_effects`. That of the AUC decides whether a label is above chance.
+DESIGN_EFFECTS = [f"{name}_design_effect" for name in (*_SHARES, "pr_auc", "auc")]
+
+
+def common_class(positives: ArrayLike) -> int:
+    """Return the position of the class with the most rows; of equally common ones, the first."""
+    return int(np.argmax(positives))
+
+
+def case_labels(positives: ArrayLike, *, exclusive: bool) -> Array:
+    """Mark the labels whose positives are real cases: all but the commonest of exclusive classes.
+
+    >>> case_labels([90, 7, 3], exclusive=True).tolist()
+    [False, True, True]
+    """
+    is_case = np.ones(np.shape(positives), bool)
+    if exclusive and len(is_case) > 1:
+        is_case[common_class(positives)] = False
+    return is_case
+
+
+def reported_labels(positives: ArrayLike, *, exclusive: bool) -> Array:
+    """Mark the labels that are reported and averaged: all, but of two classes only the rare one.
+
+    >>> reported_labels([90, 10], exclusive=True).tolist()
+    [False, True]
+    """
+    return case_labels(positives, exclusive=exclusive and np.size(positives) == 2)
+
+
+def _outcomes(truth: Array, predicted: Array) -> dict[str, Array]:
+    known = truth >= 0
+    positive = truth == 1
+    flagged = known & (predicted == 1)
+    return {
+        "rows": known,
+        "positives": positive,
+        "flagged": flagged,
+        "true_positives": flagged & positive,
+    }
 
 
 def count_outcomes(truth: Array, predicted: Array, weights: Array | None = None) -> pd.DataFrame:
-    """Count each label's known `rows`, `positives`, rows `flagged`, and `hits` among those."""
-    flagged = (predicted == 1) & (truth >= 0)
-    marks = {"rows": truth >= 0, "positives": truth == 1, "flagged": flagged}
-    marks["hits"] = flagged & (truth == 1)
-    return pd.DataFrame({name: count_rows_of(marked, weights) for name, marked in marks.items()})
+    """Count each label's known `rows`, its `positives`, rows `flagged`, and `true_positives`."""
+    outcomes = _outcomes(truth, predicted)
+    counts = pd.DataFrame({name: count_rows_of(marks, weights) for name, marks in outcomes.items()})
+    return counts.assign(hits=counts["true_positives"])
+
+
+def design_effects(
+    truth: Array, predicted: Array, scores: Array, blocks: Array | None, *, drifts: bool = False
+) -> pd.DataFrame:
+    """Return, for each label and measure, how many rows are worth one independent row.
+
+    `drifts` says that the blocks are spans of time. The intervals are then for a span to come,
+    and so allow for how much the measure moved from one span to another.
+    """
+    if blocks is None:
+        return pd.DataFrame(1.0, range(truth.shape[1]), DESIGN_EFFECTS)
+    numbers = pd.factorize(blocks)[0]
+    merged = _merge_blocks(numbers, _MOST_BLOCKS)
+
+    def of_label(label: int) -> list[float]:
+        own = truth[:, label], predicted[:, label], scores[:, label]
+        return _label_design_effects(*own, numbers, merged, drifts)
+
+    return pd.DataFrame(map_threads(of_label, range(truth.shape[1]), None), columns=DESIGN_EFFECTS)
+
+
+def _merge_blocks(numbers: Array, most: int) -> Array:
+    """Deal blocks that are numbered from 0 into at most so many larger ones, at random."""
+    return (np.random.default_rng(0).permutation(numbers.max() + 1) % most)[numbers]
+
+
+def _label_design_effects(
+    truth: Array, predicted: Array, scores: Array, blocks: Array, merged: Array, drifts: bool
+) -> list[float]:
+    outcomes = _outcomes(truth, predicted)
+    counts = {name: np.bincount(merged, marks) for name, marks in outcomes.items()}
+
+    def of_share(share: float, without_blocks: Array, whole: str) -> float:
+        total = counts[whole].sum()
+        variance = jackknife_variance(without_blocks)
+        n_blocks = effective_blocks(counts[whole])
+        if not 0 < share < 1:  # no spread to measure, so take an entity's rows to be copies
+            return 1 if drifts else total / effective_blocks(np.bincount(blocks, outcomes[whole]))
+        if np.count_nonzero(counts[whole]) == 1 or np.isnan(variance):
+            return total
+        independent = share * (1 - share) / total
+        if drifts:
+            variance = with_drift(variance, independent, n_blocks)
+        return min(design_effect(variance, independent, n_blocks), total)
+
+    effects = []
+    for part, whole, _ in _SHARES.values():
+        above, below = counts[part], counts[whole]
+        rest = np.where(below < below.sum(), below.sum() - below, np.nan)
+        without_blocks = (above.sum() - above) / rest
+        effects.append(
+            of_share(above.sum() / below.sum(), without_blocks, whole) if below.any() else 1
+        )
+
+    positives = counts["positives"].sum()
+    negatives = counts["rows"].sum() - positives
+    if not positives or not negatives:
+        return [*effects, 1, 1]
+    auc, pr_auc = rank_without_blocks(truth, scores, merged)
+    effects.append(of_share(pr_auc[-1], pr_auc[:-1], "positives"))
+    n_blocks = effective_blocks(counts["positives"])
+    by_chance = chance_auc_variance(positives, negatives)
+    auc_effect = design_effect(jackknife_variance(auc[:-1]), by_chance, n_blocks)
+    # Positives in one block alone are one piece of evidence, however many they are.
+    is_measured = np.count_nonzero(counts["positives"]) > 1 and not np.isnan(auc_effect)
+    return [*effects, min(auc_effect, positives) if is_measured else positives]
 
 
 def label_estimates(counts: pd.DataFrame) -> pd.DataFrame:
-    """Add 95% intervals and a `status` to the frame of `count_outcomes` with `auc` and `pr_auc`.
+    """Add each label's precision, recall and alert rate, 95% intervals, and a `status`.
 
-    The status is "learnt", "not above chance" or "too few to tell".
+    `counts` has the columns of `count_outcomes`, `auc` and `pr_auc`, and those of `design_effects`
+    unless the rows are independent. The status is "learnt", "not above chance" or "too few to
+    tell".
     """
-    table = counts.copy()
-    shares = {
-        "precision": ("hits", "flagged", 1),
-        "recall": ("hits", "positives", 1),
-        "alerts_per_1000": ("flagged", "rows", 1000),
-    }
-    for name, (part, whole, unit) in shares.items():
-        low, high = share_interval(counts[part].to_numpy(), counts[whole].to_numpy())
+    if "true_positives" not in counts:
+        counts = counts.assign(true_positives=counts["hits"])
+    effects = counts.reindex(columns=DESIGN_EFFECTS, fill_value=1.0)
+    table = counts.drop(columns=DESIGN_EFFECTS, errors="ignore")
+    for name, (part, whole, unit) in _SHARES.items():
+        effect = effects[f"{name}_design_effect"]
+        low, high = share_interval(counts[part] / effect, counts[whole] / effect)
         table[name] = unit * counts[part] / counts[whole].where(counts[whole] > 0)
         table[f"{name}_low"] = unit * low
         table[f"{name}_high"] = unit * high
-    table["pr_auc_low"], table["pr_auc_high"] = pr_auc_interval(table["pr_auc"], table["positives"])
-    table["status"] = [_status(label) for label in counts.itertuples()]
+    positives = counts["positives"] / effects["pr_auc_design_effect"]
+    table["pr_auc_low"], table["pr_auc_high"] = pr_auc_interval(counts["pr_auc"], positives)
+    table["status"] = list(map(_status, counts.itertuples(), effects["auc_design_effect"]))
     return table
 
 
-def _status(label: pd.Series) -> str:
+def _status(label: pd.Series, effect: float) -> str:
     negatives = label.rows - label.positives
-    if min(label.positives, negatives) < FEWEST_TO_TELL:
-        return "too few to tell"
-    learnt = is_above_chance(label.auc, label.hits, label.flagged, label.positives, negatives)
-    return "learnt" if learnt else "not above chance"
+    counts = np.array([label.true_positives, label.flagged, label.positives, negatives]) / effect
+    if min(label.positives, negatives) >= FEWEST_TO_TELL and is_above_chance(label.auc, *counts):
+        return "learnt"
+    return "too few to tell" if counts[2:].min() < FEWEST_TO_TELL else "not above chance"
+
+
+def period_scores(
+    truth: Array, predicted: Array, scores: Array, periods: Sequence[tuple[str, Array]]
+) -> pd.DataFrame:
+    """Return a row for each period, which is a name and the positions of its rows.
+
+    Counts, precision and recall are over all the labels given, and `pr_auc` is the mean over those
+    with positives in the period.
+    """
+    records = []
+    for name, rows in periods:
+        known = (truth[rows] >= 0).any(axis=1)
+        if not known.any():
+            continue
+        counts = count_outcomes(truth[rows], predicted[rows]).sum()
+        measures = measure_split(truth[rows], predicted[rows], scores[rows], [""] * truth.shape[1])
+        found = counts[["positives", "flagged", "true_positives"]]
+        records.append([name, known.sum(), *found, measures["macro_pr_auc"]])
+    columns = ["period", "rows", "positives", "flagged", "true_positives", "pr_auc"]
+    table = pd.DataFrame(records, columns=columns)
+    table["precision"] = table["true_positives"] / table["flagged"].where(table["flagged"] > 0)
+    table["recall"] = table["true_positives"] / table["positives"].where(table["positives"] > 0)
+    return table
 
 
 def leave_blocks_out(

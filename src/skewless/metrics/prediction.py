@@ -129,29 +129,31 @@ def measure(
     known = positive | negative
     if not known.any():
         raise InputError("Every label is unknown, so there is nothing to score.")
-    hit = positive & flagged
+    found = positive & flagged
     wrong = (positive & ~flagged) | (negative & flagged)
-    hits = count_rows_of(hit, weights)
+    true_positives = count_rows_of(found, weights)
     errors = count_rows_of(wrong, weights)
     positives = count_rows_of(positive, weights)
     negatives = count_rows_of(negative, weights)
-    false_alarms = errors - (positives - hits)
-    recall = _ratio(hits, positives)
+    false_alarms = errors - (positives - true_positives)
+    recall = _ratio(true_positives, positives)
     labels = {
         "positives": positives,
-        "precision": _ratio(hits, hits + false_alarms),
+        "precision": _ratio(true_positives, true_positives + false_alarms),
         "recall": recall,
-        "f1": _f1(hits, errors),
+        "f1": _f1(true_positives, errors),
         "balanced_accuracy": (recall + 1 - _ratio(false_alarms, negatives)) / 2,
         "hamming_loss": _ratio(errors, positives + negatives),
     }
     rows = known.any(axis=1)
     row_errors = wrong.sum(axis=1)
     row_weights = rows if weights is None else rows * weights
-    row_f1 = np.nan_to_num(_f1(hit.sum(axis=1), row_errors), nan=1)
+    row_f1 = np.nan_to_num(_f1(found.sum(axis=1), row_errors), nan=1)
     values = {
         "macro_f1": _mean(labels["f1"], empty=1),
-        "micro_f1": _mean(_f1(hits.sum(keepdims=True), errors.sum(keepdims=True)), empty=1),
+        "micro_f1": _mean(
+            _f1(true_positives.sum(keepdims=True), errors.sum(keepdims=True)), empty=1
+        ),
         "balanced_accuracy": _mean(labels["balanced_accuracy"]),
         "hamming_loss": float(errors.sum() / (positives + negatives).sum()),
         "subset_accuracy": _mean(row_errors == 0, row_weights),
@@ -206,8 +208,8 @@ def _ratio(part: Array, whole: Array) -> Array:
     return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)
 
 
-def _f1(hits: Array, errors: Array) -> Array:
-    return _ratio(2 * hits, 2 * hits + errors)
+def _f1(true_positives: Array, errors: Array) -> Array:
+    return _ratio(2 * true_positives, 2 * true_positives + errors)
 
 
 def _mean(values: Array, weights: Array | None = None, empty: float = np.nan) -> float:

@@ -1,6 +1,6 @@
 """How well scores put positives first. Along a label this is AUC; along a row, label ranking."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -39,24 +39,52 @@ def _sweep(truth: Array, scores: Array, order: Array, weights: Array) -> Array:
         precision = reversed_pairs = tied_pairs = 0.0
         while place < width:
             level = scores[line, order[line, place]]
-            hits = 0
-            misses = 0
+            true_positives = 0
+            false_positives = 0
             while place < width and scores[line, order[line, place]] == level:
                 entry = order[line, place]
-                hits += weights[entry] * (truth[line, entry] == 1)
-                misses += weights[entry] * (truth[line, entry] == 0)
+                true_positives += weights[entry] * (truth[line, entry] == 1)
+                false_positives += weights[entry] * (truth[line, entry] == 0)
                 place += 1
-            reversed_pairs += hits * negatives
-            tied_pairs += hits * misses
-            positives = positives + hits
-            negatives = negatives + misses
-            precision += hits * positives / max(1, positives + negatives)
+            reversed_pairs += true_positives * negatives
+            tied_pairs += true_positives * false_positives
+            positives = positives + true_positives
+            negatives = negatives + false_positives
+            precision += true_positives * positives / max(1, positives + negatives)
         pairs = positives * negatives
         if pairs > 0:
             measures[0, line] = 1 - (reversed_pairs + tied_pairs / 2) / pairs
             measures[1, line] = precision / positives
             measures[2, line] = (reversed_pairs + tied_pairs) / pairs
     return measures
+
+
+def rank_without_blocks(truth: Array, scores: Array, blocks: Array) -> tuple[Array, Array]:
+    """Return one label's AUC and average precision without each block of rows, and last with all.
+
+    Only the distinct scores of positives matter, so the rows are counted once by block and by
+    where they fall among those scores. Leaving a block out is then a subtraction.
+    """
+    n_blocks = blocks.max() + 1
+    levels = np.unique(-scores[truth == 1])
+
+    def counts(value: int, side: Literal["left", "right"]) -> Array:
+        """Count one class at each level, without each block and then with all."""
+        rows = truth == value
+        cells = blocks[rows] * (len(levels) + 1) + np.searchsorted(levels, -scores[rows], side)
+        own = np.bincount(cells, minlength=(n_blocks + 1) * (len(levels) + 1))
+        own = own.reshape(n_blocks + 1, -1)
+        return own.sum(axis=0) - own
+
+    positives = counts(1, "left")[:, :-1]
+    not_below = counts(0, "left").cumsum(axis=1)
+    above = counts(0, "right").cumsum(axis=1)[:, :-1]
+    negatives, not_below = not_below[:, -1], not_below[:, :-1]
+    true_positives = positives.cumsum(axis=1)
+    precision = true_positives / np.maximum(true_positives + not_below, 1)
+    found = np.where((true_positives[:, -1] > 0) & (negatives > 0), true_positives[:, -1], np.nan)
+    reversed_pairs = (positives * (above + not_below)).sum(axis=1) / 2
+    return 1 - reversed_pairs / (found * negatives), (positives * precision).sum(axis=1) / found
 
 
 def mulan_ranking_loss(truth: Array, scores: Array, weights: Array | None = None) -> float:
@@ -79,8 +107,10 @@ def precision_at_recalls(truth: Array, scores: Array, weights: Array | None = No
         positives = np.sort(-values[y == 1].repeat(weights[y == 1]))
         if len(positives):
             cuts = positives[np.ceil(RECALLS * len(positives) - 1e-9).astype(int) - 1]
-            hits = np.searchsorted(positives, cuts, "right")
+            true_positives = np.searchsorted(positives, cuts, "right")
             first_cut_passed = np.searchsorted(cuts, -values[y == 0])
-            alarms = np.bincount(first_cut_passed, weights[y == 0], len(cuts) + 1).cumsum()[:-1]
-            measures[label] = hits / (hits + alarms)
+            false_positives = np.bincount(
+                first_cut_passed, weights[y == 0], len(cuts) + 1
+            ).cumsum()[:-1]
+            measures[label] = true_positives / (true_positives + false_positives)
     return measures

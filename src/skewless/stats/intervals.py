@@ -1,4 +1,11 @@
-"""Intervals for shares and for PR-AUC, and whether a label was learnt at all."""
+"""Intervals for shares and for PR-AUC, and whether a label was learnt at all.
+
+Rows of one entity or one period resemble each other, so they hold less evidence than as many
+independent rows would. The *design effect* says how much less: dividing the counts by it gives
+the counts of independent rows that would be as informative (Korn and Graubard, "Confidence
+intervals for proportions with small expected number of positive counts estimated from survey
+data").
+"""
 
 import math
 
@@ -10,31 +17,33 @@ from skewless.core.types import Array
 
 #: The share of intervals that hold the truth, and the normal quantile that goes with it.
 COVERAGE = 0.95
-_Z = float(special.ndtri((1 + COVERAGE) / 2))
+Z = float(special.ndtri((1 + COVERAGE) / 2))
 
 #: A label is clearly above chance when luck would do as well less often than this. It is strict
 #: because scores from overlapping folds vary more than independent ones do.
 CHANCE_LEVEL = 0.002
 
 
-def lower_bound(hits: ArrayLike, trials: ArrayLike, confidence: float) -> Array:
+def lower_bound(successes: ArrayLike, trials: ArrayLike, confidence: float) -> Array:
     """Return Clopper and Pearson's exact one-sided lower bound on a share."""
-    hits = np.asarray(hits)
-    bound = special.betaincinv(np.maximum(hits, 1), trials - hits + 1, 1 - confidence)
-    return np.where(hits > 0, bound, 0.0)
+    successes = np.asarray(successes)
+    any_success = successes > 0
+    first_shape = np.where(any_success, successes, 1)
+    bound = special.betaincinv(first_shape, trials - successes + 1, 1 - confidence)
+    return np.where(any_success, bound, 0.0)
 
 
-def upper_bound(hits: ArrayLike, trials: ArrayLike, confidence: float) -> Array:
+def upper_bound(successes: ArrayLike, trials: ArrayLike, confidence: float) -> Array:
     """Return the matching upper bound."""
-    return 1 - lower_bound(np.subtract(trials, hits), trials, confidence)
+    return 1 - lower_bound(np.subtract(trials, successes), trials, confidence)
 
 
-def share_interval(hits: ArrayLike, trials: ArrayLike) -> tuple[Array, Array]:
+def share_interval(successes: ArrayLike, trials: ArrayLike) -> tuple[Array, Array]:
     """Return the exact two-sided interval of a share; NaN where there are no trials."""
     each_side = (1 + COVERAGE) / 2
     undefined = np.where(np.greater(trials, 0), 0, np.nan)
-    low = lower_bound(hits, trials, each_side)
-    high = upper_bound(hits, trials, each_side)
+    low = lower_bound(successes, trials, each_side)
+    high = upper_bound(successes, trials, each_side)
     return low + undefined, high + undefined
 
 
@@ -45,22 +54,62 @@ def pr_auc_interval(pr_auc: ArrayLike, positives: ArrayLike) -> tuple[Array, Arr
     and Confidence Intervals".
     """
     area = np.asarray(pr_auc, float)
-    weight = _Z**2 / np.where(np.greater(positives, 0), positives, np.nan)
+    weight = Z**2 / np.where(np.greater(positives, 0), positives, np.nan)
     centre = area + weight / 2
     margin = np.sqrt(weight * np.maximum(area * (1 - area), 0) + weight**2 / 4)
     return (centre - margin) / (1 + weight), np.minimum((centre + margin) / (1 + weight), 1)
 
 
-def is_above_chance(auc: float, hits: int, flagged: int, positives: int, negatives: int) -> bool:
+def jackknife_variance(without_blocks: Array) -> float:
+    """Return an estimate's variance, from its values when each block is left out in turn."""
+    values = without_blocks[~np.isnan(without_blocks)]
+    return float((len(values) - 1) * values.var()) if len(values) > 1 else math.nan
+
+
+def with_drift(variance: float, independent_variance: float, n_periods: float) -> float:
+    """Add to the variance of a mean over periods the drift that the next period will show.
+
+    Whatever `variance` has beyond that of independent rows comes from true differences between
+    the periods. Those average out in the mean, but a period to come has its own in full. If the
+    measure wanders as a random walk does, that period's expected squared distance from the mean
+    is twice that of the past ones.
+    """
+    return variance + 2 * n_periods * max(variance - independent_variance, 0)
+
+
+def effective_blocks(sizes: Array) -> float:
+    """Return Kish's count of blocks: 1 if one block holds everything, and all if they are equal."""
+    return float(sizes.sum() ** 2 / np.square(sizes, dtype=float).sum())
+
+
+def design_effect(variance: float, independent_variance: float, n_blocks: float) -> float:
+    """Return how many rows are as informative as one independent row. It is at least 1.
+
+    A variance that was measured on few blocks is itself unsure, so it counts for more, as
+    Student's t does against the normal distribution.
+    """
+    quantile = special.stdtrit(max(n_blocks - 1, 1), (1 + COVERAGE) / 2)
+    return max(float(variance / independent_variance * (quantile / Z) ** 2), 1)
+
+
+def chance_auc_variance(positives: float, negatives: float) -> float:
+    """Return the variance of the AUC of random scores on independent rows."""
+    return (positives + negatives + 1) / (12 * positives * negatives)
+
+
+def is_above_chance(
+    auc: float, true_positives: float, flagged: float, positives: float, negatives: float
+) -> bool:
     """Whether a label's ranking, or the precision of its alerts, is clearly better than luck.
 
-    The first is Mann and Whitney's test. The second catches a model that finds a few positives
-    for sure and knows nothing of the others.
+    The first is Mann and Whitney's test. The second, a binomial test, catches a model that finds
+    a few positives for sure and knows nothing of the others.
     """
     if not positives or not negatives:
         return False
-    rows = positives + negatives
-    error = math.sqrt((rows + 1) / (12 * positives * negatives))
-    by_ranking = special.ndtr((0.5 - auc) / error)
-    by_precision = special.bdtrc(hits - 1, flagged, positives / rows) if hits > 1 else 1
+    by_ranking = special.ndtr((0.5 - auc) / math.sqrt(chance_auc_variance(positives, negatives)))
+    by_precision = 1.0
+    if true_positives > 1:
+        base_rate = positives / (positives + negatives)
+        by_precision = special.betainc(true_positives, flagged - true_positives + 1, base_rate)
     return bool(by_ranking < CHANCE_LEVEL or by_precision < CHANCE_LEVEL)

@@ -5,7 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from skewless.core.words import listed
+from skewless.core.words import counted, listed
+from skewless.metrics.estimates import case_labels, common_class
+from skewless.report.document import Table
 from skewless.report.words import number
 
 #: The measures that have intervals: their headings, and the format of their values.
@@ -32,22 +34,43 @@ def with_interval(value: float, low: float, high: float, form: str = ".3f") -> s
 
 
 def in_counts(labels: pd.DataFrame, exclusive: bool) -> str:
-    """Say what precision and recall come to, over all labels or for the rarer of two classes."""
+    """Say what precision and recall come to in real cases, which the commonest class is not."""
+    cases = labels[case_labels(labels["positives"], exclusive=exclusive)]
     opening = "Over all labels, of" if len(labels) > 1 else "Of"
-    own_figures = ""
-    if exclusive and len(labels) == 2:
-        labels = labels.nsmallest(1, "positives")
-        rare = labels.iloc[0]
-        opening = f"For the rarer class, {listed([rare['name']])}, of"
-        f1 = 2 * rare["hits"] / max(rare["flagged"] + rare["positives"], 1)
-        own_figures = (
-            f" Its own precision is {number(rare['precision'])}, recall {number(rare['recall'])} "
-            f"and F1 {f1:.3f}; the means here are over both classes, unless `positive` names one."
-        )
-    positives, flagged, hits = labels[["positives", "flagged", "hits"]].sum()
+    if exclusive and len(cases) == 1:
+        opening = f"For the rarer class, {listed(cases['name'].tolist())}, of"
+    elif exclusive:
+        common = labels["name"].iloc[common_class(labels["positives"])]
+        opening = f"Over all classes but the commonest, {listed([common])}, of"
+    positives, flagged, found = cases[["positives", "flagged", "true_positives"]].sum()
     if not positives:
-        return f"These rows hold no real case, and it raises {flagged:,} false alarms."
+        return f"These rows hold no real case, and it raises {counted(flagged, 'false alarm')}."
     return (
-        f"{opening} 100 real cases it finds {100 * hits / positives:.0f}, with "
-        f"{100 * (flagged - hits) / positives:,.0f} false alarms.{own_figures}"
+        f"{opening} 100 real cases it finds {100 * found / positives:.0f}, with "
+        f"{100 * (flagged - found) / positives:,.0f} false alarms."
     )
+
+
+def period_table(periods: pd.DataFrame) -> Table:
+    """Show the frame of `period_scores`."""
+    rows = [
+        [
+            period["period"],
+            f"{period['rows']:,}",
+            f"{period['positives']:,}",
+            number(100 * period["positives"] / period["rows"], ".2f"),
+            *(number(period[name], ".2f") for name in ("precision", "recall", "pr_auc")),
+        ]
+        for period in periods.to_dict("records")
+    ]
+    headings = ["period", "rows", "cases", "cases per 100 rows", "precision", "recall", "PR-AUC"]
+    return Table("Period by period", headings, rows)
+
+
+def interval_meaning(split_kind: str) -> str:
+    """Say what the intervals allow for, when rows were held out in this way."""
+    if "time" in split_kind:
+        return "In brackets are 95% intervals for a period to come, given how past periods varied."
+    if "entity" in split_kind:
+        return "In brackets are 95% intervals, which resample entities and not rows."
+    return "In brackets are 95% intervals."
