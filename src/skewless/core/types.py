@@ -1,5 +1,6 @@
 """Names for the containers that pass between modules."""
 
+import os
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,4 +14,5 @@ TableLike: TypeAlias = Any
 #: Checked features: a float64 array, or a CSR matrix with sorted indices and no stored zeros.
 Matrix: TypeAlias = Any
 
+PathLike: TypeAlias = str | os.PathLike[str]
 Seed: TypeAlias = int | np.random.RandomState | None

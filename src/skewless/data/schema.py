@@ -96,6 +96,9 @@ class TableSchema:
     dates: str = ""
     encoding: str = ""
 
+    group_column: str | None = None
+    time_column: str | None = None
+
     @classmethod
     def of(cls, data: Dataset, needed: Collection[str]) -> Self:
         """Describe `data`, of which only some columns are `needed`."""
@@ -141,6 +144,8 @@ class TableSchema:
             decimal=origin.spelling.get("decimal") or "",
             dates=origin.spelling.get("dates") or "",
             encoding=origin.spelling.get("encoding") or "",
+            group_column=data.group_column,
+            time_column=data.time_column,
         )
 
     def load(self, source: Source | Dataset, spelling: ReadOptions) -> RawTable:
