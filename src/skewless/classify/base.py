@@ -20,7 +20,7 @@ from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import compose
 from skewless.predictors.linear import Linear
 from skewless.predictors.links import sum_to_one
-from skewless.splitting.folds import inner_folds
+from skewless.splitting.splitter import Splitter
 from skewless.thresholds.held_out import HeldOutScores, ScoreScale
 from skewless.thresholds.policy import Policies, Threshold
 from skewless.thresholds.rule import DecisionRule
@@ -61,9 +61,11 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
     tune_on = "folds"
     #: See `ScoreScale`. Published methods take the "best" F1 even for a label they did not learn.
     _f1_rule = "guarded"
+    #: Whether fitting gives held-out scores of the training rows, which `_tuning_scores` returns.
+    _scores_held_out_rows = False
 
     def _fit_predictor(
-        self, X: TableLike, target: Target, weights: Array | None, groups: TableLike
+        self, X: TableLike, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         raise NotImplementedError
 
@@ -71,9 +73,9 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         """Return where scores turn into a yes, unless thresholds are tuned."""
         return 0.0
 
-    def _own_tuning_scores(self, X: TableLike) -> Array | None:
-        """Return scores of the training rows to tune thresholds on, if that needs no refit."""
-        return self._score_labels(X) if self.tune_on == "training" else None
+    def _tuning_scores(self, X: TableLike) -> Array:
+        """Return the scores of the training rows that tune thresholds, unless `needs_refits`."""
+        return self._score_labels(X)
 
     def _check_features(self, X: TableLike, *, reset: bool) -> TableLike:
         return check_features(self, X, reset=reset)
@@ -90,13 +92,14 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         X = self._check_features(X, reset=True)
         target = check_target(y, count_rows(X))
         weights = None if sample_weight is None else check_weights(sample_weight, count_rows(X))
+        splitter = Splitter.of(groups)
         self._describe(target)
-        predictor = self._fit_predictor(X, target, weights, groups)
+        predictor = self._fit_predictor(X, target, weights, splitter)
         self._predictor = _with_constants(predictor, target, score_scale(self))
         self.thresholds_ = np.full(len(target.names), self._default_threshold())
         self.unreached_labels_: list[str] = []
         if policies is not None:
-            self._tune(X, target, weights, groups, policies)
+            self._tune(X, target, weights, splitter, policies)
         return self
 
     def _tune(
@@ -104,12 +107,13 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         X: TableLike,
         target: Target,
         weights: Array | None,
-        groups: TableLike,
+        splitter: Splitter,
         policies: Policies,
     ) -> None:
-        scores = self._own_tuning_scores(X)
-        if scores is None:
-            scores = self._refitted_scores(X, target, weights, groups)
+        if needs_refits(self, splitter):
+            scores = self._refitted_scores(X, target, weights, splitter)
+        else:
+            scores = self._tuning_scores(X)
         names = [str(name) for name in (self.classes_ if self._one_target else target.names)]
         held_out = HeldOutScores.of(target, scores, score_scale(self), weights)
         rule = DecisionRule.untuned(names, target, score_scale(self)).tuned(policies, held_out)
@@ -138,21 +142,21 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         return self._one_target and len(self.classes_) == 2
 
     def _refitted_scores(
-        self, X: TableLike, target: Target, weights: Array | None, groups: TableLike
+        self, X: TableLike, target: Target, weights: Array | None, splitter: Splitter
     ) -> Array:
-        """Score each inner fold by a model that is fitted on the others."""
+        """Score each inner fold by a model fitted without it. A row in no fold gets NaN."""
         model = clone(self)
         # A shared search has seen all the rows, so each inner fold needs its own.
         for name, value in model.get_params().items():
             if name.endswith("neighbors") and isinstance(value, FrozenEstimator):
                 model.set_params(**{name: clone(value.estimator)})
-        scores = np.empty(target.matrix.shape)
-        for train, test in inner_folds(target.matrix, THRESHOLD_FOLDS, groups, self.random_state):
+        scores = np.full(target.matrix.shape, np.nan)
+        for train, test in splitter.folds(target.matrix, THRESHOLD_FOLDS, self.random_state):
             predictor = model._fit_predictor(
                 take_rows(X, train),
                 target.take(train),
                 None if weights is None else weights[train],
-                None if groups is None else np.asarray(groups)[train],
+                splitter.take(train),
             )
             scores[test] = predictor.scores_in_batches(take_rows(X, test), self.n_jobs)
         return scores
@@ -250,9 +254,27 @@ def score_scale(classifier: LabelClassifier) -> ScoreScale:
     return ScoreScale(classifier._default_threshold(), classifier._f1_rule)
 
 
-def own_tuning_scores(classifier: LabelClassifier, X: TableLike) -> Array | None:
-    """Return the scores that a fitted classifier would tune on, or None if it would refit."""
-    return classifier._own_tuning_scores(X)
+def needs_refits(classifier: LabelClassifier, splitter: Splitter) -> bool:
+    """Whether the scores that tune its thresholds must come from fitting it again on folds.
+
+    Held-out scores from a method's own folds will not do for rows in time; see `ensemble_groups`.
+    """
+    has_own_scores = classifier._scores_held_out_rows and not splitter.is_forward
+    return classifier.tune_on == "folds" and not has_own_scores
+
+
+def tuning_scores(classifier: LabelClassifier, X: TableLike) -> Array:
+    """Return the scores of its training rows X, from a fitted classifier that needs no refits."""
+    return classifier._tuning_scores(X)
+
+
+def ensemble_groups(splitter: Splitter) -> Array | None:
+    """Return the groups that an ensemble holds out whole: entities, or else spans of time.
+
+    An ensemble averages the models of its folds. With forward folds, none of those would have seen
+    the latest rows. So it leaves out spans of time, and trains on the rows before and after them.
+    """
+    return splitter.blocks if splitter.groups is None else splitter.groups
 
 
 def live_predictor(classifier: LabelClassifier) -> Predictor:

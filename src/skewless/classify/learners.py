@@ -19,10 +19,11 @@ from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
 from skewless.core.parallel.joblib_pool import map_joblib
-from skewless.core.types import Array, Matrix, TableLike
+from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import compose
 from skewless.predictors.linear import Constant, weighted_sums
+from skewless.splitting.splitter import Splitter
 
 Result = TypeVar("Result")
 
@@ -118,7 +119,7 @@ class Ensemble(LabelClassifier):
         raise NotImplementedError
 
     def _fit_predictor(
-        self, X: Matrix, target: Target, weights: Array | None, groups: TableLike
+        self, X: Matrix, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         if self.estimator is not None:
             return self._fit_members(X, target, weights)

@@ -25,6 +25,7 @@ from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import compose, side_by_side
 from skewless.predictors.linear import Constant, weighted_sums
 from skewless.sampling.base import MaskSampler
+from skewless.splitting.splitter import Splitter
 from skewless.thresholds.policy import Threshold
 
 
@@ -106,7 +107,7 @@ class PerLabelClassifier(LabelClassifier):
         return 0.0 if best_response(self.estimator) == "decision_function" else 0.5
 
     def _fit_predictor(
-        self, X: TableLike, target: Target, weights: Array | None, groups: TableLike
+        self, X: TableLike, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         seeds = draw_seeds(self.random_state, len(target.names))
         shared = isinstance(self.sampler, MaskSampler) or not hasattr(self.sampler, "fit_resample")

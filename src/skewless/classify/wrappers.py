@@ -12,9 +12,8 @@ from skewless.core.types import Array, Seed, TableLike
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import compose
 from skewless.predictors.linear import both_classes, weighted_sums
+from skewless.splitting.splitter import Splitter
 from skewless.thresholds.policy import Threshold
-
-# Classifiers that hand the fitting to one of our others.
 
 
 class Wrapper(LabelClassifier):
@@ -27,10 +26,10 @@ class Wrapper(LabelClassifier):
         return self._new_model()._default_threshold()
 
     def _fit_predictor(
-        self, X: TableLike, target: Target, weights: Array | None, groups: TableLike
+        self, X: TableLike, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         self.model_ = self._new_model()
-        return self.model_._fit_predictor(X, target, weights, groups)
+        return self.model_._fit_predictor(X, target, weights, splitter)
 
 
 class Resampled(Wrapper):
@@ -53,16 +52,13 @@ class Resampled(Wrapper):
         return clone(self.model)
 
     def _fit_predictor(
-        self, X: TableLike, target: Target, weights: Array | None, groups: TableLike
+        self, X: TableLike, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         sampler = clone(self.sampler)
         X, y = sampler.fit_resample(X, target.unchecked())
         resampled = check_target(y) if target.classes is None else target.with_codes(y)
         weights = None if weights is None else weights[sampler.sample_indices_]
-        return super()._fit_predictor(X, resampled, weights, None)
-
-
-# A user's classifier that takes the whole target itself.
+        return super()._fit_predictor(X, resampled, weights, Splitter())
 
 
 def takes_target(estimator: BaseEstimator, target: Target) -> bool:
@@ -103,7 +99,7 @@ class NativeClassifier(LabelClassifier):
         return 0.0 if best_response(self.estimator) == "decision_function" else 0.5
 
     def _fit_predictor(
-        self, X: TableLike, target: Target, weights: Array | None, groups: TableLike
+        self, X: TableLike, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         model = seeded(self.estimator, self.random_state)
         model.fit(X, target.unchecked().astype(int), **weight_argument(model, weights))

@@ -15,10 +15,11 @@ from skewless.model.column_ranking import size_name
 from skewless.model.features import ColumnChoice, commonest_columns
 from skewless.model.model import Model
 from skewless.model.shared_work import SharedWork
-from skewless.model.training_set import TrainingSet, can_hold_out
+from skewless.model.training_set import TrainingSet
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import compose
 from skewless.predictors.linear import both_classes
+from skewless.splitting.splitter import Splitter
 from skewless.thresholds.held_out import (
     HeldOutScores,
     ScoreScale,
@@ -72,16 +73,20 @@ class Pipeline:
         shared: SharedWork | None = None,
         *,
         hold_out: bool = False,
+        splitter: Splitter | None = None,
         weights: Array | None = None,
     ) -> Fit:
         """Train on all of `data`. `hold_out` gets held-out scores even if nothing is tuned.
 
-        Where `data` is a sample, `weights` are how many rows each one stands for.
+        `splitter` makes every inner split. By default it keeps the groups of `data` whole.
         """
+        if weights is not None:
+            data = data.with_sample_weight(weights)
+        splitter = splitter or Splitter(data.groups)
         if self.top_columns is not None:
             data = commonest_columns(data, self.top_columns)
         rows = TrainingSet(
-            data, self.columns, self.algorithm, seed, shared or SharedWork(), weights
+            data, self.columns, self.algorithm, seed, shared or SharedWork(), splitter
         )
         method = self.method
         if method.grid:
@@ -89,7 +94,7 @@ class Pipeline:
         classifier = rows.classifier(method)
         model = self._untuned_model(rows, method, classifier)
         policies = self.policies(method)
-        if policies or (hold_out and can_hold_out(data)):
+        if policies or (hold_out and splitter.can_split(len(data))):
             scores = rows.held_out_scores(method)
             held_out = _summarise(rows, method, scores, model.rule.scale)
             if (hold_out or self.confidence) and _is_linear(model.predictor) and weights is None:
@@ -131,7 +136,9 @@ class Pipeline:
         predicted = decide(scores, thresholds, exclusive=target.classes is not None)
         truth = target.per_class()
         names = rows.data.label_names
-        weights = np.ones(len(truth), int) if rows.weights is None else rows.weights
+        weights = (
+            np.ones(len(truth), int) if rows.data.sample_weight is None else rows.data.sample_weight
+        )
         values = [
             measure_split(truth[test], predicted[test], scores[test], names, weights[test])[
                 self.metric
@@ -164,9 +171,15 @@ def _summarise(
     rows: TrainingSet, method: MethodSpec, scores: Array, scale: ScoreScale
 ) -> HeldOutScores:
     """Summarise held-out scores, so that thresholds suit the table that the rows stand for."""
-    if rows.weights is not None and scale.f1_rule == "expected" and not method.is_weighted:
+    if (
+        rows.data.sample_weight is not None
+        and scale.f1_rule == "expected"
+        and not method.is_weighted
+    ):
         scale = replace(scale, f1_rule="guarded")  # its probabilities are those of the sample
-    return HeldOutScores.of(rows.target, scores, scale, rows.weights, repeats=rows.weights)
+    return HeldOutScores.of(
+        rows.target, scores, scale, rows.data.sample_weight, repeats=rows.data.sample_weight
+    )
 
 
 def _is_linear(predictor: Predictor) -> bool:

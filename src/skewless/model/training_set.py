@@ -12,7 +12,8 @@ from skewless.classify.base import (
     THRESHOLD_FOLDS,
     LabelClassifier,
     live_predictor,
-    own_tuning_scores,
+    needs_refits,
+    tuning_scores,
 )
 from skewless.classify.export import as_accepted
 from skewless.core.arrays.checks import take_rows
@@ -27,7 +28,7 @@ from skewless.model.features import ColumnChoice, Features, encode
 from skewless.model.shared_work import SharedWork
 from skewless.neighbors.natural import NaturalNeighbors
 from skewless.predictors.base import Predictor
-from skewless.splitting.folds import inner_folds
+from skewless.splitting.splitter import Splitter
 from skewless.splitting.stratify import group_numbers
 
 #: Inner folds are refitted until every label has this many held-out rows of each class. More would
@@ -37,15 +38,17 @@ ENOUGH_HELD_OUT = 1000
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """Training rows. In each method, `fold` is the inner fold to leave out; None is none."""
+    """Training rows, and the splitter that holds some of them out.
+
+    Where a method takes a `fold`, it works on that inner fold's training rows; None means all rows.
+    """
 
     data: Dataset
     columns: ColumnChoice | None
     algorithm: str
     seed: int
     shared: SharedWork
-    #: Where the rows are a sample, how many rows each one stands for.
-    weights: Array | None = None
+    splitter: Splitter
 
     @cached_property
     def target(self) -> Target:
@@ -56,18 +59,24 @@ class TrainingSet:
     def folds(self) -> list[tuple[Array, Array]]:
         """The training and held-out rows of the inner folds that are needed."""
         Y = self.target.matrix
-        folds = inner_folds(Y, THRESHOLD_FOLDS, self.data.groups, self.seed)
+        folds = self.splitter.folds(Y, THRESHOLD_FOLDS, self.seed)
+        if self.splitter.is_forward:
+            folds.reverse()  # the latest is most like the rows to come
         counts = [[(Y[test] == value).sum(axis=0) for value in (0, 1)] for _, test in folds]
         fewest = np.cumsum(counts, axis=0).min(axis=(1, 2))
         return folds[: 1 + np.count_nonzero(fewest < ENOUGH_HELD_OUT)]
 
+    @property
+    def _shares_encoding(self) -> bool:
+        """Whether the folds can use the encoding of all rows, which sees no labels."""
+        return self.columns is None and not self.splitter.is_forward
+
     def features(self, method: MethodSpec, fold: int | None = None) -> Features:
         """Choose columns and encode them.
 
-        Selection sees the labels, so each inner fold selects afresh. Encoding does not, so
-        without selection one serves them all.
+        Selection sees the labels, so each inner fold selects afresh.
         """
-        if fold is not None and self.columns is None:
+        if fold is not None and self._shares_encoding:
             whole = self.features(method)
             return whole._replace(X=take_rows(whole.X, self.folds[fold][0]))
         data = self.data if fold is None else self.data.take(self.folds[fold][0])
@@ -116,27 +125,28 @@ class TrainingSet:
             FrozenEstimator(self.neighbors(features, fold)) if method.shares_neighbors else None
         )
         classifier = self.new_classifier(method, neighbors=search, layout=features.layout())
-        groups = None if self.data.groups is None else self.data.groups[rows]
+        splitter = self.splitter if fold is None else self.splitter.take(self.folds[fold][0])
         X = features.X
         for estimator in method.users_estimators:
             X = as_accepted(X, estimator)
         weighted = {}
-        if self.weights is not None and method.is_weighted:
-            weighted["sample_weight"] = self.weights[rows]
+        if self.data.sample_weight is not None and method.is_weighted:
+            weighted["sample_weight"] = self.data.sample_weight[rows]
         # What the user's own estimator refuses is not a bug of ours.
         with as_input_error() if method.users_estimators else nullcontext():
-            return classifier.fit(X, self.target.take(rows), groups=groups, **weighted)
+            return classifier.fit(X, self.target.take(rows), groups=splitter, **weighted)
 
     def held_out_scores(self, method: MethodSpec) -> Array:
-        """Score each row by a model that did not learn from it. NaN marks a row without a score.
+        """Score each row by a model that did not learn from it; NaN where none was fitted."""
+        if self.needs_refits(method):
+            return self.refitted_scores(method)
+        return tuning_scores(self.classifier(method), self.features(method).X)
 
-        A method that holds rows out itself needs no refit, unless columns were selected first.
-        """
-        if self.columns is None or self.classifier(method).tune_on == "training":
-            own = own_tuning_scores(self.classifier(method), self.features(method).X)
-            if own is not None:
-                return own
-        return self.refitted_scores(method)
+    def needs_refits(self, method: MethodSpec) -> bool:
+        """Whether the method's held-out scores come from fitting it again on each inner fold."""
+        classifier = self.new_classifier(method)
+        has_selected = self.columns is not None and classifier.tune_on == "folds"
+        return has_selected or needs_refits(classifier, self.splitter)
 
     def refitted_scores(self, method: MethodSpec) -> Array:
         """Score each inner fold's rows by the method, fitted without them."""
@@ -153,7 +163,7 @@ class TrainingSet:
 
     def _held_out_features(self, method: MethodSpec, fold: int) -> TableLike:
         test = self.folds[fold][1]
-        if self.columns is None:
+        if self._shares_encoding:
             return take_rows(self.features(method).X, test)
         return self.features(method, fold).encoder.transform(self.data.features.take(test))
 

@@ -25,6 +25,7 @@ from skewless.io.corrections import class_names, copied_name
 from skewless.methods.names import to_spec
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import TrainingSet, can_hold_out
+from skewless.splitting.splitter import Splitter
 from skewless.workflow.common import check_learnable, copy_sets, fit_seeds, warnings_as_notes
 from skewless.workflow.profile import TOO_RARE
 from skewless.workflow.results import Call, Reportable
@@ -578,7 +579,7 @@ def audit(
 
 def _gather(data: Dataset, seed: int, progress: Progress) -> Evidence:
     method = to_spec("auto", None)
-    training = TrainingSet(data, None, "exact", seed, SharedWork())
+    training = TrainingSet(data, None, "exact", seed, SharedWork(), Splitter(data.groups))
     progress(0, _STEPS, "Scoring each row by the others")
     scale = score_scale(training.classifier(method))
     held_out = scale.per_class(training.held_out_scores(method), training.target)

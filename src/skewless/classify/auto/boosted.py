@@ -23,7 +23,7 @@ from skewless.core.types import Array
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import compose
 from skewless.predictors.trees import Trees
-from skewless.splitting.folds import inner_folds
+from skewless.splitting.splitter import Splitter
 
 FOLDS = 5
 PATIENCE = 3
@@ -57,7 +57,7 @@ def fit_boosted(
     n_folds, patience = (WIDE_FOLDS, WIDE_PATIENCE) if is_wide else (FOLDS, PATIENCE)
     n_folds = 2 if n_rows > HUGE_ABOVE else n_folds
     settings = _settings(n_rows, table.values.shape[1], seed)
-    folds = inner_folds(training.Y, n_folds, training.groups, seed)
+    folds = Splitter(training.groups).folds(training.Y, n_folds, seed)
     numbers = pairs.measurements(X, layout) if with_pairs else np.arange(0)
     numbers = np.intersect1d(numbers, table.numbers)
     binned = table.binned(settings)

@@ -9,7 +9,7 @@ from scipy import sparse
 from skewless.classify.auto.logistic import blended_loss, fit_weights
 from skewless.classify.auto.members import MEMBERS, SMALL_ROWS, Fitted
 from skewless.classify.auto.rows import TrainingRows
-from skewless.classify.base import Probabilities
+from skewless.classify.base import Probabilities, ensemble_groups
 from skewless.core import limits
 from skewless.core.arrays.layout import FeatureLayout
 from skewless.core.arrays.seeds import draw_seeds
@@ -21,6 +21,7 @@ from skewless.predictors.base import Predictor
 from skewless.predictors.blend import Blend, CoOccurrence, logistic
 from skewless.predictors.compositions import compose
 from skewless.predictors.links import Link, sum_to_one
+from skewless.splitting.splitter import Splitter
 from skewless.thresholds.policy import Threshold
 
 # Fitting the members that pay for their time.
@@ -218,6 +219,7 @@ class AutoClassifier(Probabilities):
     """
 
     _f1_rule = "expected"
+    _scores_held_out_rows = True
 
     def __init__(
         self,
@@ -233,12 +235,18 @@ class AutoClassifier(Probabilities):
         self.n_jobs = n_jobs
 
     def _fit_predictor(
-        self, X: Matrix, target: Target, weights: Array | None, groups: TableLike
+        self, X: Matrix, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         blend, self.members_, self.held_out_scores_ = fit_blend(
-            X, target, weights, groups, self.layout, self.random_state, self.n_jobs
+            X,
+            target,
+            weights,
+            ensemble_groups(splitter),
+            self.layout,
+            self.random_state,
+            self.n_jobs,
         )
         return blend
 
-    def _own_tuning_scores(self, X: Matrix) -> Array:
+    def _tuning_scores(self, X: Matrix) -> Array:
         return self.held_out_scores_

@@ -20,6 +20,9 @@ from skewless.predictors.derived import Subset
 from skewless.predictors.linear import Scaler
 from skewless.splitting.stratify import group_numbers
 
+#: Copies of a row join their groups, unless a group would then have over this share of the rows.
+_LARGEST_GROUP = 0.15
+
 
 @dataclass(frozen=True)
 class TrainingRows:
@@ -56,9 +59,12 @@ class TrainingRows:
         rows = np.flatnonzero((weights > 0) & ~np.isnan(Y).all(axis=1))
         if len(rows) == 0:
             raise InputError("Every label is unknown, so there is nothing to learn.")
-        groups = group_numbers(groups, len(Y))[rows]
         X = best_layout(X if len(rows) == len(Y) else X[rows])
-        groups = _join(groups, _copied_records(X))
+        given = group_numbers(groups, len(Y))[rows]
+        joined = _join(given, _copied_records(X))
+        # A few copies can chain large groups together, until too little is left to hold out.
+        is_chained = groups is not None and np.bincount(joined).max() > _LARGEST_GROUP * len(rows)
+        groups = np.unique(given, return_inverse=True)[1] if is_chained else joined
         if groups.max() == 0:
             raise InputError("Tuning needs rows to hold out, but there is one sample or one group.")
         weights = weights[rows] / weights[rows].mean()

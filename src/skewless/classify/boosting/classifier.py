@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from skewless.classify.base import Probabilities
+from skewless.classify.base import Probabilities, ensemble_groups
 from skewless.classify.boosting.folds import (
     COMMON_SETTINGS,
     WIDE,
@@ -21,12 +21,12 @@ from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import map_threads
-from skewless.core.types import Array, Matrix, Seed, TableLike
+from skewless.core.types import Array, Matrix, Seed
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import compose
 from skewless.predictors.links import Link
 from skewless.predictors.trees import Trees
-from skewless.splitting.folds import inner_folds
+from skewless.splitting.splitter import Splitter
 from skewless.thresholds.policy import Threshold
 
 FOLDS = 4
@@ -73,6 +73,8 @@ class BoostingClassifier(Probabilities):
     [False, True]
     """
 
+    _scores_held_out_rows = True
+
     def __init__(
         self,
         *,
@@ -93,11 +95,11 @@ class BoostingClassifier(Probabilities):
         self.n_jobs = n_jobs
 
     def _fit_predictor(
-        self, X: Matrix, target: Target, weights: Array | None, groups: TableLike
+        self, X: Matrix, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         X = best_layout(X)
         seed = draw_seeds(self.random_state, 1)[0]
-        folds = inner_folds(target.matrix, FOLDS, groups, seed)
+        folds = Splitter(ensemble_groups(splitter)).folds(target.matrix, FOLDS, seed)
         layout = check_layout(self.layout, X.shape[1])
         table = NativeTable.of(X, layout, is_optional=layout.has_kind("fingerprint"))
         settings = self._settings(table.values.shape[1], seed)
@@ -135,5 +137,5 @@ class BoostingClassifier(Probabilities):
             "seed": seed,
         }
 
-    def _own_tuning_scores(self, X: Matrix) -> Array:
+    def _tuning_scores(self, X: Matrix) -> Array:
         return self.held_out_scores_

@@ -6,17 +6,18 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster.vq import kmeans2
 
-from skewless.classify.base import Probabilities, Unweighted
+from skewless.classify.base import Probabilities, Unweighted, ensemble_groups
 from skewless.classify.published.standardised import Design, gather, project, standardise, unscaled
 from skewless.core.arrays.checks import best_layout, check_count
 from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.arrays.targets import Target
 from skewless.core.parallel.kernels import as_rows, kernel
 from skewless.core.parallel.threads import map_threads
-from skewless.core.types import Array, Matrix, Seed, TableLike
+from skewless.core.types import Array, Matrix, Seed
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import Mean
 from skewless.predictors.oblique import ObliqueTree
+from skewless.splitting.splitter import Splitter
 from skewless.splitting.stratify import group_numbers
 from skewless.thresholds.policy import Threshold
 
@@ -170,6 +171,8 @@ class HellingerForest(Unweighted, Probabilities):
 
     _f1_rule = "best"
 
+    _scores_held_out_rows = True
+
     def __init__(
         self,
         n_estimators: int = 50,
@@ -184,10 +187,10 @@ class HellingerForest(Unweighted, Probabilities):
         self.n_jobs = n_jobs
 
     def _fit_predictor(
-        self, X: Matrix, target: Target, weights: Array | None, groups: TableLike
+        self, X: Matrix, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         check_count("n_estimators", self.n_estimators)
-        groups = group_numbers(groups, X.shape[0])
+        groups = group_numbers(ensemble_groups(splitter), X.shape[0])
         X = best_layout(X)
         design = standardise(X)
         Y = target.matrix
@@ -202,7 +205,7 @@ class HellingerForest(Unweighted, Probabilities):
         outputs = np.tile(np.arange(Y.shape[1]), len(grown))
         return Mean(list(self.estimators_), outputs, np.sum(self._vote_weights, axis=0))
 
-    def _own_tuning_scores(self, X: Matrix) -> Array:
+    def _tuning_scores(self, X: Matrix) -> Array:
         """Return the weighted mean over the trees that left each row out; NaN if none did."""
         pairs = zip(self.estimators_, self._left_out, strict=True)
         votes = sum(tree.scores(X) * left_out[:, None] for tree, left_out in pairs)

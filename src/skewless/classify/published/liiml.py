@@ -17,11 +17,12 @@ from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.arrays.targets import Target
 from skewless.core.parallel.joblib_pool import map_joblib
 from skewless.core.parallel.threads import one_thread
-from skewless.core.types import Array, Matrix, Seed, TableLike
+from skewless.core.types import Array, Matrix, Seed
 from skewless.neighbors.graphs import relative_neighbours, spanning_tree
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import compose, side_by_side
 from skewless.predictors.kernel import Distances
+from skewless.splitting.splitter import Splitter
 from skewless.thresholds.policy import Threshold
 
 #: Above this majority rows, a minimum spanning tree stands in for the relative neighbourhood graph.
@@ -88,7 +89,7 @@ class LIIML(Unweighted):
         return self._new_model()._default_threshold()
 
     def _fit_predictor(
-        self, X: Matrix, target: Target, weights: Array | None, groups: TableLike
+        self, X: Matrix, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         limits.check_limit(X.shape[0], limits.LATTICE_ROWS, "rows for LIIML")
         X = best_layout(X)
@@ -116,7 +117,7 @@ class LIIML(Unweighted):
                 distances.scores(X[rows]),
                 Target(y[rows, None], [""]),
                 costs if weighted else None,
-                None,
+                Splitter(),
             )
             return distances.centres, compose(distances, model)
 

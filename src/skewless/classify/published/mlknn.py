@@ -5,10 +5,11 @@ import numpy as np
 from skewless.classify.base import Probabilities, Unweighted
 from skewless.core.arrays.checks import check_count, check_positive
 from skewless.core.arrays.targets import Target
-from skewless.core.types import Array, Matrix, Seed, TableLike
+from skewless.core.types import Array, Matrix, Seed
 from skewless.neighbors.knn import k_nearest
 from skewless.predictors.base import Predictor
 from skewless.predictors.neighbors import NeighborCounts, count_labels
+from skewless.splitting.splitter import Splitter
 from skewless.thresholds.policy import Threshold
 
 
@@ -67,7 +68,7 @@ class MLkNN(Unweighted, Probabilities):
         self.n_jobs = n_jobs
 
     def _fit_predictor(
-        self, X: Matrix, target: Target, weights: Array | None, groups: TableLike
+        self, X: Matrix, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         check_count("n_neighbors", self.n_neighbors)
         check_positive("smoothing", self.smoothing)

@@ -10,12 +10,11 @@ from skewless.core.arrays.checks import best_layout, check_positive
 from skewless.core.arrays.targets import Target, has_both_classes
 from skewless.core.parallel.kernels import kernel
 from skewless.core.parallel.threads import map_threads
-from skewless.core.types import Array, Matrix, Seed, TableLike
+from skewless.core.types import Array, Matrix, Seed
 from skewless.metrics.prediction import measure
 from skewless.predictors.base import Predictor
 from skewless.predictors.linear import Linear
-from skewless.splitting.folds import inner_folds
-from skewless.splitting.stratify import group_numbers
+from skewless.splitting.splitter import Splitter
 from skewless.thresholds.policy import Threshold
 
 MOST_PLANES = 200
@@ -74,7 +73,7 @@ class RML(Unweighted):
         self.n_jobs = n_jobs
 
     def _fit_predictor(
-        self, X: Matrix, target: Target, weights: Array | None, groups: TableLike
+        self, X: Matrix, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         X = best_layout(X)
         Y = target.matrix
@@ -83,14 +82,18 @@ class RML(Unweighted):
             check_positive("Each of penalties", penalty)
 
         def held_out_f1(penalty: float) -> float:
-            scores = np.empty(Y.shape)
-            for train, test in folds:
-                scores[test] = Linear(*self._solve(X[train], Y[train], penalty)).scores(X[test])
-            return measure(Y, scores > 0, None, target.names)["macro_f1"]
+            scores = np.vstack(
+                [
+                    Linear(*self._solve(X[train], Y[train], penalty)).scores(X[test])
+                    for train, test in folds
+                ]
+            )
+            truth = np.vstack([Y[test] for _, test in folds])
+            return measure(truth, scores > 0, None, target.names)["macro_f1"]
 
         self.penalty_ = penalties[0]
-        if len(penalties) > 1 and group_numbers(groups, len(Y)).any():
-            folds = inner_folds(Y, THRESHOLD_FOLDS, groups, self.random_state)
+        if len(penalties) > 1 and splitter.can_split(len(Y)):
+            folds = splitter.folds(Y, THRESHOLD_FOLDS, self.random_state)
             self.penalty_ = max(penalties, key=held_out_f1)
         self.coef_, self.intercept_ = self._solve(X, Y, self.penalty_)
         return Linear(self.coef_, self.intercept_)
@@ -125,11 +128,11 @@ def fit_plane(design: Design, positives: Array, negatives: Array, strength: floa
         of_negatives = project(design, negatives, w)
         good = np.argsort(-of_positives)
         bad = np.argsort(-of_negatives)
-        hits, errors = worst_set(of_positives[good], of_negatives[bad])
-        wrong = np.append(positives[good[hits:]], negatives[bad[:errors]])
-        signs = np.append(np.ones(len(positives) - hits), -np.ones(errors))
+        true_positives, errors = worst_set(of_positives[good], of_negatives[bad])
+        wrong = np.append(positives[good[true_positives:]], negatives[bad[:errors]])
+        signs = np.append(np.ones(len(positives) - true_positives), -np.ones(errors))
         planes[new] = gather(design, wrong, signs)
-        losses[new] = 1 - 2 * hits / (hits + errors + len(positives))
+        losses[new] = 1 - 2 * true_positives / (true_positives + errors + len(positives))
         breaches = losses[: new + 1] - planes[: new + 1] @ w
         if breaches[new] - breaches[:new].max() < TOLERANCE:
             break
@@ -148,20 +151,20 @@ def worst_set(positives: Array, negatives: Array) -> tuple[int, int]:
     best = -np.inf
     counts = (0, 0)
     taken = 0.0
-    for hits in range(count + 1):
+    for true_positives in range(count + 1):
         # The objective is concave in the negatives taken, so bisection finds its top.
         low = 0
         high = len(negatives)
         while low < high:
             middle = (low + high) // 2
-            size = hits + middle + count
-            rises = negatives[middle] + 2 * hits / (size * (size + 1)) > 0
+            size = true_positives + middle + count
+            rises = negatives[middle] + 2 * true_positives / (size * (size + 1)) > 0
             low, high = (middle + 1, high) if rises else (low, middle)
-        value = taken + sums[low] - 2 * hits / (hits + low + count)
+        value = taken + sums[low] - 2 * true_positives / (true_positives + low + count)
         if value > best:
             best = value
-            counts = (hits, low)
-        taken += positives[min(hits, count - 1)]
+            counts = (true_positives, low)
+        taken += positives[min(true_positives, count - 1)]
     return counts
 
 

@@ -13,10 +13,11 @@ from skewless.core.arrays.checks import check_positive
 from skewless.core.arrays.targets import Target
 from skewless.core.parallel.cluster import cluster_threads, run_jobs
 from skewless.core.parallel.threads import map_threads, spans
-from skewless.core.types import Array, Matrix, Seed, TableLike
+from skewless.core.types import Array, Matrix, Seed
 from skewless.predictors.base import Predictor
 from skewless.predictors.linear import Linear
 from skewless.sampling.nanuml import NaNUML
+from skewless.splitting.splitter import Splitter
 from skewless.thresholds.policy import Threshold
 
 
@@ -36,7 +37,7 @@ class LinearLabels(LabelClassifier):
         return np.where(positive, self.C, -self.C)
 
     def _fit_predictor(
-        self, X: Matrix, target: Target, weights: Array | None, groups: TableLike
+        self, X: Matrix, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         check_positive("C", self.C)
         limits.check_weights(X.shape[1], len(target.names))
