@@ -78,7 +78,7 @@ def test_looking_at_every_cell_finds_the_true_distances(seed, k):
     X = np.random.default_rng(seed).integers(6, size=(400, 3)).astype(float)
     index = approximate.Index(X, 1)
     apart = cdist(X[index.order], X[index.order]) + np.diag(np.full(400, np.inf))
-    found = np.take_along_axis(apart, index.neighbours(np.arange(400), k, exactly=True), axis=1)
+    found = np.take_along_axis(apart, index.neighbors(np.arange(400), k, exactly=True), axis=1)
     np.testing.assert_allclose(found, np.sort(apart)[:, :k])
 
 

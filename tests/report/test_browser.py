@@ -7,7 +7,7 @@ import pytest
 from matplotlib.image import imread
 
 import skewless as sk
-from skewless.report import page as glossary
+from skewless.report import glossary
 from skewless.report.document import Document, Section, Table, Text
 from skewless.report.page import as_html
 from skewless.report.words import LABEL_METRIC_TITLES, METRIC_TITLES

@@ -1,1 +1,1 @@
-"""Checks of X and Y, threads and compiled kernels."""
+"""What every layer shares: errors, limits, checks of X and Y, threads and compiled kernels."""

@@ -1,4 +1,4 @@
-"""The largest inputs that are taken. Anything larger is refused before memory is spent on it."""
+"""The largest inputs that are accepted. Anything larger is refused before memory is spent on it."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -7,7 +7,7 @@ from skewless.core.errors import InputError
 
 #: A file that is read in one piece.
 FILE_BYTES = 2 * 10**9
-#: A larger CSV file is read in pieces. It needs this much memory for each byte, and for each cell.
+#: A larger CSV file is read in chunks. It needs this much memory for each byte, and for each cell.
 MEMORY_PER_BYTE = 4
 MEMORY_PER_CELL = 40
 #: A compressed file may unpack to this many times its size, or to `ALWAYS_UNPACKED` if more.
@@ -72,7 +72,7 @@ def check_weights(features: int, labels: int) -> None:
 
 
 def check_unpacked(size: int, packed: int, *, is_held: bool = True) -> None:
-    """Refuse a compressed file that unpacks to too much. One that is not held may be larger."""
+    """Refuse a compressed file that unpacks to too much. A streamed one may be larger."""
     limit = max(ALWAYS_UNPACKED, COMPRESSION * packed)
     limit = min(FILE_BYTES, limit) if is_held else limit
     if size > limit:

@@ -13,14 +13,14 @@ Result = TypeVar("Result")
 
 #: Strings that are worked on between two reports of progress.
 _CHUNK = 256
-#: So few are done before progress could be read.
+#: Up to this many strings are computed at once, without reporting progress.
 _FEW = 100
 #: Fewer strings than this would not repay the start of a process.
 STRINGS_PER_PROCESS = 1500
 
 
 class Memo:
-    """Results by subject and string.
+    """A cache of results for strings, under a subject such as the embedding model.
 
     A table shares its memo with every table that is cut from it, so all folds and methods reuse
     the results. They are sent with the table to a cluster's workers, and are freed with it. A
@@ -32,7 +32,7 @@ class Memo:
         self._lock = threading.RLock()
 
     def results(self, subject: Hashable) -> dict[str, Any]:
-        """Return all that is known of a subject."""
+        """Return the cached results of a subject."""
         return self._results.setdefault(subject, {})
 
     def get(
@@ -44,7 +44,7 @@ class Memo:
         *,
         in_processes: bool = False,
     ) -> list[Result]:
-        """Return each string's result. `compute` gets new ones in chunks of like length.
+        """Return each string's result. `compute` gets new ones in chunks of similar length.
 
         With `in_processes`, many strings are shared between processes, as threads would not help.
         """
@@ -72,7 +72,7 @@ def _compute_with_progress(
     n_processes: int,
 ) -> None:
     chunks = [strings[start : start + _CHUNK] for start in range(0, len(strings), _CHUNK)]
-    chunks.reverse()  # longest first, so that the estimate of the time left is never too hopeful
+    chunks.reverse()  # longest first, so that the estimate of the time left is never too low
     pool = Parallel(n_processes, "loky", return_as="generator")
     done = 0
     with long_step() as progress:

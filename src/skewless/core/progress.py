@@ -14,7 +14,7 @@ _display: ContextVar[Display | None] = ContextVar("display", default=None)
 
 
 class Notice(str):
-    """A description of progress that should stay in sight, where others pass by."""
+    """A description of progress to print for good. Others are replaced by the next one."""
 
 
 def no_progress(done: int, total: int, doing: str) -> None:

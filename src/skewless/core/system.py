@@ -8,10 +8,14 @@ from importlib.util import find_spec
 
 from skewless.core.errors import InputError
 
-# What differs between Windows and other systems.
-
-
 _PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\+-]+")
+
+
+#: What each extra is for, and the modules that it brings.
+_EXTRAS = {
+    "text": ("Sentence embeddings", ("onnxruntime", "tokenizers", "huggingface_hub")),
+    "chemistry": ("Molecules", ("rdkit",)),
+}
 
 
 def is_windows() -> bool:
@@ -35,18 +39,8 @@ def _windows_word(word: str) -> str:
     return f'"{escaped}"'
 
 
-# The packages that only some work needs.
-
-
-#: What each extra is for, and the modules that it brings.
-_EXTRAS = {
-    "text": ("Sentence embeddings", ("onnxruntime", "tokenizers", "huggingface_hub")),
-    "chemistry": ("Molecules", ("rdkit",)),
-}
-
-
 def require_extra(extra: str) -> None:
-    """Refuse to go on without an extra's packages."""
+    """Raise an InputError if the packages of an optional extra are not installed."""
     purpose, modules = _EXTRAS[extra]
     if missing := [module for module in modules if find_spec(module) is None]:
         raise InputError(f"{purpose} need {', '.join(missing)}; {install_advice(extra)}")

@@ -2,6 +2,10 @@
 
 The index is an inverted file: faiss groups the rows into k-means clusters, and a query probes only
 the clusters whose centres are nearest to it.
+
+We scan those clusters ourselves, because faiss compares one query with one row at a time. Queries
+that lie close together probe the same clusters, so one matrix product for each cluster makes the
+same comparisons several times as fast.
 """
 
 import math
@@ -22,19 +26,78 @@ from skewless.core.parallel.kernels import kernel, sum_kernel
 from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 
-# Scanning the clusters of an inverted file for many queries at once.
-#
-# faiss compares one query with one row at a time. Queries that lie close together probe the same
-# clusters, so a matrix product per cluster does the same comparisons several times as fast.
+ALGORITHMS = ("exact", "approximate")
+INSTALL = "install Skewless with its extra: pip install '.[approximate]'"
+
+#: A search probes enough clusters to find this share of a sample's true neighbours, but compares
+#: at most `MOST_COMPARED` rows. Below `POOR_RECALL` it warns.
+RECALL = 0.98
+POOR_RECALL = 0.9
+MOST_COMPARED = 100_000
+#: The index holds dense rows, so sparse ones that are wider than this are searched exactly.
+WIDEST_SPARSE = 1000
+#: Rows in that sample, and queries that are scanned together.
+TUNING_ROWS = 300
+BATCH = 2048
+_ROWS_PER_CENTRE = 40
 
 
-#: A query's nearest few clusters go first, which leaves the others little to add.
+#: A query's nearest few clusters are scanned first, so that its cutoff soon rejects most rows.
 _FIRST = 6
 #: Queries and rows in one product, which then stays in the cache.
 _QUERIES = 256
 _ROWS = 512
 #: The key of an empty place, whose low half is the row -1.
 _EMPTY = 2**63 - 1
+
+
+def is_installed() -> bool:
+    """Whether faiss is installed."""
+    return find_spec("faiss") is not None
+
+
+def require_index() -> None:
+    """Raise an InputError if faiss is not installed."""
+    if not is_installed():
+        raise InputError(f"An approximate search needs faiss; {INSTALL}.")
+
+
+def uses_index(X: Matrix, algorithm: str) -> bool:
+    """Whether these rows are searched approximately. It warns if they should be, but cannot."""
+    if algorithm != "approximate":
+        return False
+    too_wide = sparse.issparse(X) and X.shape[1] > WIDEST_SPARSE
+    if too_wide:
+        warnings.warn(
+            f"Sparse rows with over {WIDEST_SPARSE:,} columns have no approximate search, so "
+            "they are searched exactly, in time that grows with the square of the rows; select "
+            "fewer columns first if that is too slow.",
+            stacklevel=2,
+        )
+    return not too_wide
+
+
+@contextmanager
+def _serial_faiss() -> Iterator[Any]:
+    require_index()
+    import faiss
+
+    previous_threads = faiss.omp_get_max_threads()
+    faiss.omp_set_num_threads(1)
+    try:
+        yield faiss
+    finally:
+        faiss.omp_set_num_threads(previous_threads)
+
+
+def warn_if_poor(recall: float) -> None:
+    """Tell the user when a search misses many neighbours."""
+    if recall < POOR_RECALL:
+        warnings.warn(
+            f"The approximate search finds only about {recall:.0%} of the true "
+            "neighbours, as these columns have little structure; select fewer first.",
+            stacklevel=3,
+        )
 
 
 class InvertedFile(NamedTuple):
@@ -54,7 +117,7 @@ class InvertedFile(NamedTuple):
 
     @classmethod
     def of(cls, rows: Array, clusters: Array, centres: Array, first_row: int = 0) -> Self:
-        """File rows that are sorted by their clusters."""
+        """Build the file from rows that are sorted by cluster."""
         offsets = np.ones((len(rows), rows.shape[1] + 2), np.float32)
         centred = np.subtract(rows, centres[clusters], out=offsets[:, :-2])
         offsets[:, -2] = np.einsum("ij,ij->i", centred, centred)
@@ -177,71 +240,6 @@ def _halve(keys: Array) -> tuple[int, np.float32]:
     return kept, np.int32(limit >> 32).view(np.float32)
 
 
-ALGORITHMS = ("exact", "approximate")
-INSTALL = "install Skewless with its extra: pip install '.[approximate]'"
-
-#: A search probes enough clusters to find this share of a sample's true neighbours, but compares
-#: at most `MOST_COMPARED` rows. Below `POOR_RECALL` it warns.
-RECALL = 0.98
-POOR_RECALL = 0.9
-MOST_COMPARED = 100_000
-#: The index holds dense rows, so sparse ones that are wider than this are searched exactly.
-WIDEST_SPARSE = 1000
-#: Rows in that sample, and queries that are scanned together.
-TUNING_ROWS = 300
-BATCH = 2048
-_ROWS_PER_CENTRE = 40
-
-
-def is_installed() -> bool:
-    """Whether the index library is there."""
-    return find_spec("faiss") is not None
-
-
-def require_index() -> None:
-    """Refuse to go on without the index library."""
-    if not is_installed():
-        raise InputError(f"An approximate search needs faiss; {INSTALL}.")
-
-
-def uses_index(X: Matrix, algorithm: str) -> bool:
-    """Whether these rows are searched approximately. It warns if they should be, but cannot."""
-    if algorithm != "approximate":
-        return False
-    too_wide = sparse.issparse(X) and X.shape[1] > WIDEST_SPARSE
-    if too_wide:
-        warnings.warn(
-            f"Sparse rows with over {WIDEST_SPARSE:,} columns have no approximate search, so "
-            "they are searched exactly, in time that grows with the square of the rows; select "
-            "fewer columns first if that is too slow.",
-            stacklevel=2,
-        )
-    return not too_wide
-
-
-@contextmanager
-def _serial_faiss() -> Iterator[Any]:
-    require_index()
-    import faiss
-
-    previous_threads = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(1)
-    try:
-        yield faiss
-    finally:
-        faiss.omp_set_num_threads(previous_threads)
-
-
-def warn_if_poor(recall: float) -> None:
-    """Tell the user when a search misses many neighbours."""
-    if recall < POOR_RECALL:
-        warnings.warn(
-            f"The approximate search finds only about {recall:.0%} of the true "
-            "neighbours, as these columns have little structure; select fewer first.",
-            stacklevel=3,
-        )
-
-
 class Clusters:
     """The k-means clusters of a table.
 
@@ -332,7 +330,7 @@ class Index:
     def tune(self, k: int) -> None:
         """Choose how many clusters a search for k neighbours probes."""
         sample = np.random.default_rng(0).permutation(len(self._rows))[:TUNING_ROWS]
-        truth = self.neighbours(sample, min(k, len(self._rows) - 1), exactly=True)
+        truth = self.neighbors(sample, min(k, len(self._rows) - 1), exactly=True)
         wanted = np.searchsorted(self._inverted_file.starts, truth, "right") - 1
         self._n_probes, self.recall = self._clusters.tune(self._rows[sample], wanted)
         warn_if_poor(self.recall)
@@ -346,8 +344,8 @@ class Index:
             neighbors[short] = self._search(queries[short], k, min(4 * n_probes, self._n_clusters))
         return neighbors
 
-    def neighbours(self, positions: Array, k: int, *, exactly: bool = False) -> Array:
-        """List the k nearest other rows of some of its own, nearest first."""
+    def neighbors(self, positions: Array, k: int, *, exactly: bool = False) -> Array:
+        """List the k nearest other rows of the indexed rows at `positions`, nearest first."""
         lists = np.empty((len(positions), k), np.int32)
 
         def search(part: slice) -> None:

@@ -36,7 +36,7 @@ class Graph(NamedTuple):
 
 
 def approximate_graph(X: Matrix, chosen: Array, metric: str, n_jobs: int | None) -> Graph:
-    """Search some rows of X."""
+    """Find the natural neighbours among the `chosen` rows of X."""
     X, max_distance = rescale(X[chosen], metric)
     index = Index(X, n_jobs)
     all_rows = np.arange(len(chosen))
@@ -46,7 +46,7 @@ def approximate_graph(X: Matrix, chosen: Array, metric: str, n_jobs: int | None)
     for length in list_lengths(len(all_rows)):
         lists = np.empty(0)  # frees the last round's
         index.tune(length)
-        lists = index.neighbours(all_rows, length)
+        lists = index.neighbors(all_rows, length)
         matches = map_threads(partial(_first_ranks, rows, lists, max_distance), blocks, n_jobs)
         ranks = _recheck_isolated(index, rows, lists, np.vstack(matches), max_distance)
         size = stable_round(ranks, length)
@@ -80,7 +80,7 @@ def _recheck_isolated(
     checked = np.empty(0, int)
     for _ in range(CHECKS):
         unchecked = np.setdiff1d(np.append(isolated, matches[isolated, 1]), checked)
-        lists[unchecked] = index.neighbours(unchecked, lists.shape[1], exactly=True)
+        lists[unchecked] = index.neighbors(unchecked, lists.shape[1], exactly=True)
         matches[isolated] = _first_ranks(rows, lists, max_distance, isolated)
         checked = np.append(checked, unchecked)
     return matches[:, 0]

@@ -1,4 +1,13 @@
-"""Rows in blocks on a Dask cluster. Workers compare the blocks, and only lists come back."""
+"""The search for natural neighbours among rows that are on a Dask cluster.
+
+In the exact search (`DistributedRows`), workers compare each block of rows with every other, and
+the neighbour lists come back.
+
+In the approximate search (`distributed_graph`), the lists stay on the workers. Rows are sorted by
+k-means cluster and cut into shards. Each shard queries every shard, and its lists are then split
+into links by the shard that they point to. Only a few numbers for each row, and in the end the
+mutual pairs, come back.
+"""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -32,7 +41,7 @@ from skewless.neighbors.approximate_graph import Graph, list_lengths
 from skewless.neighbors.featureless import (
     RowSummary,
     count_nearer_than_origin,
-    judge_origin,
+    is_origin_featureless,
     summarise_rows,
     zero_rows,
 )
@@ -41,6 +50,9 @@ from skewless.neighbors.mutual import UNKNOWN_RANK, Pairs, TiedRows
 from skewless.neighbors.nearest import Lists, distances_to
 from skewless.neighbors.points import CLOSER, LARGEST, Points, distances_from, rescale
 from skewless.neighbors.rules import stable_round
+
+#: Rows in a shard, at most. Its candidates take 16 bytes for each place in their lists.
+SHARD_ROWS = 50_000
 
 
 class _BlockSummary(NamedTuple):
@@ -75,7 +87,7 @@ class DistributedRows:
             return nonzero, sets, np.flatnonzero(~is_zero)
         fields = zip(*(summary.rows for summary in summaries), strict=True)
         rows = RowSummary(*(np.concatenate(field)[first_rows[~is_zero]] for field in fields))
-        if judge_origin(rows, nonzero._count_nearer_than_origin):
+        if is_origin_featureless(rows, nonzero._count_nearer_than_origin):
             return nonzero, sets, np.flatnonzero(~is_zero)
         return cls._of_rows(blocks, summaries, first_rows, metric), sets, np.arange(len(first_rows))
 
@@ -118,7 +130,7 @@ class DistributedRows:
         )
 
     def _parts(self, rows: Array) -> list[tuple[Any, slice]]:
-        """Return, for rising row numbers, each block's share and where it stands among them."""
+        """Split sorted row numbers by block: each block's rows, and their slice of `rows`."""
         ends = pairwise(np.searchsorted(rows, self._starts))
         pairs = zip(self.blocks, self._starts, ends, strict=False)
         return [(block[rows[a:b] - start], slice(a, b)) for block, start, (a, b) in pairs if b > a]
@@ -136,7 +148,7 @@ class DistributedRows:
         return 1 + np.sum(counts, axis=0) - (limits > 0)
 
     def nearest(self, k: int) -> Lists:
-        """List each row's k nearest. A block's lists pass by every block, its own first."""
+        """List each row's k nearest. Each block is compared with every block, itself first."""
         finished = []
         for at, block in enumerate(self.blocks):
             lists = None
@@ -229,17 +241,6 @@ def _count_closer(points: Array, limits: Array, X: Array) -> Array:
     )
 
 
-# Approximate natural neighbours of rows on a Dask cluster, whose lists stay on the workers.
-#
-# The rows are dealt into shards, cluster by cluster. A shard's rows pass by each shard as queries,
-# and their lists are then cut into links by the shard that they point to. Only a few numbers per
-# row, and in the end the mutual pairs, come back.
-
-
-#: Rows in a shard, at most. Its candidates take 16 bytes for each place in their lists.
-SHARD_ROWS = 50_000
-
-
 class _Shard(NamedTuple):
     """Some rows in float64, as float32 queries, and filed by cluster."""
 
@@ -257,7 +258,7 @@ class _Links(NamedTuple):
 
 
 def distributed_graph(rows: DistributedRows) -> Graph:
-    """Search all the rows."""
+    """Find the approximate natural neighbours of all the rows."""
     require_index()
     search = _Search(rows)
     for length in list_lengths(len(rows)):
@@ -322,7 +323,7 @@ class _Search:
         return recall, links, distances
 
     def _nearest(self, queries: Any, numbers: Any, k: int, n_probes: int | None, own: int) -> Any:
-        """Pass some of the rows by every shard, their own first. None probes every cluster."""
+        """Search every shard for some rows, their own first. None probes every cluster."""
         probed = delayed(_probe)(self._clusters, queries, n_probes)
         candidates = delayed(Candidates.none)(delayed(len)(numbers), k + 1)
         for shard in self._shards[own:] + self._shards[:own]:

@@ -51,7 +51,7 @@ class LocalRows:
 
 
 class SearchResult(NamedTuple):
-    """β, λ, the mutual pairs that the lists show, and the tied rows that hold all others."""
+    """β, λ, the mutual pairs in the neighbour lists, and any tied pairs beyond the lists."""
 
     beta: int | None
     size: int

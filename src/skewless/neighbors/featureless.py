@@ -30,7 +30,7 @@ _BLOCK = 16_384
 
 
 class RowSummary(NamedTuple):
-    """What the test needs to know of each row. `keys` sort rows alike in any order of the table."""
+    """What the test needs to know of each row. `keys` give an order that shuffling keeps."""
 
     is_normalised: Array
     has_fractions: Array
@@ -59,10 +59,10 @@ def zeros_are_featureless(X: Matrix) -> bool:
         scaled, _ = rescale(others, "euclidean")
         return count_nearer_than_origin(scaled[sample], scaled)
 
-    return judge_origin(summarise_rows(others), count_nearer)
+    return is_origin_featureless(summarise_rows(others), count_nearer)
 
 
-def judge_origin(rows: RowSummary, count_nearer: Callable[[Array], Array]) -> bool:
+def is_origin_featureless(rows: RowSummary, count_nearer: Callable[[Array], Array]) -> bool:
     """Apply the two tests to the distinct non-zero rows, wherever they are held.
 
     `count_nearer` is `count_nearer_than_origin` from some of those rows to all of them.

@@ -10,7 +10,7 @@ from skewless.neighbors.points import CLOSER, distance, distances_from
 
 
 def relative_neighbours(X: Matrix) -> Array:
-    """Join two rows unless a third is closer to both. The first of some copies stands for all."""
+    """Join two rows unless a third is closer to both. Of equal rows, only the first is used."""
     distinct = find_copies(X)[0]
     distinct = distinct[~featureless_rows(X)[distinct]]
     rows = as_rows(X[distinct])

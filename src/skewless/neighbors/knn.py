@@ -15,50 +15,8 @@ from skewless.neighbors.approximate import ALGORITHMS, Index, uses_index
 from skewless.neighbors.featureless import featureless_rows, zero_rows, zeros_are_featureless
 from skewless.neighbors.points import CLOSER, TILE, Points, distance, rescale
 
-# The nearest rows to a few queries, in NumPy alone, so that no kernel has to be loaded.
-
-
 #: Distances, or differences of features, that are held at once.
 _BLOCK = 2_000_000
-
-
-def nearest_in_numpy(queries: Matrix, X: Matrix, k: int) -> Array:
-    """List the k rows of X that are nearest to each query, with ties going to the earlier row."""
-    queries = sparse.csr_matrix(queries) if sparse.issparse(X) else to_dense(queries)
-    largest = max(abs(queries).max(), abs(X).max())
-    queries, _ = rescale(queries, "euclidean", largest)
-    X, _ = rescale(X, "euclidean", largest)
-    neighbors = np.empty((queries.shape[0], k), np.int32)
-    for block in spans(queries.shape[0], 1 + _BLOCK // X.shape[0]):
-        for query, is_candidate in enumerate(_candidates(queries[block], X, k), block.start):
-            candidates = np.flatnonzero(is_candidate)
-            distances = _distances(queries[query : query + 1], X[candidates])
-            neighbors[query] = candidates[_nearest_first(distances)[:k]]
-    return neighbors
-
-
-def _candidates(queries: Matrix, X: Matrix, k: int) -> Array:
-    """Mark the rows that could be among each query's nearest, given a matrix product's rounding."""
-    lengths = squared_lengths(queries)[:, None] + squared_lengths(X)
-    estimates = lengths - 2 * to_dense(queries @ X.T)
-    errors = (X.shape[1] + 16) * np.finfo(float).eps * lengths
-    cutoffs = np.partition(estimates + errors, k - 1, axis=1)[:, k - 1 : k]
-    return estimates - errors <= cutoffs / CLOSER
-
-
-def _distances(query: Matrix, rows: Matrix) -> Array:
-    """Return squared distances by subtraction, which loses no digits."""
-    if sparse.issparse(rows):
-        query = query[np.zeros(rows.shape[0], int)]
-    return squared_lengths(rows - query)
-
-
-def _nearest_first(distances: Array) -> Array:
-    """Order places by their distance, and among ties by the place itself."""
-    order = np.argsort(distances)
-    is_farther = distances[order[:-1]] < CLOSER * distances[order[1:]]
-    ranks = np.append(0, np.cumsum(is_farther))
-    return order[np.lexsort((order, ranks))]
 
 
 def k_nearest(X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Array:
@@ -74,15 +32,15 @@ def k_nearest(X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Array:
         return _search_within(X, k, algorithm, n_jobs)
     neighbors = np.empty((n_rows, k), np.int32)
     neighbors[usable] = usable[_search_within(X[usable], k, algorithm, n_jobs)]
-    stand_ins = _stand_ins(featureless, k + 1)
-    neighbors[featureless] = stand_ins[:k]
-    for place in np.flatnonzero(featureless[stand_ins[:k]]):
-        neighbors[stand_ins[place]] = np.delete(stand_ins, place)  # no row lists itself
+    fallback = _fallback_neighbors(featureless, k + 1)
+    neighbors[featureless] = fallback[:k]
+    for place in np.flatnonzero(featureless[fallback[:k]]):
+        neighbors[fallback[place]] = np.delete(fallback, place)  # no row lists itself
     return neighbors
 
 
-def _stand_ins(featureless: Array, k: int) -> Array:
-    """List k neighbours for a featureless row: its like first, each kind evenly spaced over X."""
+def _fallback_neighbors(featureless: Array, k: int) -> Array:
+    """List k neighbours for a featureless row: featureless rows first, spread evenly over X."""
     chosen = []
     for rows in (np.flatnonzero(featureless), np.flatnonzero(~featureless)):
         count = min(k, len(rows))
@@ -97,7 +55,7 @@ def _search_within(X: Matrix, k: int, algorithm: str, n_jobs: int | None) -> Arr
     if uses_index(X, algorithm):
         index = Index(X, n_jobs)
         index.tune(k)
-        return index.order[index.neighbours(np.argsort(index.order), k)]
+        return index.order[index.neighbors(np.argsort(index.order), k)]
     # In sorted rows every next pair would be a new nearest one, so they are searched shuffled.
     order = np.random.default_rng(0).permutation(X.shape[0])
     points = Points(*rescale(X[order], "euclidean"))
@@ -140,8 +98,47 @@ class NearestRows:
         else:
             neighbors = self._usable[self._index.order[self._index.nearest_to(queries, self._k)]]
         if self._featureless is not None:
-            neighbors[zero_rows(queries)] = _stand_ins(self._featureless, self._k)
+            neighbors[zero_rows(queries)] = _fallback_neighbors(self._featureless, self._k)
         return neighbors
+
+
+def nearest_in_numpy(queries: Matrix, X: Matrix, k: int) -> Array:
+    """List the k rows of X that are nearest to each query, without loading numba."""
+    queries = sparse.csr_matrix(queries) if sparse.issparse(X) else to_dense(queries)
+    largest = max(abs(queries).max(), abs(X).max())
+    queries, _ = rescale(queries, "euclidean", largest)
+    X, _ = rescale(X, "euclidean", largest)
+    neighbors = np.empty((queries.shape[0], k), np.int32)
+    for block in spans(queries.shape[0], 1 + _BLOCK // X.shape[0]):
+        for query, is_candidate in enumerate(_candidates(queries[block], X, k), block.start):
+            candidates = np.flatnonzero(is_candidate)
+            distances = _distances(queries[query : query + 1], X[candidates])
+            neighbors[query] = candidates[_nearest_first(distances)[:k]]
+    return neighbors
+
+
+def _candidates(queries: Matrix, X: Matrix, k: int) -> Array:
+    """Mark the rows that could be among each query's nearest, given a matrix product's rounding."""
+    lengths = squared_lengths(queries)[:, None] + squared_lengths(X)
+    estimates = lengths - 2 * to_dense(queries @ X.T)
+    errors = (X.shape[1] + 16) * np.finfo(float).eps * lengths
+    cutoffs = np.partition(estimates + errors, k - 1, axis=1)[:, k - 1 : k]
+    return estimates - errors <= cutoffs / CLOSER
+
+
+def _distances(query: Matrix, rows: Matrix) -> Array:
+    """Return squared distances by subtraction, which loses no digits."""
+    if sparse.issparse(rows):
+        query = query[np.zeros(rows.shape[0], int)]
+    return squared_lengths(rows - query)
+
+
+def _nearest_first(distances: Array) -> Array:
+    """Sort positions by distance, and tied ones by position."""
+    order = np.argsort(distances)
+    is_farther = distances[order[:-1]] < CLOSER * distances[order[1:]]
+    ranks = np.append(0, np.cumsum(is_farther))
+    return order[np.lexsort((order, ranks))]
 
 
 def _search_from(queries: Matrix, X: Matrix, k: int, n_jobs: int | None) -> Array:

@@ -23,7 +23,7 @@ class Pairs(NamedTuple):
 
 
 class Ties(Protocol):
-    """Pairs that lists cannot hold."""
+    """Pairs of tied rows, which may be too many for the neighbour lists to hold."""
 
     def visit(self, visit: Callable[[Pairs, Array], None], n_jobs: int | None) -> None:
         """Call `visit(pairs, distances)` on batches. Calls that run at once share no row."""
@@ -55,7 +55,7 @@ class TiedRows:
 
 
 def _radii(ties: FindTies, lists: Lists, k: int) -> tuple[Array, Array, Ties | None]:
-    """Return how far each row's k nearest extend, whether its list holds them all, and the rest."""
+    """Return each row's k-th distance, whether its list has all rows within it, and the ties."""
     radii = lists.distances[:, k - 1] / CLOSER
     complete = (lists.distances[:, -1] > radii) | (lists.indices[:, -1] < 0)
     tied = np.flatnonzero(~complete).astype(np.int32)
@@ -65,7 +65,7 @@ def _radii(ties: FindTies, lists: Lists, k: int) -> tuple[Array, Array, Ties | N
 
 
 def mutual_pairs(ties: FindTies, lists: Lists, k: int) -> tuple[Pairs, Ties | None]:
-    """Return the mutual k-neighbours that the lists show, and the rows that hold all others."""
+    """Return the mutual k-neighbours in the lists, and any tied pairs beyond the lists."""
     radii, complete, tied = _radii(ties, lists, k)
     mutual = np.zeros(lists.indices.shape, bool)
     _mark_mutual(lists, radii, complete, mutual)

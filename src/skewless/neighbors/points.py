@@ -89,7 +89,7 @@ class Points:
 
     @cached_property
     def distance_step(self) -> float:
-        """What all squared distances are multiples of, as with flags or counts; otherwise 0."""
+        """A unit that all squared distances are multiples of, as with counts; otherwise 0."""
         values = self.rows.values
         head = np.abs(values[:_HEAD])
         unit = head.min(initial=LARGEST, where=head > 0)
@@ -156,7 +156,7 @@ def rescale(X: Matrix, metric: str, largest: float | None = None) -> tuple[Matri
         squares = X.multiply(X) if sparse.issparse(X) else X * X
         lengths = np.sqrt(np.asarray(squares.sum(axis=1)).ravel())
         return _divide_rows(X, lengths), 2 - 1e-12
-    # A power of two changes no digit.
+    # Scaling by a power of two is exact.
     exponent = np.log2(LARGEST) - np.frexp(largest or max(X.max(), -X.min()))[1]
     return X * 2.0 ** min(int(exponent), 1000), np.inf
 

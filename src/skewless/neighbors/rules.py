@@ -32,7 +32,7 @@ class RankedRows(Protocol):
 
 
 def stable_round(first_ranks: Array, rounds: int) -> int | None:
-    """Return the round at which the count of isolated rows is 0 or has settled, if there is one."""
+    """Return the least k at which the count of isolated rows is 0 or has settled, if any."""
     previous = -1
     repeats = 0
     for r in range(1, rounds + 1):

@@ -1,4 +1,4 @@
-"""What every predictor does."""
+"""`Predictor`, the base of every fitted model that a model file can hold."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
@@ -62,6 +62,6 @@ def require(condition: object, what: str) -> None:
 
 
 def are_indices(values: Array, low: Array | int, high: Array | int) -> bool:
-    """Whether `values` is a line of whole numbers from `low` up to but not including `high`."""
-    is_line = values.ndim == 1 and values.dtype.kind == "i"
-    return is_line and bool(((low <= values) & (values < high)).all())
+    """Whether `values` is a 1-D array of integers from `low` up to but not including `high`."""
+    is_vector = values.ndim == 1 and values.dtype.kind == "i"
+    return is_vector and bool(((low <= values) & (values < high)).all())

@@ -20,7 +20,7 @@ _DENSE_LABELS = 32
 
 @dataclass(frozen=True, eq=False)
 class CoOccurrence(Predictor):
-    """How much likelier than usual each label is, in logs, given the others' probabilities.
+    """The log ratio by which the other labels' probabilities make each label more likely.
 
     Attributes
     ----------
@@ -29,8 +29,8 @@ class CoOccurrence(Predictor):
     conditional : CSR matrix, labels × labels
         The probability of each column's label on a row that has the row's label.
     shrinkage, prior, floor : float
-        Weights that draw it towards the rate: one per unit of the other labels' probability, and
-        one fixed; and the least probability.
+        The estimate is shrunk towards the rate, with a weight of `prior` plus `shrinkage` times the
+        sum of the other labels' probabilities. `floor` keeps it above 0.
     """
 
     kind: ClassVar = "co_occurrence"
@@ -41,10 +41,10 @@ class CoOccurrence(Predictor):
     floor: float
 
     def scores(self, X: Array) -> Array:
-        return self._log_probability(X) - self._usual
+        return self._log_probability(X) - self._at_base_rates
 
     @cached_property
-    def _usual(self) -> Array:
+    def _at_base_rates(self) -> Array:
         return self._log_probability(self.rates[None])
 
     @cached_property
@@ -71,13 +71,13 @@ class CoOccurrence(Predictor):
 
 @dataclass(frozen=True, eq=False)
 class Blend(Composition):
-    """Probabilities from a logistic model of the members, and a second that heeds other labels.
+    """Probabilities from a logistic model of the members, and a second that adds other labels.
 
     Attributes
     ----------
     first, second : arrays with a row for each label
-        A weight for each member and last an intercept. Before its intercept the second also
-        weighs the `co_occurrence` of the first's probabilities.
+        A weight for each member, and then an intercept. Before its intercept, `second` has one more
+        weight, for the `co_occurrence` score of the first model's probabilities.
     """
 
     kind: ClassVar = "blend"

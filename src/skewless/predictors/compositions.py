@@ -30,7 +30,7 @@ class Composition(Predictor):
 
 
 class Sequential(Composition):
-    """Members in turn: the scores of one are the features of the next."""
+    """A pipeline: the scores of each member are the features of the next."""
 
     kind: ClassVar = "steps"
 
@@ -53,7 +53,7 @@ def compose(*members: Predictor) -> Predictor:
 
 @dataclass(frozen=True, eq=False)
 class Mean(Composition):
-    """Members that vote on outputs.
+    """For each output, the mean of the members' scores that are assigned to it.
 
     Attributes
     ----------
@@ -96,14 +96,17 @@ def mean_per_output(members: Sequence[Sequence[Predictor]]) -> Mean:
     return mean_of([member for own in members for member in own], outputs)
 
 
-def side_by_side(members: Sequence[Predictor]) -> Mean:
-    """Give each member, which has one score, an output of its own."""
+def hstack(members: Sequence[Predictor]) -> Mean:
+    """Stack members that have one score each, as the columns of one predictor."""
     return mean_per_output([[member] for member in members])
+
+
+side_by_side = hstack
 
 
 @dataclass(frozen=True, eq=False)
 class Chain(Composition):
-    """Members with one score each. Each also sees which earlier scores were above `threshold`."""
+    """A classifier chain: each member also sees which earlier scores were above `threshold`."""
 
     kind: ClassVar = "chain"
     threshold: float

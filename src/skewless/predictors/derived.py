@@ -1,4 +1,4 @@
-"""Steps that make other features from the given ones: some of them, or pairs of them."""
+"""Steps that derive features: a subset of the given ones, or combinations of pairs."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -13,7 +13,7 @@ from skewless.predictors.base import Predictor, are_indices, require
 #: How two numbers can be combined. A ratio is a / (|a| + |b|), which has the order of a / |b| and
 #: stays finite.
 OPERATIONS = ("difference", "product", "ratio")
-#: Numbers are held within this, so that their products stay finite.
+#: Numbers are clipped to this, so that their products stay finite.
 _LARGEST = 1e150
 
 
@@ -35,7 +35,7 @@ class Subset(Predictor):
 
 @dataclass(frozen=True, eq=False)
 class Pairs(Predictor):
-    """The features, and after them a combination of each of some pairs of them.
+    """The features, followed by a difference, product or ratio for each chosen pair.
 
     Attributes
     ----------

@@ -21,9 +21,9 @@ _BLOCK = 50_000
 _SERIES = tuple((-1 / 64) ** power / math.factorial(power) for power in range(9, -1, -1))
 #: Beyond this exponent a similarity is below 1e-27, and is taken for 0.
 _FARTHEST = 64.0
-#: Below this a squared distance from a matrix product has too few sound digits for a root.
+#: Below this a squared distance from a matrix product has too few correct digits for a square root.
 _NEAR = 1e-8
-#: With so few features a block takes microseconds, and threads would queue for the interpreter.
+#: With so few features a block takes microseconds, and threads would only wait for the GIL.
 _NARROW = 64
 
 
@@ -38,7 +38,7 @@ class Centres:
         self._scale = scale
         self._count = rows.shape[0]
         parts = [-2 * rows, np.ones((self._count, 1)), squared_lengths(rows)[:, None]]
-        self._weights = _side_by_side(parts, transposed=True) / scale
+        self._weights = _hstack(parts, transposed=True) / scale
 
     def squared_distances(self, X: Matrix) -> Iterator[tuple[slice, Array]]:
         """Yield a few rows at a time, with their squared distances to every centre."""
@@ -47,23 +47,23 @@ class Centres:
 
     def similarities(self, X: Matrix, shape: str) -> Iterator[tuple[slice, Array]]:
         """Yield a few rows at a time, with their kernel values; see `Kernel`."""
-        decay = _decay if _is_for_kernels(X) else _decay_in_numpy
+        decay = _decay if _uses_numba(X) else _decay_in_numpy
         for rows, values in self._products(X):
             is_exponential = shape == "exponential"
             if decay(values.reshape(-1), is_exponential) and is_exponential:
-                self._mend_nearest(X[rows], values)
+                self._recompute_nearest(X[rows], values)
             yield rows, values
 
     def weighted_sums(self, X: Matrix, shape: str, coef: Array) -> Array:
         """Return `similarities` times `coef`."""
         is_wide = sparse.issparse(X) or sparse.issparse(self._rows) or X.shape[1] > _NARROW
-        if is_wide or not _is_for_kernels(X):
+        if is_wide or not _uses_numba(X):
             return np.vstack([block @ coef for _, block in self.similarities(X, shape)])
         centres = (self._rows, self._weights, self._scale)
         return _narrow_sums(_extended(X), *centres, shape == "exponential", coef)
 
-    def _mend_nearest(self, X: Matrix, similarities: Array) -> None:
-        """Work out again, by subtraction, the similarities of rows that all but lie on a centre.
+    def _recompute_nearest(self, X: Matrix, similarities: Array) -> None:
+        """Recompute, by subtraction, the similarities of rows that almost coincide with a centre.
 
         A square root magnifies the product's rounding near zero, which varies with the batch.
         """
@@ -82,13 +82,13 @@ class Centres:
             yield rows, np.ascontiguousarray(to_dense(X[rows] @ self._weights))
 
 
-def _is_for_kernels(X: Matrix) -> bool:
-    """Choose by size alone: the two ways round differently, and one call must give one answer."""
+def _uses_numba(X: Matrix) -> bool:
+    """Choose by size alone, since the paths round differently and a call must be repeatable."""
     return X.shape[0] > FEW_ROWS and can_compile()
 
 
 def _decay_in_numpy(squares: Array, take_root: bool) -> int:
-    """Do what `_decay` does."""
+    """The NumPy version of `_decay`."""
     n_near = np.count_nonzero(squares < _NEAR)
     if n_near:
         np.maximum(squares, 0, out=squares)
@@ -132,13 +132,13 @@ def _narrow_sums(
         values = X[start : start + step] @ weights
         for row in range(len(values)):
             if _decay(values[row], take_root) and take_root:
-                _mend_row(X[start + row, :-2], centres, scale, values[row])
+                _recompute_row(X[start + row, :-2], centres, scale, values[row])
         np.dot(values, coef, sums[start : start + step])
     return sums
 
 
 @kernel
-def _mend_row(row: Array, centres: Array, scale: float, similarities: Array) -> None:
+def _recompute_row(row: Array, centres: Array, scale: float, similarities: Array) -> None:
     nearest = math.exp(-math.sqrt(_NEAR))
     for at in range(len(centres)):
         if similarities[at] > nearest:
@@ -149,12 +149,12 @@ def _mend_row(row: Array, centres: Array, scale: float, similarities: Array) -> 
 
 
 def _extended(X: Matrix) -> Matrix:
-    """Add each row's squared length and a 1, to meet the weights of `Centres`."""
-    extended = _side_by_side([X, squared_lengths(X)[:, None], np.ones((X.shape[0], 1))])
+    """Add each row's squared length and a 1, to match the weights of `Centres`."""
+    extended = _hstack([X, squared_lengths(X)[:, None], np.ones((X.shape[0], 1))])
     return extended if sparse.issparse(X) else np.ascontiguousarray(extended)
 
 
-def _side_by_side(blocks: list[Matrix], *, transposed: bool = False) -> Matrix:
+def _hstack(blocks: list[Matrix], *, transposed: bool = False) -> Matrix:
     if sparse.issparse(blocks[0]):
         joined = sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
         return joined.T.tocsr() if transposed else joined

@@ -13,7 +13,7 @@ from skewless.predictors.base import Predictor, require
 
 @dataclass(frozen=True, eq=False)
 class Linear(Predictor):
-    """A row of `coef`, dense or sparse, and an intercept for each output."""
+    """X · coefᵀ + intercept. `coef` is outputs × features, dense or sparse."""
 
     kind: ClassVar = "linear"
     coef: Matrix
@@ -34,7 +34,7 @@ def weighted_sums(coef: Matrix) -> Linear:
 
 
 def both_classes(total: float) -> Linear:
-    """Turn the second of two classes' score into scores for both, which add up to `total`."""
+    """Turn the score of the second class into scores for both, which add up to `total`."""
     return Linear(np.array([[-1.0], [1.0]]), np.array([total, 0.0]))
 
 
@@ -55,7 +55,7 @@ class Constant(Predictor):
 
 @dataclass(frozen=True, eq=False)
 class Scaler(Predictor):
-    """Rows as (X − shift) × scale, and then of length 1 if `unit_length`. Sparse X stays so."""
+    """(X − shift) × scale, with rows then normalised if `unit_length`. Sparse X stays sparse."""
 
     kind: ClassVar = "scaler"
     shift: Array

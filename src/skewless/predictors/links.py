@@ -61,7 +61,7 @@ class _LogOddsRatio(Predictor):
 
 
 class VoteLogOdds(_LogOddsRatio):
-    """For shares of votes. They are drawn towards the rate, so that none is a certainty."""
+    """For shares of votes, which are shrunk towards the base rate so that none is 0 or 1."""
 
     kind: ClassVar = "vote_log_odds"
 
@@ -71,15 +71,15 @@ class VoteLogOdds(_LogOddsRatio):
 
 
 class ResidualLogOdds(_LogOddsRatio):
-    """For a regression on label − rate. Its shares can leave 0 to 1, so a softplus holds them."""
+    """For a regression on label − rate. A softplus handles predictions outside 0 to 1."""
 
     kind: ClassVar = "residual_log_odds"
 
     def scores(self, X: Array) -> Array:
-        return self._log_odds(self.rates + X) - self._usual
+        return self._log_odds(self.rates + X) - self._at_base_rates
 
     @cached_property
-    def _usual(self) -> Array:
+    def _at_base_rates(self) -> Array:
         return self._log_odds(self.rates)
 
     def _log_odds(self, shares: Array) -> Array:

@@ -46,7 +46,7 @@ class Command:
 class Answer:
     """What a result comes down to: a headline, sentences under short headings, and a next step.
 
-    Put it first. A terminal prints it last, where the eye rests.
+    Put it first. A terminal prints it last, just above the prompt.
     """
 
     headline: str
@@ -75,7 +75,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """A plot, which only a page draws. `height` counts the named rows that it has room for."""
+    """A plot, which only a page draws. `height` is in rows of a bar chart."""
 
     title: str
     caption: str
@@ -139,31 +139,33 @@ class Document:
     frames: Callable[[], Mapping[str, "pd.DataFrame"]] | None = None
 
     def for_medium(self, medium: Medium, *, flags: bool) -> Self:
-        """Return just what one medium shows, with arguments spelt as `flags` if asked."""
-        spell = with_flags if flags else str
-        blocks = list(_shown(self.blocks, medium, spell))
-        return replace(self, blocks=blocks, notes=[spell(note) for note in self.notes])
+        """Return just what one medium shows, with Python arguments reworded as flags if `flags`."""
+        reword = with_flags if flags else str
+        blocks = list(_shown(self.blocks, medium, reword))
+        return replace(self, blocks=blocks, notes=[reword(note) for note in self.notes])
 
 
-def _shown(blocks: Iterable[Block], medium: Medium, spell: Callable[[str], str]) -> Iterator[Block]:
+def _shown(
+    blocks: Iterable[Block], medium: Medium, reword: Callable[[str], str]
+) -> Iterator[Block]:
     for block in blocks:
         match block:
             case PageOnly():
                 if medium == "page" or (medium == "export" and block.exported):
-                    yield from _shown(block.make(), medium, spell)
+                    yield from _shown(block.make(), medium, reword)
             case Figure() | LabelPicker():
                 if medium == "page":
                     yield block
             case Section():
-                if inner := list(_shown(block.blocks, medium, spell)):
+                if inner := list(_shown(block.blocks, medium, reword)):
                     yield replace(block, blocks=inner)
             case Text():
-                yield Text(spell(block.text))
+                yield Text(reword(block.text))
             case Warnings():
                 if block.sentences:
-                    yield Warnings([spell(sentence) for sentence in block.sentences])
+                    yield Warnings([reword(sentence) for sentence in block.sentences])
             case Answer():
-                points = {heading: spell(text) for heading, text in block.points.items()}
+                points = {heading: reword(text) for heading, text in block.points.items()}
                 yield replace(block, points=points)
             case _:
                 yield block

@@ -19,7 +19,7 @@ from skewless.report.document import (
 )
 from skewless.report.words import titled, visible
 
-_LATEX_SPELLINGS = {sign: "\\" + sign for sign in "&%$#_{}"} | {
+_LATEX_ESCAPES = {sign: "\\" + sign for sign in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -117,7 +117,7 @@ def _markdown_table(table: Table) -> str:
 
 
 def _latex_text(text: str) -> str:
-    escaped = visible(text).translate(str.maketrans(_LATEX_SPELLINGS))
+    escaped = visible(text).translate(str.maketrans(_LATEX_ESCAPES))
     return re.sub("-(?=-)", "-{}", escaped)  # or the two hyphens of a flag become a dash
 
 

@@ -6,14 +6,12 @@ import html
 import io
 import platform
 import re
-import tomllib
 import warnings
 from collections.abc import Iterable
-from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
 from itertools import count, groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import jinja2
 import matplotlib.figure
@@ -22,16 +20,12 @@ from matplotlib import style
 
 import skewless
 from skewless.data.dataset import fingerprint
+from skewless.report import glossary
 from skewless.report.document import Block, Document, Figure, Table
 from skewless.report.figures.style import INK
 from skewless.report.words import visible
 
-# A figure as SVG that stands in a page and also opens alone.
-#
-# Its text stays text, so the reader's fonts show any script.
-
-
-#: Inches. Narrow figures stay legible on a phone, and stand in pairs on a desktop.
+#: A figure's width in inches: legible on a phone, and narrow enough for two abreast on a desktop.
 WIDTH = 4.7
 _SETTINGS = {
     "svg.fonttype": "none",
@@ -48,29 +42,12 @@ _OPENING = Markup(
 )
 
 
-def as_svg(figure: Figure, number: int) -> Markup:
-    """Draw a figure. Its `number` keeps its IDs apart from those of the others in a page."""
-    settings = _SETTINGS | {"svg.hashsalt": str(number)}
-    stream = io.StringIO()
-    with style.context(["default", settings]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        height = 1 + 0.22 * max(figure.height, 3)
-        canvas = matplotlib.figure.Figure((WIDTH, height), layout="constrained")
-        figure.draw(canvas.add_subplot())
-        unsigned = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        canvas.savefig(stream, format="svg", metadata=unsigned)
-    svg = re.sub(r'<g id="\w[\w.]*"', "<g", stream.getvalue())  # numbered alike in every figure
-    opening = re.search(r'<svg [^>]*viewBox="([^"]*)"[^>]*>', svg)
-    assert opening is not None
-    return _OPENING.format(opening[1], visible(figure.title)) + Markup(svg[opening.end() :])
-
-
 #: A longer table is cut, to keep the page small.
 MOST_ROWS = 2000
 #: In print, a longer word may be broken.
 _UNBROKEN_LETTERS = 14
 _TEMPLATES = files("skewless.report") / "templates"
-_SCRIPTS = ("saving.js", "tables.js", "picker.js", "js")
+_SCRIPTS = ("saving.js", "tables.js", "picker.js", "glossary.js")
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "numba")
 
 
@@ -78,13 +55,13 @@ def as_html(document: Document, command: str | None) -> str:
     """Return the page. `command` is what was typed to make the result, if anything was."""
     templates = _environment()
     content = templates.get_template("content.html").render(document=document)
-    terms = terms_in(_texts(content))
+    terms = glossary.terms_in(_texts(content))
     script = "\n".join(_TEMPLATES.joinpath(name).read_text("utf-8") for name in _SCRIPTS)
     return templates.get_template("page.html").render(
         document=document,
         content=Markup(content),
         terms=terms,
-        term_search={"pattern": pattern(terms), "names": _names_like_terms(document)},
+        term_search={"pattern": glossary.pattern(terms), "names": _names_like_terms(document)},
         command=command or (document.call and document.call.text),
         facts=_facts(document),
         script=Markup(script),
@@ -112,6 +89,27 @@ def _environment() -> jinja2.Environment:
     return templates
 
 
+def as_svg(figure: Figure, number: int) -> Markup:
+    """Draw a figure as SVG, which works both inside a page and as a file of its own.
+
+    Its text stays text, so the reader's fonts can show any script. `number` keeps its element IDs
+    distinct from those of the page's other figures.
+    """
+    settings = _SETTINGS | {"svg.hashsalt": str(number)}
+    stream = io.StringIO()
+    with style.context(["default", settings]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        height = 1 + 0.22 * max(figure.height, 3)
+        canvas = matplotlib.figure.Figure((WIDTH, height), layout="constrained")
+        figure.draw(canvas.add_subplot())
+        no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        canvas.savefig(stream, format="svg", metadata=no_metadata)
+    svg = re.sub(r'<g id="\w[\w.]*"', "<g", stream.getvalue())  # numbered alike in every figure
+    opening = re.search(r'<svg [^>]*viewBox="([^"]*)"[^>]*>', svg)
+    assert opening is not None
+    return _OPENING.format(opening[1], visible(figure.title)) + Markup(svg[opening.end() :])
+
+
 def _texts(content: str) -> list[str]:
     """Return each distinct piece of text in our own HTML, apart from code."""
     prose = re.sub(r"<(script|style|pre|select)\b.*?</\1>", "<>", content, flags=re.DOTALL)
@@ -119,14 +117,14 @@ def _texts(content: str) -> list[str]:
 
 
 def _names_like_terms(document: Document) -> list[str]:
-    """Return the user's names that the script must not explain, such as a column "density"."""
+    """Return the user's names that look like glossary terms, such as a column "density"."""
     names = {name for data in document.data for name in (*data.feature_names, *data.label_names)}
-    search = re.compile(pattern(terms()), re.IGNORECASE)
+    search = re.compile(glossary.pattern(glossary.terms()), re.IGNORECASE)
     return sorted(visible(name) for name in names if any(search.findall(name)))
 
 
 def _least_width(table: Table) -> int:
-    """Return the letters that a row needs when it wraps, so that print can scale it to fit."""
+    """Return the width of a wrapped table in characters, so that print can scale it to fit."""
     width = 0
     for column in zip(table.headings, *table.rows[:MOST_ROWS], strict=True):
         longest = max((len(word) for text in column for word in text.split()), default=0)
@@ -155,48 +153,3 @@ def _facts(document: Document) -> dict[str, object]:
         hashes = [f"{fingerprint(data)} ({data.name})" for data in document.data]
         facts["SHA-256 of the data"] = "; ".join(hashes)
     return facts
-
-
-# The terms that a page explains. To add one, give it a line in templates/toml.
-
-
-#: A quoted name, an argument or a flag is not a use of a term.
-_NOT_PROSE = r"""(?<!\w)'[^']*'|"[^"]*"|`[^`]*`|--[\w-]+(?: auto)?"""
-
-
-class Term(NamedTuple):
-    """A term, its meaning in plain words, and the ways to write it, in lower case."""
-
-    name: str
-    meaning: str
-    spellings: list[str]
-
-
-@cache
-def terms() -> list[Term]:
-    """Return every term, in alphabetical order."""
-    text = files("skewless.report").joinpath("templates/toml").read_text("utf-8")
-    meanings = tomllib.loads(text)
-    explained = {name for names in meanings for name in names.lower().split(" | ")}
-    for method in skewless.list_methods().itertuples():
-        if method.method not in explained:
-            meanings[method.method] = f"A method for rare labels: {method.about}."
-    entries = []
-    for names, meaning in meanings.items():
-        spellings = [name + ending for name in names.lower().split(" | ") for ending in ("", "s")]
-        entries.append(Term(names.split(" | ")[0], meaning, spellings))
-    return sorted(entries, key=lambda term: term.name.lower())
-
-
-def pattern(wanted: list[Term]) -> str:
-    """Return a regular expression, for Python or JavaScript, whose first group is a term."""
-    spellings = [spelling for term in wanted for spelling in term.spellings]
-    longest_first = sorted(spellings, key=len, reverse=True)
-    return rf"{_NOT_PROSE}|(?<![\w-])({'|'.join(map(re.escape, longest_first))})(?![\w-])"
-
-
-def terms_in(texts: list[str]) -> list[Term]:
-    """Return the terms that any of the texts uses."""
-    search = re.compile(pattern(terms()), re.IGNORECASE)
-    used = {spelling.lower() for text in texts for spelling in search.findall(text)}
-    return [term for term in terms() if used.intersection(term.spellings)]

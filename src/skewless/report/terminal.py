@@ -32,22 +32,22 @@ _LOG_EVERY = 30
 _PIPED_WIDTH = 200
 
 
-class _Remarks(Console):
-    """Standard error. The work goes on, and files are written, when no one reads it any more."""
+class _ErrorConsole(Console):
+    """Standard error. If its pipe is closed, the work goes on and files are still written."""
 
     def on_broken_pipe(self) -> None:
         self.quiet = True
 
 
 def _console(*, stderr: bool = False) -> Console:
-    console = _Remarks(stderr=True) if stderr else Console()
+    console = _ErrorConsole(stderr=True) if stderr else Console()
     if not console.is_terminal:
         console.width = _PIPED_WIDTH
     return console
 
 
 def literal(text: str, style: str = "") -> RichText:
-    """Return text that shows as typed, with any control character spelt out."""
+    """Return text that shows as typed, with any control character escaped."""
     return RichText(visible(text), style)
 
 
@@ -139,12 +139,12 @@ def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
     columns = BarColumn(20), MofNCompleteColumn(), TimeRemainingColumn()
     doing = TextColumn("{task.description}", markup=False)
     bar = Progress(*columns, doing, console=console, transient=True, speed_estimate_period=3600)
-    with bar, long_steps_shown(partial(_line, bar)), _line(bar) as progress:
+    with bar, long_steps_shown(partial(_bar_line, bar)), _bar_line(bar) as progress:
         yield progress
 
 
 @contextmanager
-def _line(bar: Progress) -> Iterator[Callable[[int, int, str], None]]:
+def _bar_line(bar: Progress) -> Iterator[Callable[[int, int, str], None]]:
     """Add a line to the bar. A long step gets its own, below that of the whole work."""
     task = bar.add_task("", total=None)
 
@@ -152,7 +152,7 @@ def _line(bar: Progress) -> Iterator[Callable[[int, int, str], None]]:
         if isinstance(doing, Notice):
             _print(bar.console, literal(with_flags(doing), "dim"))
             return
-        if done == 0:  # whatever came before says nothing of the pace
+        if done == 0:  # a new step, so estimate the time left afresh
             bar.reset(task)
         bar.update(task, completed=done, total=total, description=visible(doing))
 
@@ -168,7 +168,7 @@ def _logger() -> Callable[[int, int, str], None]:
         if isinstance(doing, Notice):
             tell(with_flags(doing))
             return
-        if done == 0:  # whatever came before says nothing of the pace
+        if done == 0:  # a new step, so estimate the time left afresh
             start = last = time.monotonic()
         if time.monotonic() - last >= _LOG_EVERY and 0 < done < total:
             last = time.monotonic()

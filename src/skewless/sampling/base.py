@@ -1,4 +1,4 @@
-"""What samplers that keep different rows for each label have in common."""
+"""The base of the samplers that keep different rows for each label."""
 
 import math
 from typing import Self
@@ -30,7 +30,7 @@ class MaskSampler(BaseEstimator):
         return self
 
     def _points(self, X: TableLike) -> Matrix:
-        """Return the rows to search, reading categories, dates and gaps as `MLSMOTE` does."""
+        """Return the rows to search, with categories, dates and missing values as in `MLSMOTE`."""
         values, nominal = check_mixed(X.sparse.to_coo() if hasattr(X, "sparse") else X)
         record_columns(self, X)
         return FeatureSpace(values, nominal).points
@@ -64,7 +64,7 @@ class MaskSampler(BaseEstimator):
 
 
 class Majorities:
-    """The classes to trim: one per label, or each class of a 1-D target.
+    """The classes to undersample: one for each label, or each class of a 1-D target.
 
     Attributes
     ----------
@@ -90,7 +90,7 @@ class Majorities:
         self.surplus = np.maximum(self.rows.sum(axis=0) - smaller, 0) * self.others.any(axis=0)
 
     def per_label(self, marks: Array) -> Array:
-        """Turn marks or counts per class to trim into the same per label."""
+        """Sum a mask, or counts, over the classes of a 1-D target; leave those of labels."""
         return marks.sum(axis=-1, keepdims=True, dtype=marks.dtype) if self._one_target else marks
 
     def kept(self, removed: Array) -> Array:

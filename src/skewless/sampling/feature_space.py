@@ -1,4 +1,4 @@
-"""Features with nominal columns and gaps: distances between rows, and new rows between them."""
+"""Distances and interpolation between rows that have nominal columns and missing values."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from skewless.core.arrays.checks import best_layout, canonical, to_dense
-from skewless.core.arrays.nominal import fill_gaps
+from skewless.core.arrays.nominal import fill_missing
 from skewless.core.types import Array, Matrix
 
 
@@ -21,11 +21,11 @@ class FeatureSpace:
 
     @cached_property
     def points(self) -> Matrix:
-        """The rows to search: gaps at the median, and two nominal values 1 apart."""
+        """The rows to search: missing values at the median, and two nominal values 1 apart."""
         if not self.nominal.any():
-            return fill_gaps(self.values)
+            return fill_missing(self.values)
         rows = np.arange(self.values.shape[0])
-        blocks = [sparse.csr_matrix(fill_gaps(self.values[:, ~self.nominal]))]
+        blocks = [sparse.csr_matrix(fill_missing(self.values[:, ~self.nominal]))]
         for codes in self._nominal_columns():
             one_hot = np.full(len(rows), 0.5**0.5), (rows, pd.factorize(codes)[0])
             blocks.append(sparse.csr_matrix(one_hot))
@@ -43,7 +43,8 @@ class FeatureSpace:
     ) -> Matrix:
         """Move each seed towards its partner: by its step, or by a random one in each column.
 
-        A nominal column takes the nearer parent's value, and a gap in either parent the seed's.
+        A nominal column takes the nearer parent's value. Where either parent's value is missing,
+        the seed's is kept.
         """
         moves = _differences(self.values[partners], self.values[seeds])
         if rng is not None:

@@ -9,27 +9,6 @@ from skewless.core.arrays.copies import find_copies
 from skewless.core.types import Array
 from skewless.sampling.table import NO_ROWS, BudgetSampler, LabelledRows, Plan
 
-# Rows grouped by their whole set of labels, as LP-RUS and LP-ROS see them.
-
-
-def by_labelset(positive: Array) -> tuple[list[Array], float]:
-    """Return the rows of each labelset, smallest first, and their mean size."""
-    sets = find_copies(np.packbits(positive, axis=1))[1]
-    groups = np.split(np.argsort(sets, kind="stable"), np.cumsum(np.bincount(sets))[:-1])
-    return sorted(groups, key=len), len(sets) / len(groups)
-
-
-def allocate(budget: int, requests: Iterable[int]) -> Iterator[int]:
-    """Give each in turn what it wants, up to an equal part of what is left."""
-    requests = list(requests)
-    for served, request in enumerate(requests):
-        given = min(request, math.ceil(budget / (len(requests) - served)))
-        budget -= given
-        yield given
-
-
-# LP-ROS: random oversampling of labelsets (label powerset).
-
 
 class LPROS(BudgetSampler):
     """Copy random rows of the rarer labelsets, never taking one above the mean size.
@@ -69,9 +48,6 @@ class LPROS(BudgetSampler):
         return Plan(seeds=np.concatenate([NO_ROWS, *drawn]))
 
 
-# LP-RUS: random undersampling of labelsets (label powerset).
-
-
 class LPRUS(BudgetSampler):
     """Delete random rows of the commoner labelsets, never taking one below the mean size.
 
@@ -108,3 +84,19 @@ class LPRUS(BudgetSampler):
         counts = allocate(budget, (len(rows) - math.ceil(mean) for rows in large))
         drawn = [rng.choice(rows, n, replace=False) for rows, n in zip(large, counts, strict=True)]
         return Plan(deleted=np.concatenate([NO_ROWS, *drawn]))
+
+
+def by_labelset(positive: Array) -> tuple[list[Array], float]:
+    """Return the rows of each labelset, smallest first, and their mean size."""
+    sets = find_copies(np.packbits(positive, axis=1))[1]
+    groups = np.split(np.argsort(sets, kind="stable"), np.cumsum(np.bincount(sets))[:-1])
+    return sorted(groups, key=len), len(sets) / len(groups)
+
+
+def allocate(budget: int, requests: Iterable[int]) -> Iterator[int]:
+    """Share out a budget: each request in turn gets at most an equal part of what is left."""
+    requests = list(requests)
+    for served, request in enumerate(requests):
+        given = min(request, math.ceil(budget / (len(requests) - served)))
+        budget -= given
+        yield given

@@ -1,4 +1,7 @@
-"""MLSOL and MLUL, which sample by local label imbalance."""
+"""MLSOL and MLUL, which sample by local label imbalance.
+
+A row's local imbalance for a label is the share of its neighbours that have the other value.
+"""
 
 from typing import NamedTuple
 
@@ -7,7 +10,12 @@ import numpy as np
 from skewless.core.types import Array, Seed, TableLike
 from skewless.sampling.table import BudgetSampler, LabelledRows, NeighborSampler, Plan
 
-# Local imbalance: how far each row's neighbours disagree with its rarer label values.
+#: MLSOL's four types of row. A new row takes a parent's rarer value if it lies within this share
+#: of the way from that parent to the other.
+SAFE = 0.5
+BORDERLINE = 0.75
+RARE = 1.0
+OUTLIER = -1.0
 
 
 class LocalImbalance(NamedTuple):
@@ -61,18 +69,10 @@ class LocalSampler(BudgetSampler, NeighborSampler):
         )
 
 
-# MLSOL: multi-label synthetic oversampling by local label imbalance.
-
-
-#: A new row takes a parent's rarer value up to this relative distance, by the parent's type.
-SAFE = 0.5
-BORDERLINE = 0.75
-RARE = 1.0
-OUTLIER = -1.0
-
-
 class MLSOL(LocalSampler):
-    """Add rows between hard rows, whose neighbours disagree with their rarer labels, and those.
+    """Oversample by local imbalance: add rows between hard rows and their neighbours.
+
+    A row is hard when it has a label's rarer value and many of its neighbours do not.
 
     Parameters
     ----------
@@ -143,11 +143,10 @@ def _type_thresholds(local: LocalImbalance, Y: Array) -> Array:
     return thresholds
 
 
-# MLUL: multi-label undersampling by local label imbalance.
-
-
 class MLUL(LocalSampler):
-    """Keep rows by how hard they are, and by how much they help the hard rows around them.
+    """Undersample by local imbalance: delete easy rows, and rows that mislead hard ones.
+
+    A row is hard when it has a label's rarer value and many of its neighbours do not.
 
     Parameters
     ----------

@@ -8,9 +8,9 @@ from skewless.sampling.table import LabelledRows, NeighborSampler, Plan
 
 
 class MLSMOTE(NeighborSampler):
-    """Give each row of a minority label a new row, towards a neighbour that has that label too.
+    """Add a row between each row of a minority label and a neighbour that also has that label.
 
-    Distances are Euclidean, so scale X first. A label with one row is passed over, and so is a row
+    Distances are Euclidean, so scale X first. A label with one row is skipped, and so is a row
     with no features (see `NaturalNeighbors`).
 
     Parameters

@@ -22,13 +22,13 @@ class NaNUML(MaskSampler):
 
     One neighbour search serves all labels. A row whose label is unknown is neither counted nor
     kept for that label, and a label with one class keeps all its rows. Each class of a 1-D
-    target is trimmed towards the rarest. A frame may have categories, dates and gaps, as in
-    `MLSMOTE`. X and y may be Dask arrays or frames of numbers.
+    target is trimmed towards the rarest. A frame may have categories, dates and missing values, as
+    in `MLSMOTE`. X and y may be Dask arrays or frames of numbers.
 
     Parameters
     ----------
     alpha : float, default=0.5
-        The share of the gap between the two classes to remove.
+        The share of the majority's surplus to remove. With 1, the classes end up equal.
     protect : float, default=0.1
         The share of the majority that is never removed: the rows with the most majority
         neighbours, at most one of each set of copies.
@@ -117,10 +117,10 @@ class NaNUML(MaskSampler):
             distinct = (
                 rows[np.unique(copy_sets[rows], return_index=True)[1]] if has_copies else rows
             )
-            central, _ = _split_most(distinct, majority_counts[:, label], n_protected, rng)
+            central, _ = _split_highest(distinct, majority_counts[:, label], n_protected, rng)
             protected[label, central] = True
             counts = minority_counts[:, label]
-            trimmed, rest = _split_most(rows[~protected[label, rows]], counts, n_removed, rng)
+            trimmed, rest = _split_highest(rows[~protected[label, rows]], counts, n_removed, rng)
             removed[label, trimmed] = True
             highest_kept = counts[rest[0]] if len(rest) else 0
             return int(np.count_nonzero(counts[trimmed] > highest_kept))
@@ -134,7 +134,7 @@ class NaNUML(MaskSampler):
 
 
 def _spared(positive: Array, rule: str) -> Array:
-    """Mark, for each label, the rows that have another label that is worth keeping them for."""
+    """Mark, for each label, the rows that have a rarer or a correlated label, as `rule` says."""
     marks = sparse.csr_matrix(positive, dtype=np.float32)
     counts = positive.sum(axis=0)
     if rule == "rarer":
@@ -148,7 +148,7 @@ def _spared(positive: Array, rule: str) -> Array:
     return marks @ related.astype(np.float32) > 0
 
 
-def _split_most(
+def _split_highest(
     rows: Array, counts: Array, n: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
     """Return the n rows with the highest counts, and the rest with their highest first."""

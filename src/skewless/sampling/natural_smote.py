@@ -20,8 +20,8 @@ class NaturalSMOTE(NeighborSampler):
     Parameters
     ----------
     alpha : float, default=1.0
-        The share of each gap to close. A class is raised towards the largest class, and a label
-        of a label matrix towards the labels' mean count.
+        The share of each shortfall to make up. A class is raised towards the largest class, and a
+        label of a label matrix towards the labels' mean count.
     categorical_features, algorithm, random_state, n_jobs
         As in `MLSMOTE`.
 
@@ -74,7 +74,7 @@ class NaturalSMOTE(NeighborSampler):
         pairs = []
         for label in np.argsort(counts, kind="stable"):
             members = np.flatnonzero(positive[nodes, label])
-            # Rows made for rarer labels may have this one too, and count towards its gap.
+            # Rows made for rarer labels may have this one too, and count towards its goal.
             wanted = floor_share(self.alpha, goal - counts[label]) - added[label]
             if wanted <= 0:
                 continue

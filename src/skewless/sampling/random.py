@@ -1,4 +1,4 @@
-"""Random samplers: the baseline that NaNUML must beat, ML-ROS and ML-RUS."""
+"""Random samplers: plain undersampling of each label, ML-ROS and ML-RUS."""
 
 from collections import deque
 
@@ -9,8 +9,6 @@ from skewless.core.arrays.targets import Target
 from skewless.core.types import Array, Matrix, Seed
 from skewless.sampling.base import Majorities, MaskSampler
 from skewless.sampling.table import BudgetSampler, LabelledRows, Plan
-
-# The baseline that NaNUML must beat: removing majority rows at random.
 
 
 class RandomUndersampler(MaskSampler):
@@ -27,9 +25,6 @@ class RandomUndersampler(MaskSampler):
             rows = np.flatnonzero(majorities.rows[:, label])
             removed[rng.permutation(rows)[:surplus], label] = True
         return majorities.kept(removed)
-
-
-# ML-ROS: multi-label random oversampling.
 
 
 class MLROS(BudgetSampler):
@@ -76,9 +71,6 @@ class MLROS(BudgetSampler):
                 counts += table.positive[seeds[-1]]
                 queue.append((label, rows))
         return Plan(seeds=np.array(seeds, int))
-
-
-# ML-RUS: multi-label random undersampling.
 
 
 class MLRUS(BudgetSampler):

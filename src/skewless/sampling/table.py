@@ -1,4 +1,4 @@
-"""What samplers that return one table for all labels have in common."""
+"""The base of the samplers that return one table for all labels, in the container given."""
 
 import warnings
 from dataclasses import dataclass
@@ -23,87 +23,6 @@ from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.knn import k_nearest
 from skewless.sampling.base import floor_share
 from skewless.sampling.feature_space import FeatureSpace
-
-# Putting new rows into the kind of container that a sampler was given.
-
-
-def features_like(X: TableLike, space: FeatureSpace, sources: Array, new: Matrix) -> TableLike:
-    """Return the `sources` rows of X, of which the last few take the values in `new`."""
-    kept = sources[: len(sources) - new.shape[0]]
-    if sparse.issparse(X):
-        given = canonical(X.astype(_real(X.dtype)))
-        new = new.copy()
-        coded = space.nominal[given.indices]
-        is_code = space.nominal[new.indices]
-        original_values = np.zeros(coded.sum() + 1)
-        original_values[space.values.data[coded].astype(int)] = given.data[coded]
-        new.data[is_code] = original_values[new.data[is_code].astype(int)]
-        return type(X)(sparse.vstack([given[kept], new], dtype=given.dtype))
-    if not hasattr(X, "columns"):
-        given = np.asarray(X, dtype=object if space.nominal.any() else None)
-        resampled = given[sources].astype(
-            given.dtype if space.nominal.any() else _real(given.dtype)
-        )
-        resampled[len(kept) :] = new
-        for at in np.flatnonzero(space.nominal).tolist():
-            resampled[len(kept) :, at] = given[_rows_holding(space.values[:, at], new[:, at]), at]
-        if isinstance(X, list | tuple):
-            return type(X)(resampled.tolist())
-        return resampled.astype(_real(np.asarray(X).dtype), copy=False)
-
-    frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
-    columns = []
-    for at, dtype in enumerate(frame.dtypes):
-        column = frame.iloc[:, at]
-        if space.nominal[at]:
-            column = column.iloc[np.append(kept, _rows_holding(space.values[:, at], new[:, at]))]
-        elif dtype.kind in "Mm":
-            column = column.iloc[sources]
-        else:
-            added = pd.Series(new[:, at].round() if dtype.kind in "iub" else new[:, at])
-            column = pd.concat([column.iloc[kept], added.astype(dtype)])
-        columns.append(column.reset_index(drop=True))
-    return _frame_like(X, pd.concat(columns, axis=1), sources)
-
-
-def labels_like(y: TableLike, sources: Array, labels: Array) -> TableLike:
-    """Return a label matrix in the container and the types of `y`."""
-    if sparse.issparse(y):
-        return type(y)(labels.astype(y.dtype))
-    if hasattr(y, "columns"):
-        dtypes = (y if isinstance(y, pd.DataFrame) else y.to_pandas()).dtypes
-        return _frame_like(y, pd.DataFrame(labels).astype(dict(enumerate(dtypes))), sources)
-    resampled = labels.astype(np.asarray(y).dtype)
-    return type(y)(resampled.tolist()) if isinstance(y, list | tuple) else resampled
-
-
-def classes_like(y: TableLike, sources: Array, codes: Array, wanted: Array) -> TableLike:
-    """Return the classes whose `codes` are `wanted`, in the container of `y`."""
-    rows = np.where(wanted == codes[sources], sources, _rows_holding(codes, wanted))
-    resampled = take_rows(y, rows)
-    return (
-        resampled.set_axis(y.index[sources])
-        if isinstance(y, pd.Series | pd.DataFrame)
-        else resampled
-    )
-
-
-def _frame_like(table: TableLike, frame: pd.DataFrame, sources: Array) -> TableLike:
-    frame = frame.set_axis(table.columns, axis=1)
-    if isinstance(table, pd.DataFrame):
-        return frame.set_axis(table.index[sources])
-    return type(table)(frame).cast(dict(table.schema))
-
-
-def _rows_holding(column: Array, wanted: Array) -> Array:
-    """Return a row that holds each wanted value."""
-    values, firsts = np.unique(column, return_index=True)
-    return firsts[np.searchsorted(values, wanted)]
-
-
-def _real(dtype: np.dtype) -> np.dtype:
-    return np.dtype(float) if dtype.kind in "iub" else dtype
-
 
 NO_ROWS = np.empty(0, int)
 
@@ -158,12 +77,12 @@ class LabelledRows:
         return self.irlbl > self.mean_ir * (1 + 1e-12)
 
     def label_overlap(self, others: Array) -> tuple[Array, Array]:
-        """Count the labels that one, and that both, of each row and another row have."""
+        """For each row and its partner in `others`, count differing and shared labels."""
         sums = self.Y + self.Y[others]  # unknown in either is in neither count
         return (sums == 1).sum(axis=1), (sums == 2).sum(axis=1)
 
     def deletable(self, rows: Array) -> Array:
-        """Return `rows` in their order, less the last of any label that would be left with none."""
+        """Return `rows` in order, except those needed for each label to keep a positive."""
         positive = self.positive[rows]
         at_risk = np.flatnonzero(
             positive.any(axis=0) & (positive.sum(axis=0) == self.positive.sum(axis=0))
@@ -229,7 +148,7 @@ class TableSampler(BaseEstimator):
         if plan.values is None:
             X = take_rows(X, sources)
         else:
-            X = features_like(X, FeatureSpace(values, nominal), sources, plan.values)
+            X = _features_like(X, FeatureSpace(values, nominal), sources, plan.values)
         if plan.labels is None:
             return X, take_rows(y, sources)
         labels = Y.copy()
@@ -238,9 +157,9 @@ class TableSampler(BaseEstimator):
         if table.classes:
             labels = np.where(labels.sum(axis=1, keepdims=True) == 1, labels, Y[sources])
         if target.codes is None:
-            return X, labels_like(y, sources, labels[:, -len(target.names) :])
+            return X, _labels_like(y, sources, labels[:, -len(target.names) :])
         wanted = np.where(self.synthetic_, labels.argmax(axis=1), target.codes[sources])
-        return X, classes_like(y, sources, target.codes, wanted)
+        return X, _classes_like(y, sources, target.codes, wanted)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -282,3 +201,81 @@ class NeighborSampler(TableSampler):
     def _nearest(self, points: Matrix, k: int) -> Array:
         check_count("n_neighbors", k)
         return k_nearest(points, k, self.algorithm, self.n_jobs)
+
+
+def _features_like(X: TableLike, space: FeatureSpace, sources: Array, new: Matrix) -> TableLike:
+    """Return the `sources` rows of X, of which the last few take the values in `new`."""
+    kept = sources[: len(sources) - new.shape[0]]
+    if sparse.issparse(X):
+        given = canonical(X.astype(_as_float(X.dtype)))
+        new = new.copy()
+        coded = space.nominal[given.indices]
+        is_code = space.nominal[new.indices]
+        original_values = np.zeros(coded.sum() + 1)
+        original_values[space.values.data[coded].astype(int)] = given.data[coded]
+        new.data[is_code] = original_values[new.data[is_code].astype(int)]
+        return type(X)(sparse.vstack([given[kept], new], dtype=given.dtype))
+    if not hasattr(X, "columns"):
+        given = np.asarray(X, dtype=object if space.nominal.any() else None)
+        resampled = given[sources].astype(
+            given.dtype if space.nominal.any() else _as_float(given.dtype)
+        )
+        resampled[len(kept) :] = new
+        for at in np.flatnonzero(space.nominal).tolist():
+            resampled[len(kept) :, at] = given[_rows_holding(space.values[:, at], new[:, at]), at]
+        if isinstance(X, list | tuple):
+            return type(X)(resampled.tolist())
+        return resampled.astype(_as_float(np.asarray(X).dtype), copy=False)
+
+    frame = X if isinstance(X, pd.DataFrame) else X.to_pandas()
+    columns = []
+    for at, dtype in enumerate(frame.dtypes):
+        column = frame.iloc[:, at]
+        if space.nominal[at]:
+            column = column.iloc[np.append(kept, _rows_holding(space.values[:, at], new[:, at]))]
+        elif dtype.kind in "Mm":
+            column = column.iloc[sources]
+        else:
+            added = pd.Series(new[:, at].round() if dtype.kind in "iub" else new[:, at])
+            column = pd.concat([column.iloc[kept], added.astype(dtype)])
+        columns.append(column.reset_index(drop=True))
+    return _frame_like(X, pd.concat(columns, axis=1), sources)
+
+
+def _labels_like(y: TableLike, sources: Array, labels: Array) -> TableLike:
+    """Return a label matrix in the container and the types of `y`."""
+    if sparse.issparse(y):
+        return type(y)(labels.astype(y.dtype))
+    if hasattr(y, "columns"):
+        dtypes = (y if isinstance(y, pd.DataFrame) else y.to_pandas()).dtypes
+        return _frame_like(y, pd.DataFrame(labels).astype(dict(enumerate(dtypes))), sources)
+    resampled = labels.astype(np.asarray(y).dtype)
+    return type(y)(resampled.tolist()) if isinstance(y, list | tuple) else resampled
+
+
+def _classes_like(y: TableLike, sources: Array, codes: Array, wanted: Array) -> TableLike:
+    """Return the classes whose `codes` are `wanted`, in the container of `y`."""
+    rows = np.where(wanted == codes[sources], sources, _rows_holding(codes, wanted))
+    resampled = take_rows(y, rows)
+    return (
+        resampled.set_axis(y.index[sources])
+        if isinstance(y, pd.Series | pd.DataFrame)
+        else resampled
+    )
+
+
+def _frame_like(table: TableLike, frame: pd.DataFrame, sources: Array) -> TableLike:
+    frame = frame.set_axis(table.columns, axis=1)
+    if isinstance(table, pd.DataFrame):
+        return frame.set_axis(table.index[sources])
+    return type(table)(frame).cast(dict(table.schema))
+
+
+def _rows_holding(column: Array, wanted: Array) -> Array:
+    """Return a row that holds each wanted value."""
+    values, firsts = np.unique(column, return_index=True)
+    return firsts[np.searchsorted(values, wanted)]
+
+
+def _as_float(dtype: np.dtype) -> np.dtype:
+    return np.dtype(float) if dtype.kind in "iub" else dtype

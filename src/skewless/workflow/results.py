@@ -10,7 +10,7 @@ import numpy as np
 
 from skewless.model.reportable import Reportable as Reportable
 
-#: Arguments that hold rows, even as a plain list or dict. Only a path is spelt out.
+#: Arguments that hold rows, even as a plain list or dict. Only a path is shown.
 _DATA_ARGUMENTS = ("data", "source", "test", "pool", "groups", "sample_weight")
 #: Arguments that do not change the result.
 _SKIPPED_ARGUMENTS = ("progress", "scheduler")
@@ -27,7 +27,7 @@ class Call:
 
     @classmethod
     def of(cls, function: Callable[..., object], given: Mapping[str, Any]) -> Self:
-        """Spell out the settings that are not at their defaults, and only name the data."""
+        """Write out the settings that are not at their defaults, and only name the data."""
         arguments = ", ".join(_arguments(function, given))
         return cls(f"sk.{function.__name__}({arguments})", given.get("random_state", 0))
 

@@ -1,4 +1,4 @@
-"""Checking arguments, laying out features, and picking rows from any container."""
+"""Checks of arguments, and operations that work alike on dense and sparse matrices."""
 
 from collections.abc import Collection
 from fractions import Fraction

@@ -22,17 +22,22 @@ class FeatureLayout:
         The kind of the feature's encoder.
     blocks : int array
         The number of that encoder. The features of one column of categories share one.
-    gaps : array
-        The value that stands for a gap, or NaN if none does.
+    fill_values : array
+        The value that was filled in for a missing one, or NaN if there is none.
     low, span : arrays
         A number in the user's own unit is feature × span + low.
     """
 
     kinds: Array
     blocks: Array
-    gaps: Array
+    fill_values: Array
     low: Array
     span: Array
+
+    @property
+    def gaps(self) -> Array:
+        """The same as `fill_values`."""
+        return self.fill_values
 
     @classmethod
     def of_numbers(cls, n_features: int) -> Self:

@@ -1,4 +1,4 @@
-"""Features that may have nominal columns and gaps."""
+"""Features that may have nominal columns and missing values."""
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from skewless.core.types import Array, Matrix, TableLike
 
 
 def check_mixed(X: TableLike, categorical_features: TableLike = None) -> tuple[Matrix, Array]:
-    """Return X as numbers with NaN in its gaps, and which columns are nominal.
+    """Return X as numbers with NaN for missing values, and which columns are nominal.
 
     Nominal columns are those in `categorical_features` (names, positions or a mask) and a
     frame's columns of text or categories. Their values become whole numbers.
@@ -71,13 +71,16 @@ def column_mask(chosen: TableLike, names: list[object], argument: str) -> Array:
     return mask
 
 
-def fill_gaps(X: Matrix, rows: Array | slice = slice(None)) -> Matrix:
-    """Fill gaps with the column's median over `rows`, or if it has just one value, with another."""
+def fill_missing(X: Matrix, rows: Array | slice = slice(None)) -> Matrix:
+    """Fill missing values with their column's median over `rows`.
+
+    A column with one distinct value gets another value instead, so that missing stays informative.
+    """
     is_sparse = sparse.issparse(X)
-    gaps = np.isnan(X.data if is_sparse else X)
-    if not gaps.any():
+    missing = np.isnan(X.data if is_sparse else X)
+    if not missing.any():
         return X
-    columns = np.unique(X.indices[gaps]) if is_sparse else np.flatnonzero(gaps.any(axis=0))
+    columns = np.unique(X.indices[missing]) if is_sparse else np.flatnonzero(missing.any(axis=0))
     by_column = X.tocsc() if is_sparse else X
     fills = np.zeros(X.shape[1])
     for column in columns:
@@ -86,6 +89,9 @@ def fill_gaps(X: Matrix, rows: Array | slice = slice(None)) -> Matrix:
         if len(known):
             fills[column] = np.median(known) if np.ptp(known) else known[0] == 0
     if not is_sparse:
-        return np.where(gaps, fills, X)
-    values = np.where(gaps, fills[X.indices], X.data)
+        return np.where(missing, fills, X)
+    values = np.where(missing, fills[X.indices], X.data)
     return canonical(sparse.csr_matrix((values, X.indices, X.indptr), shape=X.shape))
+
+
+fill_gaps = fill_missing

@@ -33,7 +33,7 @@ def _refuse_raw_columns(X: TableLike) -> None:
         if column.dtype.kind not in "biuf":
             content = "dates" if column.dtype.kind == "M" else "text or categories"
         elif column.isna().any():
-            content = "gaps (NaN)"
+            content = "missing values (NaN)"
         else:
             continue
         raise InputError(

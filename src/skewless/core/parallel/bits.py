@@ -18,15 +18,16 @@ def popcount(word: np.uint64) -> np.int64:
 
 @kernel
 def lowest_bit(word: np.uint64) -> np.int64:
-    """Return the place of the lowest set bit."""
+    """Return the position of the lowest set bit."""
     return popcount(~word & (word - np.uint64(1)))
 
 
 @kernel
 def kth_least(keys: Array, k: int, leeway: int | np.int64) -> int:
-    """Return a limit that the k least integers are within, and ties or up to `leeway` more.
+    """Return an upper limit on the k smallest keys, which up to `leeway` more, or ties, may meet.
 
-    Bisection is all vector work. Floats from 0 up sort as their bits do, so it serves them too.
+    It bisects on the value, which vectorises. Non-negative floats sort as their bits do, so it
+    works on them too.
     """
     low = keys[0]
     high = keys[0]

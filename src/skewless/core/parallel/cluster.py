@@ -11,6 +11,7 @@ from typing import Any, TypeAlias, TypeVar
 
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import one_thread
+from skewless.core.system import install_advice
 
 #: A `distributed.Client`, a scheduler's address, or None for this process.
 Scheduler: TypeAlias = Any
@@ -28,9 +29,9 @@ _in_job: ContextVar[bool] = ContextVar("inside", default=False)
 
 
 def require_dask() -> None:
-    """Refuse to go on without Dask."""
+    """Raise an InputError if Dask is not installed."""
     if find_spec("distributed") is None:
-        raise InputError("This needs Dask; install Skewless with its extra: pip install '.[dask]'.")
+        raise InputError(f"This needs Dask; {install_advice('dask')}")
 
 
 @contextmanager
@@ -98,9 +99,8 @@ def finish_jobs(
 
     client = _client.get()
     in_job = _in_job.get()
-    has_idle_workers = (
-        len(jobs) < cluster_threads() and not in_job
-    )  # jobs made by a job make no more
+    # A job may submit jobs of its own to idle workers, but only one level deep.
+    has_idle_workers = len(jobs) < cluster_threads() and not in_job
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         sent = {
@@ -133,7 +133,7 @@ def finish_jobs(
 def _run(
     work: Callable[[Any, Any], Result], shared: Any, job: bytes, has_idle_workers: bool
 ) -> Result:
-    """Run a job on a worker's thread. While workers are idle, it may hand out its labels."""
+    """Run a job on a worker's thread. If workers are idle, the job may submit jobs too."""
     from distributed import get_client
 
     with ExitStack() as stack:

@@ -19,12 +19,12 @@ def map_joblib(
     """
     may_share = thread_safe or n_jobs is not None or get_active_backend()[1] is not None
     workers = thread_count(n_jobs) if may_share else 1
-    call = partial(_alone, work) if workers > 1 else work
+    call = partial(_on_one_thread, work) if workers > 1 else work
     with serial_blas():
         pool = Parallel(workers, prefer="threads" if thread_safe else None)
         return pool(delayed(call)(task) for task in tasks)
 
 
-def _alone(work: Callable[[Task], Result], task: Task) -> Result:
+def _on_one_thread(work: Callable[[Task], Result], task: Task) -> Result:
     with one_thread():
         return work(task)

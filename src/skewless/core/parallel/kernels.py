@@ -1,7 +1,16 @@
-"""What compiled kernels share: their compiler settings, and rows that are dense or sparse.
+"""Kernels: small functions over arrays that numba compiles, and that release the GIL.
 
-Loading numba takes longer than most small jobs do. So it is imported when a kernel is first
-called, and `Demand` lets small jobs do without one.
+Loading numba takes longer than most small jobs do, so it is imported when a kernel is first called.
+Prediction must also work without numba, so a predictor with a kernel has a NumPy path too. If the
+two paths give identical bits, let `Demand` choose between them. If they round differently, choose
+by the size of the batch alone, so that the same call always gives the same answer.
+
+When you write a kernel:
+
+- Leave sorting, `np.where` and assignment to a slice to the Python caller. Inside a kernel, each
+  takes seconds to compile.
+- Numba's cache notices changes only in a kernel's own file. After editing a kernel that other files
+  call, delete the `__pycache__` folders.
 """
 
 import sys
@@ -25,7 +34,7 @@ FEW_ROWS = 512
 _ROWS_PER_CALL = 32
 
 #: Each of these is called once, when a kernel is first compiled rather than read from the cache.
-#: It is told whether the result can be kept.
+#: Its argument says whether the compiled code can be cached.
 before_compiling: list[Callable[[bool], None]] = []
 
 _wrapping = threading.Lock()
@@ -115,7 +124,7 @@ def _numba() -> ModuleType | None:
                 before_compiling.pop()(started.data["dispatcher"].stats.cache_path is not None)
 
         def on_end(self, ended: event.Event) -> None:
-            """Say nothing more."""
+            """Do nothing; the interface requires this method."""
 
     if before_compiling:
         event.register("numba:compile", Announcer())
@@ -129,9 +138,10 @@ def can_compile() -> bool:
 
 
 class Demand:
-    """The work asked of one object, which can do it with a kernel or, more slowly, in NumPy.
+    """Counts the rows that an object has scored, to decide when numba is worth loading.
 
-    Both ways must give exactly the same result, since which one runs depends on earlier calls.
+    Until then the object uses NumPy. Both paths must give exactly the same result, since which one
+    runs depends on earlier calls.
     """
 
     def __init__(self) -> None:

@@ -22,14 +22,14 @@ def compute(*lazy: Any) -> tuple[Any, ...]:
 
 
 def persist(*lazy: Any) -> tuple[Any, ...]:
-    """Compute as `compute` does, but leave the results where they are."""
+    """Compute as `compute` does, but leave the results on the workers."""
     import dask
 
     return dask.persist(*lazy, scheduler=current_client())
 
 
 def gathered(table: TableLike) -> TableLike:
-    """Return a small table in this process."""
+    """Bring a small table into this process, if it is a Dask collection."""
     return compute(table)[0] if is_partitioned(table) else table
 
 
@@ -43,7 +43,7 @@ def row_blocks(table: TableLike) -> list[Any]:
 
 
 def take_lazily(table: TableLike, rows: Array) -> TableLike:
-    """Pick rows by rising position, leaving them where they are."""
+    """Pick rows by their sorted positions, leaving them on the workers."""
     if hasattr(table, "chunks"):
         return (table.compute_chunk_sizes() if np.isnan(table.shape[0]) else table)[rows]
     import dask.dataframe

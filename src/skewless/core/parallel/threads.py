@@ -1,4 +1,8 @@
-"""Sharing work between threads without multiplying them."""
+"""Sharing work between threads, so that pools inside pools do not oversubscribe the cores.
+
+`map_threads` runs kernels, which release the GIL, with BLAS held at one thread. Cut work into
+pieces whose size does not depend on the number of threads: then the result does not either.
+"""
 
 import os
 import threading
@@ -46,7 +50,7 @@ def thread_count(n_jobs: int | None) -> int:
 
 @contextmanager
 def thread_limit(n_jobs: int | None) -> Iterator[None]:
-    """Hold all work in this block that names no `n_jobs` of its own to so many threads."""
+    """Limit the threads of all work in this block that has no `n_jobs` of its own."""
     with ExitStack() as stack:
         if n_jobs is not None:
             threads = thread_count(n_jobs)
@@ -58,7 +62,7 @@ def thread_limit(n_jobs: int | None) -> Iterator[None]:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Keep this thread's work to itself, as inside someone else's pool."""
+    """Run this block on one thread, as a worker of another library's pool must."""
     before = getattr(_worker, "busy", False)
     _worker.busy = True
     try:
@@ -88,7 +92,7 @@ def serial_blas() -> Iterator[None]:
 def map_threads(
     work: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None
 ) -> list[Result]:
-    """Return `work(task)` for each task, in order. BLAS is serial, so `n_jobs` changes no bit."""
+    """Return `work(task)` for each task, in order. The result is the same for any `n_jobs`."""
     tasks = list(tasks)
     threads = min(thread_count(n_jobs), len(tasks))
     with serial_blas():

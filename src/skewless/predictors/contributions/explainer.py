@@ -34,7 +34,7 @@ class Contributions(NamedTuple):
 
 
 class Explainer:
-    """Shares out the difference between a row's score and the mean score of background rows.
+    """Attributes to the features the difference between a row's score and the background's.
 
     Parameters
     ----------

@@ -2,8 +2,8 @@
 
 Each step has multipliers, which act as a gradient does in the chain rule, but between a row and a
 background row: times the differences of its inputs, they add up to the difference of its outputs.
-For sums of linear models and trees that gives exact Shapley values. Past a curved step, such as a
-kernel, it approximates them, and they still add up. See Chen, Lundberg and Lee, "Explaining a
+For sums of linear models and trees that gives exact Shapley values. Past a nonlinear step, such as
+a kernel, it approximates them, and they still add up. See Chen, Lundberg and Lee, "Explaining a
 Series of Models by Propagating Shapley Values".
 """
 
@@ -28,18 +28,15 @@ from skewless.predictors.linear import Constant, Linear, Scaler
 from skewless.predictors.links import Link, ResidualLogOdds, VoteLogOdds
 from skewless.predictors.trees import Trees
 
-# The scale on which contributions add up: the score before it is squeezed into a probability.
-
-
-#: The log odds that stand for a label which is always there, and negated for one that never is.
+#: The log odds of a label that is always positive. One that is never positive has minus this.
 CERTAIN = 30.0
 
 
 def on_additive_scale(predictor: Predictor) -> tuple[Predictor, str]:
-    """Return what is to be explained, and the name of its scale.
+    """Return the predictor without its final link function, and the name of its scale.
 
-    That is "log odds" if the score is a logistic function of something, "raw score" if the scores
-    of classes are normalised to add up to 1, and otherwise the "score" itself.
+    Contributions add up on that scale. It is "log odds" if the score comes from a sigmoid, "raw
+    score" if the classes' scores are normalised to add up to 1, and otherwise the "score" itself.
     """
     if isinstance(predictor, Sequential):
         last = predictor.members[-1]
@@ -58,7 +55,7 @@ def on_additive_scale(predictor: Predictor) -> tuple[Predictor, str]:
     if isinstance(predictor, Blend):
         return BlendLogOdds(predictor), "log odds"
     if isinstance(predictor, Mean):
-        return _side_by_side_log_odds(predictor)
+        return _stacked_log_odds(predictor)
     return predictor, "score"
 
 
@@ -80,8 +77,8 @@ def _certain(probabilities: Array) -> Array:
     return np.where(probabilities > 0, CERTAIN, -CERTAIN)
 
 
-def _side_by_side_log_odds(mean: Mean) -> tuple[Predictor, str]:
-    """Return the members' log odds, if each output has one member and all of them have such."""
+def _stacked_log_odds(mean: Mean) -> tuple[Predictor, str]:
+    """Return the members' log odds, if each output has one member and all are on that scale."""
     if (mean.divisors != 1).any() or len(set(mean.outputs)) < len(mean.outputs):
         return mean, "score"
     members: list[Predictor] = []
@@ -235,7 +232,7 @@ def _ratio(numerators: Array, denominators: Array) -> Array:
 
 
 def _slopes(function: Callable[[Array], Array], inputs: Inputs) -> Array:
-    """Return the multipliers of a function that treats each value by itself."""
+    """Return the multipliers of an elementwise function."""
     differences = inputs.differences()
     differences[np.abs(differences) < 1e-12] = 0  # their slopes would be all rounding error
     return _ratio(inputs.mapped(function).differences(), differences)
@@ -281,13 +278,13 @@ def _of_pairs(pairs: Pairs, inputs: Inputs, weights: Array) -> Array:
     n_features = len(inputs.groups)
     a = inputs.rows[:, None, pairs.first]
     b = inputs.rows[:, None, pairs.second]
-    usual_a = inputs.background[:, pairs.first]
-    usual_b = inputs.background[:, pairs.second]
-    whole = pairs.combine(a, b) - pairs.combine(usual_a, usual_b)
-    a_less_b = pairs.combine(a, usual_b) - pairs.combine(usual_a, b)
+    background_a = inputs.background[:, pairs.first]
+    background_b = inputs.background[:, pairs.second]
+    whole = pairs.combine(a, b) - pairs.combine(background_a, background_b)
+    a_less_b = pairs.combine(a, background_b) - pairs.combine(background_a, b)
     of_pairs = weights[:, :, n_features:] / 2
-    of_first = of_pairs * _ratio(whole + a_less_b, a - usual_a)
-    of_second = of_pairs * _ratio(whole - a_less_b, b - usual_b)
+    of_first = of_pairs * _ratio(whole + a_less_b, a - background_a)
+    of_second = of_pairs * _ratio(whole - a_less_b, b - background_b)
     features = sparse.eye(n_features, format="csr")
     through_pairs = _times(of_first, features[pairs.first]) + _times(
         of_second, features[pairs.second]
@@ -322,7 +319,7 @@ def _scores(step: Predictor, rows: Array) -> Matrix:
 
 
 def _of_mean(mean: Mean, inputs: Inputs, weights: Array) -> Array:
-    """Ask each member only about the rows whose weights reach it."""
+    """Sum the members' multipliers, skipping the rows on which a member has no weight."""
     n_features = len(inputs.groups)
     total = np.zeros((*weights.shape[:2], n_features))
     start = 0
@@ -356,7 +353,7 @@ def _of_blend(log_odds: BlendLogOdds, inputs: Inputs, weights: Array) -> Array:
 
 
 def _of_co_occurrence(step: CoOccurrence, inputs: Inputs, weights: Array) -> Array:
-    """It is the log of a ratio, both of whose terms are linear in the probabilities."""
+    """The step is the log of a ratio, and both its terms are linear in the probabilities."""
     is_varied = step.rates % 1 > 0
 
     def others(probabilities: Array) -> Array:

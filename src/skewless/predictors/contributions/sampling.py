@@ -17,8 +17,8 @@ from skewless.core.parallel.threads import spans
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor
 
-#: The mixed rows that are scored to explain one row, unless a walk from each background row
-#: takes more.
+#: How many mixed rows are scored to explain one row. It is more if one walk from each background
+#: row needs more.
 STEPS = 200
 #: Values of mixed rows that are held at once.
 _BATCH_VALUES = 1_000_000
@@ -27,7 +27,7 @@ _BATCH_VALUES = 1_000_000
 def sample_shapley(
     predictor: Predictor, X: Matrix, background: Array, groups: Array, steps: int = STEPS
 ) -> list[tuple[Array, Array]]:
-    """Return for each row the groups in which it is not the background, and their values.
+    """Return for each row the groups that differ from the background, and their values.
 
     The values are groups × outputs. They depend on that row alone, and not on the others.
     """

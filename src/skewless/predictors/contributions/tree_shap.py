@@ -52,10 +52,11 @@ def _add_trees(
 ) -> None:
     """Visit each leaf that some mix of a row and a background row reaches.
 
-    A fork is a node at which the two part, and whose group is still undecided. The row's branch is
-    taken first. A leaf behind `a` of the row's branches and `b` of the other's adds its value over
-    a × binomial(a + b, a) to each of the former groups, and takes it over b × binomial(a + b, a)
-    from each of the latter. `gain` and `loss` sum those shares below the latest fork.
+    A fork is a node where the two take different branches, and whose group is still undecided. The
+    row's branch is taken first. Say that the path to a leaf follows the row at `a` forks and the
+    background row at `b`. Each of the `a` groups gains the leaf's value / (a × C(a + b, a)), and
+    each of the `b` groups loses its value / (b × C(a + b, a)). `gain` and `loss` sum those shares
+    below the latest fork.
     """
     n_groups = groups.max() + 1
     sides = np.zeros(n_groups, np.int8)

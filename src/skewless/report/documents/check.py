@@ -10,9 +10,9 @@ from skewless.report.document import Answer, Block, Document, Table, Text
 _MOST_SHOWN = 100
 _KINDS = {
     "scale": "unit or scale",
-    "range": "wild values",
+    "range": "extreme values",
     "stuck": "stuck",
-    "gaps": "new gaps",
+    "gaps": "missing values",
     "unseen": "unseen category",
     "vocabulary": "vocabulary",
     "unparsed": "not SMILES",
@@ -50,8 +50,8 @@ def _answer(result: Check) -> Answer:
     if not result.findings:
         return Answer("No finding: these rows are like those that the model was trained on.")
     advice = (
-        "Mend a fault where the data comes from. If the change is real, label some of these rows "
-        "and evaluate the model on them, or train it again."
+        "If this is a fault in the data, fix it at its source. If the change is real, label some "
+        "of these rows and evaluate the model on them, or train it again."
     )
     count = counted(len(result.findings), "finding")
     headline = f"{count}: these rows are unlike those that the model was trained on."

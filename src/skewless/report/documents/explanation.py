@@ -14,7 +14,7 @@ from skewless.workflow.explain import Explanation
 #: One row of `Explanation.drivers`.
 Driver: TypeAlias = dict[str, Any]
 
-#: The labels that the answer names and that a page draws, and the drivers that stand for one.
+#: The most labels in the summary and in the figures; the most drivers of a label in each of those.
 _MOST_ANSWERED = 8
 _MOST_DRAWN = 12
 _MOST_NAMED = 4
@@ -97,8 +97,8 @@ def _summary(drivers: list[Driver]) -> str:
 
 
 def _direction(driver: Driver) -> str:
-    is_told = pd.notna(driver["raises"]) and driver["raises"] != "present"
-    return f" ({driver['raises']})" if is_told else ""
+    has_direction = pd.notna(driver["raises"]) and driver["raises"] != "present"
+    return f" ({driver['raises']})" if has_direction else ""
 
 
 def _overview(result: Explanation, drivers: dict[str, list[Driver]]) -> Table:

@@ -35,7 +35,7 @@ _WIDE_FONTS = (
 
 
 def prepared(ax: Axes | None) -> Axes:
-    """Return `ax`, or the axes of a new pyplot figure, with less ink."""
+    """Return `ax`, or the axes of a new pyplot figure, without the top and right borders."""
     if ax is None:
         from matplotlib import pyplot
 
@@ -74,21 +74,23 @@ def short_names(names: Iterable[object]) -> list[str]:
     """Shorten names so that no two look alike."""
     texts = [visible(name) for name in names]
     shown = [short(text) for text in texts]
-    for twins in _twins(shown):
-        # Show the place where they part, with a few letters before it.
-        letters = zip_longest(*(texts[position] for position in twins))
-        parting = next((at for at, column in enumerate(letters) if len(set(column)) > 1), 0)
-        start = max(parting - 5, 0)
-        for position in twins:
+    for equal in _duplicates(shown):
+        # Show where they first differ, with a few letters before it.
+        letters = zip_longest(*(texts[position] for position in equal))
+        first_difference = next(
+            (at for at, column in enumerate(letters) if len(set(column)) > 1), 0
+        )
+        start = max(first_difference - 5, 0)
+        for position in equal:
             text = texts[position]
             shown[position] = f"{_start(text, _TAIL)}…{_start(text[start:], _LONGEST - _TAIL - 2)}…"
-    for twins in _twins(shown):
-        for number, position in enumerate(twins, start=1):
+    for equal in _duplicates(shown):
+        for number, position in enumerate(equal, start=1):
             shown[position] += f" #{number}"
     return shown
 
 
-def _twins(texts: Sequence[str]) -> list[list[int]]:
+def _duplicates(texts: Sequence[str]) -> list[list[int]]:
     """Return the positions of each set of equal texts."""
     positions = defaultdict(list)
     for position, text in enumerate(texts):

@@ -106,10 +106,10 @@ def plot_co_occurrence(result: Profile, ax: Axes | None = None, *, most: int = 1
 
 
 def plot_overlap(result: Profile, ax: Axes | None = None) -> Axes:
-    """Draw how far each label's two classes mingle.
+    """Draw how much each label's two classes overlap.
 
-    Overlap is the other class's share of the natural neighbours of a label's rarer rows. A mark
-    shows what it would be if the classes were mixed at random.
+    Take the rows of a label's rarer class. Overlap is the share of their natural neighbours that
+    are in the other class. A mark shows what it would be if the classes were mixed at random.
 
     Parameters
     ----------
@@ -166,7 +166,7 @@ def plot_nanuml(result: Profile, label: str, ax: Axes | None = None, *, alpha: f
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default that is a new pyplot figure.
     alpha : float, default=0.5
-        The share of the gap between the two classes to remove, as in `NaNUML`.
+        The share of the surplus of negatives to remove, as in `NaNUML`.
 
     Returns
     -------
