@@ -19,10 +19,11 @@ from skewless.stats.intervals import (
     design_effect,
     effective_blocks,
     is_above_chance,
+    jackknife_design_effect,
     jackknife_variance,
     pr_auc_interval,
+    share_design_effect,
     share_interval,
-    with_drift,
 )
 from skewless.stats.significance import jackknife
 
@@ -119,34 +120,23 @@ def _label_design_effects(
     outcomes = _outcomes(truth, predicted)
     counts = {name: np.bincount(merged, marks) for name, marks in outcomes.items()}
 
-    def of_share(share: float, without_blocks: Array, whole: str) -> float:
-        total = counts[whole].sum()
-        variance = jackknife_variance(without_blocks)
-        n_blocks = effective_blocks(counts[whole])
-        if not 0 < share < 1:  # no spread to measure, so take an entity's rows to be copies
-            return 1 if drifts else total / effective_blocks(np.bincount(blocks, outcomes[whole]))
-        if np.count_nonzero(counts[whole]) == 1 or np.isnan(variance):
-            return total
-        independent = share * (1 - share) / total
-        if drifts:
-            variance = with_drift(variance, independent, n_blocks)
-        return min(design_effect(variance, independent, n_blocks), total)
+    def unmeasured(whole: str) -> float:
+        """With no spread to measure, take the rows of an entity to be copies of each other."""
+        sizes = np.bincount(blocks, outcomes[whole])
+        return 1 if drifts or not sizes.any() else sizes.sum() / effective_blocks(sizes)
 
     effects = []
     for part, whole, _ in _SHARES.values():
-        above, below = counts[part], counts[whole]
-        rest = np.where(below < below.sum(), below.sum() - below, np.nan)
-        without_blocks = (above.sum() - above) / rest
-        effects.append(
-            of_share(above.sum() / below.sum(), without_blocks, whole) if below.any() else 1
-        )
+        effect = share_design_effect(counts[part], counts[whole], drifts=drifts)
+        effects.append(unmeasured(whole) if np.isnan(effect) else effect)
 
     positives = counts["positives"].sum()
     negatives = counts["rows"].sum() - positives
     if not positives or not negatives:
         return [*effects, 1, 1]
     auc, pr_auc = rank_without_blocks(truth, scores, merged)
-    effects.append(of_share(pr_auc[-1], pr_auc[:-1], "positives"))
+    effect = jackknife_design_effect(pr_auc[-1], pr_auc[:-1], counts["positives"], drifts=drifts)
+    effects.append(unmeasured("positives") if np.isnan(effect) else effect)
     n_blocks = effective_blocks(counts["positives"])
     by_chance = chance_auc_variance(positives, negatives)
     auc_effect = design_effect(jackknife_variance(auc[:-1]), by_chance, n_blocks)

@@ -242,7 +242,7 @@ class Model:
                 "columns": self.schema.kinds,
                 "embedding_model": embedding and vars(embedding),
                 "labels": self.to_frame(),
-                "provenance": self.provenance and vars(self.provenance),
+                "provenance": self.provenance and self.provenance.to_dict(),
                 "holds": summary.training_data_held(
                     self.predictor, self.encoding, self.background, self.baseline, self.provenance
                 ),

@@ -92,6 +92,36 @@ def design_effect(variance: float, independent_variance: float, n_blocks: float)
     return max(float(variance / independent_variance * (quantile / Z) ** 2), 1)
 
 
+def share_design_effect(successes: Array, trials: Array, *, drifts: bool) -> float:
+    """Return the design effect of a share, from its counts in each block.
+
+    `drifts` says that the blocks are spans of time. It is NaN for a share of 0 or 1, or of nothing.
+    """
+    if not trials.any():
+        return math.nan
+    other_trials = np.where(trials < trials.sum(), trials.sum() - trials, np.nan)
+    without_blocks = (successes.sum() - successes) / other_trials
+    share = successes.sum() / trials.sum()
+    return jackknife_design_effect(share, without_blocks, trials, drifts=drifts)
+
+
+def jackknife_design_effect(
+    share: float, without_blocks: Array, trials: Array, *, drifts: bool
+) -> float:
+    """Do the same from the share's value without each block, and the trials in each."""
+    if not 0 < share < 1:
+        return math.nan
+    total = float(trials.sum())
+    variance = jackknife_variance(without_blocks)
+    if np.count_nonzero(trials) == 1 or math.isnan(variance):
+        return total  # one block is one piece of evidence
+    n_blocks = effective_blocks(trials)
+    independent_variance = share * (1 - share) / total
+    if drifts:
+        variance = with_drift(variance, independent_variance, n_blocks)
+    return min(design_effect(variance, independent_variance, n_blocks), total)
+
+
 def chance_auc_variance(positives: float, negatives: float) -> float:
     """Return the variance of the AUC of random scores on independent rows."""
     return (positives + negatives + 1) / (12 * positives * negatives)

@@ -123,7 +123,7 @@ def train(
         notes.append(
             f"Only one class occurs for {listed(constant)}, so the prediction is constant."
         )
-    provenance = Provenance.of(data, random_state, call.text)
+    provenance = Provenance.of(data, fit.model.feature_names, random_state, call.text)
     return replace(
         fit.model, notes=notes, provenance=provenance, baseline=baseline, background=background
     )
