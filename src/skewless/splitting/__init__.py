@@ -1,1 +1,1 @@
-"""Folds that keep rare labels and groups in order."""
+"""Holding out rows: at random, by entity or forward in time, and finding which a table needs."""

@@ -1,12 +1,21 @@
 """Choosing how a data set's rows are held out, for every command that learns."""
 
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+import pandas as pd
+
+from skewless.core.arrays.checks import check_choice
 from skewless.core.errors import InputError
-from skewless.core.words import listed
+from skewless.core.types import Array
+from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
+from skewless.splitting.detection import Structure, find_structure
+from skewless.splitting.evidence import Column, Evidence
 from skewless.splitting.splitter import Splitter
+from skewless.table.cells import CONTAINERS
 
 SPLITS = ("auto", "random", "entity", "time")
 
@@ -51,15 +60,154 @@ class SplitChoice(NamedTuple):
 
 def choose_split(data: Dataset, split: str = "auto") -> SplitChoice:
     """Work out whether rows are independent. The same table always gets the same answer."""
-    if split not in SPLITS:
-        raise InputError(f"`split` must be one of {listed(SPLITS)}, not {split!r}.")
-    groups = None if split == "time" else data.groups
-    time = None if split in ("random", "entity") else data.time
-    splitter = Splitter(groups, time, data.label_delay)
-    kinds = ["entity"] * (groups is not None) + ["time"] * (time is not None)
-    kind = " and ".join(kinds) or "random"
-    sentence = ""
+    check_choice("`split`", split, SPLITS)
+    if split == "random":
+        splitter = Splitter(data.groups)
+        return SplitChoice(data, splitter, None, _summary(data, splitter, Structure(), ""))
+    structure = _overruled(_find_structure(data), data, split)
+    has_groups = data.groups is not None
+    data = _with_structure(data, structure)
+    groups = data.groups if structure.needs_new_entities else None
+    time = data.time if structure.is_time_shared else None
+    splitter = Splitter(groups, time, None if time is None else data.label_delay)
     if time is not None:
-        sentence = f'Folds go forward in {data.time_column!r}; `split="random"` shuffles the rows.'
-    summary = SplitSummary(kind, data.group_column, data.time_column, sentence)
-    return SplitChoice(data, splitter, None, summary)
+        _check_forward(data, splitter)
+    seen = replace(splitter, groups=None) if structure.has_both_uses else None
+    sentence = "" if splitter.is_random else _sentence(data, splitter, structure, has_groups)
+    return SplitChoice(data, splitter, seen, _summary(data, splitter, structure, sentence))
+
+
+def _find_structure(data: Dataset) -> Structure:
+    """Examine the table. Columns that are dropped or are IDs may be its entities or its time."""
+    names = [] if data.table.is_sparse else [n for n in data.table.names if _is_examined(data, n)]
+    frame = data.table.select(names).frame() if names else pd.DataFrame(index=range(len(data)))
+    evidence = Evidence(frame, data.learnt_columns, data.target().matrix)
+    by_name = {column.name: column for column in evidence.columns}
+    groups = time = None
+    if data.groups is not None:
+        name = data.group_column or ""
+        groups = by_name.get(name) or Column.of(name, pd.Series(data.groups, dtype=object))
+    if data.time_column is not None:
+        name = data.time_column
+        time = by_name.get(name) or Column.of(name, pd.Series(data.time))
+    return find_structure(evidence, groups, time)
+
+
+def _is_examined(data: Dataset, name: str) -> bool:
+    """Leave out labels, molecules, lists and sentences. Short texts may be names."""
+    kind = data.kinds.get(name)
+    if name in data.origin.label_columns or kind == "smiles":
+        return False
+    if kind in ("number", "date", "category"):
+        return True
+    first = data.table.column(name).dropna().head(100)
+    if first.map(lambda cell: isinstance(cell, CONTAINERS)).any():
+        return False
+    return kind != "text" or bool(first.astype(str).str.count(" ").mean() < 3)
+
+
+def _overruled(structure: Structure, data: Dataset, split: str) -> Structure:
+    """Apply `split="entity"` or `split="time"` to what was found."""
+    if split == "entity":
+        if not structure.entity and data.groups is None:
+            raise InputError(f"No entity column was found in {data.name}; name it with `groups`.")
+        unlearnt = [*structure.unlearnt, structure.entity] if structure.entity else []
+        return Structure(structure.entity, structure.time, False, True, False, unlearnt)
+    if split == "time":
+        if not structure.time:
+            raise InputError(f"No time was found in {data.name}; name it with `time_column`.")
+        return replace(
+            structure, is_time_shared=True, needs_new_entities=False, has_both_uses=False
+        )
+    return structure
+
+
+def _with_structure(data: Dataset, structure: Structure) -> Dataset:
+    """Give a data set its entity and its time, and stop it learning what cannot carry over."""
+    unlearnt = list(structure.unlearnt)
+    if structure.time and structure.is_time_shared and data.kinds.get(structure.time) != "date":
+        unlearnt.append(structure.time)
+    unlearnt = [name for name in dict.fromkeys(unlearnt) if name in data.learnt_columns]
+    if len(unlearnt) == len(data.learnt_columns):
+        unlearnt = []  # the held-out scores then show how little there is to learn
+    kinds = data.kinds | dict.fromkeys(unlearnt, "id")
+    if structure.entity and data.groups is None:
+        data = data.with_groups(structure.entity)
+    data = copy(data.with_ids(unlearnt))
+    data.kinds = kinds
+    if structure.time and data.time is None:
+        data.time_column = structure.time
+        data.time = _times(data.table.column(structure.time))
+    return data
+
+
+def _times(cells: pd.Series) -> Array:
+    """Return dates or numbers. A row with no date counts as the earliest, so it is never tested."""
+    return cells.fillna(cells.min()).to_numpy(
+        "datetime64[us]" if cells.dtype.kind == "M" else float
+    )
+
+
+def _check_forward(data: Dataset, splitter: Splitter) -> None:
+    assert splitter.time is not None
+    name = data.time_column
+    if splitter.time.min() == splitter.time.max():
+        raise InputError(f"{name!r} has too few different values to tell past from future.")
+    if not splitter.forward_folds(data.target().matrix, 3, 0):
+        remedy = "shorten `label_delay`, or " if splitter.label_delay is not None else ""
+        raise InputError(
+            f"The early rows in {name!r} have no label with both classes, so no fold can go "
+            f'forward in time; {remedy}use `split="random"`.'
+        )
+
+
+def _summary(
+    data: Dataset, splitter: Splitter, structure: Structure, sentence: str
+) -> SplitSummary:
+    entity, time = data.group_column, data.time_column
+    values = f"values of {entity!r}" if entity else "groups"
+    if splitter.is_random:
+        return SplitSummary("random", entity, time)
+    if splitter.groups is None:
+        kind, tested_on, also = "time", "later rows", None
+    elif splitter.time is None:
+        kind, tested_on, also = "entity", f"new {values}", f"known {values}"
+    else:
+        kind = "entity and time"
+        tested_on, also = f"later rows with new {values}", f"later rows with known {values}"
+    also = also if structure.has_both_uses else None
+    return SplitSummary(kind, entity, time, sentence, tested_on, also)
+
+
+def _sentence(data: Dataset, splitter: Splitter, structure: Structure, is_given: bool) -> str:
+    """Say how rows are held out, what is not learnt, and how to overrule that."""
+    entity, time = data.group_column, data.time_column
+    steps = []
+    if splitter.time is not None:
+        steps.append(f"go forward in {time!r}{_gap(splitter.label_delay)}")
+    if splitter.groups is not None:
+        count = len(pd.unique(splitter.groups))
+        whole = f"values of {entity!r}" if entity else "groups"
+        steps.append(f"keep each of the {count:,} {whole} on one side")
+    sentence = f"Rows are not independent, so folds {' and '.join(steps)}"
+    if time and splitter.time is None:
+        sentence += f" ({time!r} orders their rows)"
+    if unlearnt := [name for name in structure.unlearnt if data.kinds.get(name) == "id"]:
+        sentence += f", and {listed(dict.fromkeys(unlearnt))} "
+        sentence += f"{'is' if len(set(unlearnt)) == 1 else 'are'} not learnt from"
+    if is_given and splitter.time is None:
+        return f"{sentence}."
+    if is_given:
+        return f'{sentence}; `split="entity"` ignores the time.'
+    return f'{sentence}; `split="random"` shuffles the rows instead.'
+
+
+def _gap(delay: np.timedelta64 | float | None) -> str:
+    if delay is None:
+        return ""
+    if not isinstance(delay, np.timedelta64):
+        return f" with a gap of {delay:g} for late labels"
+    seconds = int(delay / np.timedelta64(1, "s"))
+    units = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+    unit = next(unit for unit, length in units.items() if seconds % length == 0)
+    return f" with a gap of {counted(seconds // units[unit], unit)} for late labels"
