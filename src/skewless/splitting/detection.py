@@ -113,7 +113,7 @@ def find_structure(
     if not entities:
         return Structure()
 
-    # A merchant is known only by its ID, and its rows differ. Its ID helps for as long as it recurs.
+    # Where only the ID tells entities apart, as with merchants, it helps while they recur.
     recurring = [e for e in entities if not (groups or own or e.has_identity or e.has_fixed_label)]
     main = entities[0]
     return Structure(
@@ -165,7 +165,7 @@ def _find_entities(evidence: Evidence, clocks: list[Column], time: Column | None
             outer.insert(0, entity)
         elif not inner:
             entities.append(entity)
-    return outer + sorted(entities, key=lambda e: (not e.keys, -round(e.label_share, 1)))
+    return outer + sorted(entities, key=lambda e: (not e.keys, -min(e.label_share, 0.5)))
 
 
 def _entity_rank(entity: _Entity) -> tuple[float, ...]:
@@ -226,7 +226,7 @@ def _notable_share(Y: Array) -> Array:
 def _is_entity(entity: _Entity) -> bool:
     """Tell an entity from a category. The fewer its values, the more evidence it takes."""
     count = entity.column.n_repeated
-    strong = np.count_nonzero(entity.features >= 0.3)
+    strong = int(np.sum(entity.features >= 0.3))
     if entity.column.holds == "numbers" and not (entity.keys or _has_even_sizes(entity.column)):
         is_fixed = np.count_nonzero(entity.features >= 0.7) >= 2
         return count >= 20 and entity.label_share >= (0.03 if is_fixed else 0.2)
@@ -235,9 +235,9 @@ def _is_entity(entity: _Entity) -> bool:
     if any(key.holds == "numbers" for key in entity.keys):
         return entity.has_identity or entity.label_share >= 0.1
     if count >= 20:
-        is_small = np.median(entity.column.sizes) <= 50
+        is_small = bool(np.median(entity.column.sizes) <= 50)
         return strong >= 2 or (entity.label_share >= 0.4 and (strong > 0 or is_small))
-    return count >= 10 and strong >= 2 and entity.features.mean() >= 0.3
+    return count >= 10 and strong >= 2 and bool(entity.features.mean() >= 0.3)
 
 
 def _has_even_sizes(column: Column) -> bool:
@@ -367,7 +367,7 @@ def _is_sorted(column: Column) -> bool:
     """Whether the file is in a column's order, or the reverse."""
     steps = np.diff(column.values)
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)
-    return min(rises, falls) <= 0.02 * max(rises, falls)
+    return bool(min(rises, falls) <= 0.02 * max(rises, falls))
 
 
 def _is_steady(column: Column) -> bool:
@@ -434,12 +434,13 @@ def _clock_rank(clock: Column, entity: _Entity | None) -> tuple[bool, ...]:
 
 
 def _can_go_forward(evidence: Evidence, clock: Column) -> bool:
-    """Whether some label has positive rows both early and late, to train on and to test on."""
+    """Whether some label has both classes early and late, to train on and to test on."""
     if len(clock.sizes) < FEWEST_MOMENTS:
         return False
     quarters = _spans(clock, 4)
-    has_positives = set_means(quarters, evidence.labels) > 0
-    return bool(np.any(has_positives[:2].any(axis=0) & (has_positives.sum(axis=0) >= 3)))
+    rates = set_means(quarters, evidence.labels)
+    needed = 2 if clock.holds == "dates" else 3
+    return bool(np.any((np.sum(rates > 0, axis=0) >= needed) & (rates < 1).all(axis=0)))
 
 
 def _has_bursts(evidence: Evidence, clock: Column) -> bool:

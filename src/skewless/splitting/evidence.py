@@ -90,12 +90,12 @@ class Evidence:
 
     def __init__(self, frame: pd.DataFrame, features: Sequence[str], Y: Array) -> None:
         from_edge = np.minimum(np.arange(frame.shape[1]), np.arange(frame.shape[1])[::-1])
-        is_number = [dtype.kind in "iuf" for dtype in frame.dtypes]
+        is_number = np.array([dtype.kind in "iuf" for dtype in frame.dtypes], bool)
         examined = np.sort(np.lexsort((from_edge, is_number))[:MOST_COLUMNS])
         self.columns = [Column.of(name, frame[name]) for name in frame.columns[examined]]
         self._features = set(features)
 
-        # Each label is turned so that 1 is its rarer value, which an unknown one is taken not to be.
+        # 1 stands for a label's rarer value, and 0 for its commoner one or an unknown one.
         is_rare = np.where((Y == 1).sum(axis=0) > (Y == 0).sum(axis=0), 0, 1) == Y
         commonest = np.argsort(-is_rare.sum(axis=0), kind="stable")[:MOST_LABELS]
         self.labels = is_rare[:, commonest].astype(float)
