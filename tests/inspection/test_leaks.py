@@ -38,3 +38,40 @@ def test_suspects_are_those_of_scikit_learn_and_scipy(monkeypatch, seed, few_val
     expected = {name for name in X if strength(X[name][known], y[known]) >= leaks.SUSPECT}
     assert 0 < len(expected) < X.shape[1]
     assert set(sk.profile(sk.read(X.assign(fault=y), labels="fault")).leaks) == expected
+
+
+def suspects(table):
+    return set(sk.profile(sk.read(table, labels="fault"), sample=100).leaks)
+
+
+@pytest.fixture
+def worn():
+    """Sensors that all follow wear, the best of them with an AUC above the limit."""
+    random = np.random.default_rng(0)
+    fault = random.random(2000) < 0.1
+    sensors = {f"s{gap}": gap * fault + random.normal(size=2000) for gap in (2.3, 2.6, 3.1)}
+    assert roc_auc_score(fault, sensors["s3.1"]) > leaks.SUSPECT
+    return pd.DataFrame(sensors).assign(fault=fault.astype(int))
+
+
+def test_the_best_of_several_good_sensors_is_no_leak(worn):
+    assert suspects(worn) == set()
+
+
+def test_leaks_are_found_beside_good_sensors(worn):
+    random = np.random.default_rng(1)
+    fault, noise = worn["fault"] == 1, random.random(len(worn))
+    table = worn.assign(
+        days_left=np.where(fault, 30 * noise, 30 + 200 * noise),
+        any_fault=(fault | (noise < 0.03)).astype(int),
+        repair_cost=np.where(fault & (noise < 0.98), 500 * noise, 0),
+        shipped_weight=np.where(fault, np.nan, noise),
+    )
+    assert suspects(table) == {"days_left", "any_fault", "repair_cost", "shipped_weight"}
+
+
+def test_a_word_in_the_only_column_is_no_leak(worn):
+    words = np.where(worn["fault"], "broken", "fine")
+    text = [f"pump {at} was {word} on the last round" for at, word in enumerate(words)]
+    assert suspects(worn[["fault"]].assign(note=text)) == set()
+    assert suspects(worn.assign(note=text)) == {"note"}

@@ -48,7 +48,7 @@ def test_noise_columns_rank_last_and_do_not_beat_chance(one_column):
     assert not ranking["beats_chance"][-2:].any()
     assert ranking["beats_chance"][:5].all()
     assert ranking["score"].is_monotonic_decreasing
-    assert ranking["redundancy_push"].sum() == pytest.approx(0)
+    assert ranking["redundancy_contribution"].sum() == pytest.approx(0)
 
 
 def test_auto_follows_the_advice(machines, one_column):

@@ -19,6 +19,10 @@ from skewless.selection.tables import auc_with_classes
 
 #: One feature's AUC, or a category column's Cramér's V, from which it is suspect.
 SUSPECT = 0.98
+#: Below this AUC, a measurement is suspect only if it stands far above the other columns: if it
+#: misorders under a `LEAD`th as many pairs of rows as the best column that is not suspect.
+CERTAIN = 0.999
+LEAD = 4
 #: Rows of each class that it takes for that not to be chance.
 FEWEST_ROWS = 5
 #: Up to this many rows × features × labels, NumPy is done before a kernel would have loaded.
@@ -29,6 +33,8 @@ def find_leaks(
     data: Dataset, X: Matrix, sources: Array, n_jobs: int | None
 ) -> dict[str, list[str]]:
     """Return the labels that each suspect column predicts. X is the encoded table."""
+    if [data.kinds[name] for name in data.learnt_columns] in (["text"], ["ngrams"], ["smiles"]):
+        return {}  # a word that names a label is then the signal, and there is nothing to drop
     Y = data.Y.to_numpy(np.float32)
     labels = np.flatnonzero(np.minimum((Y == 1).sum(axis=0), (Y == 0).sum(axis=0)) >= FEWEST_ROWS)
     aucs: Callable[[Array], Array]
@@ -38,17 +44,22 @@ def find_leaks(
         aucs = partial(auc_with_classes, encode_levels(X, n_jobs))
 
     # Several categories may share the work of giving a label away, so each column is one test.
+    # A number or a date has two categories, since it may be filled in only after the event.
     categories = {}
     for name in data.learnt_columns:
         if data.kinds[name] == "category":
             codes = category_codes(data.features.column(name))
             if codes.max() < len(Y) / 5:
                 categories[name] = codes
+        elif data.kinds[name] in ("number", "date") and not data.features.is_sparse:
+            is_missing = data.features.column(name).isna().to_numpy()
+            if is_missing.any():
+                categories[name] = is_missing.astype(int)
 
     def suspects(label: int) -> set[str]:
         classes = np.nan_to_num(Y[:, label], nan=-1).astype(np.int32)
         whole = {name for name in categories if _cramers_v(categories[name], classes) >= SUSPECT}
-        return whole.union(sources[aucs(classes) >= SUSPECT])
+        return whole.union(sources[_suspect_features(X, sources, classes, aucs(classes))])
 
     leaks: dict[str, list[str]] = {}
     names = data.label_names
@@ -58,12 +69,32 @@ def find_leaks(
     return {name: leaks[name] for name in data.learnt_columns if name in leaks}
 
 
+def _suspect_features(X: Matrix, sources: Array, classes: Array, aucs: Array) -> list[int]:
+    """Return the features whose AUC is too high to be honest.
+
+    Several sensors of a worn machine all score well, and the best of them is no leak. A flag is
+    different: it has one value for a whole class, as a refund is zero unless there was a fraud.
+    """
+    high = np.flatnonzero(aucs >= SUSPECT).tolist()
+    if not high:
+        return []
+    runner_up = aucs[~np.isin(sources, sources[high])].max(initial=0.5)
+    least = min(CERTAIN, 1 - (1 - runner_up) / LEAD)
+    return [at for at in high if aucs[at] >= least or _is_flag(to_dense(X[:, [at]])[:, 0], classes)]
+
+
+def _is_flag(values: Array, classes: Array) -> bool:
+    """Whether nine in ten rows of either class have the same value."""
+    counts = [np.unique(values[classes == value], return_counts=True)[1] for value in (0, 1)]
+    return any(of_class.max() >= 0.9 * of_class.sum() for of_class in counts)
+
+
 def _aucs_by_ranks(X: Array, classes: Array) -> Array:
     """Return each feature's AUC in its better direction. A class is 0, 1, or -1 if unknown."""
     ranks = rankdata(X[classes >= 0], axis=0)
     is_positive = classes[classes >= 0] == 1
-    gap = ranks[is_positive].mean(axis=0) - ranks[~is_positive].mean(axis=0)
-    return 0.5 + np.abs(gap) / len(ranks)
+    difference = ranks[is_positive].mean(axis=0) - ranks[~is_positive].mean(axis=0)
+    return 0.5 + np.abs(difference) / len(ranks)
 
 
 def _cramers_v(codes: Array, classes: Array) -> float:
@@ -78,8 +109,6 @@ def _cramers_v(codes: Array, classes: Array) -> float:
 
 def leak_warnings(data: Dataset) -> list[str]:
     """Look for leaks, and warn of them in one sentence."""
-    if [data.kinds[name] for name in data.learnt_columns] in (["text"], ["smiles"]):
-        return []  # a word that names a label is then the signal, and there is nothing to drop
     encoder = TableEncoder.fit(data)
     try:
         leaks = find_leaks(data, encoder.transform(data.features), encoder.sources(), None)

@@ -11,7 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from skewless.core.arrays.checks import check_choice
-from skewless.core.arrays.nominal import check_mixed, column_mask, fill_gaps
+from skewless.core.arrays.nominal import check_mixed, column_mask, fill_missing
 from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.arrays.targets import Target, check_target
 from skewless.core.arrays.validation import record_columns
@@ -24,14 +24,15 @@ from skewless.selection.relief import default_sample_size
 from skewless.selection.sizes import count_to_keep, score_sizes, smallest_good_size
 from skewless.selection.strategies import Task, rank_against_chosen, rank_greedily, rank_once
 from skewless.selection.tables import class_columns
+from skewless.splitting.splitter import Splitter
 
 
 class EnsembleSelector(SelectorMixin, BaseEstimator):
     """Keep the columns that several filters, merged by EDAS, rank highest.
 
-    It takes binary, multi-class and multi-label targets, sparse X, nominal columns and gaps. Each
-    filter is a mean over labels, so a rare label counts as much as a common one. A constant
-    column ranks last.
+    It takes binary, multi-class and multi-label targets, sparse X, nominal columns and missing
+    values. A filter is a quick score that needs no model. Each is a mean over labels, so a rare
+    label counts as much as a common one. A constant column ranks last.
 
     Parameters
     ----------
@@ -52,10 +53,10 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         "kde" is the paper's pipeline: every filter sees bins cut at density minima. "auto" bins
         only for entropy, by quantiles.
     redundancy : {"all", "chosen"}, default="all"
-        Under the paper's strategy, measure redundancy against all other columns, or pick one
-        column at a time and measure it against those chosen so far.
+        Measure redundancy against all other columns, or pick one column at a time and measure it
+        against those chosen so far. "chosen" needs `strategy="paper"`.
     n_neighbors : int, default=10
-        ReliefF's hits, and misses per class.
+        How many of a row's nearest neighbours ReliefF takes from each class.
     categorical_features : names, positions or mask, default=None
         Nominal columns, besides a frame's columns of text and categories.
     estimator : classifier, default=None
@@ -69,11 +70,11 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
     Attributes
     ----------
     filter_scores_ : DataFrame, features × filters
-    pushes_ : DataFrame, features × filters
+    contributions_ : DataFrame, features × filters
         How far each filter puts a feature above or below the average, weighted, as EDAS sees it.
     scores_, ranks_ : arrays of shape (features,)
         Higher scores are better, and rank 1 is best. Where columns are picked one at a time,
-        redundancy and `pushes_` are as they stood at a column's turn. Under
+        a column's redundancy and `contributions_` are those from when it was picked. Under
         `redundancy="chosen"` a score is just the place in the order, scaled.
     weights_ : Series
     n_features_ : int
@@ -140,6 +141,8 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         check_choice("scoring", self.scoring, METRICS)
         if self.aggregator == "mean" and self.weights is not None:
             raise InputError('A plain mean takes no `weights`; use `aggregator="weighted_mean"`.')
+        if self.strategy == "greedy" and self.redundancy != "all":
+            raise InputError('`redundancy` has no effect unless you give `strategy="paper"`.')
         values, nominal = check_mixed(X, self.categorical_features)
         record_columns(self, X)
         target = check_target(y, values.shape[0])
@@ -153,7 +156,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         if size == "auto":
 
             def rank(rows: Array, most: int) -> tuple[Array, Matrix]:
-                filled = fill_gaps(values, rows)
+                filled = fill_missing(values, rows)
                 part = clone(self)
                 part._rank(filled[rows], nominal, forced, target.take(rows), most, seed)
                 return np.argsort(part.ranks_), filled
@@ -164,13 +167,13 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
                 len(nominal),
                 estimator=self.estimator,
                 metric=self.scoring,
-                groups=groups,
+                splitter=Splitter.of(groups),
                 seed=seed,
                 n_jobs=self.n_jobs,
             )
             size = smallest_good_size(self.size_scores_, self.scoring)
         self.n_features_ = max(count_to_keep(size, len(nominal)), int(forced.sum()))
-        self._rank(fill_gaps(values), nominal, forced, target, self.n_features_, seed)
+        self._rank(fill_missing(values), nominal, forced, target, self.n_features_, seed)
         return self
 
     def _rank(
@@ -200,7 +203,7 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         self.ranks_ = np.argsort(ranking.order) + 1
         index = getattr(self, "feature_names_in_", [f"x{at}" for at in range(len(varied))])
         self.filter_scores_ = pd.DataFrame(ranking.filter_scores + 0.0, index, names)
-        self.pushes_ = pd.DataFrame(ranking.contributions, index, names)
+        self.contributions_ = pd.DataFrame(ranking.contributions, index, names)
         self.weights_ = pd.Series(ranking.weights, names)
         used = "redundancy" in names or self.redundancy == "chosen" or self.strategy == "greedy"
         self.sampled_pairs_ = scorer.similarity.sampled_pairs if used else None
@@ -228,3 +231,8 @@ class EnsembleSelector(SelectorMixin, BaseEstimator):
         tags.target_tags.multi_output = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def default_selector(random_state: Seed = 0) -> EnsembleSelector:
+    """Return the selector of `select`, `compare` and `train`. Greedy measures better."""
+    return EnsembleSelector(strategy="greedy", random_state=random_state)

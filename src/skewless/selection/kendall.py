@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse, stats
 
 from skewless.core.arrays.checks import to_dense
-from skewless.core.arrays.nominal import check_mixed, fill_gaps
+from skewless.core.arrays.nominal import check_mixed, fill_missing
 from skewless.core.errors import InputError
 from skewless.core.parallel.bits import popcount
 from skewless.core.parallel.kernels import kernel
@@ -124,7 +124,7 @@ def kendall_matrix(X: TableLike, *, n_jobs: int | None = None) -> TableLike:
     if nominal.any():
         raise InputError("τ needs ordered values, but X has columns of text or categories.")
     width = values.shape[1]
-    table = encode_levels(fill_gaps(values), n_jobs)
+    table = encode_levels(fill_missing(values), n_jobs)
     pairs = all_pairs(table)
     taus = np.empty((width, width))
     one_by_one = np.ones(width, bool)

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from skewless.core.arrays.checks import check_count
-from skewless.core.arrays.nominal import check_mixed, fill_gaps
+from skewless.core.arrays.nominal import check_mixed, fill_missing
 from skewless.core.arrays.seeds import random_generator
 from skewless.core.arrays.targets import check_target
 from skewless.core.parallel.kernels import Rows, kernel
@@ -68,7 +68,7 @@ def relieff(
 
     A hit is a row of the same class, and a miss one of another. Distances are Manhattan on
     columns divided by their range, nominal values differ by 0 or 1, and ties go to the earlier
-    row. Misses are weighted by their class's share. Gaps are filled with the column's median.
+    row. Misses are weighted by their class's share. A missing value becomes the median.
     Rows with no features (see `NaturalNeighbors`) are left out.
 
     Parameters
@@ -104,7 +104,7 @@ def relieff(
     X, nominal = check_mixed(X, categorical_features)
     targets = class_columns(check_target(y, X.shape[0]))
     chosen = draw_rows(X.shape[0], n_samples, random_state)
-    return relief_scores(fill_gaps(X), nominal, targets, chosen, n_neighbors, n_jobs)
+    return relief_scores(fill_missing(X), nominal, targets, chosen, n_neighbors, n_jobs)
 
 
 def relief_scores(

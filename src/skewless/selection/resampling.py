@@ -10,15 +10,18 @@ from skewless.core.arrays.targets import check_target
 from skewless.core.errors import InputError
 from skewless.core.types import Array, Seed, TableLike
 from skewless.metrics.stability import Stability, stability
-from skewless.splitting.folds import inner_folds
+from skewless.splitting.splitter import Splitter
 
 
-def random_halves(Y: Array, count: int, groups: TableLike, random_state: Seed) -> Iterator[Array]:
-    """Yield stratified halves of the rows. A bootstrap's copies would be ReliefF's nearest hits."""
+def random_halves(Y: Array, count: int, splitter: Splitter, random_state: Seed) -> Iterator[Array]:
+    """Yield stratified halves of the rows, in which entities or spans of time stay whole.
+
+    A bootstrap would not do, since its copied rows would be each other's neighbours in ReliefF.
+    """
     if not is_count(count, 2):
         raise InputError(f"n_resamples must be a whole number from 2, not {count!r}.")
     for seed in draw_seeds(random_state, count):
-        yield inner_folds(Y, 2, groups, seed)[0][seed % 2]
+        yield splitter.unordered().folds(Y, 2, seed)[0][seed % 2]
 
 
 def selection_stability(
@@ -58,6 +61,7 @@ def selection_stability(
     >>> selection_stability(SelectKBest(k=2), *load_iris(return_X_y=True)).frequency.tolist()
     [0.0, 0.0, 1.0, 1.0]
     """
-    halves = random_halves(check_target(y, count_rows(X)).matrix, n_resamples, groups, random_state)
+    Y = check_target(y, count_rows(X)).matrix
+    halves = random_halves(Y, n_resamples, Splitter.of(groups), random_state)
     fits = (clone(selector).fit(take_rows(X, rows), take_rows(y, rows)) for rows in halves)
     return stability([fitted.get_support() for fitted in fits])

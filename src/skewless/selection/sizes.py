@@ -14,9 +14,9 @@ from skewless.core.arrays.checks import exact_share
 from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import map_threads
-from skewless.core.types import Array, Matrix, TableLike
+from skewless.core.types import Array, Matrix
 from skewless.metrics.prediction import LOSSES, measure, predict_labels
-from skewless.splitting.folds import inner_folds
+from skewless.splitting.splitter import Splitter
 
 AUTO_SHARES = (0.01, 0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5, 1.0)
 AUTO_FOLDS = 5
@@ -41,14 +41,14 @@ def score_sizes(
     *,
     estimator: BaseEstimator | None,
     metric: str,
-    groups: TableLike,
+    splitter: Splitter,
     seed: int,
     n_jobs: int | None,
 ) -> pd.DataFrame:
     """Cross-validate each share of the columns.
 
-    `rank(rows, most)` returns the columns in order, and all rows with gaps filled, both learnt
-    from the given rows alone. The result has the mean and standard error for each count.
+    `rank(rows, most)` learns from the given rows alone. It returns the columns in order, and all
+    rows with their missing values filled in. The result has each count's mean and standard error.
     """
     counts = sorted({count_to_keep(share, width) for share in AUTO_SHARES})
 
@@ -66,7 +66,7 @@ def score_sizes(
         # An unknown estimator may not be safe in threads.
         return map_threads(score, counts, n_jobs if estimator is None else 1)
 
-    folds = inner_folds(target.matrix, AUTO_FOLDS, groups, seed)
+    folds = splitter.folds(target.matrix, AUTO_FOLDS, seed)
     scores = pd.DataFrame([score_fold(*fold) for fold in folds], columns=counts)
     return pd.DataFrame({"mean": scores.mean(), "standard_error": scores.sem()}).rename_axis(
         "features"

@@ -47,8 +47,10 @@ class Structure:
     ----------
     entity, time : str or None
         The main entity column, and the clock.
-    is_time_shared : bool
-        Whether all rows share the clock, so that folds can go forward in it.
+    time_restarts : bool
+        Whether the clock starts again for each entity.
+    goes_forward : bool
+        Whether folds go forward in time, as they do if all rows share the clock.
     needs_new_entities : bool
         Whether folds must keep each entity whole. Forward folds may be honest without that.
     has_both_uses : bool
@@ -59,7 +61,8 @@ class Structure:
 
     entity: str | None = None
     time: str | None = None
-    is_time_shared: bool = False
+    time_restarts: bool = False
+    goes_forward: bool = False
     needs_new_entities: bool = False
     has_both_uses: bool = False
     unlearnt: list[str] = field(default_factory=list)
@@ -119,6 +122,7 @@ def find_structure(
     return Structure(
         entity=main.column.name,
         time=own.name if own else None,
+        time_restarts=own is not None,
         needs_new_entities=True,
         has_both_uses=main in recurring,
         unlearnt=[e.column.name for e in entities if e not in recurring],
@@ -138,7 +142,7 @@ def _forward_structure(
     return Structure(
         entity=main.column.name if main else None,
         time=clock.name,
-        is_time_shared=True,
+        goes_forward=True,
         needs_new_entities=bool(is_given or passing or lasting),
         has_both_uses=main in lasting,
         unlearnt=[e.column.name for e in entities if e not in lasting + small],

@@ -14,7 +14,6 @@ from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.arrays.targets import check_target
 from skewless.core.errors import InputError
 from skewless.core.types import Array, Seed, TableLike
-from skewless.splitting.splitter import Splitter
 from skewless.splitting.stratify import assign_folds
 
 
@@ -154,10 +153,3 @@ def _row_count(name: str, size: object, n_rows: int, rounded: Callable[[Fraction
     if not 0 < count < n_rows:
         raise InputError(f"{name} must leave rows on both sides, but it is {size!r} of {n_rows:,}.")
     return count
-
-
-def inner_folds(
-    Y: Array, most: int, groups: TableLike, random_state: Seed
-) -> list[tuple[Array, Array]]:
-    """Return up to `most` folds for tuning: fewer if there are too few rows or groups."""
-    return Splitter.of(groups).folds(Y, most, random_state)

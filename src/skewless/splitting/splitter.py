@@ -148,6 +148,13 @@ class Splitter:
             return spans
         return None if self.groups is None else group_numbers(self.groups, len(self.groups))
 
+    def unordered(self) -> Self:
+        """Return a splitter that tests every row, keeping entities whole, or else spans of time.
+
+        Its folds train on later rows too, so they suit resampling, and not scores that are shown.
+        """
+        return type(self)(self.blocks if self.groups is None else self.groups)
+
     def periods(self) -> list[Period]:
         """Divide the rows into a few periods, earliest first: calendar ones, if time is a date."""
         if self.time is None:

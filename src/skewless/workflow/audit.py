@@ -1,6 +1,10 @@
-"""`audit`: which of the given labels are probably wrong?"""
+"""`audit`: which of the given labels are probably wrong?
 
-from dataclasses import dataclass, field
+It gathers `Evidence` on each label from everything but that label, turns the evidence into the
+probability of a mistake (`suspect`), and lists the likeliest mistakes (`Listing`).
+"""
+
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,14 +28,12 @@ from skewless.data.dataset import Dataset
 from skewless.io.corrections import class_names, copied_name
 from skewless.methods.names import to_spec
 from skewless.model.shared_work import SharedWork
-from skewless.model.training_set import TrainingSet, can_hold_out
+from skewless.model.training_set import TrainingSet
 from skewless.splitting.splitter import Splitter
 from skewless.workflow.common import check_learnable, copy_sets, fit_seeds, warnings_as_notes
 from skewless.workflow.profile import TOO_RARE
 from skewless.workflow.results import Call, Reportable
-
-# How likely each label is on each row, judged by everything but that label itself.
-
+from skewless.workflow.split import SplitSummary, choose_split
 
 #: Only this many of the commonest labels are related to each other, which takes cubic time.
 RELATED_LABELS = 1000
@@ -435,9 +437,6 @@ def shown_columns(data: Dataset) -> tuple[list[str], list[str]]:
     return ids, names[:SHOWN_COLUMNS]
 
 
-# What `audit` returns.
-
-
 @dataclass(frozen=True, eq=False)
 class Audit(Reportable):
     """The labels of a table that are probably wrong.
@@ -459,6 +458,8 @@ class Audit(Reportable):
     scores, held_out_scores : DataFrame
         For every row and label, the probability that the given value is wrong, and the label's
         probability from a model that did not learn from the row. NaN where it is unknown.
+    split : SplitSummary
+        How rows were held out.
     notes : list of str
     """
 
@@ -468,6 +469,7 @@ class Audit(Reportable):
     conflicts: pd.DataFrame = field(repr=False)
     scores: pd.DataFrame = field(repr=False)
     held_out_scores: pd.DataFrame = field(repr=False)
+    split: SplitSummary
     notes: list[str]
     data: Dataset = field(repr=False)
     call: Call = field(repr=False)
@@ -482,6 +484,7 @@ class Audit(Reportable):
             {
                 "dataset": self.data.name,
                 "rows": len(self.data),
+                "split": asdict(self.split),
                 "estimated_wrong": self.estimated_wrong,
                 "labels": self.labels,
                 "suspects": self.suspects,
@@ -489,9 +492,6 @@ class Audit(Reportable):
                 "notes": self.notes,
             }
         )
-
-
-# The steps of `audit`: gather the evidence, weigh it, and list the likeliest mistakes.
 
 
 #: Above this many rows no neighbours are searched, since that time grows with their square.
@@ -503,6 +503,7 @@ def audit(
     data: Dataset,
     top: int = 100,
     *,
+    split: str = "auto",
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: Progress = no_progress,
@@ -515,9 +516,12 @@ def audit(
     Parameters
     ----------
     data : Dataset
-        Unknown labels are not judged. A row's score never comes from its own group.
+        Unknown labels are not judged.
     top : int, default=100
         How many to list.
+    split : {"auto", "entity", "time", "random"}, default="auto"
+        "auto" finds the table's entities and its time. A row is then scored by a model that saw no
+        row of its entity or, under forward folds, of its span of time.
     random_state : int or None, default=0
     n_jobs : int, optional
         Threads; all cores by default.
@@ -545,13 +549,15 @@ def audit(
     call = Call.of(audit, locals())
     check_learnable(data)
     check_count("`top`", top)
+    data, splitter, _, summary = choose_split(data, split, tests_every_row=True)
     rows = np.flatnonzero(data.Y.notna().any(axis=1))
     labelled = data if len(rows) == len(data) else data.take(rows)
-    if not can_hold_out(labelled):
+    splitter = splitter.take(rows)
+    if not splitter.can_split(len(rows)):
         raise InputError("An audit judges each group by the others, but there is only one.")
     notes: list[str] = []
     with thread_limit(n_jobs), warnings_as_notes(notes):
-        evidence = _gather(labelled, fit_seeds(random_state, 1)[0], progress)
+        evidence = _gather(labelled, splitter, fit_seeds(random_state, 1)[0], progress)
         progress(2, _STEPS, "Weighing the evidence")
         with serial_blas():
             suspicion = suspect(evidence, n_jobs)
@@ -571,15 +577,16 @@ def audit(
         conflicts=_conflicts(labelled.Y, rows, sets),
         scores=for_all_rows(suspicion.wrong),
         held_out_scores=for_all_rows(evidence.held_out),
+        split=summary,
         notes=notes + _limits(labels, evidence),
         data=data,
         call=call,
     )
 
 
-def _gather(data: Dataset, seed: int, progress: Progress) -> Evidence:
+def _gather(data: Dataset, splitter: Splitter, seed: int, progress: Progress) -> Evidence:
     method = to_spec("auto", None)
-    training = TrainingSet(data, None, "exact", seed, SharedWork(), Splitter(data.groups))
+    training = TrainingSet(data, None, "exact", seed, SharedWork(), splitter)
     progress(0, _STEPS, "Scoring each row by the others")
     scale = score_scale(training.classifier(method))
     held_out = scale.per_class(training.held_out_scores(method), training.target)

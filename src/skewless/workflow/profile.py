@@ -1,10 +1,13 @@
-"""`profile`: how skewed is this table, and what is wrong with it?"""
+"""`profile`: how skewed is this table, and what is wrong with it?
+
+It describes the columns, each label's overlap with its other class, the entities and the time.
+"""
 
 import hashlib
 import re
 import unicodedata
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,13 +32,12 @@ from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.knn import NearestRows
 from skewless.neighbors.natural import MANY_ISOLATED, NaturalNeighbors
 from skewless.sampling.nanuml import NaNUML
+from skewless.splitting.splitter import Splitter
 from skewless.table.raw import as_text
 from skewless.table.table import Table
 from skewless.workflow.common import check_labelled, copy_sets
 from skewless.workflow.results import Call, Reportable
-
-# Describing each column, and naming those that are empty, constant, mostly blank or copies.
-
+from skewless.workflow.split import SplitSummary, choose_split
 
 #: A column is mostly blank above this share of blank cells.
 MOSTLY_BLANK = 0.5
@@ -340,7 +342,54 @@ def random_overlap(labels: pd.DataFrame) -> pd.Series:
     return 1 - 1 / (1 + labels["imbalance_ratio"])
 
 
-# What `profile` returns.
+class Entities(NamedTuple):
+    """A table's entities: how many, their rows, and how many have a positive row."""
+
+    column: str | None
+    number: int
+    median_rows: float
+    most_rows: int
+    with_positives: int
+
+
+class TimeSpan(NamedTuple):
+    """A table's time: its first and last values, and whether it starts again for each entity."""
+
+    column: str
+    first: str
+    last: str
+    restarts: bool
+
+
+def describe_entities(data: Dataset) -> Entities | None:
+    """Count the entities, if the table has any. A positive row has any label's rarer value."""
+    if data.groups is None:
+        return None
+    Y = data.target().matrix
+    codes = pd.factorize(data.groups, use_na_sentinel=False)[0]
+    sizes = np.bincount(codes)
+    with_positives = len(np.unique(codes[(_rarer_class(Y) == Y).any(axis=1)]))
+    median = float(np.median(sizes))
+    return Entities(data.group_column, len(sizes), median, int(sizes.max()), with_positives)
+
+
+def describe_time(data: Dataset, split: SplitSummary) -> TimeSpan | None:
+    """Give the first and the last time, if the table has a time."""
+    if data.time is None or data.time_column is None:
+        return None
+    ends = pd.Series([data.time.min(), data.time.max()])
+    is_date = ends.dtype.kind == "M"
+    first, last = ends.dt.floor("s").astype(str) if is_date else ends.map("{:.15g}".format)
+    return TimeSpan(data.time_column, first, last, split.time_restarts)
+
+
+def describe_periods(data: Dataset) -> pd.DataFrame:
+    """Return a row per period: its `rows`, and the `positives` that have any label's rarer value."""
+    Y = data.target().matrix
+    is_positive = (_rarer_class(Y) == Y).any(axis=1)
+    periods = Splitter(time=data.time).periods()
+    counts = [(name, len(rows), int(is_positive[rows].sum())) for name, rows in periods]
+    return pd.DataFrame(counts, columns=["period", "rows", "positives"])
 
 
 #: A label with fewer rows than this in its smaller class is too rare to learn.
@@ -354,9 +403,19 @@ class Profile(Reportable):
     Attributes
     ----------
     summary : dict
-        The shape (rows, features); the measures of imbalance (cardinality, density, labelsets,
-        mean_ir, max_ir, cvir, scumble); the counts copied_rows, conflicting_rows and
-        featureless_rows; and of the natural neighbours, beta, lambda and isolated_share.
+        The shape (rows, features); with several labels, the multi-label measures (cardinality,
+        density, labelsets, mean_ir, max_ir, cvir, scumble); the counts copied_rows,
+        conflicting_rows and featureless_rows; and of the natural neighbours, beta, lambda and
+        isolated_share.
+    split : SplitSummary
+        How `compare` and `train` will hold out rows.
+    entities : named tuple or None
+        The entity `column`, the `number` of entities, their `median_rows` and `most_rows`, and how
+        many are `with_positives`.
+    time : named tuple or None
+        The time `column`, its `first` and `last` values, and whether it `restarts` for each entity.
+    periods : DataFrame
+        The `rows` and `positives` of each `period`; empty if there is no time.
     labels : DataFrame
         A row per label. `overlap` is the share of the other class among the natural neighbours
         of the rarer class's rows, averaged over those rows.
@@ -390,7 +449,23 @@ class Profile(Reportable):
     neighbors: NaturalNeighbors | None = field(repr=False)
     searched_rows: Array | slice = field(repr=False)
     call: Call = field(repr=False)
-    columns: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
+    columns: pd.DataFrame = field(repr=False)
+    split: SplitSummary = field(repr=False)
+
+    @property
+    def entities(self) -> Entities | None:
+        """The entities that rows belong to, if they do."""
+        return describe_entities(self.data)
+
+    @property
+    def time(self) -> TimeSpan | None:
+        """The span of time that the rows cover, if they have a time."""
+        return describe_time(self.data, self.split)
+
+    @property
+    def periods(self) -> pd.DataFrame:
+        """The rows and the positive rows of each period."""
+        return describe_periods(self.data)
 
     @property
     def too_rare(self) -> list[str]:
@@ -417,6 +492,9 @@ class Profile(Reportable):
         """Return everything as strict JSON values."""
         parts = {"labels": self.labels, "columns": self.kinds, "leaks": self.leaks}
         reading = {"column_details": self.columns, "notes": self.data.origin.notes}
+        entities, time = self.entities, self.time
+        parts |= {"entities": entities and entities._asdict(), "time": time and time._asdict()}
+        parts |= {"periods": self.periods, "split": asdict(self.split)}
         return json_values(self.summary | parts | {"warnings": self.warnings} | reading)
 
 
@@ -433,7 +511,8 @@ _LEAKS_NAMED = 8
 def profile(
     data: Dataset,
     *,
-    algorithm: str = "exact",
+    split: str = "auto",
+    algorithm: str = "auto",
     sample: int | None = SAMPLED_ROWS,
     random_state: int | None = 0,
     n_jobs: int | None = None,
@@ -447,7 +526,9 @@ def profile(
     Parameters
     ----------
     data : Dataset
-    algorithm : {"exact", "approximate", "auto"}, default="exact"
+    split : {"auto", "entity", "time", "random"}, default="auto"
+        As in `train`. With "random", entities and time are not looked for.
+    algorithm : {"exact", "approximate", "auto"}, default="auto"
         How neighbours are found. "auto" is approximate if the sample has over 200,000 rows.
     sample : int or None, default=20000
         Search natural neighbours among at most this many random rows; None is all. On a larger
@@ -471,6 +552,7 @@ def profile(
     """
     call = Call.of(profile, locals())
     check_labelled(data)
+    data, _, _, held_out = choose_split(data, split)
     rows: Array | slice = slice(None)
     if sample is not None:
         check_count("`sample`", sample)
@@ -487,7 +569,9 @@ def profile(
     labels.insert(0, "name", data.label_names)
     copied, conflicting = _copies(data, Y)
     summary: dict[str, Any] = {"dataset": data.name, "rows": len(data)}
-    summary |= {"features": len(data.learnt_columns), **table_imbalance(Y)}
+    summary["features"] = len(data.learnt_columns)
+    if data.target().matrix.shape[1] > 1:
+        summary |= table_imbalance(Y)
     summary |= {"copied_rows": copied, "conflicting_rows": conflicting}
     featureless = featureless_rows(X)
     summary["featureless_rows"] = int((featureless | blank_rows(data)).sum())
@@ -509,7 +593,9 @@ def profile(
     columns = describe_columns(data)
     warnings = _warnings(summary, labels, leaks)
     warnings += column_warnings(columns) + spelling_warnings(data) + notes
-    return Profile(summary, labels, data.kinds, leaks, warnings, data, search, rows, call, columns)
+    return Profile(
+        summary, labels, data.kinds, leaks, warnings, data, search, rows, call, columns, held_out
+    )
 
 
 def _copies(data: Dataset, Y: Array) -> tuple[int, int]:

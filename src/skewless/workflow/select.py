@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -26,7 +26,7 @@ from skewless.metrics.prediction import LOSSES, measure
 from skewless.metrics.stability import Stability, stability
 from skewless.model.column_ranking import ColumnRanking, Size, near_copies, parse_size, rank_columns
 from skewless.selection.chance import HeldOut, auc_against_chance, beats_shadows, shuffled_rows
-from skewless.selection.ensemble import EnsembleSelector
+from skewless.selection.ensemble import EnsembleSelector, default_selector
 from skewless.selection.resampling import random_halves
 from skewless.selection.sizes import (
     AUTO_FOLDS,
@@ -35,16 +35,14 @@ from skewless.selection.sizes import (
     predict_held_out,
     smallest_good_size,
 )
-from skewless.splitting.folds import inner_folds
+from skewless.splitting.splitter import Splitter
 from skewless.splitting.stratify import group_numbers
 from skewless.stats.significance import corrected_t_test
 from skewless.table.names import Names
 from skewless.workflow.commands import compare_command
 from skewless.workflow.common import check_learnable
 from skewless.workflow.results import Call, Reportable
-
-# How far to trust a ranking: what beats chance, how many columns to keep, how steady it is.
-
+from skewless.workflow.split import SplitSummary, choose_split
 
 #: Sizes and chance are measured on at most so many rows and labels.
 MOST_ROWS = 2500
@@ -64,10 +62,10 @@ class Advice(NamedTuple):
     command: str
 
 
-def sample_rows(data: Dataset, seed: int) -> Dataset:
-    """Return at most `MOST_ROWS` rows. Up to half of the draw goes to the labels' rarer values."""
+def sample_rows(data: Dataset, seed: int) -> Array:
+    """Draw at most `MOST_ROWS` rows. Up to half of the draw goes to the labels' rarer values."""
     if len(data) <= MOST_ROWS:
-        return data
+        return np.arange(len(data))
     Y = data.target().matrix
     weights = np.zeros(len(Y))
     for column in Y.T[has_both_classes(Y)]:
@@ -77,7 +75,7 @@ def sample_rows(data: Dataset, seed: int) -> Dataset:
     weights = weights / weights.sum() + labelled / labelled.sum()
     count = min(MOST_ROWS, labelled.sum())
     rows = np.random.default_rng(seed).choice(len(Y), count, replace=False, p=weights / 2)
-    return data.take(np.sort(rows))
+    return np.sort(rows)
 
 
 def sample_labels(data: Dataset) -> Array:
@@ -92,15 +90,22 @@ def sample_labels(data: Dataset) -> Array:
     return np.sort(by_count[np.linspace(0, n_usable - 1, MOST_LABELS).astype(int)])
 
 
-def columns_above_chance(data: Dataset, seed: int, n_jobs: int | None) -> set[str]:
+def columns_above_chance(
+    data: Dataset, splitter: Splitter, seed: int, n_jobs: int | None
+) -> set[str]:
     """Return the columns that have a feature which beats every shadow column."""
     encoder = TableEncoder.fit(data)
     if len(encoder.sources()) == 0:
         return set()
     X = encoder.transform(data.features)
     Y = data.target().per_class()[:, sample_labels(data)]
-    groups = group_numbers(data.groups, len(data))
+    groups = _shuffled_units(splitter, len(data))
     return set(encoder.sources()[beats_shadows(X, Y, groups, seed, n_jobs)])
+
+
+def _shuffled_units(splitter: Splitter, n_rows: int) -> Array:
+    """Number the rows that swap their labels together: an entity's, or those of a span of time."""
+    return group_numbers(splitter.unordered().groups, n_rows)
 
 
 def advise(data: Dataset, sizes: pd.DataFrame, selector: EnsembleSelector, kept: int) -> Advice:
@@ -120,6 +125,7 @@ def scored_size(sizes: pd.DataFrame, kept: int) -> int:
 
 def measure_stability(
     data: Dataset,
+    splitter: Splitter,
     columns: list[str],
     kept: int,
     selector: EnsembleSelector,
@@ -134,7 +140,7 @@ def measure_stability(
 
     def on_halves(table: Dataset, count: int) -> Stability:
         chosen = []
-        for rows in random_halves(table.target().matrix, count, table.groups, random_state):
+        for rows in random_halves(table.target().matrix, count, splitter, random_state):
             step("Resampling")
             best = rank_columns(table.take(rows), selector, kept).columns[:kept]
             chosen.append(pd.Index(columns).isin(best))
@@ -143,16 +149,13 @@ def measure_stability(
     measured = on_halves(data, resamples)
     if math.isnan(measured.estimate):
         return measured, math.nan
-    groups = group_numbers(data.groups, len(data))
+    groups = _shuffled_units(splitter, len(data))
     shuffles = shuffled_rows(groups, CHANCE_SHUFFLES, np.random.default_rng(random_state))
     Y = data.Y.to_numpy(np.float32)
     by_chance = [on_halves(data.with_label_values(Y[rows]), CHANCE_HALVES) for rows in shuffles]
     low = min(max(measured.low, 0), measured.estimate)
     within_scale = measured._replace(low=low, high=min(measured.high, 1))
     return within_scale, float(np.mean([shuffled.estimate for shuffled in by_chance]))
-
-
-# `Selection`: a ranking of a table's columns, and how far to trust it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,8 +168,8 @@ class Selection(Reportable):
         The smaller table, with the IDs and labels, ready for `write`.
     ranking : DataFrame
         A row per column, best first: whether it was kept, its score, each filter's score and
-        push, the reason in words, whether it `beats_chance`, a kept column's `near_copies` and,
-        after resampling, the `frequency` with which it was chosen.
+        contribution, the reason in words, whether it `beats_chance`, a kept column's
+        `near_copies` and, after resampling, the `frequency` with which it was chosen.
     selector : EnsembleSelector
     signal : bool
         Whether any column, or any number of columns, does better than with shuffled labels.
@@ -183,6 +186,8 @@ class Selection(Reportable):
     stability : Stability or None
     chance_stability : float
         The stability with shuffled labels.
+    split : SplitSummary
+        How rows were held out.
     notes : list of str
     """
 
@@ -196,6 +201,7 @@ class Selection(Reportable):
     chance_auc: float
     stability: Stability | None
     chance_stability: float
+    split: SplitSummary
     notes: list[str]
     source: Dataset = field(repr=False)
     min_stability: float | None = field(repr=False)
@@ -235,6 +241,7 @@ class Selection(Reportable):
         return json_values(
             {
                 "dataset": self.data.name,
+                "split": asdict(self.split),
                 "strategy": self.selector.strategy,
                 "signal": self.signal,
                 "advice": self.advice and self.advice._asdict(),
@@ -248,9 +255,6 @@ class Selection(Reportable):
                 "notes": self.notes,
             }
         )
-
-
-# What each number of columns scores, on rows that played no part in ranking them.
 
 
 #: A table with at most this many columns is scored at every size.
@@ -279,6 +283,7 @@ def sizes_to_try(width: int, fewest: int, kept: int | None) -> list[int]:
 
 def size_curve(
     data: Dataset,
+    splitter: Splitter,
     labels: Array,
     counts: list[int],
     selector: EnsembleSelector,
@@ -286,20 +291,20 @@ def size_curve(
     step: Callable[[str], None],
 ) -> SizeCurve | None:
     """Cross-validate each count on some labels, or return None if the rows are too few for that."""
-    groups = group_numbers(data.groups, len(data))
-    if groups.max() == 0:
+    if not splitter.can_split(len(data)):
         return None
     Y = data.target().per_class()[:, labels]
     folds = []
     values = []
-    for train, test in inner_folds(data.target().matrix, AUTO_FOLDS, data.groups, seed):
+    for train, test in splitter.folds(data.target().matrix, AUTO_FOLDS, seed):
         step("Scoring sizes")
         results = _predict_fold(data, train, test, labels, counts, selector, seed)
         if results is None or np.isnan(Y[test]).all():
             continue
         names = [""] * len(labels)
         values.append([measure(Y[test], *result, names)[selector.scoring] for result in results])
-        folds.append(HeldOut(Y[test], groups[test], np.array([scores for _, scores in results])))
+        groups = _shuffled_units(splitter.take(test), len(test))
+        folds.append(HeldOut(Y[test], groups, np.array([scores for _, scores in results])))
     table = pd.DataFrame(values, columns=counts).dropna()
     if len(table) < 2:
         return None
@@ -366,7 +371,7 @@ def _summarise(scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows).set_index("features")
 
 
-#: A filter is named in a reason when its push is at least this share of the strongest.
+#: A filter is named in a reason when its contribution is at least this share of the strongest.
 _NOTABLE = 0.25
 #: Random halves for `min_stability`, unless `resamples` says otherwise.
 PANEL_RESAMPLES = 20
@@ -374,13 +379,14 @@ PANEL_RESAMPLES = 20
 
 def select(
     data: Dataset,
-    keep: Size = 0.1,
+    keep: Size = "10%",
     *,
     selector: EnsembleSelector | None = None,
     strategy: str | None = None,
     always_keep: Names = None,
     resamples: int = 0,
     min_stability: float | None = None,
+    split: str = "auto",
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: Progress = no_progress,
@@ -394,10 +400,10 @@ def select(
     Parameters
     ----------
     data : Dataset
-    keep : count, share, "10%" or "auto", default=0.1
+    keep : count, share, "10%" or "auto", default="10%"
         "auto" follows the advice: the fewest columns within one standard error of the best score.
     selector : EnsembleSelector, optional
-        Its own `n_features_to_select` is replaced by `keep`.
+        By default, one with `strategy="greedy"`. Its `n_features_to_select` is replaced by `keep`.
     strategy, always_keep : optional
         As in `EnsembleSelector`, whose own they replace. Names may be globs.
     resamples : int, default=0
@@ -405,6 +411,8 @@ def select(
     min_stability : float, optional
         Keep the columns that are among the best `keep` on at least this share of the halves, of
         which there are then 20 by default.
+    split : {"auto", "entity", "time", "random"}, default="auto"
+        How rows are held out. "auto" finds the table's entities and its time, and splits by them.
     random_state : int or None, default=0
     n_jobs : int, default=None
         Threads. None uses all cores.
@@ -419,15 +427,16 @@ def select(
     --------
     >>> import skewless as sk
     >>> data = sk.read(sk.make_sample(300), labels="faults", drop="remark")
-    >>> selection = select(data, 2, strategy="greedy")
+    >>> selection = select(data, 2)
     >>> selection.kept, selection.signal, selection.advice.kept_loses
     (['temperature', 'hours'], True, True)
     """
     call = Call.of(select, locals())
     check_learnable(data)
     resamples = _check_resamples(resamples, min_stability)
+    data, splitter, _, summary = choose_split(data, split)
     given = {"strategy": strategy, "always_keep": always_keep, "n_jobs": n_jobs}
-    selector = clone(selector or EnsembleSelector(random_state=random_state))
+    selector = clone(selector or default_selector(random_state))
     selector.set_params(**{name: value for name, value in given.items() if value is not None})
     seed = draw_seeds(random_state, 1)[0]
     step = _counter(progress, resamples)
@@ -437,18 +446,19 @@ def select(
 
     step("Ranking columns")
     ranked = rank_columns(data, selector, 1 if is_auto else size)
-    sample = sample_rows(data, seed)
-    # A size that will be used is worth all rows and labels; one that is only advised is not.
-    scored = data if is_auto else sample
+    rows = sample_rows(data, seed)
+    sample, sample_splitter = data.take(rows), splitter.take(rows)
+    # With "auto" the curve decides what is kept, so it is measured on all rows and labels.
+    scored = (data, splitter) if is_auto else (sample, sample_splitter)
     labels = np.arange(data.target().per_class().shape[1]) if is_auto else sample_labels(sample)
     counts = sizes_to_try(width, ranked.n_forced, None if is_auto else ranked.kept)
-    curve = size_curve(scored, labels, counts, selector, seed, step)
+    curve = size_curve(*scored, labels, counts, selector, seed, step)
     if is_auto:
         ranked = _rank_to_advised_size(data, selector, curve)
 
     step("Shuffling labels")
     ranking = _ranking_table(ranked)
-    above_chance = columns_above_chance(sample, seed, selector.n_jobs)
+    above_chance = columns_above_chance(sample, sample_splitter, seed, selector.n_jobs)
     ranking["beats_chance"] = ranking["name"].isin(above_chance)
     signal = bool(above_chance) or (curve is not None and curve.best_auc > curve.chance_auc)
 
@@ -456,7 +466,7 @@ def select(
     chance_stability = math.nan
     if resamples:
         stability, chance_stability = measure_stability(
-            data, ranked.columns, ranked.kept, selector, resamples, random_state, step
+            data, splitter, ranked.columns, ranked.kept, selector, resamples, random_state, step
         )
         ranking["frequency"] = stability.frequency
     if min_stability is not None:
@@ -466,8 +476,11 @@ def select(
     ranking["near_copies"] = [copies.get(name, []) for name in ranking["name"]]
 
     dropped = set(ranked.columns) - set(kept)
+    smaller = data.with_features([name for name in data.feature_names if name not in dropped])
+    if data.time_column and data.time_column not in smaller.feature_names:
+        smaller = smaller.with_ids([data.time_column])  # later folds will need it
     result = Selection(
-        data=data.with_features([name for name in data.feature_names if name not in dropped]),
+        data=smaller,
         ranking=ranking,
         selector=ranked.selector,
         signal=signal,
@@ -477,6 +490,7 @@ def select(
         chance_auc=curve.chance_auc if curve else math.nan,
         stability=stability,
         chance_stability=chance_stability,
+        split=summary,
         notes=_sampling_notes(ranked.selector, data, sample, is_auto),
         source=data,
         min_stability=min_stability,
@@ -518,29 +532,35 @@ def _rank_to_advised_size(
 def _ranking_table(ranked: ColumnRanking) -> pd.DataFrame:
     selector = ranked.selector
     scores = selector.filter_scores_.iloc[ranked.features]
-    pushes = selector.pushes_.iloc[ranked.features]
-    if len(pushes) < selector.n_features_in_:
-        pushes = pushes - pushes.mean()  # from the average column, not the average term of a text
+    contributions = selector.contributions_.iloc[ranked.features]
+    if len(contributions) < selector.n_features_in_:
+        contributions = (
+            contributions - contributions.mean()
+        )  # from the average column, not the average term of a text
     ranks = np.arange(1, len(ranked.columns) + 1)
-    reasons = [_reason(list(pushes.columns), row) for row in pushes.to_numpy()]
+    reasons = [_reason(list(contributions.columns), row) for row in contributions.to_numpy()]
     reasons[: ranked.n_forced] = ["always kept"] * ranked.n_forced
     return pd.DataFrame(
         {"rank": ranks, "name": ranked.columns, "kept": ranks <= ranked.kept}
         | {"score": selector.scores_[ranked.features]}
         | {name: column.to_numpy() for name, column in scores.items()}
-        | {f"{name}_push": column.to_numpy() for name, column in pushes.items()}
+        | {f"{name}_contribution": column.to_numpy() for name, column in contributions.items()}
         | {"reason": reasons}
     )
 
 
-def _reason(filters: list[str], pushes: np.ndarray) -> str:
-    strongest = np.abs(pushes).max()
+def _reason(filters: list[str], contributions: np.ndarray) -> str:
+    strongest = np.abs(contributions).max()
     if strongest < 1e-12:
         return "no filter sets it apart"
-    notable = [at for at in np.argsort(-np.abs(pushes)) if abs(pushes[at]) >= _NOTABLE * strongest]
+    notable = [
+        at
+        for at in np.argsort(-np.abs(contributions))
+        if abs(contributions[at]) >= _NOTABLE * strongest
+    ]
     sides = {
-        "strong on": [filters[at] for at in notable if pushes[at] > 0],
-        "weak on": [filters[at] for at in notable if pushes[at] < 0],
+        "strong on": [filters[at] for at in notable if contributions[at] > 0],
+        "weak on": [filters[at] for at in notable if contributions[at] < 0],
     }
     words = "; ".join(f"{side} {', '.join(names)}" for side, names in sides.items() if names)
     return words.replace("_", " ")

@@ -35,6 +35,8 @@ class SplitSummary:
         The held-out rows in a few words, such as "later rows".
     also_tested_on : str or None
         The same for a second figure, where the model has two plausible uses.
+    time_restarts : bool
+        Whether the time starts again for each entity, as the hour of a stay does.
     """
 
     kind: str = "random"
@@ -43,6 +45,7 @@ class SplitSummary:
     sentence: str = ""
     tested_on: str = "held-out rows"
     also_tested_on: str | None = None
+    time_restarts: bool = False
 
 
 class SplitChoice(NamedTuple):
@@ -58,23 +61,42 @@ class SplitChoice(NamedTuple):
     summary: SplitSummary
 
 
-def choose_split(data: Dataset, split: str = "auto") -> SplitChoice:
-    """Work out whether rows are independent. The same table always gets the same answer."""
+def choose_split(
+    data: Dataset, split: str = "auto", *, tests_every_row: bool = False
+) -> SplitChoice:
+    """Work out whether rows are independent. The same table always gets the same answer.
+
+    With `tests_every_row`, spans of time are held out in turn instead of going forward.
+    """
     check_choice("`split`", split, SPLITS)
     if split == "random":
         splitter = Splitter(data.groups)
-        return SplitChoice(data, splitter, None, _summary(data, splitter, Structure(), ""))
-    structure = _overruled(_find_structure(data), data, split)
-    has_groups = data.groups is not None
-    data = _with_structure(data, structure)
-    groups = data.groups if structure.needs_new_entities else None
-    time = data.time if structure.is_time_shared else None
-    splitter = Splitter(groups, time, None if time is None else data.label_delay)
-    if time is not None:
-        _check_forward(data, splitter)
+        return SplitChoice(data, splitter, None, _summary(data, splitter, Structure()))
+    given = data
+    structure = _overruled(_find_structure(given), given, split)
+    data, splitter = _apply(given, structure)
+    if problem := _forward_problem(data, splitter):
+        if given.time is not None or split == "time":
+            raise InputError(problem)
+        has_entity = structure.entity is not None
+        structure = Structure(
+            structure.entity, needs_new_entities=has_entity, unlearnt=structure.unlearnt
+        )
+        data, splitter = _apply(given, structure)
+    summary = _summary(data, splitter, structure)
+    if summary.time_restarts and data.label_delay is not None:
+        raise InputError(
+            f"{data.time_column!r} starts again for each entity, so folds go by entity and "
+            '`label_delay` has no effect; leave it out, or use `split="time"`.'
+        )
+    if not splitter.is_random:
+        has_groups = given.groups is not None
+        sentence = _sentence(data, splitter, structure, has_groups, tests_every_row)
+        summary = replace(summary, sentence=sentence)
+    if tests_every_row:
+        return SplitChoice(data, splitter.unordered(), None, summary)
     seen = replace(splitter, groups=None) if structure.has_both_uses else None
-    sentence = "" if splitter.is_random else _sentence(data, splitter, structure, has_groups)
-    return SplitChoice(data, splitter, seen, _summary(data, splitter, structure, sentence))
+    return SplitChoice(data, splitter, seen, summary)
 
 
 def _find_structure(data: Dataset) -> Structure:
@@ -112,20 +134,30 @@ def _overruled(structure: Structure, data: Dataset, split: str) -> Structure:
         if not structure.entity and data.groups is None:
             raise InputError(f"No entity column was found in {data.name}; name it with `groups`.")
         unlearnt = [*structure.unlearnt, structure.entity] if structure.entity else []
-        return Structure(structure.entity, structure.time, False, True, False, unlearnt)
+        return replace(
+            structure,
+            goes_forward=False,
+            needs_new_entities=True,
+            has_both_uses=False,
+            unlearnt=unlearnt,
+        )
     if split == "time":
         if not structure.time:
             raise InputError(f"No time was found in {data.name}; name it with `time_column`.")
         return replace(
-            structure, is_time_shared=True, needs_new_entities=False, has_both_uses=False
+            structure,
+            time_restarts=False,
+            goes_forward=True,
+            needs_new_entities=False,
+            has_both_uses=False,
         )
     return structure
 
 
-def _with_structure(data: Dataset, structure: Structure) -> Dataset:
+def _apply(data: Dataset, structure: Structure) -> tuple[Dataset, Splitter]:
     """Give a data set its entity and its time, and stop it learning what cannot carry over."""
     unlearnt = list(structure.unlearnt)
-    if structure.time and structure.is_time_shared and data.kinds.get(structure.time) != "date":
+    if structure.time and not structure.time_restarts and data.kinds.get(structure.time) != "date":
         unlearnt.append(structure.time)
     unlearnt = [name for name in dict.fromkeys(unlearnt) if name in data.learnt_columns]
     if len(unlearnt) == len(data.learnt_columns):
@@ -138,7 +170,10 @@ def _with_structure(data: Dataset, structure: Structure) -> Dataset:
     if structure.time and data.time is None:
         data.time_column = structure.time
         data.time = _times(data.table.column(structure.time))
-    return data
+    groups = data.groups if structure.needs_new_entities else None
+    if not structure.goes_forward:
+        return data, Splitter(groups)
+    return data, Splitter(groups, data.time, data.label_delay)
 
 
 def _times(cells: pd.Series) -> Array:
@@ -148,22 +183,21 @@ def _times(cells: pd.Series) -> Array:
     )
 
 
-def _check_forward(data: Dataset, splitter: Splitter) -> None:
-    assert splitter.time is not None
+def _forward_problem(data: Dataset, splitter: Splitter) -> str | None:
+    """Say why a splitter's folds cannot go forward in time, if they should and cannot."""
+    if splitter.time is None or splitter.forward_folds(data.target().matrix, 3, 0):
+        return None
     name = data.time_column
     if splitter.time.min() == splitter.time.max():
-        raise InputError(f"{name!r} has too few different values to tell past from future.")
-    if not splitter.forward_folds(data.target().matrix, 3, 0):
-        remedy = "shorten `label_delay`, or " if splitter.label_delay is not None else ""
-        raise InputError(
-            f"The early rows in {name!r} have no label with both classes, so no fold can go "
-            f'forward in time; {remedy}use `split="random"`.'
-        )
+        return f"{name!r} has too few different values to tell past from future."
+    remedy = "shorten `label_delay`, or " if splitter.label_delay is not None else ""
+    return (
+        f"Folds cannot go forward in {name!r}, since no label has both classes in the rows that "
+        f'they would train on; {remedy}use `split="random"`.'
+    )
 
 
-def _summary(
-    data: Dataset, splitter: Splitter, structure: Structure, sentence: str
-) -> SplitSummary:
+def _summary(data: Dataset, splitter: Splitter, structure: Structure) -> SplitSummary:
     entity, time = data.group_column, data.time_column
     values = f"values of {entity!r}" if entity else "groups"
     if splitter.is_random:
@@ -176,30 +210,30 @@ def _summary(
         kind = "entity and time"
         tested_on, also = f"later rows with new {values}", f"later rows with known {values}"
     also = also if structure.has_both_uses else None
-    return SplitSummary(kind, entity, time, sentence, tested_on, also)
+    return SplitSummary(kind, entity, time, "", tested_on, also, structure.time_restarts)
 
 
-def _sentence(data: Dataset, splitter: Splitter, structure: Structure, is_given: bool) -> str:
+def _sentence(
+    data: Dataset, splitter: Splitter, structure: Structure, has_groups: bool, is_unordered: bool
+) -> str:
     """Say how rows are held out, what is not learnt, and how to overrule that."""
     entity, time = data.group_column, data.time_column
     steps = []
-    if splitter.time is not None:
+    if splitter.is_forward and not is_unordered:
         steps.append(f"go forward in {time!r}{_gap(splitter.label_delay)}")
     if splitter.groups is not None:
-        count = len(pd.unique(splitter.groups))
-        whole = f"values of {entity!r}" if entity else "groups"
-        steps.append(f"keep each of the {count:,} {whole} on one side")
+        whole = f"value of {entity!r}" if entity else "group"
+        ordered = f", ordered by {time!r}," if structure.time_restarts else ""
+        steps.append(f"keep the rows of each {whole}{ordered} together")
+    steps = steps or [f"hold out whole spans of {time!r}"]
     sentence = f"Rows are not independent, so folds {' and '.join(steps)}"
-    if time and splitter.time is None:
-        sentence += f" ({time!r} orders their rows)"
-    if unlearnt := [name for name in structure.unlearnt if data.kinds.get(name) == "id"]:
-        sentence += f", and {listed(dict.fromkeys(unlearnt))} "
-        sentence += f"{'is' if len(set(unlearnt)) == 1 else 'are'} not learnt from"
-    if is_given and splitter.time is None:
-        return f"{sentence}."
-    if is_given:
+    if ids := [name for name in dict.fromkeys(structure.unlearnt) if data.kinds.get(name) == "id"]:
+        sentence += f", and the model does not learn from {listed(ids)}"
+    if not has_groups:
+        return f'{sentence}; `split="random"` shuffles the rows instead.'
+    if splitter.is_forward:
         return f'{sentence}; `split="entity"` ignores the time.'
-    return f'{sentence}; `split="random"` shuffles the rows instead.'
+    return f"{sentence}."
 
 
 def _gap(delay: np.timedelta64 | float | None) -> str:

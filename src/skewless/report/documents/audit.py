@@ -28,6 +28,7 @@ def document(result: Audit) -> Document:
     labels = labels.sort_values("wrong", ascending=False, kind="stable")
     blocks: list[Block] = [
         _answer(result, labels),
+        *([Text(result.split.sentence)] if result.split.sentence else []),
         Section("Likeliest mistakes", list(_suspects(result.suspects))),
         Section("Each label", list(_labels(labels))),
         Section("Copies whose labels conflict", list(_conflicts(result.conflicts))),

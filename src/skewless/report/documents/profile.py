@@ -49,7 +49,13 @@ def document(result: Profile) -> Document:
         "profile",
         result.data.name,
         shape_of(result.data),
-        [_answer(result), _labels(result), _columns(result), table_section(result)],
+        [
+            _answer(result),
+            _events(result),
+            _labels(result),
+            _columns(result),
+            table_section(result),
+        ],
         call=result.call,
         data=[result.data],
         frames=lambda: {"labels": result.to_frame()},
@@ -71,7 +77,7 @@ def _answer(result: Profile) -> Answer:
         return f"{listed([label['name']])} is on {counted(label['positives'], 'row')} ({share:.1%})"
 
     extremes = dict.fromkeys([frequency(labels.iloc[-1]), frequency(labels.iloc[0])])
-    points = {"The range": "; ".join(extremes) + ".", "Too rare to learn": "No label."}
+    points = {"The range" if len(labels) > 1 else "The label": "; ".join(extremes) + "."}
     if rare := result.too_rare:
         points["Too rare to learn"] = (
             f"{counted(len(rare), 'label')}, with under {TOO_RARE} rows in one class: "
@@ -80,28 +86,53 @@ def _answer(result: Profile) -> Answer:
     if result.leaks:
         points["Check first"] = f"{listed(result.leaks)} may give labels away."
     line = command("compare", result.data, {"report": "compare.html"}, "sk.compare(data)")
-    return Answer(headline, points, Command("To find the treatment that works:", line))
+    return Answer(headline, points, Command("To find the method that works:", line))
+
+
+def _events(result: Profile) -> Section:
+    """Describe the entities and the time, if the table has either."""
+    sentences = []
+    if entities := result.entities:
+        what = f"values of {entities.column!r}" if entities.column else "groups"
+        sentences.append(
+            f"There are {entities.number:,} {what}, with a median of {entities.median_rows:g} rows "
+            f"each and at most {entities.most_rows:,}. Of them, {entities.with_positives:,} have a "
+            "positive row."
+        )
+    if time := result.time:
+        again = ", and starts again for each entity" if time.restarts else ""
+        sentences.append(f"{time.column!r} runs from {time.first} to {time.last}{again}.")
+    blocks: list[Block] = [Text(text) for text in (result.split.sentence, *sentences) if text]
+    if time:
+        rows = [
+            [period, f"{count:,}", f"{positives:,}", f"{positives / count:.1%}"]
+            for period, count, positives in result.periods.itertuples(index=False)
+        ]
+        blocks.append(Table("Each period", [time.column, "rows", "positive", "rate"], rows))
+    return Section("Entities and time", blocks)
 
 
 def _labels(result: Profile) -> Section:
-    meanings = Text(
-        "Imbalance is a label's larger class over its smaller. IRLbl is the commonest label's "
-        "count over its own. Overlap is the other class's share of a rare row's natural neighbours."
-    )
-    headings = ["label", "positives", "unknown", "imbalance", "IRLbl", "overlap"]
-    rows = [
-        [
-            label.name,
-            f"{label.positives:,}",
-            f"{label.unknown:,}",
-            number(label.imbalance_ratio, ".1f"),
-            number(label.irlbl, ".1f"),
-            number(label.overlap, ".0%"),
-        ]
-        for label in result.labels.itertuples()
-    ]
-    table = Table("Each label", headings, rows, searchable=True)
-    return Section("Labels", [meanings, table, PageOnly(partial(profile_picker, result))])
+    labels = result.labels
+    columns = {
+        "label": labels["name"],
+        "positives": labels["positives"].map("{:,}".format),
+        "unknown": labels["unknown"].map("{:,}".format),
+        "imbalance": [number(value, ".1f") for value in labels["imbalance_ratio"]],
+        "IRLbl": [number(value, ".1f") for value in labels["irlbl"]],
+        "overlap": [number(value, ".0%") for value in labels["overlap"]],
+    }
+    meanings = {
+        "imbalance": "Imbalance is a label's larger class over its smaller.",
+        "IRLbl": "IRLbl is the commonest label's count over its own.",
+        "overlap": "Overlap is the other class's share of a rare row's natural neighbours.",
+    }
+    if "mean_ir" not in result.summary:
+        del columns["IRLbl"], meanings["IRLbl"]
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    table = Table("Each label", list(columns), rows, searchable=True)
+    picker = PageOnly(partial(profile_picker, result))
+    return Section("Labels", [Text(" ".join(meanings.values())), table, picker])
 
 
 def _columns(result: Profile) -> Section:
@@ -135,6 +166,7 @@ def table_section(result: Profile) -> Section:
     rows = [
         [title, number(result.summary[key], form), meaning]
         for key, title, form, meaning in _OVERALL
+        if key in result.summary
     ]
     overall = Table("Overall measures", ["measure", "value", "meaning"], rows, left=(0, 2))
     figures = PageOnly(partial(_figures, result))
@@ -156,7 +188,7 @@ def _figures(result: Profile) -> Iterator[Block]:
             "mark for random mixing, closeness says little about the label."
         )
         yield Figure("Overlap", caption, partial(table.plot_overlap, result), height + 1)
-    if count > 1 and result.summary["cardinality"] and result.data.origin.label_style != "class":
+    if result.summary.get("cardinality") and result.data.origin.label_style != "class":
         which = "the 15 rarest labels" if count > 15 else "each label"
         caption = (
             f"For {which} on the left, with its count: the share of its rows that also have the "

@@ -38,6 +38,7 @@ def document(result: Selection) -> Document:
         shape_of(result.source),
         [
             _answer(result),
+            *([Text(result.split.sentence)] if result.split.sentence else []),
             Section("Which columns", columns),
             Section("How many", [*_sizes(result)]),
         ],
@@ -81,9 +82,11 @@ def _why(result: Selection) -> str:
     row = sizes.loc[result.advice.keep]
     score = f"{number(row['mean'])} (95% interval {_interval(row['low'], row['high'])})"
     if result.advice.keep == len(result.ranking):
-        return f"On held-out rows, {metric} is {score} with all of them, which is the best."
+        return (
+            f"On {result.split.tested_on}, {metric} is {score} with all of them, which is the best."
+        )
     return (
-        f"On held-out rows, {metric} is {score} with the best {result.advice.keep:,}, and "
+        f"On {result.split.tested_on}, {metric} is {score} with the best {result.advice.keep:,}, and "
         f"{number(sizes['mean'].iloc[-1])} with all."
     )
 
@@ -235,7 +238,7 @@ def _all_columns(result: Selection) -> Iterator[Block]:
         "score": ranking["score"].map(number),
     }
     for name in result.selector.weights_.index:
-        columns[name.replace("_", " ")] = ranking[f"{name}_push"].map("{:+z.2f}".format)
+        columns[name.replace("_", " ")] = ranking[f"{name}_contribution"].map("{:+z.2f}".format)
     if result.stability is not None:
         columns["chosen"] = ranking["frequency"].map("{:.0%}".format)
     yield Text(

@@ -51,7 +51,7 @@ def plot_ranking(result: Selection, ax: Axes | None = None, *, most: int = 20) -
     ax = style.prepared(ax)
     best = result.ranking.head(most)
     filters = list(result.selector.weights_.index)
-    contributions = result.ranking[[f"{name}_push" for name in filters]]
+    contributions = result.ranking[[f"{name}_contribution" for name in filters]]
     leads = (contributions - contributions.min()).head(most).to_numpy()
     totals = leads.sum(axis=1)
     scores = best["score"].to_numpy()
