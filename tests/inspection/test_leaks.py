@@ -9,13 +9,13 @@ from skewless.inspection import leaks
 
 
 def nearly_leaking(seed):
-    """Return columns on both sides of the limit, with ties, and a label that has gaps."""
+    """Return columns on both sides of the limit, with ties, and a partly unknown label."""
     random = np.random.default_rng(seed)
     y = random.random(400) < 0.3
     columns = {}
     for at in range(8):
-        gap = (-1) ** at * random.uniform(2.5, 4)
-        columns[f"number {at}"] = np.round(gap * y + random.normal(size=len(y)))
+        shift = (-1) ** at * random.uniform(2.5, 4)
+        columns[f"number {at}"] = np.round(shift * y + random.normal(size=len(y)))
         side = y ^ (random.random(len(y)) < 0.01)
         columns[f"category {at}"] = np.array([*"abcdef"])[
             3 * side + random.integers(3, size=len(y))
@@ -33,6 +33,7 @@ def strength(column, y):
 @pytest.mark.parametrize("seed", range(5))
 def test_suspects_are_those_of_scikit_learn_and_scipy(monkeypatch, seed, few_values):
     monkeypatch.setattr(leaks, "FEW_VALUES", few_values)
+    monkeypatch.setattr(leaks, "CERTAIN", leaks.SUSPECT)
     X, y = nearly_leaking(seed)
     known = ~np.isnan(y)
     expected = {name for name in X if strength(X[name][known], y[known]) >= leaks.SUSPECT}

@@ -84,3 +84,8 @@ def test_columns_that_must_stay_count_towards_the_size(skewed, how, always_keep)
     assert selector.get_feature_names_out().tolist() == ["e", "f", "same"]
     with pytest.raises(sk.InputError, match="always_keep"):
         selector.set_params(always_keep=["z"]).fit(X, skewed[1])
+
+
+def test_redundancy_is_refused_where_it_would_have_no_effect(skewed):
+    with pytest.raises(ValueError, match="has no effect"):
+        sk.EnsembleSelector(strategy="greedy", redundancy="chosen").fit(*skewed)

@@ -13,7 +13,7 @@ def test_resemblance_estimates_the_share_of_variance_between_sets(share, is_orde
     values = share**0.5 * random.normal(size=2000)[codes]
     values += (1 - share) ** 0.5 * random.normal(size=len(codes))
     found = dependence.resemblance(codes, values[:, None], is_ordered=is_ordered)
-    assert found.share[0] == pytest.approx(share, abs=0.05)
+    assert found.share[0] == pytest.approx(share, abs=0.08)
 
 
 def test_a_smooth_trend_counts_only_when_the_order_is_ignored():

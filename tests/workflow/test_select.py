@@ -109,7 +109,7 @@ def test_the_command_is_greedy_by_default_and_exports_its_tables(run, frame, tmp
     assert figures["kept"] == ["site", "temperature"]
     assert "--always-keep site --strategy greedy" in figures["advice"]["command"]
     assert r"\caption{Score of each size}" in (tmp_path / "a.tex").read_text("utf-8")
-    assert json.loads(run(*select, "--discretize", "kde").out)["strategy"] == "paper"
+    assert json.loads(run(*select, "--strategy", "paper").out)["strategy"] == "paper"
 
 
 def test_an_empty_panel_writes_no_table(run, tmp_path):

@@ -384,7 +384,7 @@ def describe_time(data: Dataset, split: SplitSummary) -> TimeSpan | None:
 
 
 def describe_periods(data: Dataset) -> pd.DataFrame:
-    """Return a row per period: its `rows`, and the `positives` that have any label's rarer value."""
+    """Count each period's rows, and its positives: the rows with any label's rarer value."""
     Y = data.target().matrix
     is_positive = (_rarer_class(Y) == Y).any(axis=1)
     periods = Splitter(time=data.time).periods()

@@ -81,12 +81,11 @@ def _why(result: Selection) -> str:
     metric = METRIC_TITLES[result.selector.scoring]
     row = sizes.loc[result.advice.keep]
     score = f"{number(row['mean'])} (95% interval {_interval(row['low'], row['high'])})"
+    rows = result.split.tested_on
     if result.advice.keep == len(result.ranking):
-        return (
-            f"On {result.split.tested_on}, {metric} is {score} with all of them, which is the best."
-        )
+        return f"On {rows}, {metric} is {score} with all of them, which is the best."
     return (
-        f"On {result.split.tested_on}, {metric} is {score} with the best {result.advice.keep:,}, and "
+        f"On {rows}, {metric} is {score} with the best {result.advice.keep:,}, and "
         f"{number(sizes['mean'].iloc[-1])} with all."
     )
 
