@@ -38,7 +38,7 @@ def mean_pr_auc(Y, scores):
 
 
 def _booster(new_model):
-    """Run a library at its defaults, with its own handling of categories and gaps."""
+    """Run a library at its defaults, with its own handling of categories and missing values."""
 
     def run(train, test):
         parts = [data.features.select(train.learnt_columns).frame() for data in (train, test)]

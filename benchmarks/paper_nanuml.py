@@ -21,9 +21,9 @@ def main():
 
     reference = pd.read_csv(DATA.parent / "spec" / "nanuml-reference.csv")
     reference = reference.melt(KEY[1:], ["macro_f1", "macro_auc"], "metric").set_index(KEY)["value"]
-    gaps = (ours - reference).dropna().abs()
-    figure = f"{gaps.max():.3f} at {gaps.idxmax()}; mean {gaps.mean():.3f} over {len(gaps)}"
-    report("largest gap to the reference", figure, 0.03, gaps.max() <= 0.03)
+    errors = (ours - reference).dropna().abs()
+    figure = f"{errors.max():.3f} at {errors.idxmax()}; mean {errors.mean():.3f} over {len(errors)}"
+    report("largest difference from the reference", figure, 0.03, errors.max() <= 0.03)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ NANUML = ["nanuml-50", "nanuml-100"]
 RIVALS = ["cocoa", "threshl", "irus", "rml", "clr", "ecc", "rakel"]
 #: The rivals take minutes a split on the other sets, and so get one split of those.
 SPLITS = {"emotions": 10}
-#: The sets on which we explain the gaps to the printed figures.
+#: The sets on which we explain the differences from the printed figures.
 NUMERIC = ["emotions", "scene", "yeast", "image"]
 CHEAPEST_FIRST = [
     *("medical", "llog", "enron", "slashdot", "emotions", "image", "yeast", "scene"),
@@ -156,14 +156,14 @@ def main():
     print_table(beside(means(folds, MULAN_LOSS), paper["ranking_loss"].unstack()))
     sixth = [table_6(metric, means(folds, metric)) for metric in PAPER_METRICS]
     print_table(pd.concat(sixth)[["measure", "method", *RIVALS]])
-    gaps = (means(folds, "macro_f1") - paper["macro_f1"].unstack()).loc[NUMERIC, RIVALS]
-    for method, gap in gaps.items():
-        worst = gap.abs().idxmax()
+    differences = (means(folds, "macro_f1") - paper["macro_f1"].unstack()).loc[NUMERIC, RIVALS]
+    for method, difference in differences.items():
+        worst = difference.abs().idxmax()
         report(
-            f"{method}'s largest gap",
-            f"{gap[worst]:+.3f} on {worst}",
+            f"{method}'s largest difference",
+            f"{difference[worst]:+.3f} on {worst}",
             0.05,
-            abs(gap[worst]) <= 0.05,
+            abs(difference[worst]) <= 0.05,
         )
     explain_gaps(paper)
     same_learner()

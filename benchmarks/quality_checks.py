@@ -29,7 +29,7 @@ def read_table(name):
 
 def faults(name, column, kind):
     """Yield the name of each fault that suits a column, and the column with that fault."""
-    yield "gaps in 10%", column.mask(np.arange(len(column)) % 10 == 0)
+    yield "missing in 10%", column.mask(np.arange(len(column)) % 10 == 0)
     if kind == "number":
         yield "× 1000", column * 1000.0
         yield "÷ 1000", column / 1000

@@ -104,8 +104,8 @@ def boruta(X, Y, y, count):
         forest.fit(both, StandardScaler().fit_transform(Y).squeeze())
         importances.append(forest.feature_importances_)
     real, shadow = np.hsplit(np.array(importances), 2)
-    hits = (real > shadow.max(axis=1, keepdims=True)).sum(axis=0)
-    return np.lexsort((-real.mean(axis=0), -hits))[:count]
+    wins = (real > shadow.max(axis=1, keepdims=True)).sum(axis=0)
+    return np.lexsort((-real.mean(axis=0), -wins))[:count]
 
 
 def boosting(X, Y, y, count):

@@ -40,6 +40,7 @@ def parsed(line):
         ("compare s.csv --folds 5 --paper", "with --half-splits or --paper"),
         ("train s.csv -o m --policy f1 --no-tune-thresholds", "--policy has no effect"),
         ("resample s.csv -o o.csv --time-column day --label-delay 1d", "holds out no rows"),
+        ("audit s.csv --split random --time-column day --label-delay 1d", "forward in time"),
         ("predict m s.csv -o o.csv --top-k 1 --at-least-one", "with --top-k"),
         ("explain m --decimal comma", "--decimal has no effect without DATA"),
         ("retune m -o n --policy f1 --corrections s.csv", "without DATA"),
@@ -70,7 +71,7 @@ def test_the_same_flags_pass_where_they_have_an_effect(line):
 def test_the_rules_and_headings_name_only_flags_that_exist():
     flags = {flag.name for command in COMMANDS.values() for flag in command.params}
     assert {name for rule in NO_EFFECT for name in rule.flags} <= flags
-    assert set(" ".join(HEADINGS.values()).split()) - {"help", "split"} <= flags
+    assert set(" ".join(HEADINGS.values()).split()) - {"help"} <= flags
 
 
 def test_a_repeated_list_adds_up(run):

@@ -13,6 +13,7 @@ from skewless.cli.options import (
     ReadFlags,
     ReportOut,
     Seed,
+    Split,
     Stack,
     TableOut,
 )
@@ -29,6 +30,7 @@ def audit(
     top: Annotated[int, Option(min=1, metavar="N", help="How many labels to list.")] = 100,
     report: ReportOut = None,
     stack: Stack = False,
+    split: Split = "auto",
     columns: ColumnFlags,
     reading: ReadFlags,
     seed: Seed = 0,
@@ -43,5 +45,7 @@ def audit(
         raise InputError("An audit is of one table; add --stack to read these files as one.")
     dataset = columns.read(data, reading, jobs)
     with progress_bar() as progress:
-        result = sk.audit(dataset, top, random_state=seed, n_jobs=jobs, progress=progress)
+        result = sk.audit(
+            dataset, top, split=split, random_state=seed, n_jobs=jobs, progress=progress
+        )
     present(result, as_json, table=result.suspects, output=output, reports=[report])

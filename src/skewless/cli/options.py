@@ -38,6 +38,13 @@ Algorithm = Annotated[
     Literal["auto", "exact", "approximate"],
     Option(help="How neighbours are found; auto is approximate above 200,000 rows."),
 ]
+Split = Annotated[
+    Literal["auto", "random", "entity", "time"],
+    Option(
+        help="How rows are held out. auto finds any entities and time, and splits by them; entity "
+        "tests on new entities; time tests on later rows; random shuffles the rows."
+    ),
+]
 Scheduler = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Work on this Dask cluster, such as tcp://host:8786."),

@@ -62,7 +62,11 @@ NO_EFFECT = (
         lambda given: given["command"] == "train" and not given["tune_thresholds"],
         "with --no-tune-thresholds",
     ),
-    NoEffect(["label_delay"], lambda given: given.get("split") == "random", "with --split random"),
+    NoEffect(
+        ["label_delay"],
+        lambda given: given.get("split") in ("random", "entity"),
+        "unless the folds go forward in time; use --split time",
+    ),
     NoEffect(
         ["label_delay"],
         lambda given: given["command"] == "resample",

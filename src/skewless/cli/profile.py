@@ -14,6 +14,7 @@ from skewless.cli.options import (
     ReadFlags,
     ReportOut,
     Seed,
+    Split,
 )
 from skewless.cli.output import check_outputs, present
 
@@ -22,6 +23,7 @@ def profile(
     data: Data,
     *,
     report: ReportOut = None,
+    split: Split = "auto",
     columns: ColumnFlags,
     reading: ReadFlags,
     sample: Annotated[
@@ -35,5 +37,7 @@ def profile(
     """How skewed is this table, and what is wrong with it?"""
     check_outputs([data, *columns.files, *reading.files], report=report)
     dataset = columns.read(data, reading, jobs)
-    result = sk.profile(dataset, algorithm=algorithm, sample=sample, random_state=seed, n_jobs=jobs)
+    result = sk.profile(
+        dataset, algorithm=algorithm, sample=sample, split=split, random_state=seed, n_jobs=jobs
+    )
     present(result, as_json, reports=[report])

@@ -15,6 +15,7 @@ from skewless.cli.options import (
     ReportOut,
     Seed,
     SelectorFlags,
+    Split,
     TableOut,
 )
 from skewless.cli.output import check_outputs, present
@@ -36,6 +37,7 @@ def select(
     report: ReportOut = None,
     export: Exports = None,
     selector: SelectorFlags,
+    split: Split = "auto",
     columns: ColumnFlags,
     reading: ReadFlags,
     seed: Seed = 0,
@@ -55,6 +57,7 @@ def select(
             selector=selector.build(seed, jobs),
             resamples=resamples,
             min_stability=min_stability,
+            split=split,
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
