@@ -196,7 +196,7 @@ def test_a_model_without_summaries_finds_gross_changes(model, new):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_old_files_say_what_they_lack(version):
-    path = Path(__file__).parents[2] / "models" / f"format-{version}.skw"
+    path = Path(__file__).parents[1] / "models" / f"format-{version}.skw"
     result = sk.load(path).check(path.with_suffix(".csv")).to_dict()
     assert result["findings"] == []
     assert "not recorded" in result["notes"][0]

@@ -95,7 +95,12 @@ def test_retuning_on_new_rows_meets_the_policy_there(model):
     retuned = model.retune("recall>=0.9", new)
     recall = sk.evaluate(retuned, new).to_frame()["recall"]
     assert recall.between(0.9, 0.99).all()
-    assert recall.tolist() == retuned.to_frame()["recall"].tolist()
+    assert retuned.to_frame()["recall"].tolist() == pytest.approx(recall.tolist(), abs=0.05)
+
+
+def test_retuning_on_training_rows_is_refused(model, frame):
+    with pytest.raises(sk.InputError, match="were used to train the model"):
+        model.retune("recall>=0.9", pd.concat([frame, sk.make_sample(100, random_state=1)]))
 
 
 def test_training_names_leaks_and_labels_that_it_did_not_learn(frame):

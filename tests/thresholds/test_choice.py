@@ -8,11 +8,12 @@ from sklearn.metrics import average_precision_score, f1_score
 import skewless as sk
 from skewless.thresholds.choice import (
     NEVER,
-    ScoreCurve,
+    Promise,
     best_f1_threshold,
     best_precision,
     choose_threshold,
 )
+from skewless.thresholds.curve import ScoreCurve
 from skewless.thresholds.policy import Policies, ThresholdPolicy
 
 tables = st.lists(st.tuples(st.booleans(), st.integers(0, 9)), max_size=25).map(
@@ -20,11 +21,13 @@ tables = st.lists(st.tuples(st.booleans(), st.integers(0, 9)), max_size=25).map(
 )
 
 
-def choose(truth, scores, policy, confidence=None):
+def choose(truth, scores, policy, confidence=None, guarded=False):
     curve = ScoreCurve.of(np.asarray(truth, float), np.asarray(scores))
     if policy == "f1":
-        return best_f1_threshold(curve, 2, guard_rare=True), True
-    return choose_threshold(curve, ThresholdPolicy.parse(policy), 2, confidence)
+        return best_f1_threshold(curve, 2, guarded=guarded), True
+    return choose_threshold(
+        curve, ThresholdPolicy.parse(policy), 2, confidence and Promise(confidence)
+    )
 
 
 @pytest.mark.parametrize(
@@ -71,8 +74,8 @@ def test_no_other_threshold_does_better(table):
 def test_an_unlearnt_rare_label_does_not_flag_most_rows():
     scores = np.linspace(1, -1, 300)
     learnt, unlearnt = (np.isin(np.arange(300), rows) for rows in ([3, 5], [200, 290]))
-    assert scores[6] < choose(learnt, scores, "f1")[0] < scores[5]
-    assert choose(unlearnt, scores, "f1") == (2, True)
+    assert scores[6] < choose(learnt, scores, "f1", guarded=True)[0] < scores[5]
+    assert choose(unlearnt, scores, "f1", guarded=True) == (2, True)
     assert choose(unlearnt, scores, "recall>=1")[0] < scores[290]
 
 
@@ -124,3 +127,34 @@ def test_of_two_classes_the_rarer_has_the_policy_unless_the_other_is_named(skewe
         model = sk.NaNUMLClassifier(threshold=threshold, random_state=0).fit(X, y)
         assert (model.predict(X)[y == label] == label).mean() > 0.9
     assert set(model.set_params(threshold="off").fit(X, y).predict(X)) == {"m"}
+
+
+@given(tables, st.integers(0, 10**6))
+def test_counts_by_block_are_those_of_the_rows(table, seed):
+    truth, scores = table
+    random = np.random.default_rng(seed)
+    blocks = random.integers(3, size=len(truth))
+    cuts = random.integers(-1, 10, size=blocks.max() + 1) + random.choice([0, 0.5])
+    curve = ScoreCurve.of(truth, scores, blocks=blocks, exact_at=cuts)
+    flagged = scores > cuts[blocks]
+    expected = [np.bincount(blocks, flagged), np.bincount(blocks, flagged * truth)]
+    np.testing.assert_array_equal(curve.counts_at(cuts), expected)
+
+
+@pytest.mark.parametrize("policy", ["recall>=0.8", "rate<=0.2"])
+def test_a_promise_on_entities_holds_only_if_they_are_counted_as_such(policy):
+    random = np.random.default_rng(0)
+    entity = np.arange(200).repeat(10)
+    kept = {"rows": [], "entities": []}
+    for _ in range(150):
+        truth = (random.random(200) < 0.25)[entity] * 1.0
+        own = random.normal(size=200)[entity]
+        scores = 0.96 * own + 0.28 * random.normal(size=2000) + 2 * truth
+        curve = ScoreCurve.of(truth, scores, blocks=entity % 10)
+        for unit, record in kept.items():
+            cut, _ = choose_threshold(curve, ThresholdPolicy.parse(policy), 0, Promise(0.9, unit))
+            recall = norm.sf(cut - 2)
+            rate = 0.25 * recall + 0.75 * norm.sf(cut)
+            record.append(recall >= 0.8 if policy.startswith("recall") else rate <= 0.2)
+    assert np.mean(kept["entities"]) >= 0.88
+    assert np.mean(kept["rows"]) < 0.8

@@ -115,8 +115,9 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         else:
             scores = self._tuning_scores(X)
         names = [str(name) for name in (self.classes_ if self._one_target else target.names)]
-        held_out = HeldOutScores.of(target, scores, score_scale(self), weights)
-        rule = DecisionRule.untuned(names, target, score_scale(self)).tuned(policies, held_out)
+        scale = score_scale(self)
+        held_out = HeldOutScores.of(target, scores, scale, weights, splitter=splitter)
+        rule = DecisionRule.untuned(names, target, scale, held_out).tuned(policies)
         self.thresholds_ = rule.thresholds[-len(target.names) :]
         self.unreached_labels_ = rule.unreached_labels
 

@@ -75,12 +75,8 @@ def expected_alerts(model: "Model") -> list[Share]:
     seen. New rows tend to fall between the two.
     """
     expected = []
-    if (held_out := model.rule.held_out) is not None:
-        rows = np.array([curve.rows for curve in held_out.curves])
-        flagged = held_out.flagged
-        if flagged is None:
-            flagged = held_out.counts(model.thresholds)["flagged"].to_numpy()
-        expected.append(Share(np.minimum(flagged, rows), rows))
+    if model.rule.held_out is not None:
+        expected.append(Share(*model.rule.held_out_alerts()))
     is_decided_by_thresholds = model.schema.label_style != "class" or len(model.thresholds) == 2
     if model.baseline is not None and is_decided_by_thresholds:
         expected.append(model.baseline.scores.alerts(model.thresholds))

@@ -10,6 +10,7 @@ from sklearn.model_selection import ParameterGrid
 
 from skewless.classify.auto.classifier import AutoClassifier
 from skewless.classify.base import LabelClassifier
+from skewless.classify.boosting.classifier import BoostingClassifier
 from skewless.classify.learners import Ensemble
 from skewless.sampling.base import MaskSampler
 from skewless.sampling.table import TableSampler
@@ -46,9 +47,9 @@ class MethodSpec:
         The base learner. None is that of the method's paper.
     is_users : bool
         Whether `estimator` is the user's, and so is run as it was given.
-    follows_skew : bool
-        Whether it learns from the classes in the shares that they have, and takes row weights.
-        Weights then undo an uneven sample. In a method that balances classes they would undo that.
+    accepts_sample_weight : bool
+        Whether it is given the weights that correct for subsampling. Methods that rebalance the
+        classes are not, since the weights would restore the imbalance.
     """
 
     about: str
@@ -108,6 +109,11 @@ class MethodSpec:
             return True
         keeps_rows = isinstance(self.estimator, MaskSampler | None) and not self.is_users
         return keeps_rows and self.learner in ("linear", "logistic")
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether its scores are probabilities, whose meaning stays the same with more rows."""
+        return isinstance(self.estimator, AutoClassifier | BoostingClassifier)
 
     @property
     def users_estimators(self) -> list[BaseEstimator]:

@@ -92,10 +92,32 @@ def _rule(model: Saved) -> Saved:
     rule["policy"] = model.pop("threshold")
     rule["labels"] = model["schema"]["label_names"]
     rule["exclusive"] = model["schema"]["label_style"] == "class"
-    if held_out := rule.get("held_out"):
-        for part in (held_out, *held_out["curves"]):
-            part["true_positives"] = part.pop("hits", None)
+    if rule.get("held_out"):
+        rule["held_out"] = _held_out(rule["held_out"], rule["policy"], model["method"])
     return rule
+
+
+def _held_out(held_out: Saved, policy: object, method: str) -> Saved:
+    """Counts are kept by block, and all of an older file's rows are in one."""
+    curves = [
+        {
+            "thresholds": curve["thresholds"],
+            "lowest_scores": np.nextafter(curve["thresholds"], np.inf),
+            "block_flagged": curve["flagged"][None],
+            "block_true_positives": curve["hits"][None],
+        }
+        for curve in held_out["curves"]
+    ]
+    class_counts = {}
+    if held_out["exclusive"] and len(curves) > 2 and held_out.get("hits") is not None:
+        counts = np.array([held_out["flagged"], held_out["hits"]])[:, None]
+        class_counts["none" if policy is None else "f1"] = counts
+    return {name: held_out[name] for name in ("f1_thresholds", "scale", "exclusive")} | {
+        "curves": curves,
+        "design_effects": np.ones((len(curves), 5)),
+        "class_counts": class_counts,
+        "backs_promises": method.partition(":")[0] in ("auto", "boosting"),
+    }
 
 
 _MIGRATIONS: dict[int, Callable[[Saved], Saved]] = {3: _to_version_3, 5: _to_version_5}

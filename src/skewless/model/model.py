@@ -19,7 +19,7 @@ from skewless.inspection.drift import BatchStats, Check, Expectations, Reference
 from skewless.inspection.explainer import ModelExplainer
 from skewless.io.files import PathLike
 from skewless.io.loading import Source
-from skewless.model import archive, summary
+from skewless.model import archive, retuning, summary
 from skewless.model.one_row import OneRow
 from skewless.model.outputs import Outputs, ScoresAlone
 from skewless.model.pieces import converted_pieces
@@ -47,6 +47,9 @@ class Model:
     Attributes
     ----------
     method : str
+    split : dict
+        How rows were held out: its `kind`, `entity_column`, `time_column`, and a `sentence` that
+        says why. Empty in files from before format 5.
     notes : list of str
         What its user should know.
 
@@ -66,6 +69,7 @@ class Model:
     encoding: TableEncoder
     predictor: Predictor
     rule: DecisionRule
+    split: dict[str, str | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     provenance: Provenance | None = None
     baseline: ReferenceStats | None = None
@@ -211,8 +215,8 @@ class Model:
         threshold, confidence
             As in `train`. If `threshold` only names single labels, the others keep their policies.
         data : path, frame or Dataset, optional
-            Labelled rows that the model was not trained on. By default the held-out scores from
-            training are used, which files of formats 1 and 2 lack.
+            Labelled rows that the model was not trained on; training rows are refused. By default
+            the held-out scores from training are used, which files of formats 1 and 2 lack.
         corrections : path, list of paths, or frame, optional
             Corrections to the labels of `data`, as in `read`.
         """
@@ -224,8 +228,16 @@ class Model:
         options = ReadOptions(**spelling)
         sheet = self.schema.load(data, options)
         truth = self.schema.labels(data, sheet, corrections)[0].to_numpy()
-        scores = np.vstack(list(self.score_batches(sheet, options)))
-        return replace(self, rule=self.rule.tuned_on_new_rows(policies, truth, scores))
+        table = self.schema.features(sheet, options)
+        groups = data.groups if isinstance(data, Dataset) else None
+        splitter = retuning.splitter_of_new_rows(self.split, table, sheet.table, groups)
+        retuning.refuse_training_rows(self.provenance, table, splitter.groups)
+        rule = self.rule.with_new_rows(truth, np.vstack(list(table_scores(self, table))), splitter)
+        split = self.split | {
+            "tested_on": "the rows that it was retuned on",
+            "also_tested_on": None,
+        }
+        return replace(self, rule=rule.tuned(policies), split=split)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label: its policy, threshold, and held-out measures with intervals."""
@@ -241,7 +253,10 @@ class Model:
                 "confidence": self.confidence,
                 "columns": self.schema.kinds,
                 "embedding_model": embedding and vars(embedding),
+                "split": self.split or None,
                 "labels": self.to_frame(),
+                "seen_labels": self.rule.seen_frame(),
+                "periods": self.rule.period_frame(),
                 "provenance": self.provenance and self.provenance.to_dict(),
                 "holds": summary.training_data_held(
                     self.predictor, self.encoding, self.background, self.baseline, self.provenance

@@ -1,6 +1,7 @@
 """`Pipeline`: encode, select, fit and set thresholds. `compare` scores what `train` ships."""
 
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,22 +11,19 @@ from skewless.core.types import Array
 from skewless.data.dataset import Dataset
 from skewless.data.schema import TableSchema
 from skewless.methods.spec import MethodSpec
+from skewless.metrics.estimates import reported_labels
 from skewless.metrics.prediction import LOSSES, measure_split
 from skewless.model.column_ranking import size_name
 from skewless.model.features import ColumnChoice, commonest_columns
 from skewless.model.model import Model
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import TrainingSet
-from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import compose
 from skewless.predictors.linear import both_classes
 from skewless.splitting.splitter import Splitter
 from skewless.thresholds.held_out import (
     HeldOutScores,
-    ScoreScale,
-    TrainingScores,
     assign_policies,
-    decide,
 )
 from skewless.thresholds.policy import Policies, Threshold
 from skewless.thresholds.rule import DecisionRule
@@ -74,78 +72,100 @@ class Pipeline:
         *,
         hold_out: bool = False,
         splitter: Splitter | None = None,
+        seen: Splitter | None = None,
         weights: Array | None = None,
     ) -> Fit:
-        """Train on all of `data`. `hold_out` gets held-out scores even if nothing is tuned.
+        """Train on `data`. `hold_out` gets held-out scores even if nothing is tuned.
 
-        `splitter` makes every inner split. By default it keeps the groups of `data` whole.
+        `splitter` makes every inner split, and by default keeps the groups of `data` whole. `seen`
+        gives a second set of held-out scores; see `DecisionRule`.
         """
         if weights is not None:
             data = data.with_sample_weight(weights)
-        splitter = splitter or Splitter(data.groups)
         if self.top_columns is not None:
             data = commonest_columns(data, self.top_columns)
-        rows = TrainingSet(
-            data, self.columns, self.algorithm, seed, shared or SharedWork(), splitter
-        )
-        method = self.method
-        if method.grid:
-            method = max(method.candidates(), key=lambda one: self._merit(rows, one))
-        classifier = rows.classifier(method)
-        model = self._untuned_model(rows, method, classifier)
+        splitter = splitter or Splitter(data.groups)
+        shared = shared or SharedWork()
+        rows = TrainingSet(data, self.columns, self.algorithm, seed, shared, splitter)
+        method = self._best_settings(rows)
         policies = self.policies(method)
-        if policies or (hold_out and splitter.can_split(len(data))):
-            scores = rows.held_out_scores(method)
-            held_out = _summarise(rows, method, scores, model.rule.scale)
-            if (hold_out or self.confidence) and _is_linear(model.predictor) and weights is None:
-                own_scores = model.predictor.scores_in_batches(rows.features(method).X)
-                held_out = replace(held_out, training=TrainingScores.of(own_scores))
-            per_class = model.rule.scale.per_class(scores, rows.target)
-            rule = model.rule.tuned(policies, held_out)
-            model = replace(model, rule=rule.with_exact_counts(rows.target.per_class(), per_class))
-        chosen = {name: method.settings[name] for name in self.method.grid}
-        search = rows.neighbors(rows.features(method)) if method.shares_neighbors else None
-        return Fit(model, classifier, chosen, search.isolated_share_ if search else np.nan)
+        if policies and policies.confidence and not rows.backs_promises(method):
+            return self._fit_on_one_fold(rows, policies)
+        fit = self._untuned(rows, method)
+        if not policies and not (hold_out and splitter.can_split(len(data))):
+            return fit
+        held_out = _summarise(rows, method, rows.held_out_scores(method))
+        rule = replace(fit.model.rule, held_out=held_out)
+        if seen is not None and (hold_out or (policies and policies.has_promise)):
+            other = replace(rows, shared=SharedWork(), splitter=seen)
+            rule = replace(rule, seen=_summarise(other, method, other.held_out_scores(method)))
+        rule = rule.tuned(policies)
+        if fit.classifier.tune_on == "training":
+            rule = replace(rule, held_out=None, seen=None)  # those rows were not held out
+        elif not rows.backs_promises(method):
+            rule = replace(rule, held_out=replace(held_out, backs_promises=False))
+        return fit._replace(model=replace(fit.model, rule=rule))
 
-    def _untuned_model(
-        self, rows: TrainingSet, method: MethodSpec, classifier: LabelClassifier
-    ) -> Model:
+    def _fit_on_one_fold(self, rows: TrainingSet, policies: Policies) -> Fit:
+        """Keep a promise exactly, by shipping the very model that gives the held-out scores."""
+        train, test = rows.folds[0]
+        part = rows.shared.get_private(("one fold",), lambda: rows.take(train))
+        method = self._best_settings(part)
+        fit = self._untuned(part, method)
+        X = fit.model.encoding.transform(rows.data.features.take(test))
+        scores = np.full(rows.target.matrix.shape, np.nan)
+        scores[test] = part.exported(method).scores_in_batches(X)
+        rule = replace(fit.model.rule, held_out=_summarise(rows, method, scores)).tuned(policies)
+        note = (
+            f"To keep its promise, this model learnt from {len(train):,} rows, and its thresholds "
+            f"come from {len(test):,} others. `auto`, `boosting` and linear methods use all rows."
+        )
+        return fit._replace(model=replace(fit.model, rule=rule, notes=[note]))
+
+    def _best_settings(self, rows: TrainingSet) -> MethodSpec:
+        if not self.method.grid:
+            return self.method
+        return max(self.method.candidates(), key=lambda method: self._merit(rows, method))
+
+    def _untuned(self, rows: TrainingSet, method: MethodSpec) -> Fit:
+        classifier = rows.classifier(method)
         scale = score_scale(classifier)
         predictor = rows.exported(method)
         if len(rows.target.names) < len(rows.data.label_names):
             predictor = compose(predictor, both_classes(scale.total))
         features = rows.features(method)
-        return Model(
+        model = Model(
             method=method.text,
             schema=TableSchema.of(rows.data, features.columns),
             encoding=features.encoder,
             predictor=predictor,
             rule=DecisionRule.untuned(rows.data.label_names, rows.target, scale),
         )
+        chosen = {name: method.settings[name] for name in self.method.grid}
+        search = rows.neighbors(features) if method.shares_neighbors else None
+        return Fit(model, classifier, chosen, search.isolated_share_ if search else np.nan)
 
     def _merit(self, rows: TrainingSet, method: MethodSpec) -> float:
         """Return a grid point's summed `metric` on the inner folds; higher is better."""
         target = rows.target
         scale = score_scale(rows.new_classifier(method))
         scores = rows.refitted_scores(method)
-        thresholds = scale.default_thresholds(target)
+        rule = DecisionRule.untuned(rows.data.label_names, target, scale)
         if policies := self.policies(method):
-            held_out = _summarise(rows, method, scores, scale)
-            thresholds, _ = held_out.choose(policies, rows.data.label_names)
+            rule = replace(rule, held_out=_summarise(rows, method, scores)).tuned(policies)
         scores = scale.per_class(scores, target)
-        predicted = decide(scores, thresholds, exclusive=target.classes is not None)
         truth = target.per_class()
-        names = rows.data.label_names
-        weights = (
-            np.ones(len(truth), int) if rows.data.sample_weight is None else rows.data.sample_weight
-        )
-        values = [
-            measure_split(truth[test], predicted[test], scores[test], names, weights[test])[
-                self.metric
-            ]
-            for _, test in rows.folds
-        ]
-        return float(np.nansum(values)) * (-1 if self.metric in LOSSES else 1)
+        reported = reported_labels((truth == 1).sum(axis=0), exclusive=rule.exclusive)
+        names = list(compress(rule.labels, reported))
+        weights = rows.data.sample_weight
+        total = 0.0
+        for _, test in rows.folds:
+            outcomes = (truth[test], rule.decide(scores[test]), scores[test])
+            known, predicted, ranked = (part[:, reported] for part in outcomes)
+            own_weights = None if weights is None else weights[test]
+            measures = measure_split(known, predicted, ranked, names, own_weights)
+            total += np.nan_to_num(measures[self.metric])
+        return -total if self.metric in LOSSES else total
 
     def arguments(self) -> dict[str, Any]:
         """Return the arguments of `train` that make this pipeline, less those at their defaults."""
@@ -167,23 +187,10 @@ class Pipeline:
         return arguments | {name: value for name, value in optional.items() if value is not None}
 
 
-def _summarise(
-    rows: TrainingSet, method: MethodSpec, scores: Array, scale: ScoreScale
-) -> HeldOutScores:
+def _summarise(rows: TrainingSet, method: MethodSpec, scores: Array) -> HeldOutScores:
     """Summarise held-out scores, so that thresholds suit the table that the rows stand for."""
-    if (
-        rows.data.sample_weight is not None
-        and scale.f1_rule == "expected"
-        and not method.is_weighted
-    ):
+    scale = score_scale(rows.new_classifier(method))
+    weights = rows.data.sample_weight
+    if weights is not None and scale.f1_rule == "expected" and not method.is_weighted:
         scale = replace(scale, f1_rule="guarded")  # its probabilities are those of the sample
-    return HeldOutScores.of(
-        rows.target, scores, scale, rows.data.sample_weight, repeats=rows.data.sample_weight
-    )
-
-
-def _is_linear(predictor: Predictor) -> bool:
-    """Whether it is made of linear maps and link functions alone."""
-    if members := getattr(predictor, "members", None):
-        return all(map(_is_linear, members))
-    return getattr(predictor, "kind", None) in ("linear", "link", "scaler", "constant")
+    return HeldOutScores.of(rows.target, scores, scale, weights, weights, rows.splitter)

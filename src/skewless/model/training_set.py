@@ -3,7 +3,7 @@
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
@@ -28,12 +28,16 @@ from skewless.model.features import ColumnChoice, Features, encode
 from skewless.model.shared_work import SharedWork
 from skewless.neighbors.natural import NaturalNeighbors
 from skewless.predictors.base import Predictor
+from skewless.predictors.compositions import Mean, Sequential
+from skewless.predictors.linear import Constant, Linear, Scaler
 from skewless.splitting.splitter import Splitter
 from skewless.splitting.stratify import group_numbers
 
 #: Inner folds are refitted until every label has this many held-out rows of each class. More would
 #: hardly move a threshold, so a large table needs one refit.
 ENOUGH_HELD_OUT = 1000
+#: The most rows on which the scales of two models' scores are compared.
+MOST_SCALE_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,10 +70,21 @@ class TrainingSet:
         fewest = np.cumsum(counts, axis=0).min(axis=(1, 2))
         return folds[: 1 + np.count_nonzero(fewest < ENOUGH_HELD_OUT)]
 
-    @property
+    @cached_property
     def _shares_encoding(self) -> bool:
-        """Whether the folds can use the encoding of all rows, which sees no labels."""
-        return self.columns is None and not self.splitter.is_forward
+        """Whether the folds can use the encoding of all rows, which sees no labels.
+
+        They cannot if it would see their future, or if it has a vocabulary. A held-out text would
+        then have all its words known, unlike a new one, and its score would be lower.
+        """
+        kinds = {self.data.kinds[name] for name in self.data.learnt_columns}
+        has_vocabulary = not kinds <= {"number", "category", "date"}
+        return self.columns is None and not self.splitter.is_forward and not has_vocabulary
+
+    def take(self, rows: Array) -> Self:
+        """Return the training set of some of the rows."""
+        data = self.data.take(rows)
+        return replace(self, data=data, shared=SharedWork(), splitter=self.splitter.take(rows))
 
     def features(self, method: MethodSpec, fold: int | None = None) -> Features:
         """Choose columns and encode them.
@@ -138,9 +153,27 @@ class TrainingSet:
 
     def held_out_scores(self, method: MethodSpec) -> Array:
         """Score each row by a model that did not learn from it; NaN where none was fitted."""
-        if self.needs_refits(method):
+        if not self.needs_refits(method):
+            return tuning_scores(self.classifier(method), self.features(method).X)
+        if method.is_calibrated or not _is_linear(predictor := self.exported(method)):
             return self.refitted_scores(method)
-        return tuning_scores(self.classifier(method), self.features(method).X)
+        # A linear model with fewer rows has smaller weights, and so a narrower spread of scores.
+        # Each fold's scores get the mean and the spread that the finished model has on the same
+        # rows, so that a threshold means the same for both.
+        own = predictor.scores_in_batches(take_rows(self.features(method).X, self._scale_rows))
+        return own.mean(axis=0) + own.std(axis=0) * self.refitted_scores(method, standardise=True)
+
+    @property
+    def _scale_rows(self) -> Array:
+        """The rows on which the mean and the spread of a model's scores are measured."""
+        rows = np.random.default_rng(self.seed).permutation(len(self.data))
+        return np.sort(rows[:MOST_SCALE_ROWS])
+
+    def backs_promises(self, method: MethodSpec) -> bool:
+        """Whether `held_out_scores` are distributed as the finished model's will be on new rows."""
+        if self.classifier(method).tune_on == "training":
+            return False
+        return method.is_calibrated or _is_linear(self.exported(method))
 
     def needs_refits(self, method: MethodSpec) -> bool:
         """Whether the method's held-out scores come from fitting it again on each inner fold."""
@@ -148,24 +181,31 @@ class TrainingSet:
         has_selected = self.columns is not None and classifier.tune_on == "folds"
         return has_selected or needs_refits(classifier, self.splitter)
 
-    def refitted_scores(self, method: MethodSpec) -> Array:
-        """Score each inner fold's rows by the method, fitted without them."""
+    def refitted_scores(self, method: MethodSpec, *, standardise: bool = False) -> Array:
+        """Score each inner fold's rows by the method, fitted without them.
+
+        `standardise` gives each of those fits a mean of 0 and a deviation of 1 on `_scale_rows`.
+        """
 
         def refit() -> Array:
             scores = np.full(self.target.matrix.shape, np.nan)
-            shared = (self, method)
+            shared = (self, method, standardise)
             answers = run_jobs(_score_fold, [(shared, fold) for fold in range(len(self.folds))])
             for (_, test), answer in zip(self.folds, answers, strict=True):
                 scores[test] = answer
             return scores
 
-        return self.shared.get_private(_key("scores", method), refit)
+        return self.shared.get_private((*_key("scores", method), standardise), refit)
 
-    def _held_out_features(self, method: MethodSpec, fold: int) -> TableLike:
-        test = self.folds[fold][1]
+    def _encoded(self, method: MethodSpec, fold: int, rows: Array) -> TableLike:
+        """Return any rows as one fold's model takes them."""
         if self._shares_encoding:
-            return take_rows(self.features(method).X, test)
-        return self.features(method, fold).encoder.transform(self.data.features.take(test))
+            return take_rows(self.features(method).X, rows)
+        encoder = self.features(method, fold).encoder
+        all_rows = self.shared.get(
+            ("encoded", id(encoder)), lambda: encoder.transform(self.data.features)
+        )
+        return take_rows(all_rows, rows)
 
 
 def can_hold_out(data: Dataset) -> bool:
@@ -173,10 +213,22 @@ def can_hold_out(data: Dataset) -> bool:
     return bool(group_numbers(data.groups, len(data)).any())
 
 
-def _score_fold(shared: tuple[TrainingSet, MethodSpec], fold: int) -> Array:
-    rows, method = shared
+def _score_fold(shared: tuple[TrainingSet, MethodSpec, bool], fold: int) -> Array:
+    rows, method, standardise = shared
     predictor = live_predictor(rows._fit(method, fold))
-    return predictor.scores_in_batches(rows._held_out_features(method, fold))
+    scores = predictor.scores_in_batches(rows._encoded(method, fold, rows.folds[fold][1]))
+    if not standardise:
+        return scores
+    reference = predictor.scores_in_batches(rows._encoded(method, fold, rows._scale_rows))
+    spread = np.where(np.ptp(reference, axis=0) > 0, reference.std(axis=0), np.inf)
+    return (scores - reference.mean(axis=0)) / spread
+
+
+def _is_linear(predictor: Predictor) -> bool:
+    """Whether it is made of linear maps alone."""
+    if isinstance(predictor, Sequential | Mean):
+        return all(map(_is_linear, predictor.members))
+    return isinstance(predictor, Linear | Scaler | Constant)
 
 
 def _key(what: str, method: MethodSpec) -> tuple[object, ...]:

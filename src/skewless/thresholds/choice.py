@@ -2,112 +2,29 @@
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from skewless.core.types import Array
-from skewless.stats.intervals import lower_bound, upper_bound
+from skewless.stats.intervals import (
+    effective_blocks,
+    is_above_chance,
+    lower_bound,
+    share_design_effect,
+    upper_bound,
+)
+from skewless.thresholds.curve import ScoreCurve, grid_sizes
 from skewless.thresholds.policy import ThresholdPolicy
-
-# One label's held-out scores, boiled down to the thresholds worth choosing between.
-
-
-#: The most thresholds that are kept because they take in another positive.
-MOST_CORNERS = 5000
-
-
-@dataclass(frozen=True, eq=False)
-class ScoreCurve:
-    """Falling thresholds, with the rows `flagged` and the `true_positives` at each.
-
-    The last flags every row. Each lies midway between two distinct scores. It keeps the corners
-    of the precision-recall curve, on which every best threshold lies, and those at `grid_sizes`.
-    """
-
-    thresholds: Array
-    flagged: Array
-    true_positives: Array
-
-    @classmethod
-    def of(cls, truth: Array, scores: Array, repeats: Array | None = None) -> Self:
-        """Summarise the rows whose label and score are both known, each counted `repeats` times."""
-        known = ~np.isnan(truth) & ~np.isnan(scores)
-        if not known.any():
-            return cls(np.zeros(1), np.zeros(1, np.int64), np.zeros(1, np.int64))
-        order = np.argsort(-scores[known])
-        scores = scores[known][order].astype(float)
-        next_scores = np.append(scores[1:], scores[-1] - 2)
-        ends = np.flatnonzero(np.append(scores[1:] < scores[:-1], True))
-        repeats = np.ones(len(order), np.int64) if repeats is None else repeats[known][order]
-        flagged = np.cumsum(repeats)[ends]
-        true_positives = np.cumsum(repeats * (truth[known][order] == 1))[ends]
-        corners = np.flatnonzero(np.diff(true_positives, prepend=0))
-        corners = corners[:: -(1 + len(corners) // MOST_CORNERS)]
-        kept = np.union1d(corners, np.searchsorted(flagged, grid_sizes(flagged[-1])))
-        ends = ends[kept]
-        return cls((scores[ends] + next_scores[ends]) / 2, flagged[kept], true_positives[kept])
-
-    @property
-    def rows(self) -> int:
-        """The rows that were scored."""
-        return int(self.flagged[-1])
-
-    @property
-    def positives(self) -> int:
-        """The positives among them."""
-        return int(self.true_positives[-1])
-
-    @property
-    def precision(self) -> Array:
-        """The precision at each threshold."""
-        return self.true_positives / np.maximum(self.flagged, 1)
-
-    @property
-    def pr_auc(self) -> float:
-        """The average precision; NaN unless both classes occur."""
-        if not 0 < self.positives < self.rows:
-            return np.nan
-        return float(np.diff(self.true_positives, prepend=0) @ self.precision / self.positives)
-
-    @property
-    def auc(self) -> float:
-        """The area under the ROC curve through the kept thresholds; NaN without both classes."""
-        if not 0 < self.positives < self.rows:
-            return np.nan
-        false_alarms = np.append(0, self.flagged - self.true_positives)
-        area = np.trapezoid(np.append(0, self.true_positives), false_alarms)
-        return float(area / self.positives / false_alarms[-1])
-
-    def counts_at(self, threshold: float) -> tuple[int, int]:
-        """Return the alerts and true positives; between two kept thresholds, an estimate."""
-        flagged, true_positives = (
-            round(float(np.interp(-threshold, -self.thresholds, counts, left=0)))
-            for counts in (self.flagged, self.true_positives)
-        )
-        return flagged, true_positives
-
-    def is_consistent(self) -> bool:
-        """Whether its arrays could have come from scores."""
-        same_size = self.thresholds.shape == self.flagged.shape == self.true_positives.shape
-        if not same_size or self.true_positives.ndim != 1 or len(self.true_positives) == 0:
-            return False
-        return bool(((self.true_positives >= 0) & (self.true_positives <= self.flagged)).all())
-
-
-def grid_sizes(n_rows: int) -> Array:
-    """Return numbers of rows to flag that do not depend on labels: 3% apart, and round shares."""
-    steady = 1.03 ** np.arange(np.log(n_rows) / np.log(1.03))
-    round_shares = np.outer(10.0 ** np.arange(-4, 0), np.arange(1, 10)).ravel()
-    sizes = np.concatenate([steady, round_shares * n_rows + 1e-9, [n_rows]])
-    return np.unique(np.maximum(sizes.astype(np.int64), 1))
-
 
 #: A threshold that no score passes. It is finite, so that it survives JSON.
 NEVER = 1e300
 
-#: A rare label that was not learnt gets its best F1, near 0, by flagging most rows. So below this
-#: share of positives, a threshold tuned for F1 must be `LEAST_LIFT` times as precise as chance.
+#: A label that was not learnt gets its best F1 by flagging most rows. So unless a label is clearly
+#: above chance, it may raise at most this many alerts for each of its positives.
+MOST_UNPROVEN_ALERTS = 2
+#: On a label with under a `RARE` share of positives, alerts must also be `LEAST_LIFT` times as
+#: precise as chance.
 RARE = 0.02
 LEAST_LIFT = 5
 
@@ -123,16 +40,44 @@ class Choice(NamedTuple):
     reached: bool = True
 
 
-def best_f1_threshold(curve: ScoreCurve, default: float, *, guard_rare: bool) -> float:
+@dataclass(frozen=True)
+class Promise:
+    """The `confidence` with which a bound must hold, and what the evidence for it is like.
+
+    `unit` is what is independent: "rows", "entities" or "periods".
+    """
+
+    confidence: float
+    unit: str = "rows"
+
+    def design_effect(self, successes: Array, trials: Array) -> float:
+        """Return how many rows are worth one independent row, from a share's counts by block."""
+        if self.unit == "rows" or not trials.any():
+            return 1.0
+        effect = share_design_effect(successes, trials, drifts=self.unit == "periods")
+        # A share of 0 or 1 shows no spread, so each block counts as a single row.
+        return float(trials.sum() / effective_blocks(trials)) if math.isnan(effect) else effect
+
+
+def best_f1_threshold(
+    curve: ScoreCurve, default: float, *, guarded: bool, design_effect: float = 1.0
+) -> float:
     """Return the highest threshold with the best F1, or `default` if there is too little to go on.
 
-    With `guard_rare`, a rare label that was not learnt keeps its default too; see `RARE`.
+    If `guarded`, a label that was not learnt raises few alerts; see `MOST_UNPROVEN_ALERTS`.
+    `design_effect` is that of the label's AUC.
     """
-    if curve.positives < 2 or len(curve.thresholds) == 1:
+    if len(curve.thresholds) == 1:
         return default
-    best = (2 * curve.true_positives / (curve.flagged + curve.positives)).argmax()
-    if guard_rare and _is_rare_and_unlearnt(curve.positives / curve.rows, curve.precision[best]):
-        return default
+    f1 = _f1(curve)
+    if not guarded:
+        return float(curve.thresholds[f1.argmax()]) if curve.positives >= 2 else default
+    if not _is_learnt(curve, design_effect):
+        f1[curve.flagged > MOST_UNPROVEN_ALERTS * curve.positives] = 0
+    best = f1.argmax()
+    is_weak = _is_rare_and_weak(curve.positives / max(curve.rows, 1), curve.precision[best])
+    if curve.positives < 2 or not f1[best] or is_weak:
+        return max(default, _lowest_unproven_threshold(curve, default))
     return float(curve.thresholds[best])
 
 
@@ -144,35 +89,58 @@ def expected_f1_threshold(probabilities: Array, weights: Array) -> float:
     """
     order = np.argsort(-probabilities)
     flagged = np.cumsum(weights[order])
-    true_positives = np.cumsum((weights * probabilities)[order])
-    f1 = 2 * true_positives / (flagged + true_positives[-1])
+    found = np.cumsum((weights * probabilities)[order])
+    f1 = 2 * found / (flagged + found[-1])
     best = f1.argmax()
-    if not true_positives[-1] or _is_rare_and_unlearnt(
-        true_positives[-1] / flagged[-1], true_positives[best] / flagged[best]
-    ):
+    if not found[-1] or _is_rare_and_weak(found[-1] / flagged[-1], found[best] / flagged[best]):
         return 0.5
     return float(f1[best] / 2)
 
 
-def _is_rare_and_unlearnt(base_rate: float, precision: float) -> bool:
+def guard_threshold(
+    curve: ScoreCurve, threshold: float, default: float, design_effect: float
+) -> float:
+    """Raise a threshold as far as `MOST_UNPROVEN_ALERTS` requires."""
+    if _is_learnt(curve, design_effect):
+        return threshold
+    return max(threshold, _lowest_unproven_threshold(curve, default))
+
+
+def _f1(curve: ScoreCurve) -> Array:
+    return 2 * curve.true_positives / np.maximum(curve.flagged + curve.positives, 1)
+
+
+def _is_learnt(curve: ScoreCurve, design_effect: float) -> bool:
+    best = _f1(curve).argmax()
+    negatives = curve.rows - curve.positives
+    counts = np.array([curve.true_positives[best], curve.flagged[best], curve.positives, negatives])
+    return is_above_chance(curve.auc, *(counts / design_effect))
+
+
+def _is_rare_and_weak(base_rate: float, precision: float) -> bool:
     return base_rate < RARE and precision < LEAST_LIFT * base_rate
 
 
+def _lowest_unproven_threshold(curve: ScoreCurve, default: float) -> float:
+    allowed = curve.flagged <= MOST_UNPROVEN_ALERTS * curve.positives
+    return float(curve.thresholds[allowed].min(initial=max(curve.lowest_scores[0], default)))
+
+
 def choose_threshold(
-    curve: ScoreCurve, policy: ThresholdPolicy, default: float, confidence: float | None = None
+    curve: ScoreCurve, policy: ThresholdPolicy, default: float, promise: Promise | None = None
 ) -> Choice:
-    """Meet any policy but "f1", whose rule belongs to the classifier."""
+    """Meet any policy but "f1", whose rule depends on the kind of scores."""
     match policy.goal:
         case "off":
             return Choice(NEVER)
         case "fixed":
             return Choice(policy.value)
         case "precision":
-            return _precision_floor(curve, policy.value, confidence)
+            return _precision_floor(curve, policy.value, promise)
         case "recall":
-            return _recall_floor(curve, policy.value, default, confidence)
+            return _recall_floor(curve, policy.value, default, promise)
         case "rate":
-            return _rate_ceiling(curve, policy.value, confidence)
+            return _rate_ceiling(curve, policy.value, promise)
     # "balanced" is the cost at which both classes weigh the same.
     negatives = curve.rows - curve.positives
     cost = policy.value if policy.goal == "cost" else negatives / max(curve.positives, 1)
@@ -182,18 +150,27 @@ def choose_threshold(
     return Choice(float(curve.thresholds[savings.argmax()]) if savings.max() > 0 else NEVER)
 
 
-def _precision_floor(curve: ScoreCurve, floor: float, confidence: float | None) -> Choice:
+def stricter_choice(policy: ThresholdPolicy, first: Choice, second: Choice) -> Choice:
+    """Return the threshold that keeps a bound on both of two sets of rows."""
+    stricter = min if policy.goal == "recall" else max
+    return Choice(stricter(first.threshold, second.threshold), first.reached and second.reached)
+
+
+def _precision_floor(curve: ScoreCurve, floor: float, promise: Promise | None) -> Choice:
     """Take the most recall at the floor. If it cannot be reached, flag nothing."""
-    if confidence is None:
-        allowed = (curve.precision >= floor) & (curve.positives >= 2)
-    else:
-        allowed = _proven_precise(curve, floor, confidence)
+    allowed = (curve.precision >= floor) & (curve.positives >= 2)
+    if promise is not None and allowed.any():
+        at = np.flatnonzero(allowed)[-1]
+        effect = promise.design_effect(
+            curve.block_true_positives[:, at], curve.block_flagged[:, at]
+        )
+        allowed = _proven_precise(curve, floor, promise.confidence, effect)
     if not allowed.any():
         return Choice(NEVER, reached=False)
     return Choice(float(curve.thresholds[np.where(allowed, curve.true_positives, -1).argmax()]))
 
 
-def _proven_precise(curve: ScoreCurve, floor: float, confidence: float) -> Array:
+def _proven_precise(curve: ScoreCurve, floor: float, confidence: float, effect: float) -> Array:
     """Mark thresholds whose true precision, for all of them at once, is at least `floor`.
 
     Precision need not fall with the threshold, so each one is a binomial test. They are tested in
@@ -201,43 +178,49 @@ def _proven_precise(curve: ScoreCurve, floor: float, confidence: float) -> Array
     sequence testing of Angelopoulos, Bates, Candès, Jordan and Lei, "Learn then Test".
     """
     proven = np.zeros(len(curve.thresholds), bool)
-    if floor == 1 or not curve.rows:
+    if floor == 1:
         return proven
     error = (1 - confidence) / len(_STARTS)
     grid = np.unique(np.searchsorted(curve.flagged, grid_sizes(curve.rows)))
-    passes = lower_bound(curve.true_positives[grid], curve.flagged[grid], 1 - error) >= floor
+    flagged = curve.flagged[grid] / effect
+    passes = lower_bound(curve.true_positives[grid] / effect, flagged, 1 - error) >= floor
     fewest = math.ceil(math.log(error) / math.log(floor))
-    for start in np.searchsorted(curve.flagged[grid], fewest * _STARTS):
+    for start in np.searchsorted(flagged, fewest * _STARTS):
         proven[grid[start:]] |= np.logical_and.accumulate(passes[start:])
     return proven
 
 
-def best_precision(curve: ScoreCurve, confidence: float | None) -> float:
+def best_precision(curve: ScoreCurve, promise: Promise | None) -> float:
     """Return the highest floor, in whole percent, that could be reached; 0 if there is none."""
     floors = np.arange(100, 0, -1) / 100
-    return next((f for f in floors.tolist() if _precision_floor(curve, f, confidence).reached), 0.0)
+    return next((f for f in floors.tolist() if _precision_floor(curve, f, promise).reached), 0.0)
 
 
 def _recall_floor(
-    curve: ScoreCurve, floor: float, default: float, confidence: float | None
+    curve: ScoreCurve, floor: float, default: float, promise: Promise | None
 ) -> Choice:
     """Take the most precision at the floor. With too few positives to prove it, catch them all."""
     if curve.positives < 2:
         return Choice(default, reached=False)
     recall = curve.true_positives / curve.positives
-    if confidence is not None:
-        recall = lower_bound(curve.true_positives, curve.positives, confidence)
+    if promise is not None:
+        found = curve.block_true_positives
+        effect = promise.design_effect(found[:, (recall >= floor).argmax()], found[:, -1])
+        counts = (curve.true_positives / effect, curve.positives / effect)
+        recall = lower_bound(*counts, promise.confidence)
     allowed = recall >= min(floor, recall[-1])
     best = np.where(allowed, curve.precision, -1).argmax()
     return Choice(float(curve.thresholds[best]), bool(recall[-1] >= floor))
 
 
-def _rate_ceiling(curve: ScoreCurve, ceiling: float, confidence: float | None) -> Choice:
+def _rate_ceiling(curve: ScoreCurve, ceiling: float, promise: Promise | None) -> Choice:
     """Flag as many rows as the ceiling allows."""
-    rates = curve.flagged / max(curve.rows, 1)
-    if confidence is not None:
-        rates = upper_bound(curve.flagged, curve.rows, confidence)
-    allowed = np.flatnonzero(rates <= ceiling)
+    allowed = np.flatnonzero(curve.flagged <= ceiling * curve.rows + 1e-9)
+    if promise is not None and len(allowed):
+        flagged = curve.block_flagged
+        effect = promise.design_effect(flagged[:, allowed[-1]], flagged[:, -1])
+        rates = upper_bound(curve.flagged / effect, curve.rows / effect, promise.confidence)
+        allowed = np.flatnonzero(rates <= ceiling)
     if len(allowed) == 0 or not curve.rows:
         return Choice(NEVER, reached=False)
     return Choice(float(curve.thresholds[allowed[-1]]))

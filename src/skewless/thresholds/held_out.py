@@ -1,8 +1,12 @@
-"""All labels' held-out scores, in the compact form from which thresholds are chosen."""
+"""All labels' held-out scores, in the compact form from which thresholds are chosen and measured.
+
+A held-out score comes from a model that did not learn from the row. The rows are divided into a
+few blocks, which keep entities and spans of time whole, and only each block's counts are kept.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -10,50 +14,25 @@ import pandas as pd
 from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
 from skewless.core.types import Array
+from skewless.metrics.estimates import DESIGN_EFFECTS, design_effects, label_estimates
 from skewless.predictors.links import mark_highest
-from skewless.stats.intervals import upper_bound
+from skewless.stats.intervals import share_design_effect
 from skewless.thresholds.choice import (
     Choice,
-    ScoreCurve,
+    Promise,
     best_f1_threshold,
     choose_threshold,
     expected_f1_threshold,
-    grid_sizes,
+    guard_threshold,
 )
+from skewless.thresholds.curve import ScoreCurve
 from skewless.thresholds.policy import BEST_F1, Policies, ThresholdPolicy
 
-# A finished linear model's scores on its training rows, to keep a promise about its alert rate.
-#
-# Held-out scores come from models that had fewer rows, whose weights are shrunk further. The
-# finished model's scores are spread wider, so the same threshold flags more. A rate needs no
-# labels, so the finished model can be held to it as well. That would not do for trees, which give
-# their own training positives far higher scores than any new row gets.
+if TYPE_CHECKING:  # it needs scikit-learn, which prediction does not load
+    from skewless.splitting.splitter import Splitter
 
-
-@dataclass(frozen=True, eq=False)
-class TrainingScores:
-    """`thresholds`, sizes × labels, flag at most so many of the `rows` as `flagged` says."""
-
-    rows: int
-    flagged: Array
-    thresholds: Array
-
-    @classmethod
-    def of(cls, scores: Array) -> Self:
-        """Summarise rows × labels scores."""
-        flagged = np.append(0, grid_sizes(len(scores))[:-1])
-        return cls(len(scores), flagged, np.sort(scores, axis=0)[-1 - flagged])
-
-    def lowest_threshold(self, label: int, ceiling: float, confidence: float) -> float:
-        """Return the lowest threshold at which these rows bear out a ceiling on the rate."""
-        allowed = upper_bound(self.flagged, self.rows, confidence) <= ceiling
-        return float(self.thresholds[np.flatnonzero(allowed).max(initial=0), label])
-
-    def is_consistent(self, n_labels: int) -> bool:
-        """Whether it could have come from the scores of so many labels."""
-        in_range = ((self.flagged >= 0) & (self.flagged < self.rows)).all()
-        has_shape = self.thresholds.shape == (*self.flagged.shape, n_labels)
-        return bool(in_range and has_shape and self.flagged.ndim == 1 and len(self.flagged))
+#: The number of blocks that rows or entities are dealt into.
+BLOCKS = 10
 
 
 @dataclass(frozen=True)
@@ -65,7 +44,7 @@ class ScoreScale:
     default : float
         The threshold when none is tuned: about 0.5 for probabilities, and 0 for margins.
     f1_rule : {"guarded", "best", "expected"}
-        How to aim at F1: by `best_f1_threshold` with or without its guard for rare labels, or,
+        How to aim at F1: by `best_f1_threshold` with or without its guard against floods, or,
         for calibrated probabilities, by `expected_f1_threshold`.
     """
 
@@ -90,27 +69,36 @@ class ScoreScale:
 
 @dataclass(frozen=True, eq=False)
 class HeldOutScores:
-    """A curve for each label or class, from rows that the scoring model had not seen.
+    """A curve for each label or class, and what else is needed to measure a policy on them.
 
     Attributes
     ----------
     f1_thresholds : array
-        Kept as they were chosen, since one rule needs every score.
+        Kept as they were chosen, since the "expected" rule needs every score.
     exclusive : bool
         Whether the labels are classes, of which each row gets exactly one.
-    flagged, true_positives : arrays or None
-        The exact counts at a model's thresholds, where the curves give only estimates.
-    training : TrainingScores or None
-        Of a linear model, whose scale differs from that of the models behind the curves.
+    design_effects : array of shape (labels, measures)
+        How many rows are worth one independent row, for each of `DESIGN_EFFECTS`.
+    unit : {"rows", "entities", "periods"}
+        What is independent, and so is kept whole in a block.
+    periods : list of str
+        The name of each block, if they are periods.
+    class_counts : dict
+        Of three or more classes, the highest score wins, so curves cannot count the outcomes. This
+        has `block_counts` for "f1" and for "none", the only policies that such classes allow.
+    backs_promises : bool
+        Whether the scores are distributed as the model's will be on new rows.
     """
 
     curves: list[ScoreCurve]
     f1_thresholds: Array
     scale: ScoreScale
     exclusive: bool
-    flagged: Array | None = None
-    true_positives: Array | None = None
-    training: TrainingScores | None = None
+    design_effects: Array
+    unit: str = "rows"
+    periods: list[str] = field(default_factory=list)
+    class_counts: dict[str, Array] = field(default_factory=dict)
+    backs_promises: bool = True
 
     @classmethod
     def of(
@@ -120,67 +108,179 @@ class HeldOutScores:
         scale: ScoreScale,
         weights: Array | None = None,
         repeats: Array | None = None,
+        splitter: "Splitter | None" = None,
     ) -> Self:
         """Summarise scores for the columns of `target.matrix`. NaN marks a row without any.
 
-        Where the rows are a sample, `repeats` is how many rows each one stands for.
+        Where the rows are a sample, `repeats` is how many rows each one stands for. `splitter`
+        says which rows depend on each other.
         """
-        scored = ~np.isnan(scores).all(axis=1)
-        truth = target.per_class()[scored]
-        scores = scale.per_class(scores[scored], target)
-        own_repeats = None if repeats is None else repeats[scored]
-        curves = [ScoreCurve.of(*pair, own_repeats) for pair in zip(truth.T, scores.T, strict=True)]
-        if scale.f1_rule == "expected":
-            weights = np.ones(len(scores)) if weights is None else weights[scored]
-            f1_thresholds = [expected_f1_threshold(column, weights) for column in scores.T]
-        else:
-            f1_thresholds = [
-                best_f1_threshold(curve, default, guard_rare=scale.f1_rule == "guarded")
-                for curve, default in zip(curves, scale.default_thresholds(target), strict=True)
-            ]
-        return cls(curves, np.array(f1_thresholds), scale, target.classes is not None)
+        rows = np.flatnonzero(~np.isnan(scores).all(axis=1))
+        truth = target.per_class()[rows]
+        scores = scale.per_class(scores[rows], target)
+        repeats = np.ones(len(rows), np.int64) if repeats is None else repeats[rows]
+        splitter = splitter and splitter.take(rows)
+        unit, blocks, periods = _blocks(splitter, len(rows))
 
-    def choose(self, policies: Policies, names: Sequence[str]) -> tuple[Array, list[int]]:
-        """Return a threshold for each label or class, and the positions of those that miss."""
-        positives = [curve.positives for curve in self.curves]
-        assigned = assign_policies(policies, names, positives, exclusive=self.exclusive)
-        choices = {at: self._choice(at, one, policies.confidence) for at, one in assigned.items()}
-        thresholds = np.empty(len(names))
-        if len(choices) < len(names):  # two classes share one threshold
-            thresholds[:] = self.scale.total - next(iter(choices.values())).threshold
-        thresholds[list(choices)] = [choice.threshold for choice in choices.values()]
-        return thresholds, [at for at, choice in choices.items() if not choice.reached]
-
-    def counts(self, thresholds: Array) -> pd.DataFrame:
-        """Return each label's counts at these thresholds, as `label_estimates` takes them."""
-        names = ("rows", "positives", "auc", "pr_auc")
-        table = pd.DataFrame({name: [getattr(c, name) for c in self.curves] for name in names})
-        if self.flagged is not None:
-            return table.assign(flagged=self.flagged, true_positives=self.true_positives)
-        pairs = zip(self.curves, thresholds, strict=True)
-        table[["flagged", "true_positives"]] = [
-            curve.counts_at(threshold) for curve, threshold in pairs
+        untuned = scale.default_thresholds(target)
+        expected = untuned
+        if scale.f1_rule == "expected" and unit == "periods":
+            scale = replace(scale, f1_rule="guarded")  # drift undoes calibration
+        elif scale.f1_rule == "expected":
+            weights = np.ones(len(rows)) if weights is None else weights[rows]
+            expected = np.array([expected_f1_threshold(column, weights) for column in scores.T])
+        curves = [
+            ScoreCurve.of(truth[:, at], scores[:, at], repeats, blocks, (untuned[at], expected[at]))
+            for at in range(len(untuned))
         ]
-        return table
+        effects = np.ones((len(curves), len(DESIGN_EFFECTS)))
+        if splitter and unit != "rows":
+            best = [best_f1_threshold(curve, scale.default, guarded=False) for curve in curves]
+            outcomes = (truth, scores > best, scores, splitter.blocks)
+            effects = design_effects(*outcomes, drifts=unit == "periods").to_numpy(float)
+        exclusive = target.classes is not None
+        held_out = cls(curves, expected, scale, exclusive, effects, unit, periods)
+        held_out = held_out._with_f1_thresholds()
+        if exclusive and len(curves) > 2:
+            return held_out._with_class_counts(truth, scores, repeats, blocks)
+        return held_out
+
+    def _with_f1_thresholds(self) -> Self:
+        """Choose the thresholds for F1; or, for the "expected" rule, guard those that it has."""
+        effects = self.design_effects[:, DESIGN_EFFECTS.index("auc_design_effect")]
+        guarded = self.scale.f1_rule == "guarded"
+        thresholds = [
+            guard_threshold(curve, expected, default, effect)
+            if self.scale.f1_rule == "expected"
+            else best_f1_threshold(curve, default, guarded=guarded, design_effect=effect)
+            for curve, expected, default, effect in zip(
+                self.curves, self.f1_thresholds, self.untuned_thresholds, effects, strict=True
+            )
+        ]
+        return replace(self, f1_thresholds=np.array(thresholds))
+
+    def _with_class_counts(
+        self, truth: Array, scores: Array, repeats: Array, blocks: Array
+    ) -> Self:
+        def count(thresholds: Array) -> Array:
+            flagged = decide(scores, thresholds, exclusive=True) * repeats[:, None] * (truth >= 0)
+            counts = np.zeros((2, self.n_blocks, len(self.curves)), np.int64)
+            np.add.at(counts[0], blocks, flagged)
+            np.add.at(counts[1], blocks, flagged * (truth == 1))
+            return counts
+
+        cross_fitted = np.array([self.without(at).f1_thresholds for at in range(self.n_blocks)])
+        counts = {"f1": count(cross_fitted[blocks]), "none": count(self.untuned_thresholds)}
+        return replace(self, class_counts=counts)
+
+    @property
+    def n_blocks(self) -> int:
+        """The number of blocks."""
+        return len(self.curves[0].block_flagged)
+
+    @property
+    def positives(self) -> list[int]:
+        """Each label's number of positives."""
+        return [curve.positives for curve in self.curves]
+
+    @property
+    def untuned_thresholds(self) -> Array:
+        """The thresholds when there is no policy."""
+        thresholds = np.full(len(self.curves), self.scale.default)
+        if self.exclusive and len(thresholds) == 2:
+            thresholds[0] = self.scale.total - thresholds[1]
+        return thresholds
+
+    def without(self, block: int) -> Self:
+        """Return the scores of all other blocks, unless there is only the one."""
+        if self.n_blocks == 1:
+            return self
+        others = np.delete(np.arange(self.n_blocks), block)
+        curves = [curve.take_blocks(others) for curve in self.curves]
+        return replace(self, curves=curves)._with_f1_thresholds()
+
+    def promise(self, confidence: float | None) -> Promise | None:
+        """Return what a confidence asks of these rows."""
+        return None if confidence is None else Promise(confidence, self.unit)
+
+    def choose(self, label: int, policy: ThresholdPolicy, confidence: float | None) -> Choice:
+        """Return the threshold that meets one label's policy."""
+        if policy == BEST_F1:
+            return Choice(self.f1_thresholds[label])
+        promise = self.promise(confidence)
+        return choose_threshold(self.curves[label], policy, self.scale.default, promise)
+
+    def block_counts(self, thresholds: Array, *, tuned: bool) -> Array:
+        """Return the alerts and the true positives, as a 2 × blocks × labels array.
+
+        `thresholds` has one for each label, or a row of them for each block.
+        """
+        if (counts := self.class_counts.get("f1" if tuned else "none")) is not None:
+            return counts
+        pairs = zip(self.curves, thresholds.T, strict=True)
+        return np.stack([curve.counts_at(threshold) for curve, threshold in pairs], axis=-1)
+
+    def block_totals(self) -> Array:
+        """Return the rows and the positives, in the shape of `block_counts`."""
+        return np.stack([curve.counts_at(-np.inf) for curve in self.curves], axis=-1)
+
+    def estimates(self, block_counts: Array) -> pd.DataFrame:
+        """Return each label's measures with their intervals, as `label_estimates` does."""
+        flagged, found = block_counts
+        rows, positives = self.block_totals()
+        counts = {"rows": rows, "positives": positives, "flagged": flagged, "true_positives": found}
+        table = pd.DataFrame({name: by_block.sum(axis=0) for name, by_block in counts.items()})
+        table["auc"] = [curve.auc for curve in self.curves]
+        table["pr_auc"] = [curve.pr_auc for curve in self.curves]
+        table[DESIGN_EFFECTS] = self.design_effects
+        if self.unit == "rows":
+            return label_estimates(table)
+        # The design effect of a share depends on the threshold, so it is measured again.
+        shares = {
+            "precision_design_effect": (found, flagged),
+            "recall_design_effect": (found, positives),
+            "alerts_per_1000_design_effect": (flagged, rows),
+        }
+        drifts = self.unit == "periods"
+        for name, (successes, trials) in shares.items():
+            pairs = zip(successes.T, trials.T, strict=True)
+            effects = [share_design_effect(*pair, drifts=drifts) for pair in pairs]
+            table[name] = pd.Series(effects).fillna(table[name])
+        return label_estimates(table)
 
     def is_consistent(self, n_labels: int) -> bool:
         """Whether its arrays could have come from so many labels."""
-        arrays = [
-            a for a in (self.f1_thresholds, self.flagged, self.true_positives) if a is not None
-        ]
-        sizes = {array.shape for array in arrays} | {(len(self.curves),)}
-        if self.training is not None and not self.training.is_consistent(n_labels):
+        if len(self.curves) != n_labels or len(self.periods) not in (0, self.n_blocks):
             return False
-        return sizes == {(n_labels,)} and all(curve.is_consistent() for curve in self.curves)
+        count_shape = (2, self.n_blocks, n_labels)
+        return (
+            self.f1_thresholds.shape == (n_labels,)
+            and self.design_effects.shape == (n_labels, len(DESIGN_EFFECTS))
+            and all(counts.shape == count_shape for counts in self.class_counts.values())
+            and all(curve.is_consistent(self.n_blocks) for curve in self.curves)
+        )
 
-    def _choice(self, label: int, policy: ThresholdPolicy, confidence: float | None) -> Choice:
-        if policy == BEST_F1:
-            return Choice(self.f1_thresholds[label])
-        choice = choose_threshold(self.curves[label], policy, self.scale.default, confidence)
-        if policy.goal == "rate" and confidence is not None and self.training is not None:
-            lowest = self.training.lowest_threshold(label, policy.value, confidence)
-            return choice._replace(threshold=max(choice.threshold, lowest))
-        return choice
+
+def _blocks(splitter: "Splitter | None", n_rows: int) -> tuple[str, Array, list[str]]:
+    """Return what is independent, each row's block, and the names of blocks that are periods."""
+    units = None if splitter is None else splitter.blocks
+    if splitter and units is not None and splitter.time is not None and np.ptp(splitter.time):
+        times = [splitter.time[units == span] for span in range(units.max() + 1)]
+        return "periods", units, _period_names(times)
+    numbers = np.arange(n_rows) if units is None else units
+    blocks = np.random.default_rng(0).permutation(numbers.max(initial=0) + 1) % BLOCKS
+    return "rows" if units is None else "entities", blocks[numbers], []
+
+
+def _period_names(times: list[Array]) -> list[str]:
+    """Name each period by its first and last moment: by their days, unless periods are shorter."""
+    ends = np.array([(period.min(), period.max()) for period in times])
+    if ends.dtype.kind == "M":
+        has_own_days = len(np.unique(ends[:, 0].astype("datetime64[D]"))) == len(ends)
+        texts = np.char.replace(np.datetime_as_string(ends, "D" if has_own_days else "m"), "T", " ")
+    else:
+        texts = np.char.mod("%.10g", ends)
+    return [" to ".join(dict.fromkeys(pair)) for pair in texts.tolist()]
 
 
 def decide(scores: Array, thresholds: Array, *, exclusive: bool) -> Array:

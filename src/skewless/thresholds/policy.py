@@ -96,6 +96,11 @@ class Policies:
             return None
         return cls(by_label.pop("*", BEST_F1), by_label, confidence)
 
+    @property
+    def has_promise(self) -> bool:
+        """Whether any label has a bound that a confidence can apply to."""
+        return any(policy.is_promise for policy in (self.default, *self.by_label.values()))
+
     def named(self, labels: Sequence[str]) -> dict[int, ThresholdPolicy]:
         """Return the policies in `by_label` by position. Letter case does not matter."""
         positions = {label.casefold(): at for at, label in enumerate(labels)}

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import cached_property
+from itertools import compress
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,13 @@ import pandas as pd
 from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
 from skewless.core.types import Array
-from skewless.metrics.estimates import label_estimates
-from skewless.thresholds.choice import NEVER, best_precision
+from skewless.metrics.estimates import case_labels
+from skewless.thresholds.choice import NEVER, best_precision, stricter_choice
 from skewless.thresholds.held_out import HeldOutScores, ScoreScale, assign_policies, decide
 from skewless.thresholds.policy import Policies, Threshold, ThresholdPolicy, names_labels_only
+
+if TYPE_CHECKING:  # it needs scikit-learn, which prediction does not load
+    from skewless.splitting.splitter import Splitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +38,11 @@ class DecisionRule:
         The probability with which the policy's bounds hold on new rows.
     unreached_labels : list of str
         The labels whose policy could not be met.
+    held_out : HeldOutScores or None
+        What the thresholds are chosen and measured on. Files of formats 1 and 2 have none.
+    seen : HeldOutScores or None
+        Where `held_out` is of new entities and the model may also meet those that it was trained
+        on, the scores of such rows. A bound on precision, recall or rate must hold on both.
     """
 
     labels: list[str]
@@ -43,12 +53,21 @@ class DecisionRule:
     confidence: float | None = None
     unreached_labels: list[str] = field(default_factory=list)
     held_out: HeldOutScores | None = None
+    seen: HeldOutScores | None = None
 
     @classmethod
-    def untuned(cls, labels: Sequence[str], target: Target, scale: ScoreScale) -> Self:
+    def untuned(
+        cls,
+        labels: Sequence[str],
+        target: Target,
+        scale: ScoreScale,
+        held_out: HeldOutScores | None = None,
+    ) -> Self:
         """Return the rule that cuts probabilities at 0.5, and margins at 0."""
         exclusive = target.classes is not None
-        return cls(list(labels), exclusive, scale, scale.default_thresholds(target))
+        return cls(
+            list(labels), exclusive, scale, scale.default_thresholds(target), held_out=held_out
+        )
 
     def decide(self, scores: Array, top_k: int | None = None, at_least_one: bool = False) -> Array:
         """Turn rows × labels scores into 0 and 1. The options are as in `Model.predict`."""
@@ -62,47 +81,63 @@ class DecisionRule:
             chosen[empty, np.where(is_on, scores[empty], -np.inf).argmax(axis=1)] = 1
         return chosen
 
-    def tuned(self, policies: Policies | None, held_out: HeldOutScores | None = None) -> Self:
-        """Return the rule that meets `policies` on new held-out scores, or on its own."""
-        held_out = held_out or self.held_out
-        if held_out is None:
+    def tuned(self, policies: Policies | None) -> Self:
+        """Return the rule whose thresholds meet `policies`; for None, the untuned ones."""
+        if self.held_out is None:
             raise InputError(
-                "This model has no held-out scores, as files from earlier releases have none. "
-                "Give it `data`, labelled rows that it was not trained on, or train it again."
+                "This model has no held-out scores to choose thresholds on. Give it `data`, "
+                "labelled rows that it was not trained on, or train it again."
             )
-        thresholds = np.full(len(self.labels), self.scale.default)
-        missed: list[int] = []
-        if policies is not None:
-            thresholds, missed = held_out.choose(policies, self.labels)
-        elif self.exclusive and len(self.labels) == 2:
-            thresholds[0] = self.scale.total - thresholds[1]
-        if not np.array_equal(thresholds, self.thresholds):
-            held_out = replace(held_out, flagged=None, true_positives=None)
+        if policies and policies.confidence and not self.held_out.backs_promises:
+            raise InputError(
+                "This model scores rows differently from the models behind its held-out scores, "
+                "so those cannot back a promise. Train it again with `confidence`, or give it "
+                "`data`, labelled rows that it was not trained on."
+            )
+        thresholds, missed = self._choose(self.held_out, policies)
         return replace(
             self,
             thresholds=thresholds,
             policy=policies.format() if policies else None,
             confidence=policies.confidence if policies else None,
             unreached_labels=[self.labels[label] for label in missed],
-            held_out=held_out,
         )
 
-    def tuned_on_new_rows(self, policies: Policies | None, truth: Array, scores: Array) -> Self:
-        """Return the rule that meets `policies` on rows that the model was not trained on."""
+    def _choose(
+        self, held_out: HeldOutScores, policies: Policies | None
+    ) -> tuple[Array, list[int]]:
+        """Return a threshold for each label, and the positions of those that miss their policy."""
+        if policies is None:
+            return held_out.untuned_thresholds, []
+        choices = {}
+        for label, policy in self._assign(policies).items():
+            choices[label] = held_out.choose(label, policy, policies.confidence)
+            if policy.is_promise and self.seen is not None:
+                other = self.seen.choose(label, policy, policies.confidence)
+                choices[label] = stricter_choice(policy, choices[label], other)
+        thresholds = np.empty(len(self.labels))
+        if len(choices) < len(self.labels):  # two classes share one threshold
+            thresholds[:] = self.scale.total - next(iter(choices.values())).threshold
+        thresholds[list(choices)] = [choice.threshold for choice in choices.values()]
+        return thresholds, [label for label, choice in choices.items() if not choice.reached]
+
+    def _assign(self, policies: Policies | None) -> dict[int, ThresholdPolicy]:
+        """Return the policy of each label, by position."""
+        if policies is None:
+            return {}
+        if self.held_out is None:
+            return dict.fromkeys(range(len(self.labels)), policies.default)
+        positives = self.held_out.positives
+        return assign_policies(policies, self.labels, positives, exclusive=self.exclusive)
+
+    def with_new_rows(self, truth: Array, scores: Array, splitter: "Splitter") -> Self:
+        """Replace the held-out scores by those of rows that the model was not trained on."""
         target = Target.of_columns(truth, self.labels, self.exclusive)
         # The scores may not be calibrated on these rows, so their labels choose the F1 threshold.
         scale = replace(self.scale, f1_rule="guarded")
-        held_out = HeldOutScores.of(target, scores[:, -len(target.names) :], scale)
-        return self.tuned(policies, held_out).with_exact_counts(truth, scores)
-
-    def with_exact_counts(self, truth: Array, scores: Array) -> Self:
-        """Record what the thresholds flag among the held-out rows that have scores."""
-        assert self.held_out is not None
-        scored = ~np.isnan(scores).any(axis=1)
-        flagged = (self.decide(scores[scored]) == 1) & (truth[scored] >= 0)
-        found = (flagged & (truth[scored] == 1)).sum(axis=0)
-        held_out = replace(self.held_out, flagged=flagged.sum(axis=0), true_positives=found)
-        return replace(self, held_out=held_out)
+        own_scores = scores[:, -len(target.names) :]
+        held_out = HeldOutScores.of(target, own_scores, scale, splitter=splitter)
+        return replace(self, held_out=held_out, seen=None)
 
     def updated_policies(self, threshold: Threshold, confidence: float | None) -> Policies | None:
         """Read `threshold`. If it only names single labels, the others keep their policies."""
@@ -113,45 +148,84 @@ class DecisionRule:
         assert old is not None
         named = old.named(self.labels) | new.named(self.labels)
         by_label = {self.labels[at]: policy for at, policy in named.items()}
-        if confidence is None and any(one.is_promise for one in [old.default, *by_label.values()]):
+        merged = Policies(old.default, by_label)
+        if confidence is None and merged.has_promise:
             confidence = self.confidence
-        return Policies.parse(Policies(old.default, by_label).format(), confidence)
+        return Policies.parse(merged.format(), confidence)
+
+    def held_out_alerts(self) -> tuple[Array, Array]:
+        """Return how many held-out rows each label's threshold flags, and how many there are."""
+        assert self.held_out is not None
+        flagged, _ = self.held_out.block_counts(self.thresholds, tuned=self.policy is not None)
+        rows, _ = self.held_out.block_totals()
+        return flagged.sum(axis=0), rows.sum(axis=0)
+
+    @cached_property
+    def _cross_fitted_counts(self) -> Array:
+        """Each block's alerts and true positives, at thresholds chosen on the other blocks.
+
+        Counts at the rule's own thresholds would flatter it, since they were chosen to suit them.
+        """
+        held_out = self.held_out
+        assert held_out is not None
+        policies = Policies.parse(self.policy, self.confidence)
+        blocks = range(held_out.n_blocks)
+        chosen = np.array([self._choose(held_out.without(at), policies)[0] for at in blocks])
+        is_fixed = (np.abs(self.thresholds) >= NEVER) | (held_out.n_blocks == 1)
+        thresholds = np.where(is_fixed, self.thresholds, chosen)
+        return held_out.block_counts(thresholds, tuned=policies is not None)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label. Without held-out scores, it has only the first five columns.
 
         `reachable` is the highest precision that could be asked of a label that misses its floor.
         """
-        policies = self._policy_of_labels()
+        policies = self._assign(Policies.parse(self.policy))
         table = pd.DataFrame({"name": self.labels, "threshold": self.thresholds})
         table["reached"] = ~table["name"].isin(self.unreached_labels)
         table["policy"] = [str(policies.get(label, "none")) for label in range(len(table))]
         table["off"] = self.thresholds >= NEVER
         if self.held_out is None:
             return table
-        table = table.join(
-            label_estimates(
-                self.held_out.counts(self.thresholds).rename(columns={"true_positives": "hits"})
-            )
-        )
+        table = table.join(self.held_out.estimates(self._cross_fitted_counts))
         table["reachable"] = np.nan
         for label in np.flatnonzero(~table["reached"]).tolist():
             if policies[label].goal == "precision":
-                curve = self.held_out.curves[label]
-                table.loc[label, "reachable"] = best_precision(curve, self.confidence)
+                table.loc[label, "reachable"] = min(
+                    best_precision(scores.curves[label], scores.promise(self.confidence))
+                    for scores in filter(None, (self.held_out, self.seen))
+                )
         return table
 
-    def _policy_of_labels(self) -> dict[int, ThresholdPolicy]:
-        policies = Policies.parse(self.policy)
-        if policies is None:
-            return {}
-        if self.held_out is None:
-            return dict.fromkeys(range(len(self.labels)), policies.default)
-        positives = [curve.positives for curve in self.held_out.curves]
-        return assign_policies(policies, self.labels, positives, exclusive=self.exclusive)
+    def seen_frame(self) -> pd.DataFrame | None:
+        """Return each label's measures on entities that the model has seen, if it has those."""
+        if self.seen is None:
+            return None
+        counts = self.seen.block_counts(self.thresholds, tuned=self.policy is not None)
+        return pd.DataFrame({"name": self.labels}).join(self.seen.estimates(counts))
+
+    def period_frame(self) -> pd.DataFrame | None:
+        """Return a row per period, as `period_scores` does, if the held-out rows are in time."""
+        held_out = self.held_out
+        if held_out is None or not held_out.periods:
+            return None
+        is_case = case_labels(held_out.positives, exclusive=self.exclusive)
+        rows, positives = held_out.block_totals()[..., is_case]
+        flagged, found = self._cross_fitted_counts[..., is_case].sum(axis=-1)
+        curves = list(compress(held_out.curves, is_case))
+        blocks = range(held_out.n_blocks)
+        pr_auc = pd.DataFrame([[c.take_blocks([at]).pr_auc for c in curves] for at in blocks])
+        table = pd.DataFrame({"period": held_out.periods, "rows": rows.max(axis=1)})
+        table["positives"] = positives.sum(axis=1)
+        table["flagged"] = flagged
+        table["true_positives"] = found
+        table["pr_auc"] = pr_auc.mean(axis=1)
+        table["precision"] = table["true_positives"] / table["flagged"]
+        table["recall"] = table["true_positives"] / table["positives"]
+        return table[table["rows"] > 0]
 
     def is_consistent(self, labels: Sequence[str]) -> bool:
         """Whether its arrays could have been fitted for these labels."""
         if self.labels != labels or self.thresholds.shape != (len(labels),):
             return False
-        return self.held_out is None or self.held_out.is_consistent(len(labels))
+        return all(one.is_consistent(len(labels)) for one in (self.held_out, self.seen) if one)

@@ -1,12 +1,13 @@
 """`train`: one method fitted on all rows, as a model that can be saved."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from sklearn.base import BaseEstimator
 
 from skewless.columns.encoder import precompute
 from skewless.core.arrays.checks import check_choice
 from skewless.core.arrays.targets import has_both_classes
+from skewless.core.errors import InputError
 from skewless.core.parallel.cluster import Scheduler, connect
 from skewless.core.parallel.threads import thread_limit
 from skewless.core.progress import Progress, no_progress
@@ -17,6 +18,7 @@ from skewless.inspection.drift import ReferenceStats
 from skewless.inspection.leaks import leak_warnings
 from skewless.methods.build import choose_algorithm
 from skewless.methods.names import to_spec
+from skewless.methods.spec import MethodSpec
 from skewless.metrics.prediction import METRICS
 from skewless.model.column_ranking import Size, parse_size
 from skewless.model.features import ColumnChoice, filter_labels
@@ -27,6 +29,7 @@ from skewless.selection.ensemble import EnsembleSelector
 from skewless.thresholds.policy import Threshold
 from skewless.workflow.common import check_learnable, fit_seeds, warnings_as_notes
 from skewless.workflow.results import Call
+from skewless.workflow.split import choose_split
 
 
 def train(
@@ -35,6 +38,7 @@ def train(
     *,
     threshold: Threshold = "f1",
     confidence: float | None = None,
+    split: str = "auto",
     classifier: str | BaseEstimator | None = None,
     keep: Size | None = None,
     selector: EnsembleSelector | None = None,
@@ -66,11 +70,15 @@ def train(
         "*" for the rest. None keeps 0.5 for probabilities and 0 for margins.
     confidence : float, optional
         Make a bound on precision, recall or rate hold on new rows with this probability.
+    split : {"auto", "random", "entity", "time"}, default="auto"
+        How rows are held out. "auto" works out whether they belong to entities that recur, or are
+        ordered in time, and the model's `split` says what it did.
     classifier : str or estimator, optional
         The base learner, as in `compare`.
     keep : count, share, "10%" or "auto", optional
         Select this many columns first. The model then needs only those.
     selector : EnsembleSelector, optional
+        By default, that of `select`.
     rank_by : {"selector", "anova", "random"}, default="selector"
         What ranks the columns for `keep`.
     top_columns, min_positives, max_imbalance, algorithm, scheduler, n_jobs, progress
@@ -90,31 +98,34 @@ def train(
     >>> from sklearn.linear_model import LogisticRegression
     >>> data = sk.read(sk.make_sample(300), labels="faults")
     >>> model = sk.train(data, LogisticRegression(), threshold="recall>=0.8")
-    >>> bool((model.to_frame()["recall"] >= 0.8).all())
-    True
+    >>> model.threshold, model.unreached_labels
+    ('recall>=0.8', [])
     """
     call = Call.of(train, locals())
     check_learnable(data)
     check_choice("`metric`", metric, METRICS)
     data = filter_labels(data, min_positives, max_imbalance)
     spec = to_spec(method, classifier)
+    _refuse_unused(spec, threshold, confidence, keep, selector, rank_by, metric, algorithm)
     algorithm, notes = choose_algorithm(algorithm, len(data), {spec.text: spec})
     columns = None
     if keep is not None:
-        selector = selector or EnsembleSelector(random_state=random_state)
+        selector = selector or EnsembleSelector(strategy="greedy", random_state=random_state)
         columns = ColumnChoice(parse_size(keep), selector, rank_by)
     pipeline = Pipeline(spec, threshold, confidence, columns, top_columns, metric, algorithm)
     pipeline.check(data)
 
     (seed,) = fit_seeds(random_state, 1)
     with connect(scheduler), thread_limit(n_jobs), warnings_as_notes(notes):
+        data, splitter, seen, summary = choose_split(data, split)
         precompute(data, data.features, progress)
         progress(0, 2, "Training")
-        fit = pipeline.fit(data, seed, hold_out=True)
+        fit = pipeline.fit(data, seed, hold_out=True, splitter=splitter, seen=seen)
         baseline = ReferenceStats.of(fit.model, data.features.select(fit.model.feature_names))
         background = Background.fit(data, fit.model.encoding, fit.model.predictor, seed)
         progress(1, 2, "Looking for leaks")
         notes += leak_warnings(data.with_features(fit.model.feature_names))
+    notes += fit.model.notes
     if fit.chosen:
         chosen = ", ".join(f"{name}={value}" for name, value in fit.chosen.items())
         notes.append(f"Inner folds chose {chosen}.")
@@ -125,5 +136,34 @@ def train(
         )
     provenance = Provenance.of(data, fit.model.feature_names, random_state, call.text)
     return replace(
-        fit.model, notes=notes, provenance=provenance, baseline=baseline, background=background
+        fit.model,
+        split=asdict(summary),
+        notes=notes,
+        provenance=provenance,
+        baseline=baseline,
+        background=background,
     )
+
+
+def _refuse_unused(
+    method: MethodSpec,
+    threshold: Threshold,
+    confidence: float | None,
+    keep: Size | None,
+    selector: EnsembleSelector | None,
+    rank_by: str,
+    metric: str,
+    algorithm: str,
+) -> None:
+    """Refuse an argument that was changed from its default, and would have no effect."""
+    name = method.text
+    if "threshold" in {*method.settings, *method.grid} and (threshold != "f1" or confidence):
+        raise InputError(f"`threshold` and `confidence` have no effect, since {name} has a policy.")
+    if method.classifier is not None and method.learner == "own":
+        raise InputError(f"`classifier` has no effect, since {name} has no base learner.")
+    if keep is None and (selector is not None or rank_by != "selector"):
+        raise InputError("`selector` and `rank_by` have no effect without `keep`.")
+    if metric != "macro_f1" and not method.grid:
+        raise InputError("`metric` has no effect without a grid of settings, as in plain:C=0.1/1.")
+    if algorithm != "auto" and not method.uses_neighbors:
+        raise InputError(f"`algorithm` has no effect, since {name} looks for no neighbours.")

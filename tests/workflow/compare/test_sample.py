@@ -10,7 +10,7 @@ import skewless as sk
 from skewless.metrics.estimates import count_outcomes
 from skewless.metrics.prediction import measure_split
 from skewless.metrics.ranking import mulan_ranking_loss, precision_at_recalls
-from skewless.thresholds.choice import ScoreCurve
+from skewless.thresholds.curve import ScoreCurve
 from skewless.workflow.compare import time_budget as pace
 from skewless.workflow.compare.tasks import SplitPlan
 from skewless.workflow.compare.time_budget import RowSampler, TaskSampler

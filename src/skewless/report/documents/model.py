@@ -1,12 +1,24 @@
 """A model: how good each label was on held-out rows, and where it came from."""
 
+from collections.abc import Mapping
+from itertools import compress
+from typing import Any
+
 import pandas as pd
 
+from skewless.core.types import Array
 from skewless.core.words import counted, listed
+from skewless.metrics.estimates import reported_labels
 from skewless.model.model import Model
 from skewless.model.summary import embedding_model
 from skewless.report.document import Answer, Block, Document, Section, Table, Text
-from skewless.report.documents.estimates import ESTIMATES, in_counts, with_intervals
+from skewless.report.documents.estimates import (
+    ESTIMATES,
+    in_counts,
+    interval_meaning,
+    period_table,
+    with_intervals,
+)
 from skewless.report.words import number
 
 _MISSING = "not recorded"
@@ -23,6 +35,10 @@ _HELD = {
     "substructures": "{:,} substructures of molecules, with how often each occurs",
     "quantiles": "{:,} quantiles of columns of numbers, each a value from some training row",
 }
+_SKETCH = (
+    "a noisy sketch of row hashes, which tells whether many rows were training rows but not "
+    "whether one was"
+)
 
 
 def document(model: Model, *, provenance: bool = True) -> Document:
@@ -31,7 +47,8 @@ def document(model: Model, *, provenance: bool = True) -> Document:
     policy = "; ".join(model.threshold) if isinstance(model.threshold, list) else model.threshold
     promise = f", with {model.confidence:.0%} confidence" if model.confidence else ""
     headline = f"{model.method}, with thresholds tuned for {policy or 'nothing'}{promise}."
-    blocks: list[Block] = [Answer(headline, _points(model, labels)), *_labels(model, labels)]
+    blocks: list[Block] = [Text(sentence)] if (sentence := model.split.get("sentence")) else []
+    blocks += [Answer(headline, _points(model, labels)), *_measures(model, labels)]
     if provenance:
         blocks.append(Section("Where it came from", [_origin(model), Text(_held(model))]))
     shape = f"{counted(len(model.feature_names), 'column')}, {counted(len(labels), 'label')}"
@@ -42,23 +59,23 @@ def document(model: Model, *, provenance: bool = True) -> Document:
 def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
     points = {}
     if model.rule.held_out is not None:
-        points["In counts"] = in_counts(labels, model.rule.held_out.exclusive)
-        if model.confidence and model.rule.held_out.training is not None:
-            points["The promise"] = (
-                "It rests on linear models that had fewer rows than this one, and can fail more "
-                "often than stated, above all on text. To make it exact, retune on labelled rows "
-                "that were kept out of training."
-            )
+        points["In counts"] = in_counts(labels, model.rule.exclusive)
+    if (seen := model.rule.seen_frame()) is not None:
+        points[f"On {model.split['tested_on']}"] = points.pop("In counts")
+        points[f"On {model.split['also_tested_on']}"] = in_counts(seen, model.rule.exclusive)
     for policy, missed in labels[~labels["reached"]].groupby("policy", sort=False):
         points[f"Cannot reach {policy}"] = _missed(missed)
-    if model.rule.held_out is None or model.rule.held_out.exclusive:
+    if model.rule.held_out is None or (model.rule.exclusive and len(labels) > 2):
         return points
-    is_on = ~labels["off"]
-    reasons = {"not above chance": "No better than chance", "too few to tell": "Too few to tell"}
+    is_on = ~labels["off"] & _is_reported(model, labels)
+    reasons = {
+        "not above chance": "No better than chance",
+        "too few to tell": "Too few positives to tell",
+    }
     for status, heading in reasons.items():
         if names := labels["name"][is_on & (labels["status"] == status)].tolist():
             points[heading] = (
-                f"{listed(names, _MOST_NAMED)}. Such alerts may be all noise; turn a label off "
+                f"{listed(names, _MOST_NAMED)}. Their alerts may be all noise; turn a label off "
                 f'with `threshold="{names[0]}:off"`.'
             )
     return points
@@ -75,27 +92,54 @@ def _missed(labels: pd.DataFrame) -> str:
         f"{listed([name])} {f'{floor:.2f}' if floor else 'none'}"
         for name, floor in zip(labels["name"], labels["reachable"], strict=True)
     ]
-    return (
-        f"Nothing is flagged for these. The precision that each can reach: {', '.join(reachable)}."
-    )
+    return f"Nothing is flagged for these labels. The most they can reach: {', '.join(reachable)}."
 
 
-def _labels(model: Model, labels: pd.DataFrame) -> list[Block]:
+def _is_reported(model: Model, labels: pd.DataFrame) -> Array:
+    """Mark the labels to show. Of two classes: the rare one, and the one that has the policy."""
+    is_reported = reported_labels(labels["positives"], exclusive=model.rule.exclusive)
+    return is_reported | (labels["policy"] != "none").to_numpy()
+
+
+def _measures(model: Model, labels: pd.DataFrame) -> list[Block]:
+    """Show each label's threshold and held-out measures, and then any by entity or by period."""
     headings = ["label", "policy", "threshold"]
-    rows = []
-    for label in labels.to_dict("records"):
-        threshold = "off" if label["off"] else number(max(label["threshold"], -1e9), ".3g")
-        rows.append([label["name"], label["policy"], threshold])
-        if model.rule.held_out is not None:
-            rows[-1] += [f"{label['positives']:,}", *with_intervals(label)]
-    lead = f"Held-out scores are {_MISSING}."
-    if model.rule.held_out is not None:
-        headings += ["positives", *(title for title, _ in ESTIMATES.values())]
-        lead = (
-            "Measures are on held-out rows, with 95% intervals. The thresholds were chosen on the "
-            "same rows, so new rows may do a little worse."
-        )
-    return [Text(lead), Table("Each label", headings, rows, left=(0, 1), searchable=True)]
+    rows = [[label["name"], label["policy"], _threshold(label)] for label in _records(labels)]
+    if model.rule.held_out is None:
+        table = Table("Each label", headings, rows, left=(0, 1), searchable=True)
+        return [Text(f"Held-out scores are {_MISSING}."), table]
+    is_shown = _is_reported(model, labels)
+    measures = ["positives", *(title for title, _ in ESTIMATES.values())]
+    rows = [row + _estimates(label) for row, label in zip(rows, _records(labels), strict=True)]
+    lead = (
+        f"Measured on {model.split.get('tested_on', 'held-out rows')}. "
+        f"{interval_meaning(model.split.get('kind') or 'random')}"
+    )
+    if model.rule.held_out.n_blocks == 1:
+        lead += " This file's release chose the thresholds on the same rows, so they flatter it."
+    shown = list(compress(rows, is_shown))
+    blocks: list[Block] = [
+        Text(lead),
+        Table("Each label", headings + measures, shown, left=(0, 1), searchable=True),
+    ]
+    if (seen := model.rule.seen_frame()) is not None:
+        rows = [[label["name"], *_estimates(label)] for label in _records(seen[is_shown])]
+        blocks.append(Table(f"On {model.split['also_tested_on']}", ["label", *measures], rows))
+    if (periods := model.rule.period_frame()) is not None:
+        blocks.append(period_table(periods))
+    return blocks
+
+
+def _records(labels: pd.DataFrame) -> list[dict[str, Any]]:
+    return labels.to_dict("records")
+
+
+def _threshold(label: Mapping[str, Any]) -> str:
+    return "off" if label["off"] else number(max(label["threshold"], -1e9), ".3g")
+
+
+def _estimates(label: Mapping[str, Any]) -> list[str]:
+    return [f"{label['positives']:,}", *with_intervals(label)]
 
 
 def _origin(model: Model) -> Table:
@@ -121,5 +165,7 @@ def _held(model: Model) -> str:
     held = [_HELD[name].format(count) for name, count in counts.items() if count]
     always = "the names of columns and labels, and summaries such as each column's range"
     if model.baseline is not None:
-        always += ", its gaps and the number of rows in each category"
+        always += ", its missing values and the number of rows in each category"
+    if model.provenance is not None and model.provenance.sketch is not None:
+        held.append(_SKETCH)
     return f"Before you pass this file on: it holds {'; '.join([*held, always])}."
