@@ -258,7 +258,9 @@ def score_scale(classifier: LabelClassifier) -> ScoreScale:
 def needs_refits(classifier: LabelClassifier, splitter: Splitter) -> bool:
     """Whether the scores that tune its thresholds must come from fitting it again on folds.
 
-    Held-out scores from a method's own folds will not do for rows in time; see `ensemble_groups`.
+    An ensemble averages the models of its own folds. If those went forward in time, none would
+    see the latest rows, so it holds out spans of time instead (`Splitter.unordered`). Its own
+    held-out scores have then seen the future, and cannot be used.
     """
     has_own_scores = classifier._scores_held_out_rows and not splitter.is_forward
     return classifier.tune_on == "folds" and not has_own_scores
@@ -267,15 +269,6 @@ def needs_refits(classifier: LabelClassifier, splitter: Splitter) -> bool:
 def tuning_scores(classifier: LabelClassifier, X: TableLike) -> Array:
     """Return the scores of its training rows X, from a fitted classifier that needs no refits."""
     return classifier._tuning_scores(X)
-
-
-def ensemble_groups(splitter: Splitter) -> Array | None:
-    """Return the groups that an ensemble holds out whole: entities, or else spans of time.
-
-    An ensemble averages the models of its folds. With forward folds, none of those would have seen
-    the latest rows. So it leaves out spans of time, and trains on the rows before and after them.
-    """
-    return splitter.blocks if splitter.groups is None else splitter.groups
 
 
 def live_predictor(classifier: LabelClassifier) -> Predictor:

@@ -36,7 +36,7 @@ from skewless.core.arrays.checks import to_dense
 from skewless.core.errors import InputError
 from skewless.core.types import Array, TableLike
 from skewless.predictors.base import Predictor
-from skewless.predictors.compositions import compose, side_by_side
+from skewless.predictors.compositions import compose, hstack
 from skewless.predictors.linear import Linear, Scaler, both_classes, weighted_sums
 from skewless.predictors.links import Link
 from skewless.predictors.trees import Tree, Trees
@@ -83,7 +83,7 @@ def reduce_classifier(model: BaseEstimator, response: str, multilabel: bool) -> 
     if hasattr(model, "best_estimator_"):
         return reduce_classifier(model.best_estimator_, response, multilabel)
     if isinstance(model, OneVsRestClassifier | MultiOutputClassifier):
-        return side_by_side([_positive_score(one, response) for one in model.estimators_])
+        return hstack([_positive_score(one, response) for one in model.estimators_])
     if isinstance(model, DecisionTreeClassifier | _FORESTS):
         shares = class_shares(getattr(model, "estimators_", [model]), model.classes_)
         return compose(shares, Link("argmax")) if response == "predict" else shares

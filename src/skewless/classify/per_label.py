@@ -22,7 +22,7 @@ from skewless.core.parallel.joblib_pool import map_joblib
 from skewless.core.types import Array, Seed, TableLike
 from skewless.core.words import listed
 from skewless.predictors.base import Predictor
-from skewless.predictors.compositions import compose, side_by_side
+from skewless.predictors.compositions import compose, hstack
 from skewless.predictors.linear import Constant, weighted_sums
 from skewless.sampling.base import MaskSampler
 from skewless.splitting.splitter import Splitter
@@ -152,7 +152,7 @@ class PerLabelClassifier(LabelClassifier):
             scores = FittedEstimator(model, response)
             return scores if gives_margins else compose(scores, weighted_sums(model.classes_ == 1))
 
-        return side_by_side([of_label(model) for model in self.estimators_])
+        return hstack([of_label(model) for model in self.estimators_])
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: TableLike) -> Array:

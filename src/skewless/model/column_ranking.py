@@ -13,13 +13,14 @@ from skewless.columns.category import category_codes
 from skewless.columns.date import elapsed_days
 from skewless.columns.encoder import TableEncoder
 from skewless.core.arrays.checks import to_dense
-from skewless.core.arrays.nominal import check_mixed, column_mask, fill_gaps
+from skewless.core.arrays.nominal import check_mixed, column_mask, fill_missing
 from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix
 from skewless.data.dataset import Dataset
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.redundancy import find_near_copies
 from skewless.selection.sizes import count_to_keep
+from skewless.splitting.splitter import Splitter
 from skewless.table.names import resolve
 
 #: A count, a share, "10%" or "auto".
@@ -69,7 +70,9 @@ class ColumnRanking:
         return [name for name in data.learnt_columns if name in chosen]
 
 
-def rank_columns(data: Dataset, selector: EnsembleSelector, size: Size) -> ColumnRanking:
+def rank_columns(
+    data: Dataset, selector: EnsembleSelector, size: Size, splitter: Splitter | None = None
+) -> ColumnRanking:
     """Rank the columns that are not IDs. A text column ranks where its best term does."""
     X, sources, nominal = _features(data, data.learnt_columns)
     forced = forced_columns(data, selector)
@@ -82,7 +85,7 @@ def rank_columns(data: Dataset, selector: EnsembleSelector, size: Size) -> Colum
         categorical_features=nominal,
         always_keep=is_forced & is_whole_column if forced else None,
     )
-    fitted.fit(X, data.target().unchecked(), data.groups)
+    fitted.fit(X, data.target().unchecked(), splitter or data.groups)
     order = np.lexsort((fitted.ranks_, ~is_forced))
     features = order[~pd.Index(sources[order]).duplicated()]
     if isinstance(size, int):
@@ -108,12 +111,13 @@ def forced_columns(data: Dataset, selector: EnsembleSelector) -> list[str]:
 def near_copies(data: Dataset, names: list[str], n_jobs: int | None) -> dict[str, list[str]]:
     """List the near copies of some columns, among the columns of numbers, categories and dates."""
     columns = [name for name in data.learnt_columns if data.kinds[name] in _SINGLE_FEATURE]
+    columns = [name for name in columns if name != data.time_column]
     positions = np.flatnonzero(pd.Index(columns).isin(names))
     if len(positions) == 0:
         return {}
     X, sources, nominal = _features(data, columns)
     values, _ = check_mixed(X)
-    copies = find_near_copies(fill_gaps(values), nominal, positions, n_jobs)
+    copies = find_near_copies(fill_missing(values), nominal, positions, n_jobs)
     return {columns[at]: sources[own].tolist() for at, own in zip(positions, copies, strict=True)}
 
 
@@ -127,13 +131,13 @@ def _features(data: Dataset, columns: list[str]) -> tuple[Matrix, Array, Array]:
         kind = data.kinds[name]
         if kind == "category":
             block = category_codes(data.features.column(name))[:, None]
-        elif kind == "date":
+        elif kind == "date" and name != data.time_column:
             block = elapsed_days(data.features.column(name))[:, None]
         elif kind != "number":
             encoders = TableEncoder.fit(data, [name]).encoders
             parts = [sparse.csr_matrix(one.transform(data.features)) for one in encoders]
             block = sparse.hstack(parts, format="csr")
-            has_text = True
+            has_text |= kind != "date"
             block = block if block.shape[1] else np.zeros((len(data), 1))
         else:
             continue

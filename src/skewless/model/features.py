@@ -17,6 +17,7 @@ from skewless.model.column_ranking import ColumnRanking, Size, rank_columns
 from skewless.model.shared_work import SharedWork
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.sizes import count_to_keep
+from skewless.splitting.splitter import Splitter
 from skewless.table.table import Table
 
 RANKINGS = ("selector", "anova", "random")
@@ -62,13 +63,15 @@ class ColumnChoice:
     def __post_init__(self) -> None:
         check_choice("`rank_by`", self.rank_by, RANKINGS)
 
-    def choose(self, data: Dataset, seed: int, shared: SharedWork, fold: int | None) -> list[str]:
+    def choose(
+        self, data: Dataset, splitter: Splitter, seed: int, shared: SharedWork, fold: int | None
+    ) -> list[str]:
         """Return the kept columns in the table's own order. `fold` names the rows in `shared`."""
         columns = data.learnt_columns
 
         def ranking(selector: EnsembleSelector, size: Size, name: str) -> ColumnRanking:
             return shared.get(
-                ("ranking", fold, name, size), lambda: rank_columns(data, selector, size)
+                ("ranking", fold, name, size), lambda: rank_columns(data, selector, size, splitter)
             )
 
         if self.size == "auto":

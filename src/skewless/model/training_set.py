@@ -81,6 +81,9 @@ class TrainingSet:
         has_vocabulary = not kinds <= {"number", "category", "date"}
         return self.columns is None and not self.splitter.is_forward and not has_vocabulary
 
+    def _splitter(self, fold: int | None) -> Splitter:
+        return self.splitter if fold is None else self.splitter.take(self.folds[fold][0])
+
     def take(self, rows: Array) -> Self:
         """Return the training set of some of the rows."""
         data = self.data.take(rows)
@@ -99,7 +102,7 @@ class TrainingSet:
         if (choice := self.columns) is not None:
             if fold is not None and choice.size == "auto":
                 choice = replace(choice, size=len(self.features(method).columns))
-            columns = choice.choose(data, self.seed, self.shared, fold)
+            columns = choice.choose(data, self._splitter(fold), self.seed, self.shared, fold)
         raw = method.takes_raw_columns
         has_text = any(data.kinds[name] == "text" for name in columns)
         word_forms = has_text and method.reads_word_forms
@@ -140,7 +143,6 @@ class TrainingSet:
             FrozenEstimator(self.neighbors(features, fold)) if method.shares_neighbors else None
         )
         classifier = self.new_classifier(method, neighbors=search, layout=features.layout())
-        splitter = self.splitter if fold is None else self.splitter.take(self.folds[fold][0])
         X = features.X
         for estimator in method.users_estimators:
             X = as_accepted(X, estimator)
@@ -149,7 +151,9 @@ class TrainingSet:
             weighted["sample_weight"] = self.data.sample_weight[rows]
         # What the user's own estimator refuses is not a bug of ours.
         with as_input_error() if method.users_estimators else nullcontext():
-            return classifier.fit(X, self.target.take(rows), groups=splitter, **weighted)
+            return classifier.fit(
+                X, self.target.take(rows), groups=self._splitter(fold), **weighted
+            )
 
     def held_out_scores(self, method: MethodSpec) -> Array:
         """Score each row by a model that did not learn from it; NaN where none was fitted."""

@@ -1,6 +1,6 @@
 """`train`: one method fitted on all rows, as a model that can be saved."""
 
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from sklearn.base import BaseEstimator
 
@@ -25,7 +25,7 @@ from skewless.model.features import ColumnChoice, filter_labels
 from skewless.model.model import Model
 from skewless.model.pipeline import Pipeline
 from skewless.model.provenance import Provenance
-from skewless.selection.ensemble import EnsembleSelector
+from skewless.selection.ensemble import EnsembleSelector, default_selector
 from skewless.thresholds.policy import Threshold
 from skewless.workflow.common import check_learnable, fit_seeds, warnings_as_notes
 from skewless.workflow.results import Call
@@ -110,7 +110,7 @@ def train(
     algorithm, notes = choose_algorithm(algorithm, len(data), {spec.text: spec})
     columns = None
     if keep is not None:
-        selector = selector or EnsembleSelector(strategy="greedy", random_state=random_state)
+        selector = selector or default_selector(random_state)
         columns = ColumnChoice(parse_size(keep), selector, rank_by)
     pipeline = Pipeline(spec, threshold, confidence, columns, top_columns, metric, algorithm)
     pipeline.check(data)
@@ -134,10 +134,11 @@ def train(
         notes.append(
             f"Only one class occurs for {listed(constant)}, so the prediction is constant."
         )
+    described = {name: text for name, text in vars(summary).items() if not isinstance(text, bool)}
     provenance = Provenance.of(data, fit.model.feature_names, random_state, call.text)
     return replace(
         fit.model,
-        split=asdict(summary),
+        split=described,
         notes=notes,
         provenance=provenance,
         baseline=baseline,

@@ -9,7 +9,7 @@ from scipy import sparse
 from skewless.classify.auto.logistic import blended_loss, fit_weights
 from skewless.classify.auto.members import MEMBERS, SMALL_ROWS, Fitted
 from skewless.classify.auto.rows import TrainingRows
-from skewless.classify.base import Probabilities, ensemble_groups
+from skewless.classify.base import Probabilities
 from skewless.core import limits
 from skewless.core.arrays.layout import FeatureLayout
 from skewless.core.arrays.seeds import draw_seeds
@@ -241,7 +241,7 @@ class AutoClassifier(Probabilities):
             X,
             target,
             weights,
-            ensemble_groups(splitter),
+            splitter.unordered().groups,
             self.layout,
             self.random_state,
             self.n_jobs,

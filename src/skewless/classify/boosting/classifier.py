@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from skewless.classify.base import Probabilities, ensemble_groups
+from skewless.classify.base import Probabilities
 from skewless.classify.boosting.folds import (
     COMMON_SETTINGS,
     WIDE,
@@ -99,7 +99,7 @@ class BoostingClassifier(Probabilities):
     ) -> Predictor:
         X = best_layout(X)
         seed = draw_seeds(self.random_state, 1)[0]
-        folds = Splitter(ensemble_groups(splitter)).folds(target.matrix, FOLDS, seed)
+        folds = splitter.unordered().folds(target.matrix, FOLDS, seed)
         layout = check_layout(self.layout, X.shape[1])
         table = NativeTable.of(X, layout, is_optional=layout.has_kind("fingerprint"))
         settings = self._settings(table.values.shape[1], seed)

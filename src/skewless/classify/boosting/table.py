@@ -72,7 +72,7 @@ class NativeTable:
         for at, features in enumerate(categories):
             codes[:, at] = X[:, features] @ np.arange(1, len(features) + 1)
         codes[codes == 0] = np.nan
-        gaps = layout.gaps[numbers]
+        gaps = layout.fill_values[numbers]
         values = X[:, numbers]
         if sparse.issparse(X):
             values.data[values.data == gaps[values.indices]] = np.nan

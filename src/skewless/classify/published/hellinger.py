@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.cluster.vq import kmeans2
 
-from skewless.classify.base import Probabilities, Unweighted, ensemble_groups
+from skewless.classify.base import Probabilities, Unweighted
 from skewless.classify.published.standardised import Design, gather, project, standardise, unscaled
 from skewless.core.arrays.checks import best_layout, check_count
 from skewless.core.arrays.seeds import draw_seeds
@@ -190,7 +190,7 @@ class HellingerForest(Unweighted, Probabilities):
         self, X: Matrix, target: Target, weights: Array | None, splitter: Splitter
     ) -> Predictor:
         check_count("n_estimators", self.n_estimators)
-        groups = group_numbers(ensemble_groups(splitter), X.shape[0])
+        groups = group_numbers(splitter.unordered().groups, X.shape[0])
         X = best_layout(X)
         design = standardise(X)
         Y = target.matrix

@@ -20,7 +20,7 @@ from skewless.core.parallel.threads import one_thread
 from skewless.core.types import Array, Matrix, Seed
 from skewless.neighbors.graphs import relative_neighbours, spanning_tree
 from skewless.predictors.base import Predictor
-from skewless.predictors.compositions import compose, side_by_side
+from skewless.predictors.compositions import compose, hstack
 from skewless.predictors.kernel import Distances
 from skewless.splitting.splitter import Splitter
 from skewless.thresholds.policy import Threshold
@@ -123,7 +123,7 @@ class LIIML(Unweighted):
 
         fits = map_joblib(fit, range(len(seeds)), self.n_jobs, is_thread_safe(self.estimator))
         self.centres_ = [centres for centres, _ in fits]
-        return side_by_side([predictor for _, predictor in fits])
+        return hstack([predictor for _, predictor in fits])
 
 
 def _centres(X: Matrix, edges: Array, members: Array, count: int, seed: int) -> Array:
