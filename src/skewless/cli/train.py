@@ -19,8 +19,8 @@ from skewless.cli.options import (
     ReadFlags,
     Scheduler,
     Seed,
-    Split,
     SelectorFlags,
+    Split,
     Stack,
     metric_name,
 )

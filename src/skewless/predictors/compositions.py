@@ -101,9 +101,6 @@ def hstack(members: Sequence[Predictor]) -> Mean:
     return mean_per_output([[member] for member in members])
 
 
-side_by_side = hstack
-
-
 @dataclass(frozen=True, eq=False)
 class Chain(Composition):
     """A classifier chain: each member also sees which earlier scores were above `threshold`."""

@@ -34,11 +34,6 @@ class FeatureLayout:
     low: Array
     span: Array
 
-    @property
-    def gaps(self) -> Array:
-        """The same as `fill_values`."""
-        return self.fill_values
-
     @classmethod
     def of_numbers(cls, n_features: int) -> Self:
         """Return the layout of a matrix about which nothing more is known."""

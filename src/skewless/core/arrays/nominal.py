@@ -92,6 +92,3 @@ def fill_missing(X: Matrix, rows: Array | slice = slice(None)) -> Matrix:
         return np.where(missing, fills, X)
     values = np.where(missing, fills[X.indices], X.data)
     return canonical(sparse.csr_matrix((values, X.indices, X.indptr), shape=X.shape))
-
-
-fill_gaps = fill_missing
