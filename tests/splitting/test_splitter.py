@@ -27,7 +27,7 @@ def test_without_time_the_folds_are_those_of_the_public_splitter(has_groups):
 def test_forward_folds_train_on_the_past_and_test_no_row_twice(seed, delay, has_groups):
     Y, groups, time = events(seed)
     folds = Splitter(groups if has_groups else None, time, delay).folds(Y, 4, seed)
-    assert len(folds) == 4
+    assert len(folds) == (8 if has_groups else 4)
     for train, test in folds:
         assert time[train].max() + (delay or 0) < time[test].min()
         assert has_groups != bool(set(groups[train]) & set(groups[test]))

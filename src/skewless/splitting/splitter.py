@@ -27,8 +27,6 @@ _CALENDAR = {
     "Q": "%Y Q%q",
     "Y": "%Y",
 }
-#: When folds go forward and keep groups whole, each tests one in so many of the earlier groups.
-_GROUP_PARTS = 3
 
 
 class Period(NamedTuple):
@@ -93,9 +91,9 @@ class Splitter:
     def folds(self, Y: Array, most: int, random_state: Seed) -> list[Fold]:
         """Return the training and test rows of `most` folds, or of as many as the rows allow.
 
-        No row is tested twice. Forward folds come earliest first. Rows that span too little time
-        for a forward fold, as the training rows of another fold may, are split without regard to
-        time.
+        No row is tested twice. Forward folds come earliest first, and where groups recur there are
+        two for each step. Rows that span too little time for a forward fold, as the training rows
+        of another fold may, are split without regard to time.
         """
         if forward := self.forward_folds(Y, most, random_state):
             return forward
@@ -115,21 +113,37 @@ class Splitter:
         if self.time is None:
             return []
         spans = equal_spans(self.time, most + 1)
-        parts = None if self.groups is None else self._parts(Y, _GROUP_PARTS, random_state)
+        halves = None if self.groups is None else self._parts(Y, 2, random_state)
         folds = []
         for span in range(1, spans.max() + 1):
             is_test = spans == span
             is_train = spans < span
             if self.label_delay is not None:
                 is_train &= self.time + self.label_delay < self.time[is_test].min()
-            if parts is not None:
-                # Test the groups that are new in this span, and some that came before.
-                groups = group_numbers(self.groups, len(Y))
-                is_train &= ~(np.isin(groups, groups[is_test]) & (parts == span % _GROUP_PARTS))
-                is_test &= ~np.isin(groups, groups[is_train])
-            if is_test.any() and has_both_classes(Y[is_train]).any():
-                folds.append((np.flatnonzero(is_train), np.flatnonzero(is_test)))
+            steps = [(is_train, is_test)]
+            if halves is not None:
+                steps = self._on_new_groups(is_train, is_test, halves)
+            folds += [
+                (np.flatnonzero(train), np.flatnonzero(test))
+                for train, test in steps
+                if test.any() and has_both_classes(Y[train]).any()
+            ]
         return folds
+
+    def _on_new_groups(self, is_train: Array, is_test: Array, halves: Array) -> list[Fold]:
+        """Take the tested groups out of the training rows. All arrays are masks of rows.
+
+        Where groups recur, that would leave too little, so each half of them is tested in turn.
+        """
+        groups = group_numbers(self.groups, len(halves))
+
+        def without(tested: Array) -> Fold:
+            return is_train & ~np.isin(groups, groups[tested]), tested
+
+        whole = without(is_test)
+        if whole[0].sum() >= 0.6 * is_train.sum():
+            return [whole]
+        return [without(is_test & (halves == half)) for half in (0, 1)]
 
     def _parts(self, Y: Array, most: int, random_state: Seed) -> Array:
         """Share the rows among at most `most` stratified parts, keeping groups whole."""
