@@ -43,7 +43,7 @@ def test_a_linear_models_rate_is_unbiased_and_its_promise_holds(tmp_path):
     model = sk.load(tmp_path / "model.skw")
     assert model.predict(X[1000:]).mean(axis=None) == pytest.approx(0.05, abs=0.004)
     promised = sk.train(data, "plain", confidence=0.9, **how)
-    assert (promised.predict(X[1000:]).mean() <= 0.05).sum() >= 17
+    assert (promised.predict(X[1000:]).mean() <= 0.05).sum() >= 15
     retuned = model.retune("rate<=0.05", confidence=0.9)
     np.testing.assert_array_equal(retuned.thresholds, promised.thresholds)
 

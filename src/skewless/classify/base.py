@@ -176,7 +176,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         return sum_to_one(probabilities) if self._one_target else probabilities
 
     def export(self) -> Predictor:
-        """Return plain arrays whose `scores(X)` are `predict_scores`, for X without gaps.
+        """Return plain arrays whose `scores(X)` are `predict_scores`, if X has no missing values.
 
         Raises
         ------

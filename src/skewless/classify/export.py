@@ -1,4 +1,7 @@
-"""Reducing fitted estimators of scikit-learn and LightGBM to predictors of plain arrays."""
+"""Reducing fitted estimators of scikit-learn and LightGBM to predictors of plain arrays.
+
+Until it is exported, such an estimator stands in a predictor as a `FittedEstimator`.
+"""
 
 import warnings
 from collections.abc import Sequence
@@ -41,11 +44,14 @@ from skewless.predictors.linear import Linear, Scaler, both_classes, weighted_su
 from skewless.predictors.links import Link
 from skewless.predictors.trees import Tree, Trees
 
-# Reducing the fitted steps of a scikit-learn pipeline to predictors.
+_FORESTS = RandomForestClassifier | ExtraTreesClassifier
+_LARGEST = np.finfo(np.float64).max
+#: The made-up rows on which an estimator and its arrays must agree.
+_PROBE_ROWS = 24
 
 
 def reduce_transformer(step: BaseEstimator | str | None) -> Predictor | None:
-    """Return what a step does to rows without gaps; None if nothing, as for a sampler."""
+    """Return what a pipeline's step does to complete rows; None if nothing, as for a sampler."""
     if step is None or isinstance(step, str | SimpleImputer | KNNImputer):
         return None
     if not hasattr(step, "transform"):
@@ -67,12 +73,6 @@ def reduce_transformer(step: BaseEstimator | str | None) -> Predictor | None:
         f"its step {type(step).__name__} is not a scaler, an imputer, a selector or PCA, which "
         "are the steps that a model file can hold"
     )
-
-
-# Reducing fitted classifiers to predictors.
-
-
-_FORESTS = RandomForestClassifier | ExtraTreesClassifier
 
 
 def reduce_classifier(model: BaseEstimator, response: str, multilabel: bool) -> Predictor:
@@ -137,12 +137,6 @@ def _with_intercept(sums: Predictor, model: BaseEstimator) -> Predictor:
     row = np.zeros((1, model.n_features_in_))
     intercept = np.ravel(model.decision_function(row)) - sums.scores(row)[0]
     return compose(sums, Scaler(-intercept, np.ones(len(intercept))))
-
-
-# Another library's fitted classifier, standing in a predictor until it is exported.
-
-
-_PROBE_ROWS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,12 +205,6 @@ def as_accepted(X: TableLike, estimator: BaseEstimator) -> TableLike:
     advice = f"{type(estimator).__name__} takes no sparse features, so keep fewer columns"
     limits.check_limit(X.shape[0] * X.shape[1], limits.CELLS, "dense values", advice)
     return X.toarray()
-
-
-# Reading the trees of scikit-learn and LightGBM.
-
-
-_LARGEST = np.finfo(np.float64).max
 
 
 def class_shares(models: Sequence[BaseEstimator], classes: Array | list[Array]) -> Trees:

@@ -91,7 +91,7 @@ class PerLabelClassifier(LabelClassifier):
         self.n_jobs = n_jobs
 
     def _check_features(self, X: TableLike, *, reset: bool) -> TableLike:
-        # Frames and gaps go through as they are, since the estimator may be a pipeline.
+        # Frames and missing values are passed on, since the estimator may be a pipeline.
         with as_input_error():
             return validate_data(
                 self,
@@ -134,14 +134,14 @@ class PerLabelClassifier(LabelClassifier):
         if refused:
             reason = next(filter(None, refusals))
             warnings.warn(f"Trained {listed(refused)} without sampling: {reason}", stacklevel=3)
-        return self._side_by_side(best_response(self.estimator))
+        return self._of_all_labels(best_response(self.estimator))
 
     def _seeded(self, estimator: BaseEstimator | None, seed: int) -> BaseEstimator | None:
         if estimator is None:
             return None
         return clone(estimator) if self.random_state is None else seeded(estimator, seed)
 
-    def _side_by_side(self, response: str) -> Predictor:
+    def _of_all_labels(self, response: str) -> Predictor:
         """Return one of the estimators' responses for every label."""
         gives_margins = response == "decision_function"
 
@@ -159,7 +159,7 @@ class PerLabelClassifier(LabelClassifier):
         """Return each label's probability; for a 1-D target, each class's, summing to 1."""
         check_is_fitted(self, "thresholds_")
         X = self._check_features(X, reset=False)
-        return self._per_class(self._side_by_side("predict_proba").scores(X))
+        return self._per_class(self._of_all_labels("predict_proba").scores(X))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -1,8 +1,8 @@
-"""From a method to an unfitted classifier or sampler."""
+"""Building a method's unfitted classifier or sampler, and choosing its search for neighbours."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import RandomForestClassifier
@@ -26,9 +26,8 @@ from skewless.neighbors.approximate import ALGORITHMS, INSTALL, is_installed, re
 from skewless.sampling.base import MaskSampler
 from skewless.sampling.table import TableSampler
 
-if TYPE_CHECKING:  # it imports every classifier, which `profile` would wait for
-    from skewless.methods.spec import MethodSpec
-
+#: Above this many rows, `algorithm="auto"` searches for neighbours approximately.
+APPROXIMATE_ROWS = 200_000
 
 #: "linear" is the built-in SVM. "cart" has the tree limits of R's rpart, as in the EDAS paper.
 CLASSIFIERS: dict[str, Callable[[], BaseEstimator]] = {
@@ -112,13 +111,6 @@ def _set(learner: BaseEstimator, setting: str, value: object) -> None:
     last.set_params(**{setting: value})
 
 
-# Whether a workflow searches for neighbours exactly or approximately.
-
-
-#: Above this many rows, "auto" is approximate.
-APPROXIMATE_ROWS = 200_000
-
-
 def settle_algorithm(algorithm: str, n_rows: int) -> tuple[str, list[str]]:
     """Return "exact" or "approximate", and what to tell a user who left the choice to us."""
     check_choice("`algorithm`", algorithm, (*ALGORITHMS, "auto"))
@@ -135,7 +127,7 @@ def settle_algorithm(algorithm: str, n_rows: int) -> tuple[str, list[str]]:
 
 
 def choose_algorithm(
-    algorithm: str, n_rows: int, methods: Mapping[str, "MethodSpec"]
+    algorithm: str, n_rows: int, methods: Mapping[str, MethodSpec]
 ) -> tuple[str, list[str]]:
     """Settle the algorithm for some methods, and refuse an exact search of too many rows."""
     searchers = {name: method for name, method in methods.items() if method.uses_neighbors}

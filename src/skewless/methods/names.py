@@ -22,7 +22,7 @@ _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
 
 
 def find_method(text: str) -> MethodSpec:
-    """Read a name, then any settings after colons. Slashes part the values of a grid."""
+    """Read a name, then any settings after colons. Slashes separate the values of a grid."""
     name, *parts = (part.strip() for part in str(text).split(":"))
     # Papers write ML-kNN where code writes mlknn.
     names = {_bare(known): known for known in METHODS}

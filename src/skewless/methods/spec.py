@@ -100,7 +100,7 @@ class MethodSpec:
 
     @property
     def reads_word_forms(self) -> bool:
-        """Whether a text's subwords and word pairs are encoded for it, beside the words.
+        """Whether a text's subwords and word pairs are encoded for it, as well as the words.
 
         They go to `auto`, and to a linear model that is trained on the table's own rows. To trees
         and to searches for neighbours they would bring much time and little gain.
@@ -138,7 +138,7 @@ class MethodSpec:
 
     @property
     def own_threshold(self) -> Threshold:
-        """What it tunes its thresholds for when it is left to itself."""
+        """The policy of its estimator, which applies when the user gives none."""
         return self.estimator.threshold if isinstance(self.estimator, LabelClassifier) else None
 
     def defaults(self) -> dict[str, Any]:

@@ -25,13 +25,17 @@ from skewless.sampling.random import MLROS, MLRUS, RandomUndersampler
 from skewless.sampling.remedial import REMEDIAL
 
 METHODS = {
-    "plain": MethodSpec("no treatment; the baseline", accepts_sample_weight=True),
+    "plain": MethodSpec("no resampling or weights; the baseline", accepts_sample_weight=True),
     "class-weight": MethodSpec("weighs both classes of each label equally", balanced=True),
     "random-under": MethodSpec(
         "removes random negatives until classes are equal", RandomUndersampler()
     ),
-    "nanuml-50": MethodSpec("NaNUML, closing half of each label's gap", NaNUML(alpha=0.5)),
-    "nanuml-100": MethodSpec("NaNUML, closing all of each label's gap", NaNUML(alpha=1.0)),
+    "nanuml-50": MethodSpec(
+        "NaNUML, removing half of each label's excess negatives", NaNUML(alpha=0.5)
+    ),
+    "nanuml-100": MethodSpec(
+        "NaNUML, removing all of each label's excess negatives", NaNUML(alpha=1.0)
+    ),
     "boosting": MethodSpec(
         "gradient-boosted trees (LightGBM)", BoostingClassifier(), accepts_sample_weight=True
     ),

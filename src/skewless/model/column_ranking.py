@@ -47,7 +47,7 @@ def parse_size(size: Size) -> int | float | str:
 
 
 def size_name(size: int | float | str) -> str:
-    """Spell a parsed size."""
+    """Write a parsed size as the user would."""
     return f"{100 * size:g}%" if isinstance(size, float) else str(size)
 
 

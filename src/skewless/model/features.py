@@ -1,4 +1,4 @@
-"""The first half of a pipeline: choosing columns and encoding them."""
+"""The first half of a pipeline: choosing labels and columns, and encoding the columns."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -23,6 +23,9 @@ from skewless.table.table import Table
 RANKINGS = ("selector", "anova", "random")
 #: With more labels, a weight for each label and word form would make a model too large.
 MOST_LABELS_FOR_WORD_FORMS = 500
+#: The splits and the label filter of the NaNUML paper.
+PAPER_PROTOCOL = {"half_splits": True, "min_positives": 20, "max_imbalance": 50}
+PAPER_REPEATS = 10
 
 
 class Features(NamedTuple):
@@ -37,7 +40,7 @@ class Features(NamedTuple):
         return self.encoder.layout() if self.encoder.encoders else None
 
     def without_word_forms(self) -> TableLike:
-        """Return X as it would be without them."""
+        """Return X without the features for subwords and word pairs."""
         layout = self.layout()
         if layout is None or not layout.has_kind(*WORD_FORMS).any():
             return self.X
@@ -108,13 +111,6 @@ def encode(data: Dataset, columns: list[str], *, raw: bool, word_forms: bool) ->
     if word_forms and len(data.label_names) <= MOST_LABELS_FOR_WORD_FORMS:
         encoder = encoder.with_word_forms(data.features)
     return Features(columns, encoder, encoder.transform(data.features))
-
-
-# The label and column filters of the NaNUML paper's protocol.
-
-
-PAPER_PROTOCOL = {"half_splits": True, "min_positives": 20, "max_imbalance": 50}
-PAPER_REPEATS = 10
 
 
 def filter_labels(data: Dataset, min_positives: int | None, max_imbalance: float | None) -> Dataset:

@@ -1,4 +1,7 @@
-"""Work on one training set that several pipelines need, and that is done only once."""
+"""Work on one training set that several pipelines need, and that is done only once.
+
+It lets the pipelines of one split reuse encodings, rankings, neighbour searches and fits.
+"""
 
 from collections.abc import Callable, Hashable
 from time import perf_counter

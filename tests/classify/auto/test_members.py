@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 import skewless as sk
 from skewless.classify.auto import boosted, sparse_logistic
-from skewless.classify.auto import classifier as choosing
+from skewless.classify.auto import members as choosing
 from skewless.classify.auto.members import MEMBERS
 from skewless.classify.auto.rows import TrainingRows
 

@@ -1,4 +1,4 @@
-"""The members that are boosted trees: with pairs of numbers, and on the columns alone."""
+"""The members that are boosted trees, with or without features made from pairs of numbers."""
 
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -89,8 +89,8 @@ def fit_boosted(
         return models
 
     of_labels = map_threads(fit, range(training.Y.shape[1]), n_jobs)
-    usual = logit(training.rates)
-    return _joined(of_labels, training, usual), held_out - usual.astype(np.float32)
+    base_log_odds = logit(training.rates)
+    return _joined(of_labels, training, base_log_odds), held_out - base_log_odds.astype(np.float32)
 
 
 def _settings(n_rows: int, n_columns: int, seed: int) -> dict[str, Any]:
@@ -107,8 +107,10 @@ def _settings(n_rows: int, n_columns: int, seed: int) -> dict[str, Any]:
     }
 
 
-def _joined(of_labels: list[list[_FoldModel]], training: TrainingRows, usual: Array) -> Predictor:
-    """Return one predictor, which works out each pair once, of the log odds less `usual`."""
+def _joined(
+    of_labels: list[list[_FoldModel]], training: TrainingRows, base_log_odds: Array
+) -> Predictor:
+    """Join the trees in one predictor that computes each pair once, and subtracts the base rate."""
     n_features = training.X.shape[1]
     all_pairs = sorted({pair for models in of_labels for one in models for pair in one.chosen})
     feature_of = {pair: n_features + at for at, pair in enumerate(all_pairs)}
@@ -116,7 +118,7 @@ def _joined(of_labels: list[list[_FoldModel]], training: TrainingRows, usual: Ar
     def renumbered(model: _FoldModel, label: int) -> Trees:
         features = np.array([*range(n_features), *map(feature_of.get, model.chosen), -1], np.int32)
         trees = replace(model.trees, features=features[model.trees.features])
-        return Trees.sum_of([trees, Trees.constant(-usual[[label]])])
+        return Trees.sum_of([trees, Trees.constant(-base_log_odds[[label]])])
 
     folds = [[renumbered(one, label) for one in models] for label, models in enumerate(of_labels)]
     steps: list[Predictor] = [pairs.as_step(all_pairs, training.layout)] if all_pairs else []

@@ -1,4 +1,7 @@
-"""The members that are ridge regressions: linear, and with a kernel."""
+"""The members that are ridge regressions: linear, and with a kernel.
+
+Each solves for all labels at once, and chooses its penalty by its held-out predictions.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -31,9 +34,13 @@ PENALTIES = {
     "gaussian": (0.1, 0.4, 1.2, 4),
 }
 
-
-#: What keeps a regression's share of positives away from zero before its logarithm is taken.
+#: The folds of a ridge that is not exact.
+FOLDS = 5
+#: This keeps a predicted share of positives away from zero before its logarithm is taken.
 SMOOTHING = 0.2
+#: The least penalty on any row, however heavy, that keeps a float32 Cholesky factor accurate.
+_LEAST_PENALTY = 0.01
+_BLOCK = 2048
 
 
 def fit_linear(training: TrainingRows, seed: int, n_jobs: int | None) -> tuple[Predictor, Array]:
@@ -96,15 +103,6 @@ def fit_kernel(
 def _as_log_odds(regression: Predictor, held_out: Array, rates: Array) -> tuple[Predictor, Array]:
     in_float32 = ResidualLogOdds(rates.astype(np.float32), SMOOTHING)
     return compose(regression, ResidualLogOdds(rates, SMOOTHING)), in_float32.scores(held_out)
-
-
-# Ridge regression of all labels at once, with held-out predictions that choose its penalty.
-
-
-FOLDS = 5
-#: The least penalty on any row, however heavy, that keeps float32 factors sound.
-_LEAST_PENALTY = 0.01
-_BLOCK = 2048
 
 
 class Solution(NamedTuple):

@@ -1,4 +1,4 @@
-"""The training rows as the members see them, and which rows must be held out together."""
+"""The training rows as the members see them: their scaling, and which are held out together."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -31,7 +31,7 @@ class TrainingRows:
     Attributes
     ----------
     X : array or CSR matrix
-        Its layout follows from its values, so dense and sparse input give the same model.
+        Whether it is sparse depends on its values, so dense and sparse input give the same model.
     Y : array of 0, 1 and NaN
     weights : array with a mean of 1
     groups : int array
@@ -90,7 +90,7 @@ class TrainingRows:
         return np.asarray((self.X != 0).sum(axis=0)).ravel()
 
     def log_loss(self, log_odds: Array, rows: Array | slice = slice(None)) -> float:
-        """Return the summed log loss of some rows, given their log odds less the usual."""
+        """Return the summed log loss of some rows, given log odds relative to the base rate."""
         margins = (log_odds + logit(self.rates)) * np.where(self.Y[rows] == 1, -1, 1)
         losses = np.logaddexp(0, margins) * ~np.isnan(self.Y[rows])
         return float(self.weights[rows] @ losses.sum(axis=1))
@@ -148,9 +148,6 @@ def _join(first: Array, second: Array) -> Array:
     ends = (first, first.max() + 1 + second)
     links = sparse.coo_matrix((np.ones(len(first)), ends), shape=(ends[1].max() + 1,) * 2)
     return np.unique(connected_components(links, directed=False)[1][first], return_inverse=True)[1]
-
-
-# Scaling the features before rows are compared.
 
 
 def fit_scaler(X: Matrix, *, unit_length: bool, weighted: bool = False) -> Scaler:

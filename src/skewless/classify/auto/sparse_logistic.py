@@ -57,7 +57,7 @@ def fit_sparse_logistic(
 
 
 def _scaler(training: TrainingRows) -> Scaler:
-    """Leave embeddings as they are beside the other features, and make the mean length 1."""
+    """Scale all features but embeddings, and then give the rows a mean squared length of 1."""
     scaler = fit_scaler(training.X, unit_length=False)
     is_embedding = training.layout.has_kind("embedding")
     scaler = Scaler(

@@ -1,7 +1,7 @@
 """Encoded features as LightGBM prefers them, and its trees as splits of the encoded features.
 
-LightGBM gets one column of codes in place of a one-hot block, and NaN in place of a filled gap. So
-it can split on a set of categories, and send gaps to either side.
+LightGBM gets one column of codes in place of a one-hot block, and NaN in place of an imputed value.
+So it can split on a set of categories, and send missing values to either side.
 """
 
 from dataclasses import dataclass, replace
@@ -22,8 +22,8 @@ MOST_OPTIONAL = 300
 _LARGEST = np.finfo(np.float64).max
 #: The bits of LightGBM's `decision_type`.
 _ON_CATEGORIES = 1
-_GAPS_GO_LEFT = 2
-_HEEDS_GAPS = 8
+_MISSING_GOES_LEFT = 2
+_HANDLES_MISSING = 8
 #: Where a `_Test` can lead, besides a later test of the same split.
 _LEFT = -1
 _RIGHT = -2
@@ -50,14 +50,14 @@ class NativeTable:
         The one-hot features of each. The code of the first is 1, and that of none is NaN.
     numbers : int array
         The other features.
-    gaps : array
-        The value that stands for a gap in each of `numbers`.
+    fill_values : array
+        The value that was imputed for a missing one, in each of `numbers`.
     """
 
     values: Matrix
     categories: list[Array]
     numbers: Array
-    gaps: Array
+    fill_values: Array
 
     @classmethod
     def of(cls, X: Matrix, layout: FeatureLayout, *, is_optional: Array) -> Self:
@@ -72,23 +72,27 @@ class NativeTable:
         for at, features in enumerate(categories):
             codes[:, at] = X[:, features] @ np.arange(1, len(features) + 1)
         codes[codes == 0] = np.nan
-        gaps = layout.fill_values[numbers]
+        fill_values = layout.fill_values[numbers]
         values = X[:, numbers]
         if sparse.issparse(X):
-            values.data[values.data == gaps[values.indices]] = np.nan
+            values.data[values.data == fill_values[values.indices]] = np.nan
         else:
-            values[(values == gaps) & (gaps != 0)] = np.nan
-        return cls(_side_by_side(codes, values), categories, numbers, np.where(gaps, gaps, np.nan))
+            values[(values == fill_values) & (fill_values != 0)] = np.nan
+        return cls(
+            _hstack(codes, values), categories, numbers, np.where(fill_values, fill_values, np.nan)
+        )
 
     def take(self, rows: Array) -> Self:
         """Return some rows."""
         return replace(self, values=self.values[rows])
 
     def with_numbers(self, values: Array, features: Array) -> Self:
-        """Add columns that have no gaps, and which trees will know as `features`."""
-        gaps = np.append(self.gaps, np.full(len(features), np.nan))
+        """Add columns without missing values, which trees will know as `features`."""
+        fill_values = np.append(self.fill_values, np.full(len(features), np.nan))
         numbers = np.append(self.numbers, features)
-        return replace(self, values=_side_by_side(self.values, values), numbers=numbers, gaps=gaps)
+        return replace(
+            self, values=_hstack(self.values, values), numbers=numbers, fill_values=fill_values
+        )
 
     def binned(self, settings: dict[str, Any]) -> Any:
         """Return a LightGBM data set whose labels are still to be set."""
@@ -124,16 +128,16 @@ class NativeTable:
         return _linked(splits, numbers("left_child"), numbers("right_child"), values)
 
     def _is_at_most(self, number: int, threshold: float, decision: int) -> list[_Test]:
-        """Compare a number. A gap needs tests of its own only if its filling would go astray."""
+        """Compare a number, with more tests if a missing one's fill value would go astray."""
         feature = self.numbers[number]
-        gap = self.gaps[number]
+        fill_value = self.fill_values[number]
         test = _Test(feature, min(threshold, _LARGEST), _LEFT, _RIGHT)
-        gaps_go_left = bool(decision & _GAPS_GO_LEFT)
-        if not decision & _HEEDS_GAPS or (gap <= threshold) == gaps_go_left:
+        missing_goes_left = bool(decision & _MISSING_GOES_LEFT)
+        if not decision & _HANDLES_MISSING or (fill_value <= threshold) == missing_goes_left:
             return [test]
-        is_below_gap = _Test(feature, np.nextafter(gap, -np.inf), 2, 1)
-        is_gap = _Test(feature, gap, _LEFT if gaps_go_left else _RIGHT, 2)
-        return [is_below_gap, is_gap, test]
+        is_below_fill = _Test(feature, np.nextafter(fill_value, -np.inf), 2, 1)
+        is_missing = _Test(feature, fill_value, _LEFT if missing_goes_left else _RIGHT, 2)
+        return [is_below_fill, is_missing, test]
 
 
 def _is_among(features: Array) -> list[_Test]:
@@ -159,7 +163,7 @@ def _linked(splits: list[list[_Test]], lefts: list[int], rights: list[int], valu
     return Tree(features, thresholds, if_at_most, if_above, values[:, None])
 
 
-def _side_by_side(first: Matrix, second: Matrix) -> Matrix:
+def _hstack(first: Matrix, second: Matrix) -> Matrix:
     if sparse.issparse(first) or sparse.issparse(second):
         return sparse.hstack([sparse.csr_matrix(first), sparse.csr_matrix(second)], format="csr")
     return np.hstack([first, second]) if first.shape[1] else second

@@ -1,4 +1,9 @@
-"""Cross-coupling aggregation (COCOA)."""
+"""Cross-coupling aggregation (COCOA).
+
+It needs a hundred trees for each label, each on another draw of rows. scikit-learn's would sort
+every feature again at every node, which is most of their time. So the trees here sort the table
+once, and otherwise split as `DecisionTreeClassifier(criterion="entropy")` does.
+"""
 
 from typing import NamedTuple
 
@@ -17,12 +22,6 @@ from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import mean_per_output
 from skewless.predictors.trees import Tree, Trees
 from skewless.thresholds.policy import Threshold
-
-# Entropy trees for many draws of rows from one table, which is sorted once for all of them.
-#
-# They split as scikit-learn's `DecisionTreeClassifier(criterion="entropy")` does. That sorts every
-# feature again at every node of every tree, which is most of its time.
-
 
 #: Splits whose entropies, summed over their rows, are this close are equally good.
 _TIE = 1e-9

@@ -1,4 +1,7 @@
-"""A forest of oblique trees that split by Hellinger distance."""
+"""A forest of oblique trees that split by Hellinger distance.
+
+Each node searches for the sparse plane that best separates two groups of rows.
+"""
 
 import math
 
@@ -20,9 +23,6 @@ from skewless.predictors.oblique import ObliqueTree
 from skewless.splitting.splitter import Splitter
 from skewless.splitting.stratify import group_numbers
 from skewless.thresholds.policy import Threshold
-
-# One node of a Hellinger tree: the sparse plane that best parts two groups of rows.
-
 
 RATE = 0.01
 BATCH = 1000

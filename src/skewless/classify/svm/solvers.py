@@ -15,9 +15,10 @@ from skewless.core.parallel.kernels import Rows, as_rows, kernel, sum_kernel
 from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.types import Array, Matrix
 
-# The Gram matrix, which has the product of every pair of rows.
-
-
+#: Up to this many rows the Gram matrix, which has the product of each pair of rows, is built.
+GRAM_ROWS = 5000
+#: Steps on the active rows, between two refreshes of all rows.
+_STEPS = 200
 _BLOCK = 128
 
 
@@ -54,12 +55,6 @@ def _add_products(rows: Rows, columns: Rows, first: int, products: Array) -> Non
                 place = np.uint64(columns.columns[other] - first)
                 products[at, place] += value * columns.values[other]
                 other -= 1
-
-
-#: Up to this many rows the Gram matrix is built: 100 MB.
-GRAM_ROWS = 5000
-#: Steps on the active rows, between two refreshes of all rows.
-_STEPS = 200
 
 
 class Plane(NamedTuple):
@@ -123,15 +118,15 @@ def _smo(
 ) -> tuple[Array, float, bool]:
     """Return the duals, the intercept, and whether they converged.
 
-    A row's gap is its sign less its margin. At the optimum no row whose dual can rise has a larger
-    gap than one whose dual can fall.
+    A row's residual is its sign minus its margin. At the optimum, no row whose dual can rise has a
+    larger residual than one whose dual can fall.
     """
     n_rows = len(rows)
     duals = np.zeros(n_rows)
     margins = np.zeros(len(gram))
     places = np.empty(n_rows, np.uint32)
     active_rows = np.empty(n_rows, np.uint32)
-    gaps = np.empty(n_rows)
+    residuals = np.empty(n_rows)
     moved = np.empty(n_rows)
     costs = np.empty(n_rows)
     norms = np.empty(n_rows)
@@ -143,12 +138,12 @@ def _smo(
         free_total = 0.0
         n_free = 0
         for k in range(n_rows):
-            gap = gaps[k] = np.sign(signed_costs[k]) - margins[rows[k]]
+            residual = residuals[k] = np.sign(signed_costs[k]) - margins[rows[k]]
             can_rise = duals[k] < max(signed_costs[k], 0.0)
             can_fall = duals[k] > min(signed_costs[k], 0.0)
-            top = max(top, gap if can_rise else -np.inf)
-            bottom = min(bottom, gap if can_fall else np.inf)
-            free_total += gap * (can_rise & can_fall)
+            top = max(top, residual if can_rise else -np.inf)
+            bottom = min(bottom, residual if can_fall else np.inf)
+            free_total += residual * (can_rise & can_fall)
             n_free += can_rise & can_fall
         if top - bottom < 1e-3 or rounds == 0:
             return duals, free_total / n_free if n_free else (top + bottom) / 2, rounds > 0
@@ -156,16 +151,16 @@ def _smo(
         # Work for a while on the rows that could take part in a step, then refresh them all.
         size = 0
         for k in range(n_rows):
-            gap = gaps[size] = gaps[k]
+            residual = residuals[size] = residuals[k]
             places[size] = k
             active_rows[size] = rows[k]
             moved[size] = duals[k]
             costs[size] = signed_costs[k]
             norms[size] = diagonal[rows[k]]
-            would_rise = (duals[k] < max(signed_costs[k], 0.0)) & (gap > bottom)
-            would_fall = (duals[k] > min(signed_costs[k], 0.0)) & (gap < top)
+            would_rise = (duals[k] < max(signed_costs[k], 0.0)) & (residual > bottom)
+            would_fall = (duals[k] > min(signed_costs[k], 0.0)) & (residual < top)
             size += would_rise | would_fall
-        _smo_steps(gram, active_rows[:size], norms, costs, gaps, moved)
+        _smo_steps(gram, active_rows[:size], norms, costs, residuals, moved)
         for k in range(size):
             change = moved[k] - duals[places[k]]
             duals[places[k]] = moved[k]
@@ -177,7 +172,7 @@ def _smo(
 
 @kernel
 def _smo_steps(
-    gram: Array, rows: Array, norms: Array, costs: Array, gaps: Array, duals: Array
+    gram: Array, rows: Array, norms: Array, costs: Array, residuals: Array, duals: Array
 ) -> None:
     """Move weight between the best pair of rows, chosen by second-order gain, `_STEPS` times."""
     size = len(rows)
@@ -187,31 +182,31 @@ def _smo_steps(
     lines = np.empty((min(2 * _STEPS, size), size), np.float32)
     line_of = np.zeros(size + 1, np.int64)
     for _ in range(_STEPS):
-        floor = gaps[0] - 1e6
+        floor = residuals[0] - 1e6
         for k in range(size):
-            merits[k] = (gaps[k] - floor) * (duals[k] < max(costs[k], 0.0))
+            merits[k] = (residuals[k] - floor) * (duals[k] < max(costs[k], 0.0))
         i = _place_of_most(merit_bits)
         if merits[i] <= 0:
             return
         first = _gather_line(gram, rows, i, lines, line_of)
-        top = gaps[i]
+        top = residuals[i]
         own = norms[i]
         for k in range(size):
             curvature = max(own + norms[k] - 2.0 * lines[first, k], 1e-12)
-            gain = max(top - gaps[k], 0.0) ** 2 / curvature
+            gain = max(top - residuals[k], 0.0) ** 2 / curvature
             merits[k] = gain * (duals[k] > min(costs[k], 0.0))
         j = _place_of_most(merit_bits)
-        if merits[j] <= 0 or top - gaps[j] < 1e-5:
+        if merits[j] <= 0 or top - residuals[j] < 1e-5:
             return
         high = max(costs[i], 0.0)
         low = min(costs[j], 0.0)
-        ideal = (top - gaps[j]) / max(own + norms[j] - 2.0 * lines[first, j], 1e-12)
+        ideal = (top - residuals[j]) / max(own + norms[j] - 2.0 * lines[first, j], 1e-12)
         step = min(ideal, high - duals[i], duals[j] - low)
         duals[i] = high if step == high - duals[i] else duals[i] + step
         duals[j] = low if step == duals[j] - low else duals[j] - step
         second = _gather_line(gram, rows, j, lines, line_of)
         for k in range(size):
-            gaps[k] -= step * (np.float64(lines[first, k]) - lines[second, k])
+            residuals[k] -= step * (np.float64(lines[first, k]) - lines[second, k])
 
 
 @kernel
@@ -286,17 +281,17 @@ def _descend(
             else:
                 for entry in range(start, stop):
                     margin += values[entry] * total[columns[entry]]
-            gap = np.sign(cost) - margin
-            moved = min(max(duals[k] + gap / (norms[row] + lift), min(cost, 0)), max(cost, 0))
+            residual = np.sign(cost) - margin
+            moved = min(max(duals[k] + residual / (norms[row] + lift), min(cost, 0)), max(cost, 0))
             change = moved - duals[k]
             if change != 0:
                 duals[k] = moved
-                worst = max(worst, abs(gap))
+                worst = max(worst, abs(residual))
                 bias = bias + change
                 total_along = total_along + change * along[row]
                 for entry in range(start, stop):
                     total[entry - start if X.dense else columns[entry]] += change * values[entry]
-            elif abs(gap) > limit:  # held firmly at a bound: rest until the others settle
+            elif abs(residual) > limit:  # firmly at a bound: skip it until the others settle
                 active -= 1
                 order[place], order[active] = order[active], order[place]
                 continue
