@@ -6,14 +6,15 @@ from scipy.stats import norm
 from sklearn.metrics import average_precision_score, f1_score
 
 import skewless as sk
+from skewless.core.arrays.targets import check_target
 from skewless.thresholds.choice import (
     NEVER,
     Promise,
     best_f1_threshold,
-    best_precision,
     choose_threshold,
 )
 from skewless.thresholds.curve import ScoreCurve
+from skewless.thresholds.held_out import HeldOutScores, ScoreScale
 from skewless.thresholds.policy import Policies, ThresholdPolicy
 
 tables = st.lists(st.tuples(st.booleans(), st.integers(0, 9)), max_size=25).map(
@@ -66,7 +67,7 @@ def test_no_other_threshold_does_better(table):
     precise = [flags for flags in candidates if truth @ flags >= 0.75 * flags.sum()]
     assert truth @ flagged("precision>=0.75") == max(truth @ flags for flags in precise)
     assert flagged("rate<=0.3").sum() == max(f.sum() for f in candidates if f.mean() <= 0.3)
-    assert ScoreCurve.of(truth, scores).pr_auc == pytest.approx(
+    assert ScoreCurve.of(truth, scores).pr_auc() == pytest.approx(
         average_precision_score(truth, scores)
     )
 
@@ -82,7 +83,8 @@ def test_an_unlearnt_rare_label_does_not_flag_most_rows():
 def test_a_precision_out_of_reach_flags_nothing_and_the_best_is_known():
     truth, scores = np.array([0, 1, 1, 0, 0.0]), np.arange(5.0)[::-1]
     assert choose(truth, scores, "precision>=0.8") == (NEVER, False)
-    assert best_precision(ScoreCurve.of(truth, scores), None) == 0.66
+    held_out = HeldOutScores.of(check_target(truth[:, None]), scores[:, None], ScoreScale(0))
+    assert held_out.best_precision(0, None) == 0.66
 
 
 @pytest.mark.parametrize("policy", ["precision>=0.7", "recall>=0.8", "rate<=0.05"])

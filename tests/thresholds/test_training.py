@@ -35,6 +35,7 @@ def days(rows=2400, seed=0):
     return table.assign(fault=(np.where(table.index < rows / 2, table["a"], table["b"]) > 1) * 1)
 
 
+@pytest.mark.slow
 def test_a_linear_models_rate_is_unbiased_and_its_promise_holds(tmp_path):
     X, Y = noisy_copies(21_000, labels=20)
     data = sk.Dataset(X[:1000], Y[:1000])
@@ -61,6 +62,7 @@ def test_other_methods_keep_a_promise_by_shipping_the_model_that_was_measured():
     assert unpromised.retune("rate<=0.1", new_rows, confidence=0.9).confidence == 0.9
 
 
+@pytest.mark.slow
 def test_printed_measures_are_not_lifted_by_the_choice_of_thresholds():
     random = np.random.default_rng(0)
     X = random.normal(size=(10_300, 1))
@@ -85,7 +87,9 @@ def test_a_label_that_was_not_learnt_raises_few_alerts(method):
     assert flagged[very_rare[2000:, 0], 4].mean() > 0.2
 
 
-@pytest.mark.parametrize("method", ["boosting:max_trees=30", "auto", "mlknn"])
+@pytest.mark.parametrize(
+    "method", ["boosting:max_trees=30", pytest.param("auto", marks=pytest.mark.slow), "mlknn"]
+)
 def test_entities_are_held_out_whole_and_their_ids_are_not_saved(method, tmp_path):
     data = sk.read(visits(60, rows=10), "ill")
     model = sk.train(data, method)
@@ -112,6 +116,20 @@ def test_rows_in_time_are_scored_by_models_of_earlier_rows(tmp_path):
     assert periods["true_positives"].sum() == described["labels"][-1]["true_positives"]
     page = sk.Report(model).to_markdown()
     assert page.index("forward") < page.index("Period by period")
+
+
+def test_a_label_that_has_become_rarer_is_measured_at_its_latest_rate():
+    random = np.random.default_rng(0)
+    fault = random.random(30_000) < np.where(np.arange(30_000) < 4500, 0.2, 0.04)
+    table = pd.DataFrame({"signal": random.normal(size=30_000) + 2 * fault, "day": range(30_000)})
+    data = sk.Dataset(table[:6000], fault[:6000, None]).with_time("day")
+    model = sk.train(data, "plain", classifier="logistic", threshold="precision>=0.5")
+    later = sk.evaluate(model, sk.Dataset(table[6000:], fault[6000:, None])).to_frame().iloc[0]
+    printed = model.to_frame().iloc[0]
+    assert printed["latest_rate"] == pytest.approx(0.04, abs=0.015)
+    assert printed["pr_auc"] == pytest.approx(later["pr_auc"], abs=0.1)
+    assert later["precision"] == pytest.approx(0.5, abs=0.1)
+    assert "has become rarer" in sk.Report(model).to_markdown()
 
 
 def test_retuning_on_new_rows_counts_entities_and_not_rows():

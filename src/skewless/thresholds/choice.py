@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from skewless.core.types import Array
+from skewless.metrics.estimates import FEWEST_TO_TELL
 from skewless.stats.intervals import (
     effective_blocks,
     is_above_chance,
@@ -23,8 +24,8 @@ NEVER = 1e300
 #: A label that was not learnt gets its best F1 by flagging most rows. So unless a label is clearly
 #: above chance, it may raise at most this many alerts for each of its positives.
 MOST_UNPROVEN_ALERTS = 2
-#: On a label with under a `RARE` share of positives, alerts must also be `LEAST_LIFT` times as
-#: precise as chance.
+#: A label with under a `RARE` share of positives keeps its untuned threshold if it is not above
+#: chance, or if its alerts are not `LEAST_LIFT` times as precise as chance.
 RARE = 0.02
 LEAST_LIFT = 5
 
@@ -74,6 +75,7 @@ def best_f1_threshold(
         return float(curve.thresholds[f1.argmax()]) if curve.positives >= 2 else default
     if not _is_learnt(curve, design_effect):
         f1[curve.flagged > MOST_UNPROVEN_ALERTS * curve.positives] = 0
+        f1 *= not _is_rare_with_evidence(curve, design_effect)
     best = f1.argmax()
     is_weak = _is_rare_and_weak(curve.positives / max(curve.rows, 1), curve.precision[best])
     if curve.positives < 2 or not f1[best] or is_weak:
@@ -100,9 +102,11 @@ def expected_f1_threshold(probabilities: Array, weights: Array) -> float:
 def guard_threshold(
     curve: ScoreCurve, threshold: float, default: float, design_effect: float
 ) -> float:
-    """Raise a threshold as far as `MOST_UNPROVEN_ALERTS` requires."""
+    """Raise the threshold of a label that was not learnt; see `MOST_UNPROVEN_ALERTS` and `RARE`."""
     if _is_learnt(curve, design_effect):
         return threshold
+    if _is_rare_with_evidence(curve, design_effect):
+        threshold = max(threshold, default)
     return max(threshold, _lowest_unproven_threshold(curve, default))
 
 
@@ -115,6 +119,11 @@ def _is_learnt(curve: ScoreCurve, design_effect: float) -> bool:
     negatives = curve.rows - curve.positives
     counts = np.array([curve.true_positives[best], curve.flagged[best], curve.positives, negatives])
     return is_above_chance(curve.auc, *(counts / design_effect))
+
+
+def _is_rare_with_evidence(curve: ScoreCurve, design_effect: float) -> bool:
+    """Whether a label is rare, yet has enough positives that learning it would have shown."""
+    return FEWEST_TO_TELL * design_effect <= curve.positives < RARE * curve.rows
 
 
 def _is_rare_and_weak(base_rate: float, precision: float) -> bool:
@@ -188,12 +197,6 @@ def _proven_precise(curve: ScoreCurve, floor: float, confidence: float, effect: 
     for start in np.searchsorted(flagged, fewest * _STARTS):
         proven[grid[start:]] |= np.logical_and.accumulate(passes[start:])
     return proven
-
-
-def best_precision(curve: ScoreCurve, promise: Promise | None) -> float:
-    """Return the highest floor, in whole percent, that could be reached; 0 if there is none."""
-    floors = np.arange(100, 0, -1) / 100
-    return next((f for f in floors.tolist() if _precision_floor(curve, f, promise).reached), 0.0)
 
 
 def _recall_floor(

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from skewless.core.types import Array
 
@@ -105,12 +106,15 @@ class ScoreCurve:
         """The precision at each threshold."""
         return self.true_positives / np.maximum(self.flagged, 1)
 
-    @property
-    def pr_auc(self) -> float:
-        """The average precision; NaN unless both classes occur."""
+    def pr_auc(self, odds_ratio: float = 1.0) -> float:
+        """Return the average precision, if the label's odds were multiplied by `odds_ratio`.
+
+        It is NaN unless both classes occur.
+        """
         if not 0 < self.positives < self.rows:
             return np.nan
-        return float(np.diff(self.true_positives, prepend=0) @ self.precision / self.positives)
+        precision = scale_odds(self.precision, odds_ratio)
+        return float(np.diff(self.true_positives, prepend=0) @ precision / self.positives)
 
     @property
     def auc(self) -> float:
@@ -154,6 +158,12 @@ def _last_rows_to_keep(
     on_grid = np.searchsorted(flagged, grid_sizes(flagged[-1]))
     asked = np.searchsorted(-scores[ends], np.negative(exact_at)) - 1
     return ends[np.unique(np.concatenate([corners, on_grid, asked[asked >= 0]]))]
+
+
+def scale_odds(share: ArrayLike, odds_ratio: ArrayLike) -> Array:
+    """Multiply a share's odds. Precision changes so when the odds of the label do."""
+    scaled = np.multiply(share, odds_ratio)
+    return scaled / (scaled + np.subtract(1, share))
 
 
 def grid_sizes(n_rows: int) -> Array:

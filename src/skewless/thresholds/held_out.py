@@ -6,6 +6,7 @@ few blocks, which keep entities and spans of time whole, and only each block's c
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -25,7 +26,7 @@ from skewless.thresholds.choice import (
     expected_f1_threshold,
     guard_threshold,
 )
-from skewless.thresholds.curve import ScoreCurve
+from skewless.thresholds.curve import ScoreCurve, scale_odds
 from skewless.thresholds.policy import BEST_F1, Policies, ThresholdPolicy
 
 if TYPE_CHECKING:  # it needs scikit-learn, which prediction does not load
@@ -33,6 +34,8 @@ if TYPE_CHECKING:  # it needs scikit-learn, which prediction does not load
 
 #: The number of blocks that rows or entities are dealt into.
 BLOCKS = 10
+#: A label's latest rate is that of so many periods.
+LATEST_PERIODS = 2
 
 
 @dataclass(frozen=True)
@@ -199,16 +202,38 @@ class HeldOutScores:
         curves = [curve.take_blocks(others) for curve in self.curves]
         return replace(self, curves=curves)._with_f1_thresholds()
 
-    def promise(self, confidence: float | None) -> Promise | None:
-        """Return what a confidence asks of these rows."""
-        return None if confidence is None else Promise(confidence, self.unit)
+    @cached_property
+    def latest_odds_ratios(self) -> Array:
+        """Each label's odds in the latest periods over its odds in all; 1 unless clearly lower.
+
+        Precision falls as a label gets rarer. So where it has, precision and PR-AUC are restated
+        at the latest rate, which is the best guess at the rate to come.
+        """
+        if self.unit != "periods":
+            return np.ones(len(self.curves))
+        totals = self.block_totals()
+        rows, positives = totals.sum(axis=1)
+        latest_rows, latest_positives = totals[:, -LATEST_PERIODS:].sum(axis=1)
+        expected = positives * latest_rows / np.maximum(rows, 1)
+        has_fallen = latest_positives < expected - 2 * np.sqrt(expected)
+        odds = (positives + 0.5) / (rows - positives + 0.5)
+        latest_odds = (latest_positives + 0.5) / (latest_rows - latest_positives + 0.5)
+        return np.where(has_fallen, np.minimum(latest_odds / odds, 1), 1)
 
     def choose(self, label: int, policy: ThresholdPolicy, confidence: float | None) -> Choice:
         """Return the threshold that meets one label's policy."""
         if policy == BEST_F1:
             return Choice(self.f1_thresholds[label])
-        promise = self.promise(confidence)
+        if policy.goal == "precision" and (ratio := self.latest_odds_ratios[label]) < 1:
+            policy = replace(policy, value=float(scale_odds(policy.value, 1 / ratio)))
+        promise = None if confidence is None else Promise(confidence, self.unit)
         return choose_threshold(self.curves[label], policy, self.scale.default, promise)
+
+    def best_precision(self, label: int, confidence: float | None) -> float:
+        """Return the highest floor, in whole percent, that could be reached; 0 if there is none."""
+        floors = (ThresholdPolicy("precision", percent / 100) for percent in range(100, 0, -1))
+        reached = (one.value for one in floors if self.choose(label, one, confidence).reached)
+        return next(reached, 0.0)
 
     def block_counts(self, thresholds: Array, *, tuned: bool) -> Array:
         """Return the alerts and the true positives, as a 2 × blocks × labels array.
@@ -225,13 +250,16 @@ class HeldOutScores:
         return np.stack([curve.counts_at(-np.inf) for curve in self.curves], axis=-1)
 
     def estimates(self, block_counts: Array) -> pd.DataFrame:
-        """Return each label's measures with their intervals, as `label_estimates` does."""
+        """Return each label's measures with their intervals, as `label_estimates` does.
+
+        For periods, `latest_rate` is the rate at which a label that has become rarer is restated.
+        """
         flagged, found = block_counts
         rows, positives = self.block_totals()
         counts = {"rows": rows, "positives": positives, "flagged": flagged, "true_positives": found}
         table = pd.DataFrame({name: by_block.sum(axis=0) for name, by_block in counts.items()})
         table["auc"] = [curve.auc for curve in self.curves]
-        table["pr_auc"] = [curve.pr_auc for curve in self.curves]
+        table["pr_auc"] = list(map(ScoreCurve.pr_auc, self.curves, self.latest_odds_ratios))
         table[DESIGN_EFFECTS] = self.design_effects
         if self.unit == "rows":
             return label_estimates(table)
@@ -246,7 +274,14 @@ class HeldOutScores:
             pairs = zip(successes.T, trials.T, strict=True)
             effects = [share_design_effect(*pair, drifts=drifts) for pair in pairs]
             table[name] = pd.Series(effects).fillna(table[name])
-        return label_estimates(table)
+        table = label_estimates(table)
+        if drifts:
+            ratios = self.latest_odds_ratios
+            for name in ("precision", "precision_low", "precision_high"):
+                table[name] = scale_odds(table[name], ratios)
+            rates = scale_odds(table["positives"] / table["rows"], ratios)
+            table["latest_rate"] = np.where(ratios < 1, rates, np.nan)
+        return table
 
     def is_consistent(self, n_labels: int) -> bool:
         """Whether its arrays could have come from so many labels."""

@@ -13,7 +13,7 @@ from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.metrics.estimates import case_labels
-from skewless.thresholds.choice import NEVER, best_precision, stricter_choice
+from skewless.thresholds.choice import NEVER, stricter_choice
 from skewless.thresholds.held_out import HeldOutScores, ScoreScale, assign_policies, decide
 from skewless.thresholds.policy import Policies, Threshold, ThresholdPolicy, names_labels_only
 
@@ -192,7 +192,7 @@ class DecisionRule:
         for label in np.flatnonzero(~table["reached"]).tolist():
             if policies[label].goal == "precision":
                 table.loc[label, "reachable"] = min(
-                    best_precision(scores.curves[label], scores.promise(self.confidence))
+                    scores.best_precision(label, self.confidence)
                     for scores in filter(None, (self.held_out, self.seen))
                 )
         return table
@@ -214,7 +214,7 @@ class DecisionRule:
         flagged, found = self._cross_fitted_counts[..., is_case].sum(axis=-1)
         curves = list(compress(held_out.curves, is_case))
         blocks = range(held_out.n_blocks)
-        pr_auc = pd.DataFrame([[c.take_blocks([at]).pr_auc for c in curves] for at in blocks])
+        pr_auc = pd.DataFrame([[c.take_blocks([at]).pr_auc() for c in curves] for at in blocks])
         table = pd.DataFrame({"period": held_out.periods, "rows": rows.max(axis=1)})
         table["positives"] = positives.sum(axis=1)
         table["flagged"] = flagged

@@ -59,10 +59,10 @@ def document(model: Model, *, provenance: bool = True) -> Document:
 def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
     points = {}
     if model.rule.held_out is not None:
-        points["In counts"] = in_counts(labels, model.rule.exclusive)
+        points["In counts"] = _in_counts(model, labels)
     if (seen := model.rule.seen_frame()) is not None:
         points[f"On {model.split['tested_on']}"] = points.pop("In counts")
-        points[f"On {model.split['also_tested_on']}"] = in_counts(seen, model.rule.exclusive)
+        points[f"On {model.split['also_tested_on']}"] = _in_counts(model, seen)
     for policy, missed in labels[~labels["reached"]].groupby("policy", sort=False):
         points[f"Cannot reach {policy}"] = _missed(missed)
     if model.rule.held_out is None or (model.rule.exclusive and len(labels) > 2):
@@ -75,10 +75,28 @@ def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
     for status, heading in reasons.items():
         if names := labels["name"][is_on & (labels["status"] == status)].tolist():
             points[heading] = (
-                f"{listed(names, _MOST_NAMED)}. Their alerts may be all noise; turn a label off "
+                f"{listed(names, _MOST_NAMED)}. Any alerts may be noise; turn a label off "
                 f'with `threshold="{names[0]}:off"`.'
             )
     return points
+
+
+def _in_counts(model: Model, labels: pd.DataFrame) -> str:
+    """Count the false alarms that go with the printed precision, which may be restated."""
+    flagged = (labels["true_positives"] / labels["precision"]).fillna(labels["flagged"])
+    return in_counts(labels.assign(flagged=flagged), model.rule.exclusive)
+
+
+def _rarer_labels(labels: pd.DataFrame) -> list[Block]:
+    """Name the labels whose precision is restated at their latest rate."""
+    if "latest_rate" not in labels or labels["latest_rate"].isna().all():
+        return []
+    changes = [
+        f"{listed([label['name']])} has become rarer ({label['positives'] / label['rows']:.2%} of "
+        f"these rows, {label['latest_rate']:.2%} of the latest)."
+        for label in _records(labels.dropna(subset="latest_rate")[:_MOST_NAMED])
+    ]
+    return [Text(f"{' '.join(changes)} So precision and PR-AUC are given at the latest rate.")]
 
 
 def _missed(labels: pd.DataFrame) -> str:
@@ -121,6 +139,7 @@ def _measures(model: Model, labels: pd.DataFrame) -> list[Block]:
     blocks: list[Block] = [
         Text(lead),
         Table("Each label", headings + measures, shown, left=(0, 1), searchable=True),
+        *_rarer_labels(labels[is_shown]),
     ]
     if (seen := model.rule.seen_frame()) is not None:
         rows = [[label["name"], *_estimates(label)] for label in _records(seen[is_shown])]
