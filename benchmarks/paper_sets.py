@@ -8,7 +8,7 @@ import skewless as sk
 from skewless.columns.encoder import TableEncoder
 from skewless.core.arrays.seeds import draw_seeds
 from skewless.model import features as filters
-from skewless.workflow.compare.tasks import random_splits
+from skewless.workflow.compare.tasks import random_halves
 
 #: Each set's files, and how many of its columns the paper keeps.
 SETS = {
@@ -42,7 +42,7 @@ def compare_on(name, methods, **how):
 def halves(name, repeats):
     """Yield X, Y, X_test and Y_test of the first splits that `compare_on` uses."""
     data, columns = filters.filter_labels(read_set(name), 20, 50), SETS[name][1]
-    for split in random_splits(data, 0, repeats, True, draw_seeds(0, 2)[0])[0]:
+    for split in random_halves(None, len(data), repeats, draw_seeds(0, 2)[0]):
         train, test = data.take(split.train), data.take(split.test)
         encoding = TableEncoder.fit(filters.commonest_columns(train, columns) if columns else train)
         yield tuple(

@@ -22,6 +22,7 @@ from skewless.cli.options import (
     Scheduler,
     Seed,
     SelectorFlags,
+    Split,
     Stack,
     items,
     metric_name,
@@ -33,6 +34,7 @@ from skewless.cli.output import check_outputs, present
 class SplitFlags:
     """How rows are split. The names are `compare`'s arguments."""
 
+    split: Split = "auto"
     folds: Annotated[int, Option(metavar="N", help="Stratified folds, or steps in time.")] = 5
     repeats: Annotated[
         int | None,
@@ -146,7 +148,7 @@ def compare(
             selector=selector.build(seed, jobs) if keep else None,
             predictions=output is not None,
             baseline=baseline and baseline.lower(),
-            correction=None if p_adjust == "none" else p_adjust,
+            p_adjust=None if p_adjust == "none" else p_adjust,
             time_limit=time_limit,
             cache=cache,
             algorithm=algorithm,

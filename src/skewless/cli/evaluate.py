@@ -1,5 +1,7 @@
 """skewless evaluate"""
 
+import warnings
+
 import skewless as sk
 from skewless.cli.options import (
     Corrections,
@@ -27,10 +29,8 @@ def evaluate(
 ) -> None:
     """How good is a saved model on new labelled rows?"""
     check_outputs([model, data, *(corrections or ()), *reading.files], report=report)
-    result = sk.evaluate(
-        sk.load(model, embedding_model=embedding_model),
-        data,
-        corrections=corrections,
-        **vars(reading),
-    )
+    trained = sk.load(model, embedding_model=embedding_model)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* were training rows")  # the result says so at its top
+        result = sk.evaluate(trained, data, corrections=corrections, **vars(reading))
     present(result, as_json, reports=[report])

@@ -45,9 +45,14 @@ def _data_sets(given: Mapping[str, Any]) -> int:
 NO_EFFECT = (
     NoEffect([*_SELECTOR, "rank_by"], lambda given: not given["keep"], "without --keep"),
     NoEffect(
-        _SELECTOR,
-        lambda given: given.get("rank_by") in ("anova", "random"),
+        [name for name in _SELECTOR if name != "always_keep"],
+        lambda given: given.get("rank_by") in ("anova", "random") and given["keep"] != "auto",
         "unless --rank-by is selector",
+    ),
+    NoEffect(
+        ["always_keep"],
+        lambda given: given.get("rank_by") == "random" and given["keep"] != "auto",
+        "with --rank-by random",
     ),
     NoEffect(
         ["redundancy"], lambda given: given["strategy"] != "paper", "without --strategy paper"

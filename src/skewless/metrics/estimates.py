@@ -24,15 +24,16 @@ from skewless.stats.intervals import (
     pr_auc_interval,
     share_design_effect,
     share_interval,
+    with_drift,
 )
-from skewless.stats.significance import jackknife
+from skewless.stats.significance import t_test
 
 #: With fewer rows than this in one class, it cannot be told whether a label was learnt.
 FEWEST_TO_TELL = 5
-#: The blocks of rows that a jackknife leaves out in turn.
-BLOCKS = 10
-#: For one label's measures, blocks are merged at random until there are at most this many.
-_MOST_BLOCKS = 40
+#: A jackknife leaves out each of so many blocks in turn: for all measures, and for one label's,
+#: which are quicker to take again. More blocks than that are merged at random.
+_JACKKNIFE_BLOCKS = 10
+_LABEL_BLOCKS = 40
 
 #: The measures that are shares: the count above the line, the count below it, and the unit.
 _SHARES = {
@@ -85,8 +86,7 @@ def _outcomes(truth: Array, predicted: Array) -> dict[str, Array]:
 def count_outcomes(truth: Array, predicted: Array, weights: Array | None = None) -> pd.DataFrame:
     """Count each label's known `rows`, its `positives`, rows `flagged`, and `true_positives`."""
     outcomes = _outcomes(truth, predicted)
-    counts = pd.DataFrame({name: count_rows_of(marks, weights) for name, marks in outcomes.items()})
-    return counts.assign(hits=counts["true_positives"])
+    return pd.DataFrame({name: count_rows_of(marks, weights) for name, marks in outcomes.items()})
 
 
 def design_effects(
@@ -100,13 +100,21 @@ def design_effects(
     if blocks is None:
         return pd.DataFrame(1.0, range(truth.shape[1]), DESIGN_EFFECTS)
     numbers = pd.factorize(blocks)[0]
-    merged = _merge_blocks(numbers, _MOST_BLOCKS)
+    merged = _merge_blocks(numbers, _LABEL_BLOCKS)
 
     def of_label(label: int) -> list[float]:
         own = truth[:, label], predicted[:, label], scores[:, label]
         return _label_design_effects(*own, numbers, merged, drifts)
 
     return pd.DataFrame(map_threads(of_label, range(truth.shape[1]), None), columns=DESIGN_EFFECTS)
+
+
+def widest_design_effects(
+    truth: Array, predicted: Array, scores: Array, entities: Array | None, spans: Array | None
+) -> pd.DataFrame:
+    """Return the larger of the design effects by entity and by span of time. Either may be None."""
+    by_entity = design_effects(truth, predicted, scores, entities)
+    return by_entity.clip(lower=design_effects(truth, predicted, scores, spans, drifts=True))
 
 
 def _merge_blocks(numbers: Array, most: int) -> Array:
@@ -152,8 +160,6 @@ def label_estimates(counts: pd.DataFrame) -> pd.DataFrame:
     unless the rows are independent. The status is "learnt", "not above chance" or "too few to
     tell".
     """
-    if "true_positives" not in counts:
-        counts = counts.assign(true_positives=counts["hits"])
     effects = counts.reindex(columns=DESIGN_EFFECTS, fill_value=1.0)
     table = counts.drop(columns=DESIGN_EFFECTS, errors="ignore")
     for name, (part, whole, unit) in _SHARES.items():
@@ -177,22 +183,28 @@ def _status(label: pd.Series, effect: float) -> str:
 
 
 def period_scores(
-    truth: Array, predicted: Array, scores: Array, periods: Sequence[tuple[str, Array]]
+    truth: Array,
+    predicted: Array,
+    scores: Array,
+    periods: Sequence[tuple[str, Array]],
+    weights: Array | None = None,
 ) -> pd.DataFrame:
     """Return a row for each period, which is a name and the positions of its rows.
 
     Counts, precision and recall are over all the labels given, and `pr_auc` is the mean over those
     with positives in the period.
     """
+    weights = np.ones(len(truth), int) if weights is None else weights
+    names = [""] * truth.shape[1]
     records = []
     for name, rows in periods:
-        known = (truth[rows] >= 0).any(axis=1)
-        if not known.any():
-            continue
-        counts = count_outcomes(truth[rows], predicted[rows]).sum()
-        measures = measure_split(truth[rows], predicted[rows], scores[rows], [""] * truth.shape[1])
-        found = counts[["positives", "flagged", "true_positives"]]
-        records.append([name, known.sum(), *found, measures["macro_pr_auc"]])
+        if labelled := weights[rows] @ (truth[rows] >= 0).any(axis=1):
+            counts = count_outcomes(truth[rows], predicted[rows], weights[rows]).sum()
+            measures = measure_split(
+                truth[rows], predicted[rows], scores[rows], names, weights[rows]
+            )
+            found = counts[["positives", "flagged", "true_positives"]]
+            records.append([name, labelled, *found, measures["macro_pr_auc"]])
     columns = ["period", "rows", "positives", "flagged", "true_positives", "pr_auc"]
     table = pd.DataFrame(records, columns=columns)
     table["precision"] = table["true_positives"] / table["flagged"].where(table["flagged"] > 0)
@@ -204,30 +216,47 @@ def leave_blocks_out(
     truth: Array,
     predicted: Array,
     scores: Array | None,
-    groups: Array | None = None,
+    blocks: Array | None = None,
     weights: Array | None = None,
+    reported: Array | None = None,
 ) -> pd.DataFrame:
-    """Measure again without each of a few random blocks of rows. A group stays in one block."""
+    """Take every measure again without each tenth of the blocks, or of the rows if none."""
     labelled = np.flatnonzero((truth >= 0).any(axis=1))
-    numbers = np.arange(len(labelled)) if groups is None else pd.factorize(groups[labelled])[0]
-    n_blocks = min(BLOCKS, numbers.max() + 1)
-    blocks = (np.random.default_rng(0).permutation(numbers.max() + 1) % n_blocks)[numbers]
+    numbers = np.arange(len(labelled)) if blocks is None else pd.factorize(blocks[labelled])[0]
+    merged = _merge_blocks(numbers, _JACKKNIFE_BLOCKS)
+    names = [""] * truth.shape[1]
 
     def without(block: int) -> dict[str, float]:
-        rows = labelled[blocks != block]
+        rows = labelled[merged != block]
         ranked = None if scores is None else scores[rows]
         own_weights = None if weights is None else weights[rows]
-        return measure_split(
-            truth[rows], predicted[rows], ranked, [""] * truth.shape[1], own_weights
-        )
+        return measure_split(truth[rows], predicted[rows], ranked, names, own_weights, reported)
 
-    return pd.DataFrame(map_threads(without, range(n_blocks) if n_blocks > 1 else (), None))
+    return pd.DataFrame(map_threads(without, range(merged.max() + 1) if merged.any() else (), None))
 
 
-def score_intervals(measures: Mapping[str, float], without_blocks: pd.DataFrame) -> pd.DataFrame:
-    """Return the jackknife's 95% interval of each measure, kept within 0 and 1."""
-    values = without_blocks.reindex(columns=list(measures))
-    tests = [jackknife(value, values[name].to_numpy(float)) for name, value in measures.items()]
+def score_intervals(
+    measures: Mapping[str, float],
+    without_blocks: pd.DataFrame,
+    without_spans: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """Return each measure's 95% interval, from frames of `leave_blocks_out`.
+
+    With `without_spans`, which leaves out spans of time, the interval is for a span to come.
+    """
+
+    def values(frame: pd.DataFrame, name: str) -> Array:
+        return frame.reindex(columns=[name])[name].dropna().to_numpy(float)
+
+    tests = []
+    for name, value in measures.items():
+        by_block = values(without_blocks, name)
+        variance, count = jackknife_variance(by_block), len(by_block)
+        by_span = np.empty(0) if without_spans is None else values(without_spans, name)
+        if jackknife_variance(by_span) > variance:
+            count = len(by_span)
+            variance = with_drift(jackknife_variance(by_span), variance, count)
+        tests.append(t_test(value, np.sqrt(variance), count))
     return pd.DataFrame(tests, list(measures))[["low", "high"]].clip(0, 1)
 
 

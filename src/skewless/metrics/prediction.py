@@ -113,10 +113,12 @@ def measure(
     scores: Array | None,
     names: list[str],
     weights: Array | None = None,
+    reported: Array | None = None,
 ) -> Scores:
     """Do the work of `score` on checked matrices, without warnings.
 
-    `weights` are whole numbers: how many times each row counts.
+    `weights` are whole numbers: how many times each row counts. `reported` marks the labels to
+    list and to average over; the measures of whole rows still see all of them.
     """
     for name, given in (("predicted", predicted), ("scores", scores)):
         if given is not None and given.shape != truth.shape:
@@ -131,10 +133,11 @@ def measure(
         raise InputError("Every label is unknown, so there is nothing to score.")
     found = positive & flagged
     wrong = (positive & ~flagged) | (negative & flagged)
-    true_positives = count_rows_of(found, weights)
-    errors = count_rows_of(wrong, weights)
-    positives = count_rows_of(positive, weights)
-    negatives = count_rows_of(negative, weights)
+    shown = slice(None) if reported is None else reported
+    names = np.array(names, object)[shown].tolist()
+    true_positives, errors, positives, negatives = (
+        count_rows_of(marks[:, shown], weights) for marks in (found, wrong, positive, negative)
+    )
     false_alarms = errors - (positives - true_positives)
     recall = _ratio(true_positives, positives)
     labels = {
@@ -160,7 +163,7 @@ def measure(
         "row_f1": _mean(row_f1, row_weights),
     }
     if scores is not None:
-        by_label = rank_lines(truth.T, scores.T, weights)
+        by_label = rank_lines(truth.T[shown], scores.T[shown], weights)
         by_row = rank_lines(truth, scores)
         labels |= {"auc": by_label.auc, "pr_auc": by_label.average_precision}
         values |= {
@@ -185,15 +188,17 @@ def measure_split(
     scores: Array | None,
     names: list[str],
     weights: Array | None = None,
+    reported: Array | None = None,
 ) -> Scores:
-    """Measure one split of a comparison. A label without positives there has no F1.
+    """Measure one set of test rows. A label without positives there has no F1.
 
     Such rows say nothing about finding positives, so they must not reward flagging nothing.
     """
-    result = measure(truth, predicted, scores, names, weights)
+    result = measure(truth, predicted, scores, names, weights, reported)
     labels = result.per_label
     labels["f1"] = labels["f1"].where(labels["positives"] > 0)
     result["macro_f1"] = _mean(labels["f1"].to_numpy())
+    result.left_out["macro_f1"] = labels.index[labels["f1"].isna()].tolist()
     if not labels["positives"].any():
         result["micro_f1"] = np.nan
     return result

@@ -13,9 +13,7 @@ from skewless.core.arrays.checks import check_choice
 from skewless.core.errors import as_input_error
 from skewless.core.json_values import json_values
 from skewless.core.types import Array, TableLike
-
-# Whether a difference between two methods is more than the luck of the folds.
-
+from skewless.stats.intervals import jackknife_variance
 
 #: A p-value under this is a finding.
 LEVEL = 0.05
@@ -30,37 +28,46 @@ class Difference(NamedTuple):
     p_value: float
 
 
-def corrected_t_test(differences: Array, test_to_train: float) -> Difference:
-    """Nadeau and Bengio's resampled t-test, which allows for training sets that overlap."""
+def corrected_t_test(differences: Array, test_to_train: float, rivals: int = 1) -> Difference:
+    """Nadeau and Bengio's resampled t-test, which allows for training sets that overlap.
+
+    `rivals` is how many methods are each tested against the same one.
+    """
     differences = differences[~np.isnan(differences)]
     count = len(differences)
     mean = float(differences.mean()) if count else np.nan
     if count < 2:
         return Difference(mean, np.nan, np.nan, np.nan)
-    return _t_test(mean, np.sqrt((1 / count + test_to_train) * differences.var(ddof=1)), count)
+    error = math.sqrt((1 / count + test_to_train) * differences.var(ddof=1))
+    return t_test(mean, error, count, rivals)
 
 
-def jackknife(estimate: float, without_blocks: Array) -> Difference:
+def jackknife(estimate: float, without_blocks: Array, rivals: int = 1) -> Difference:
     """Test an estimate by how it varies when each block of rows is left out in turn."""
-    values = without_blocks[~np.isnan(without_blocks)]
-    if len(values) < 2:
-        return Difference(estimate, np.nan, np.nan, np.nan)
-    return _t_test(estimate, np.sqrt((len(values) - 1) * values.var()), len(values))
+    error = math.sqrt(jackknife_variance(without_blocks))
+    return t_test(estimate, error, int(np.isfinite(without_blocks).sum()), rivals)
 
 
-def _t_test(mean: float, error: float, count: int) -> Difference:
+def t_test(mean: float, error: float, count: int, rivals: int = 1) -> Difference:
+    """Test a mean of `count` values, given its standard error.
+
+    One two-sided test wrongly says "better" with half of `LEVEL`. So with more than two `rivals`,
+    Bonferroni's correction keeps the chance that any is wrongly called better within `LEVEL`. The
+    interval widens to match.
+    """
+    if count < 2 or math.isnan(error):
+        return Difference(mean, np.nan, np.nan, np.nan)
+    correction = max(rivals / 2, 1)
     p_value = 2 * special.stdtr(count - 1, -abs(mean) / error) if error else float(mean == 0)
-    margin = special.stdtrit(count - 1, 1 - LEVEL / 2) * error
+    margin = special.stdtrit(count - 1, 1 - LEVEL / correction / 2) * error
     # Every measure lies between 0 and 1, so no two can be further apart than 1.
-    return Difference(mean, max(mean - margin, -1.0), min(mean + margin, 1.0), float(p_value))
+    low, high = max(mean - margin, -1.0), min(mean + margin, 1.0)
+    return Difference(mean, low, high, min(float(p_value) * correction, 1.0))
 
 
 def verdict(gain: float, p_value: float) -> str:
     """Return "better", "worse" or "cannot tell"."""
     return ("better" if gain > 0 else "worse") if p_value < LEVEL else "cannot tell"
-
-
-# Judging methods over several data sets.
 
 
 _PAIR_COLUMNS = ["method", "other", "wins", "ties", "losses", "p_value", "adjusted_p", "verdict"]
@@ -80,7 +87,7 @@ class Ranking:
     statistic, p_value : float
         Friedman's test, corrected for ties. NaN with under three methods or two data sets.
     critical_difference : float
-        The gap in mean rank that Nemenyi's test calls real at 5%.
+        The difference in mean rank that Nemenyi's test calls real at 5%.
     """
 
     pairs: pd.DataFrame

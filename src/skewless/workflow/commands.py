@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from skewless.core.flags import KIND_FLAGS, flag_name
 from skewless.core.system import command_line
 from skewless.data.dataset import Dataset
@@ -12,8 +14,16 @@ if TYPE_CHECKING:  # it imports much of scikit-learn, which `profile` would wait
     from skewless.selection.ensemble import EnsembleSelector
 
 #: The arguments of a selector that have flags, and those that follow from the command's own.
-_SELECTOR_FLAGS = ("filters", "aggregator", "weights", "discretize", "redundancy", "always_keep")
-_SUPPLIED = ("n_features_to_select", "categorical_features", "random_state", "n_jobs", "strategy")
+_SELECTOR_FLAGS = (
+    "filters",
+    "aggregator",
+    "weights",
+    "discretize",
+    "redundancy",
+    "always_keep",
+    "strategy",
+)
+_SUPPLIED = ("n_features_to_select", "categorical_features", "random_state", "n_jobs")
 
 
 def command(name: str, data: Dataset, flags: Mapping[str, Any], python: str) -> str:
@@ -43,43 +53,72 @@ def _as_list(value: Any) -> Any:
     return list(value) if isinstance(value, tuple) else value
 
 
-def train_command(data: Dataset, arguments: Mapping[str, Any]) -> str:
-    """Return what calls `train` with these arguments, and saves the model."""
+def train_command(data: Dataset, arguments: Mapping[str, Any], variable: str = "data") -> str:
+    """Return what calls `train` with these arguments, and saves the model.
+
+    `variable` is the Python expression for `data`.
+    """
     flags = dict(arguments)
-    keywords = [f", {name}={format_argument(value, name)}" for name, value in flags.items()]
-    call = f"sk.train(data{''.join(keywords).replace('method=', '', 1)})"
+    selector = flags.pop("selector", None)
+    selector_flags: dict[str, Any] | None = {}
+    if selector is not None:
+        selector_flags = _selector_flags(selector, flags.get("random_state", 0))
+    if selector_flags and "rank_by" in flags and flags["keep"] != "auto":
+        # ANOVA takes only `always_keep` from the selector, and a random choice takes nothing.
+        used = {"always_keep"} if flags["rank_by"] == "anova" else set()
+        selector_flags = {name: selector_flags[name] for name in used & selector_flags.keys()}
+    in_python = flags if selector_flags == {} else flags | {"selector": selector}
+    keywords = [f", {name}={format_argument(value, name)}" for name, value in in_python.items()]
+    call = f"sk.train({variable}{''.join(keywords).replace('method=', '', 1)})"
     python = f'{call}.save("model.skw")'
     if not isinstance(flags["method"], str) or not isinstance(flags.get("classifier", ""), str):
         return f"model = {call}"  # the user's own estimator may not be one that can be saved
-    if "selector" in flags:
-        selector_flags = _selector_flags(flags.pop("selector"), flags.get("random_state", 0))
-        if selector_flags is None:
-            return python
-        flags |= selector_flags
+    event_flags = _event_flags(data)
+    if selector_flags is None or event_flags is None:
+        return python
     threshold = flags.get("threshold", "")
     if threshold is None:
         flags["no_tune_thresholds"] = True
     elif isinstance(threshold, list):
         flags["threshold"] = tuple(threshold)
-    return command("train", data, flags | {"-o": "model.skw"}, python)
+    return command(
+        "train", data, event_flags | flags | selector_flags | {"-o": "model.skw"}, python
+    )
 
 
-def compare_command(data: Dataset, keep: int, selector: "EnsembleSelector") -> str:
+def _event_flags(data: Dataset) -> dict[str, Any] | None:
+    """Return flags for groups and time that were set after reading, or None if no flag can."""
+    given = data.origin.arguments
+    if data.groups is not None and not (data.group_column or given.get("groups")):
+        return None
+    delay: object = data.label_delay
+    if isinstance(delay, np.timedelta64):
+        delay = f"{delay // np.timedelta64(1, 's')}s"
+    flags = {"groups": data.group_column, "time_column": data.time_column, "label_delay": delay}
+    return {name: value for name, value in flags.items() if given.get(name) is None}
+
+
+def compare_command(
+    data: Dataset, keep: int, selector: "EnsembleSelector", split: str = "auto"
+) -> str:
     """Return what tests a selection of `keep` columns fairly."""
-    python = f"sk.compare(data, keep={keep}, selector={format_argument(selector, 'selector')})"
+    given = {"keep": keep} if split == "auto" else {"keep": keep, "split": split}
+    keywords = [f"{name}={format_argument(value, name)}" for name, value in given.items()]
+    keywords.append(f"selector={format_argument(selector, 'selector')}")
+    python = f"sk.compare(data, {', '.join(keywords)})"
     seed = selector.random_state
     flags = _selector_flags(selector, seed) if isinstance(seed, int) else None
     if flags is None:
         return python
-    return command("compare", data, {"keep": keep, **flags, "random_state": seed or None}, python)
+    return command("compare", data, given | flags | {"random_state": seed or None}, python)
 
 
 def _selector_flags(selector: "EnsembleSelector", seed: object) -> dict[str, Any] | None:
     """Return the flags that make a selector, or None if it has a setting that no flag gives."""
-    from skewless.selection.ensemble import EnsembleSelector
+    from skewless.selection.ensemble import default_selector
 
     given = {name: _as_list(value) for name, value in selector.get_params(deep=False).items()}
-    usual = {name: _as_list(value) for name, value in EnsembleSelector().get_params().items()}
+    usual = {name: _as_list(value) for name, value in default_selector(None).get_params().items()}
     changed = {name: value for name, value in given.items() if repr(value) != repr(usual[name])}
     flags = {name: value for name, value in changed.items() if name not in _SUPPLIED}
     items = [
@@ -88,5 +127,4 @@ def _selector_flags(selector: "EnsembleSelector", seed: object) -> dict[str, Any
     is_plain = all(isinstance(item, str | int | float) for item in items)
     if not is_plain or not set(flags) <= set(_SELECTOR_FLAGS) or selector.random_state != seed:
         return None
-    # The command line's default strategy is not the library's.
-    return flags | {"strategy": given.get("strategy")}
+    return flags

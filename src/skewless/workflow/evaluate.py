@@ -1,5 +1,6 @@
 """`evaluate`: how good is a model on new labelled rows?"""
 
+import warnings
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,22 +16,30 @@ from skewless.core.json_values import json_values
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
-from skewless.data.schema import ReadOptions
+from skewless.data.schema import ReadOptions, TableSchema
+from skewless.io.cells import CellReader
 from skewless.io.corrections import with_corrections
 from skewless.io.loading import Source
 from skewless.io.smiles import unparsed_notes
 from skewless.metrics.estimates import (
     calibration,
+    case_labels,
     count_outcomes,
     label_estimates,
     leave_blocks_out,
+    period_scores,
+    reported_labels,
     score_intervals,
+    widest_design_effects,
 )
-from skewless.metrics.prediction import Scores, measure, predict_labels
+from skewless.metrics.prediction import Scores, measure_split, predict_labels
 from skewless.model.model import Model
+from skewless.model.provenance import count_training_rows
 from skewless.model.scoring import table_scores
+from skewless.splitting.splitter import Splitter
 from skewless.table.cells import cell_text
 from skewless.table.names import name_key
+from skewless.table.raw import RawTable
 from skewless.workflow.results import Reportable
 
 
@@ -42,10 +51,11 @@ class Evaluation(Reportable):
     ----------
     rows : int
     scores : dict
-        The measures of `score`, by name.
+        The measures of `score`, by name. As in `compare`, a label with no positives in these rows
+        is left out of the means, and of two classes only the rare one counts.
     notes : list of str
     intervals : DataFrame
-        Each measure's 95% interval (`low`, `high`), for the luck of these rows.
+        Each measure's 95% interval (`low`, `high`).
     labels : DataFrame
         A row per label: its measures, their intervals, and a `status` that says if it was learnt.
     calibration : DataFrame or None
@@ -53,6 +63,16 @@ class Evaluation(Reportable):
         `observed`. None where the scores are not probabilities.
     exclusive : bool
         Whether the labels are the classes of one column.
+    common_class : str or None
+        Of such classes, the commonest in training. Its rows do not count as real cases.
+    resampled : str
+        What the intervals resample: "rows", "entity", "time" or "entity and time".
+    periods : DataFrame or None
+        If the model has a time column, a row per period: its counts of real cases and alerts, its
+        precision, recall and PR-AUC.
+    training_rows : int
+        About how many of the rows the model was trained on. Unless it is 0, every figure is too
+        good, and there are no intervals.
     """
 
     rows: int
@@ -62,6 +82,10 @@ class Evaluation(Reportable):
     labels: pd.DataFrame = field(repr=False)
     calibration: pd.DataFrame | None = field(repr=False)
     exclusive: bool = False
+    common_class: str | None = None
+    resampled: str = "rows"
+    periods: pd.DataFrame | None = field(default=None, repr=False)
+    training_rows: int = 0
 
     @property
     def covers(self) -> dict[str, list[str]]:
@@ -80,10 +104,13 @@ class Evaluation(Reportable):
         return json_values(
             {
                 "rows": self.rows,
+                "training_rows": self.training_rows,
                 "scores": self.scores,
+                "resampled": self.resampled,
                 "intervals": self.intervals.to_dict("index"),
                 "covers": self.covers,
                 "labels": self.labels,
+                "periods": self.periods,
                 "calibration": self.calibration,
                 "notes": self.notes,
             }
@@ -131,10 +158,67 @@ def evaluate(
     scores = np.vstack(list(table_scores(model, table)))
     notes = [f"Labels that the model never saw are not scored: {listed(unseen)}."] if unseen else []
     notes += unparsed_notes(table, model.schema.kinds)
-    answers = (model.decide(scores), scores)
-    exclusive = model.schema.label_style == "class"
+    groups, time = entities_and_time(model.schema, source, sheet)
+    kind = model.split.get("kind") or ""
+    if "time" not in str(kind):
+        time = None
+    elif time is None:
+        notes.append(_too_narrow(model.schema.time_column))
+    if "entity" in str(kind) and groups is None:
+        notes.append(_too_narrow(model.schema.group_column))
+    held_out = model.rule.held_out
+    result = _evaluation(
+        truth,
+        model.decide(scores),
+        scores,
+        Splitter(groups, time),
+        notes,
+        are_probabilities=bool(model.rule.scale.total),
+        exclusive=model.rule.exclusive,
+        positives=[curve.positives for curve in held_out.curves] if held_out else None,
+    )
+    if count := count_training_rows(model.provenance, table, groups):
+        return _on_training_rows(result, count)
+    return result
+
+
+def entities_and_time(
+    schema: TableSchema, source: Source | Dataset, raw: RawTable
+) -> tuple[Array | None, Array | None]:
+    """Return the entity and the time of new rows, as far as they have those columns."""
     groups = source.groups if isinstance(source, Dataset) else None
-    return _evaluation(truth, *answers, groups, notes, bool(model.rule.scale.total), exclusive)
+    time = None
+    if schema.group_column in raw.table.names:
+        codes = pd.factorize(raw.table.column(schema.group_column))[0]
+        groups = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+    if schema.time_column in raw.table.names:
+        times = CellReader(raw, {}).column(schema.time_column)
+        if times.dtype.kind in "Miuf" and times.notna().all():
+            time = times.to_numpy("datetime64[us]" if times.dtype.kind == "M" else float)
+    return groups, time
+
+
+def _too_narrow(column: str | None) -> str:
+    needed = "groups" if column is None else f"a complete column {column!r}"
+    return f"Without {needed}, the intervals take these rows to be independent, so are too narrow."
+
+
+def _on_training_rows(result: Evaluation, count: int) -> Evaluation:
+    """Say that the figures flatter, and drop the intervals, which would not hold for new rows."""
+    share = "All" if count == result.rows else f"About {count:,}"
+    message = (
+        f"{share} of these {result.rows:,} rows were training rows, so the figures are too good to "
+        "expect on new rows."
+    )
+    warnings.warn(message, stacklevel=3)
+    bounds = result.labels.filter(regex="_(low|high)$")
+    return replace(
+        result,
+        notes=[message, *result.notes],
+        intervals=result.intervals * np.nan,
+        labels=result.labels.assign(**dict.fromkeys(bounds, np.nan), status="seen in training"),
+        training_rows=count,
+    )
 
 
 def _of_estimator(
@@ -162,7 +246,15 @@ def _of_estimator(
         exclusive = target.classes is not None
         if not exclusive and predicted.shape[1] == 1:
             predicted = check_target(predicted).matrix
-        return _evaluation(truth, predicted, scores, data.groups, [], are_probabilities, exclusive)
+        return _evaluation(
+            truth,
+            predicted,
+            scores,
+            Splitter(data.groups, data.time),
+            [],
+            are_probabilities=are_probabilities,
+            exclusive=exclusive,
+        )
 
 
 def _own_columns(estimator: BaseEstimator, data: Dataset) -> Any:
@@ -192,25 +284,51 @@ def _evaluation(
     labels: pd.DataFrame,
     predicted: Array,
     scores: Array,
-    groups: Array | None,
+    dependence: Splitter,
     notes: list[str],
+    *,
     are_probabilities: bool,
     exclusive: bool,
+    positives: list[int] | None = None,
 ) -> Evaluation:
+    """Measure predictions. `positives` are training's, which say what class is the common one."""
     truth = labels.to_numpy()
-    names = labels.columns.tolist()
-    result = measure(truth, predicted, scores, names)
-    table = result.per_label.rename_axis("name").reset_index()
-    estimates = label_estimates(count_outcomes(truth, predicted).join(table[["auc", "pr_auc"]]))
-    table = table.join(estimates.drop(columns=table.columns, errors="ignore"))
-    blocks = leave_blocks_out(truth, predicted, scores, groups)
-    if unknown := int(np.isnan(truth).sum()):
+    class_sizes = positives or labels.sum().tolist()
+    reported = reported_labels(class_sizes, exclusive=exclusive)
+    cases = case_labels(class_sizes, exclusive=exclusive)
+    entities = dependence.groups
+    spans = Splitter(time=dependence.time).blocks
+
+    result = measure_split(truth, predicted, scores, labels.columns.tolist(), None, reported)
+    without_blocks = leave_blocks_out(truth, predicted, scores, entities, None, reported)
+    without_spans = periods = None
+    if spans is not None:
+        without_spans = leave_blocks_out(truth, predicted, scores, spans, None, reported)
+        of_cases = truth[:, cases], predicted[:, cases], scores[:, cases]
+        periods = period_scores(*of_cases, dependence.periods())
+
+    if unknown := int(np.isnan(truth[:, reported]).sum()):
         notes.append(f"Not scored: {counted(unknown, 'unknown label')}.")
     notes += [f"{key} leaves out {listed(out)}." for key, out in result.left_out.items() if out]
-    bands = None
+
+    truth, predicted, scores = truth[:, reported], predicted[:, reported], scores[:, reported]
+    table = result.per_label.rename_axis("name").reset_index()
+    counts = count_outcomes(truth, predicted).join(table[["auc", "pr_auc"]])
+    effects = widest_design_effects(truth, predicted, scores, entities, spans)
+    estimates = label_estimates(counts.join(effects))
+    table = table.join(estimates.drop(columns=table.columns, errors="ignore"))
     if are_probabilities:
         table["expected_positives"] = np.where(truth >= 0, scores, 0).sum(axis=0)
-        shown = slice(1, None) if exclusive and len(names) == 2 else slice(None)
-        bands = calibration(truth[:, shown], scores[:, shown])
-    intervals = score_intervals(result, blocks)
-    return Evaluation(len(truth), result, notes, intervals, table, bands, exclusive)
+    resampled = ["entity"] * (entities is not None) + ["time"] * (spans is not None)
+    return Evaluation(
+        rows=len(truth),
+        scores=result,
+        notes=notes,
+        intervals=score_intervals(result, without_blocks, without_spans),
+        labels=table,
+        calibration=calibration(truth, scores) if are_probabilities else None,
+        exclusive=exclusive,
+        common_class=next(iter(labels.columns[~cases]), None),
+        resampled=" and ".join(resampled) or "rows",
+        periods=periods,
+    )

@@ -64,7 +64,8 @@ def test_methods_share_each_folds_encoding_and_searches(frame, monkeypatch):
         TableEncoder, "fit", lambda d, *names: encoded.append(len(d)) or encode(d, *names)
     )
     rows = sk.compare(data, methods, folds=3).folds["train_rows"][::3].tolist()
-    assert encoded == [300, *rows], "the first looks for leaks, and trains nothing"
+    assert encoded[1::4] == rows, "the first looks for leaks, and trains nothing"
+    assert len(encoded) == 1 + 3 * (1 + 3), "each fold and its three inner folds, once"
     assert searched[::4] == rows
     assert len(searched) == 3 * (1 + 3)
 
@@ -126,8 +127,8 @@ def test_folds_from_a_column_groups_or_time(frame):
         result = sk.compare(
             sk.read(frame, "faults", groups=groups), ["plain"], predictions=True, **how
         )
-        assert result.datasets["features"][0] == 9
-        return result, result.predictions.merge(frame, on="id")
+        assert result.datasets["features"][0] == 9 + ("time_column" in how)
+        return result, result.predictions.drop(columns="day", errors="ignore").merge(frame, on="id")
 
     found = rows(fold_column="part")[1]
     assert found["fold"].equals(found["part"])
@@ -166,6 +167,7 @@ def test_the_papers_protocol_gives_the_reference_scores(public):
         ["plain", "nanuml-50", "nanuml-100"],
         half_splits=True,
         repeats=3,
+        tune_thresholds=False,
         min_positives=20,
         max_imbalance=50,
         top_columns=144,
@@ -193,7 +195,7 @@ def test_a_count_of_one_is_not_all_columns(skewed):
     assert result.standings()["columns"].tolist() == [6, 1, 1, 1, 6, 6, 6]
 
 
-def test_a_failure_in_selection_is_that_treatments_alone(skewed):
+def test_a_failure_in_selection_is_that_candidates_alone(skewed):
     def broken(X, y):
         raise ZeroDivisionError("no scores")
 
@@ -228,3 +230,18 @@ def test_the_papers_splits_report_mulans_ranking_loss_beside_ours():
     )
     assert "Mulan" in sk.Report(halves).to_markdown()
     assert "mulan_ranking_loss" not in sk.compare(data, ["plain"], folds=2).folds
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"methods": ["boosting"], "classifier": "cart"},
+        {"methods": ["plain"], "algorithm": "exact"},
+        {"selector": sk.EnsembleSelector()},
+        {"folds": 3, "half_splits": True},
+        {"p_adjust": None},
+    ],
+)
+def test_an_argument_without_effect_is_refused(skewed, arguments):
+    with pytest.raises(sk.InputError, match=r"no effect|but there is one"):
+        sk.compare(sk.Dataset(*skewed), **arguments)

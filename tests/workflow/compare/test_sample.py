@@ -11,7 +11,7 @@ from skewless.metrics.estimates import count_outcomes
 from skewless.metrics.prediction import measure_split
 from skewless.metrics.ranking import mulan_ranking_loss, precision_at_recalls
 from skewless.thresholds.curve import ScoreCurve
-from skewless.workflow.compare import time_budget as pace
+from skewless.workflow.compare import time_budget
 from skewless.workflow.compare.tasks import SplitPlan
 from skewless.workflow.compare.time_budget import RowSampler, TaskSampler
 
@@ -76,7 +76,7 @@ def one_in_ten(monkeypatch):
     def fit(self, sampler, seconds):
         return sampler.sample(10, 3), np.zeros(3)
 
-    monkeypatch.setattr(pace.TimeBudget, "_fit", fit)
+    monkeypatch.setattr(time_budget.TimeBudget, "_fit", fit)
 
 
 def test_tuned_thresholds_and_scores_are_those_of_the_whole_table(table, one_in_ten):
@@ -86,7 +86,7 @@ def test_tuned_thresholds_and_scores_are_those_of_the_whole_table(table, one_in_
     sampled = sk.compare(data, **arguments, time_limit=10**6)
     for metric in ("tuned_macro_f1", "macro_pr_auc", "macro_auc", "hamming_loss"):
         assert sampled.means(metric).values == pytest.approx(whole.means(metric).values, abs=0.04)
-    flagged = [result.label_counts["flagged"].to_numpy() for result in (sampled, whole)]
+    flagged = [result.label_estimates["flagged"].to_numpy() for result in (sampled, whole)]
     assert flagged[0] == pytest.approx(flagged[1], rel=0.4)
     assert sampled.folds.groupby("fold")["test_rows"].nunique().max() == 1
     assert "'random-under'" in sampled.notes[1]
@@ -102,7 +102,7 @@ def test_a_promised_rate_of_alerts_holds_for_the_whole_table(table, one_in_ten):
         folds=3,
         time_limit=10**6,
     )
-    assert result.label_counts["flagged"].to_numpy() / 30_000 == pytest.approx(0.05, abs=0.02)
+    assert result.label_estimates["flagged"].to_numpy() / 30_000 == pytest.approx(0.05, abs=0.02)
 
 
 def test_weights_lend_no_certainty(table, one_in_ten):
@@ -120,7 +120,8 @@ def test_groups_stay_whole_and_the_future_stays_unseen(table):
     groups = np.arange(len(X)) // 50
     data = sk.Dataset(pd.DataFrame({"x": X[:, 0], "day": groups}), Y, groups=groups)
     for time_column in (None, "day"):
-        task = SplitPlan(3, None, False, None, None, time_column).task(data, 0, [])
+        plan = SplitPlan(folds=3, time_column=time_column)
+        task = plan.task(plan.prepare(data)[0], 0, [])
         for split in TaskSampler(task, 0).sample(10, 3).splits:
             assert 0 < len(split.test) < 2000
             assert not set(groups[split.train]) & set(groups[split.test])

@@ -10,6 +10,7 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 import skewless as sk
+from skewless.stats.significance import corrected_t_test
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +68,7 @@ def test_the_terminal_and_the_page_word_one_verdict(run):
     verdict = json.loads(run(*how.split(), "--json").out)["verdict"]
     terminal = run(*how.split(), "--report", "page.html").out
     page = html.unescape(Path("page.html").read_text("utf-8"))
-    assert "--drop day" in verdict["command"]
+    assert "--time-column day" in verdict["command"]
     assert verdict["command"] in terminal
     assert verdict["command"] in page
     assert f"Best macro-F1: {verdict['best']} " in terminal
@@ -137,3 +138,50 @@ def test_noise_is_unlearnt_and_a_faint_signal_is_weak(repeats):
     assert verdict.unlearnt == ["common noise", "rare noise"]
     assert [label["name"] for label in verdict.weak] == ["faint"]
     assert verdict.labels["positives"].tolist() == Y.sum().tolist()
+
+
+def test_among_equal_methods_better_is_rare(skewed):
+    names = ["plain", *"abcdefghi"]
+    result = with_scores(skewed, dict.fromkeys(names, [0] * 5), dict.fromkeys(names, 1))
+    random = np.random.default_rng(0)
+    said = []
+    for _ in range(300):
+        # Each method has luck of its own on a table, as large as the corrected t-test assumes.
+        scores = 0.5 + 0.02 * (random.normal(size=(5, 10)) + 0.5 * random.normal(size=10))
+        leads = scores[:, 1:] - scores[:, :1]
+        tests = [[corrected_t_test(lead, 1 / 4, n) for lead in leads.T] for n in (9, 1)]
+        said.append([any(test.low > 0 for test in some) for some in tests])
+    corrected, uncorrected = np.mean(said, axis=0)
+    assert corrected <= 0.05 < 0.1 < uncorrected
+    standings = replace(
+        result, folds=result.folds.assign(tuned_macro_f1=scores.ravel())
+    ).standings()
+    assert standings["low"][1:].tolist() == pytest.approx([test.low for test in tests[0]], abs=1e-3)
+
+
+def test_a_tie_with_boosting_is_told_and_the_winner_still_named(skewed):
+    scores = {
+        "plain": [0.1, 0.11, 0.1],
+        "boosting": [0.5, 0.56, 0.5],
+        "second": [0.55, 0.52, 0.55],
+        "first": [0.56, 0.54, 0.55],
+    }
+    result = with_scores(skewed, scores, dict.fromkeys(scores, 1))
+    assert [(one["method"], one["roles"], one["verdict"]) for one in result.verdict.against] == [
+        ("plain", ["baseline"], "better"),
+        ("boosting", ["usual choice"], "cannot tell"),
+        ("second", ["runner-up"], "cannot tell"),
+    ]
+    page = sk.Report(result).to_markdown()
+    assert "Use first. It scored best, and clearly beats plain. second may be just as good." in page
+    assert "Against boosting" in page
+
+
+def test_of_two_classes_only_the_rare_one_is_reported(skewed):
+    X, Y = skewed
+    classes = sk.Dataset(X, pd.Series(np.where(Y[:, 1], "bad", "good"), name="state"))
+    result = sk.compare(classes, ["class-weight"], folds=3, predictions=True)
+    assert result.verdict.labels["name"].tolist() == ["bad"]
+    assert result.means().iloc[0, 0] == pytest.approx(result.per_label["tuned_f1"].item())
+    assert result.predictions.filter(like="_score").shape[1] == 2
+    assert '"labels": ["bad"]'.replace(" ", "") in sk.Report(result).to_html().replace(" ", "")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -20,12 +21,12 @@ from skewless.report.document import (
     whole_row,
 )
 from skewless.report.documents import verdict
+from skewless.report.documents.estimates import period_table
 from skewless.report.documents.labels import label_section
 from skewless.report.documents.profile import table_section
 from skewless.report.documents.ranking import ranking_frames, ranking_section
 from skewless.report.words import METRIC_TITLES, number, shape_of
-from skewless.workflow.compare.result import Comparison
-from skewless.workflow.compare.verdict import compared_pair
+from skewless.workflow.compare.result import Comparison, compared_pair
 
 
 def document(result: Comparison) -> Document:
@@ -63,6 +64,7 @@ def _dataset(result: Comparison, all_standings: pd.DataFrame, position: int) -> 
         sides = compared_pair(result, data.name)
         blocks = [
             verdict.of_dataset(result, data.name, standings),
+            *([Text(sentence)] if (sentence := result.splits[data.name].sentence) else []),
             Section("Methods", list(_methods(result, standings, data.name))),
             PageOnly(lambda: [label_section(result, result.profiles[position], *sides)]),
         ]
@@ -78,14 +80,22 @@ def _methods(result: Comparison, standings: pd.DataFrame, dataset: str) -> Itera
     )
     if result.judged() != result.metric:
         yield Text(
-            "The tuned measure gives every method tuned thresholds, and decides. In the others, "
-            "only methods such as auto tune their own, unless `threshold` is given."
+            f"The verdict rests on {METRIC_TITLES[result.judged()]}, for which every method's "
+            "thresholds were tuned. The other columns show each method as it decides by itself, "
+            "or by `threshold` if you gave one."
         )
     yield PageOnly(partial(_figures, result, standings, dataset))
     yield _scores(result, standings, dataset)
     if _has_differences(standings):
         yield _differences(result, standings, dataset)
     yield from _grid_choices(result, dataset)
+    if result.periods is not None:
+        best = result.verdicts[dataset].best
+        periods = result.periods[
+            (result.periods["dataset"] == dataset) & (result.periods["method"] == best)
+        ]
+        if len(periods) > 1:
+            yield replace(period_table(periods), title=f"{dataset}: {best}, period by period")
 
 
 def _has_differences(standings: pd.DataFrame) -> bool:
@@ -122,8 +132,12 @@ def _differences(result: Comparison, standings: pd.DataFrame, dataset: str) -> T
         rows.append([row.method, difference, verdict.interval(row), columns, row.verdict])
     against = f"{METRIC_TITLES[result.judged()]} against {result.baseline}"
     headings = [against, "difference", "95% interval", "columns", "verdict"]
-    test = "corrected resampled t-test" if result.test_blocks is None else "jackknife of test rows"
-    title = f"{dataset}: {test}"
+    test = (
+        "corrected resampled t-test" if result.test_blocks is None else "jackknife of the test set"
+    )
+    title = f"{dataset}: {test}" + (
+        f", allowing for {len(rows)} comparisons" if len(rows) > 2 else ""
+    )
     return Table(title, headings, rows, left=(0, 4), strong=_best_row(result, dataset, rows))
 
 
@@ -170,7 +184,7 @@ def _figures(result: Comparison, standings: pd.DataFrame, dataset: str) -> Itera
     caption = "A filled mark is a method that no other beats on both."
     draw = partial(methods.plot_quality_time, result, dataset=dataset)
     yield Figure("Quality against time", caption, draw, max(count, 7))
-    if any(one.chooser for one in result.origins.treatments.values()):
+    if any(one.chooser for one in result.origins.candidates.values()):
         caption = "The best method, on the columns that each way of choosing keeps."
         draw = partial(features.plot_sizes, result, dataset=dataset)
         yield Figure("Score against share kept", caption, draw, 8)

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from skewless.core.words import counted, listed
-from skewless.metrics.estimates import case_labels, common_class
+from skewless.metrics.estimates import common_class
 from skewless.report.document import Table
 from skewless.report.words import number
 
@@ -33,14 +33,18 @@ def with_interval(value: float, low: float, high: float, form: str = ".3f") -> s
     return number(value, form) + interval
 
 
-def in_counts(labels: pd.DataFrame, exclusive: bool) -> str:
-    """Say what precision and recall come to in real cases, which the commonest class is not."""
-    cases = labels[case_labels(labels["positives"], exclusive=exclusive)]
+def in_counts(labels: pd.DataFrame, exclusive: bool, common: str | None = None) -> str:
+    """Say what precision and recall come to in real cases.
+
+    Of exclusive classes, the `common` one holds no cases. By default it is the commonest here.
+    """
+    if exclusive and common is None and len(labels) > 1:
+        common = labels["name"].iloc[common_class(labels["positives"])]
+    cases = labels[labels["name"] != common]
     opening = "Over all labels, of" if len(labels) > 1 else "Of"
     if exclusive and len(cases) == 1:
-        opening = f"For the rarer class, {listed(cases['name'].tolist())}, of"
+        opening = f"For the rarer class, {listed(cases['name'])}, of"
     elif exclusive:
-        common = labels["name"].iloc[common_class(labels["positives"])]
         opening = f"Over all classes but the commonest, {listed([common])}, of"
     positives, flagged, found = cases[["positives", "flagged", "true_positives"]].sum()
     if not positives:

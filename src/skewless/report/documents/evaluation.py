@@ -7,8 +7,15 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from skewless.core.words import counted, listed
-from skewless.report.document import Answer, Block, Document, Figure, Section, Table, Text
-from skewless.report.documents.estimates import ESTIMATES, in_counts, with_interval, with_intervals
+from skewless.report.document import Answer, Block, Document, Figure, Section, Table, Text, Warnings
+from skewless.report.documents.estimates import (
+    ESTIMATES,
+    in_counts,
+    interval_meaning,
+    period_table,
+    with_interval,
+    with_intervals,
+)
 from skewless.report.words import METRIC_TITLES, number
 from skewless.workflow.evaluate import Evaluation
 
@@ -19,24 +26,45 @@ if TYPE_CHECKING:
 def document(result: Evaluation) -> Document:
     """Describe each label's measures, the overall ones, and the calibration."""
     labels = result.labels
-    points = {"In counts": in_counts(labels, result.exclusive)}
-    for status in ("not above chance", "too few to tell"):
-        if names := labels["name"][labels["status"] == status].tolist():
-            points[status.capitalize()] = f"{listed(names, 8)}."
-    f1 = with_interval(result.scores["macro_f1"], *result.intervals.loc["macro_f1"])
-    blocks: list[Block] = [
-        Answer(f"Its macro-F1 on these rows is {f1}.", points),
-        Text("In brackets is a 95% interval, for the luck of these rows."),
-        _labels(labels),
-        _overall(result),
-        Section("Calibration", list(_calibration(result))),
-    ]
+    blocks: list[Block] = [_answer(result), _preface(result), _labels(labels), _overall(result)]
+    if result.periods is not None and len(result.periods) > 1:
+        blocks.append(period_table(result.periods))
+    blocks.append(Section("Calibration", list(_calibration(result))))
     shape = f"{counted(result.rows, 'row')}, {counted(len(labels), 'label')}"
     frames = {"labels": labels, "scores": result.intervals.assign(value=pd.Series(result.scores))}
     frames["scores"] = frames["scores"].rename_axis("metric").reset_index()
+    if result.periods is not None:
+        frames["periods"] = result.periods
+    notes = result.notes[1:] if result.training_rows else result.notes  # the first is the preface
     return Document(
-        "evaluation", "Scores of the model", shape, blocks, result.notes, frames=lambda: frames
+        "evaluation", "Scores of the model", shape, blocks, notes, frames=lambda: frames
     )
+
+
+def _answer(result: Evaluation) -> Answer:
+    if result.training_rows:
+        advice = (
+            "Evaluate on rows that the model was not trained on. Training's own held-out figures "
+            "are in the model: see skewless info, or model.to_frame()."
+        )
+        return Answer("This is not a fair test: it includes training rows.", {"Instead": advice})
+    labels = result.labels
+    points = {"In counts": in_counts(labels, result.exclusive, result.common_class)}
+    cases = labels[labels["name"] != result.common_class]
+    if not cases["positives"].any():
+        return Answer("These rows can show false alarms, but not what the model finds.", points)
+    status = labels["status"].where(labels["positives"] > 0, "no cases to find")
+    for heading in ("not above chance", "too few to tell", "no cases to find"):
+        if names := labels["name"][status == heading].tolist():
+            points[heading.capitalize()] = f"{listed(names, 8)}."
+    f1 = with_interval(result.scores["macro_f1"], *result.intervals.loc["macro_f1"])
+    return Answer(f"Its macro-F1 on these rows is {f1}.", points)
+
+
+def _preface(result: Evaluation) -> Block:
+    if result.training_rows:
+        return Warnings(result.notes[:1])
+    return Text(interval_meaning(result.resampled))
 
 
 def _labels(labels: pd.DataFrame) -> Table:
@@ -55,6 +83,8 @@ def _overall(result: Evaluation) -> Table:
     def covered(metric: str) -> str:
         kept = set(result.covers.get(metric, names))
         left_out = [name for name in names if name not in kept]
+        if not kept:
+            return "none"
         return f"all but {listed(left_out, 4)}" if left_out else "all"
 
     rows = [

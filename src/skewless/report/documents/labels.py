@@ -34,8 +34,8 @@ def label_section(result: "Comparison", profile: Profile, baseline: str, chosen:
     paired = pd.concat({side: scores.loc[method] for side, method in sides.items()}, axis=1)
 
     alpha = 1.0 if chosen.startswith("nanuml-100") else 0.5
-    picker = _picker(profile, alpha, result.per_label["dataset"].nunique())
-    labels = _picked(profile)
+    labels = _picked(profile.labels[profile.labels["name"].isin(paired.index)])
+    picker = _picker(profile, labels, alpha, result.per_label["dataset"].nunique())
     names = labels["name"].tolist()
     picker["recalls"] = RECALLS
     picker["positives"] = labels["positives"].tolist()
@@ -88,20 +88,21 @@ def _table(paired: pd.DataFrame, profile: Profile) -> Table:
 
 def profile_picker(profile: Profile) -> Iterator[Block]:
     """Show what NaNUML does to the label that the reader chooses, if neighbours were searched."""
-    picker = _picker(profile, 0.5, 1)
+    picker = _picker(profile, _picked(profile.labels), 0.5, 1)
     if "nanuml" in picker:
         yield LabelPicker(json_values(picker))
 
 
-def _picked(profile: Profile) -> pd.DataFrame:
-    return profile.labels.nlargest(MOST_PICKED, "positives").sort_index()
+def _picked(labels: pd.DataFrame) -> pd.DataFrame:
+    return labels.nlargest(MOST_PICKED, "positives").sort_index()
 
 
-def _picker(profile: Profile, alpha: float, n_datasets: int) -> dict[str, Any]:
-    """Return what the script draws for a chosen label. It starts on a middling one."""
+def _picker(
+    profile: Profile, labels: pd.DataFrame, alpha: float, n_datasets: int
+) -> dict[str, Any]:
+    """Return what the script draws for a chosen label. It starts on one of median size."""
     from skewless.report.figures.style import short_names
 
-    labels = _picked(profile)
     names = labels["name"].tolist()
     sizes = labels["positives"].to_numpy()
     first = np.argsort(sizes)[(len(sizes) + np.count_nonzero(sizes < 20) - 1) // 2]

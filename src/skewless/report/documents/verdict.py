@@ -28,9 +28,13 @@ def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Ans
         return Answer(f"No method is best: {why} on these rows.")
     data = next(one for one in result.origins.data if one.name == dataset)
     points = {"In counts": in_counts(verdict.labels, data.origin.label_style == "class")}
-    points[f"Best {title}"] = _best(result, verdict, rows)
-    if verdict.outcome != "alone":
-        points["How sure"] = _how_sure(result, verdict, rows)
+    points[f"Best {title}"] = _best(result, dataset, verdict, rows)
+    if result.seen_folds is not None and dataset in set(result.seen_folds["dataset"]):
+        points["Two uses"] = _two_uses(result, result.seen_folds, dataset, verdict.best)
+    for rival in verdict.against:
+        points[f"Against {rival['method']}"] = _against(verdict.best, rival)
+    if verdict.tied:
+        points["How sure"] = _how_sure(verdict, result.origins.more_splits[dataset])
     if pd.notna(sampled := result.datasets.set_index("dataset").loc[dataset, "sampled_rows"]):
         points["On a sample"] = (
             f"This is the answer for {int(sampled):,} of the {len(data):,} rows. With all of them "
@@ -42,56 +46,73 @@ def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Ans
         points["Weak labels"] = _weak(verdict.weak)
     if result.leak_warnings[dataset]:
         points["Check first"] = " ".join(result.leak_warnings[dataset])
-    headline = _headline(verdict, result.baseline, "These splits")
+    headline = _headline(verdict, result.baseline, "these splits")
     if len(verdict.unlearnt) == len(verdict.labels):
-        headline = f"No label is clearly learnt. {headline}"
+        headline = (
+            f"No label is clearly learnt, so do not rely on any method yet, even {verdict.best}."
+        )
     command = Command(f"To train {verdict.best} on all rows:", verdict.command or "")
     return Answer(headline, points, command)
 
 
 def _headline(verdict: Verdict, baseline: str, evidence: str) -> str:
+    """Name the method to take, the reason, and the main doubt if there is one."""
+    best = verdict.best
+    doubt = f" {verdict.tied[0]} may be just as good." if verdict.tied else ""
     match verdict.outcome:
         case "better":
-            return f"Use {verdict.best}."
-        case "baseline":
-            return f"Nothing beat the baseline: stay with {baseline}."
-        case "cannot tell" if verdict.best == baseline:
-            doubt = f"{evidence.lower()} cannot tell {baseline} from {verdict.tied[0]}"
-            return f"Nothing beat the baseline, but {doubt}."
+            return f"Use {best}. It scored best, and clearly beats {baseline}.{doubt}"
+        case "baseline" | "cannot tell" if best == baseline:
+            return f"Nothing beat the baseline: stay with {baseline}.{doubt}"
         case "cannot tell":
-            return f"{evidence} cannot tell {verdict.best}, which scored best, from {baseline}."
-    return f"{verdict.best} scored best, with no baseline to set it against."
+            return (
+                f"Use {best} as the best guess: it scored best, though {evidence} cannot tell "
+                f"{best} from {baseline} for sure."
+            )
+    return f"{best} scored best, with no baseline to set it against."
 
 
-def _best(result: Comparison, verdict: Verdict, rows: pd.DataFrame) -> str:
+def _best(result: Comparison, dataset: str, verdict: Verdict, rows: pd.DataFrame) -> str:
     text = f"{verdict.best} ({rows.loc[verdict.best, 'mean']:.3f})"
+    if result.splits[dataset].sentence:
+        text += f" on {result.splits[dataset].tested_on},"
     if result.judged() != result.metric:
         text += " with tuned thresholds"
+    text = f"{text.removesuffix(',')}."
     if verdict.outcome == "alone":
         failed = result.baseline not in rows.index
-        return f"{text}. " + ("The baseline failed." if failed else "No other method has scores.")
-    if verdict.best == result.baseline:
-        runner_up = rows.loc[verdict.challenger, "mean"]
-        return f"{text}. The best of the others, {verdict.challenger}, has {runner_up:.3f}."
-    baseline = rows.loc[result.baseline, "mean"]
-    return f"{text}, against {baseline:.3f} for the baseline, {result.baseline}."
-
-
-def _how_sure(result: Comparison, verdict: Verdict, rows: pd.DataFrame) -> str:
-    challenger = rows.loc[verdict.challenger]
-    if math.isnan(challenger["low"]):
-        return "One split cannot show whether that difference is chance; use `folds` or `repeats`."
-    is_unsure = challenger["verdict"] == "cannot tell"
-    text = (
-        f"{verdict.challenger} differs from {result.baseline} by {challenger['difference']:+.3f} "
-        f"(95% interval {interval(challenger)}), which "
-        f"{'may be' if is_unsure else 'is unlikely to be'} chance."
-    )
-    if is_unsure and result.test_blocks is None:
-        text += " More splits, as with `repeats=3`, narrow the interval."
-    if verdict.tied:
-        text += f" Tied with the best: {', '.join(verdict.tied)}."
+        text += " The baseline failed." if failed else " No other method has scores."
     return text
+
+
+def _two_uses(result: Comparison, seen_folds: pd.DataFrame, dataset: str, best: str) -> str:
+    """Give the best's figures on new entities, and on those that it has seen."""
+    metrics = list(dict.fromkeys([result.judged(), "macro_pr_auc"]))
+
+    def figures(folds: pd.DataFrame) -> str:
+        means = folds.loc[(folds["dataset"] == dataset) & (folds["method"] == best), metrics].mean()
+        return " and ".join(f"{METRIC_TITLES[name]} {number(means[name])}" for name in metrics)
+
+    split = result.splits[dataset]
+    return (
+        f"On {split.tested_on} it has {figures(result.folds)}. On {split.also_tested_on} it has "
+        f"{figures(seen_folds)}. The verdict and the thresholds rest on the first."
+    )
+
+
+def _against(best: str, rival: dict[str, Any]) -> str:
+    roles = " and ".join(f"the {role}" for role in rival["roles"])
+    text = f"It is {roles}, and has {rival['mean']:.3f}. "
+    text += f"{best} differs by {rival['difference']:+.3f}"
+    if math.isnan(rival["low"]):
+        return f"{text}. One split cannot show whether that is chance."
+    chance = "may be" if rival["verdict"] == "cannot tell" else "is unlikely to be"
+    return f"{text} (95% interval {interval(pd.Series(rival))}), which {chance} chance."
+
+
+def _how_sure(verdict: Verdict, more_splits: str) -> str:
+    advice = f" To narrow the intervals, try {more_splits}." if more_splits else ""
+    return f"Within chance of the best: {', '.join(verdict.tied)}.{advice}"
 
 
 def _cost(result: Comparison, verdict: Verdict, rows: pd.DataFrame) -> str:
@@ -155,7 +176,7 @@ def of_ranking(result: Comparison, ranking: Ranking) -> Answer:
             f"{baseline}."
         ),
     }
-    return Answer(_headline(verdict, baseline, f"These {count} data sets"), points)
+    return Answer(_headline(verdict, baseline, f"these {count} data sets"), points)
 
 
 def interval(row: pd.Series) -> str:

@@ -104,7 +104,7 @@ def plot_sizes(
         metric = result.selector.scoring
         _draw_curve(result, result.size_curve, ax)
     else:
-        if not any(one.chooser for one in result.origins.treatments.values()):
+        if not any(one.chooser for one in result.origins.candidates.values()):
             raise InputError("This comparison kept all columns; make it with keep.")
         ax = style.prepared(ax)
         metric = result.judged()
@@ -140,7 +140,7 @@ def _draw_curve(result: Selection, curve: pd.DataFrame, ax: Axes) -> None:
 def _draw_choosers(result: Comparison, ax: Axes, dataset: str | None) -> None:
     """Draw the best method on each chooser's columns."""
     rows = standings_of(result, dataset).set_index("method")
-    treatments = result.origins.treatments
+    treatments = result.origins.candidates
     own = [t for t in treatments.values() if t.method == treatments[rows.index[0]].method]
     width = result.datasets.set_index("dataset").loc[rows["dataset"].iloc[0], "features"]
     choosers = dict.fromkeys(one.chooser for one in own if one.chooser)

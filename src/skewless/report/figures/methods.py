@@ -17,8 +17,7 @@ from skewless.report.figures import style
 from skewless.report.figures.style import BLUE, GREY, INK, RED, SKY
 from skewless.report.words import METRIC_TITLES
 from skewless.stats.significance import Ranking, tied_groups
-from skewless.workflow.compare.result import Comparison
-from skewless.workflow.compare.verdict import compared_pair
+from skewless.workflow.compare.result import Comparison, compared_pair
 
 _VERDICTS = {"better": (BLUE, "o"), "cannot tell": (GREY, "s"), "worse": (RED, "X")}
 

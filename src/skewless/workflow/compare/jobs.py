@@ -1,4 +1,4 @@
-"""Running the treatments on every split of every data set: here, from a cache, or on a cluster."""
+"""Running the candidates on every split of every data set: here, from a cache, or on a cluster."""
 
 import inspect
 import json
@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
+import pandas as pd
 from sklearn.base import clone
 
 import skewless
@@ -23,9 +24,6 @@ from skewless.io.files import PathLike, atomic
 from skewless.workflow.common import fit_seeds
 from skewless.workflow.compare.tasks import Task
 from skewless.workflow.compare.trial import Answers, Candidate, Failure, Outcome, run_split
-
-# Finished folds on disk, so that a run that was stopped can go on.
-
 
 _LIBRARIES = ("scikit-learn", "lightgbm", "numpy", "scipy")
 _EXTRAS = ("rdkit", "onnxruntime", "tokenizers")
@@ -38,12 +36,12 @@ def code_digest() -> str:
     return fingerprint(*(path.read_text("utf-8") for path in files))
 
 
-def describe(treatment: Candidate) -> str | None:
-    """Return a key for all that decides a treatment's answers, or None if there is none."""
+def describe(candidate: Candidate) -> str | None:
+    """Return a key for all that decides a candidate's answers, or None if there is none."""
     parts: list[object] = [skewless.__version__, code_digest(), *map(version, _LIBRARIES)]
     parts += [installed.version for name in _EXTRAS for installed in distributions(name=name)]
     try:
-        for pipeline in treatment.pipelines:
+        for pipeline in candidate.pipelines:
             parts += map(_described, pipeline.arguments().items())
     except (pickle.PicklingError, AttributeError, TypeError):
         return None
@@ -67,7 +65,7 @@ def _described(argument: tuple[str, Any]) -> object:
 
 
 class Cache:
-    """A folder with one file of plain arrays for each outcome."""
+    """Finished folds on disk, so that a stopped run can go on. Each is a file of plain arrays."""
 
     def __init__(self, folder: PathLike) -> None:
         self._folder = Path(folder)
@@ -105,11 +103,11 @@ class Place(NamedTuple):
 class _Job(NamedTuple):
     place: Place
     seed: int
-    treatments: list[Candidate]
+    candidates: list[Candidate]
 
 
 def run(
-    treatments: list[Candidate],
+    candidates: list[Candidate],
     tasks: list[Task],
     random_state: int | None,
     cache: Cache | None,
@@ -122,17 +120,15 @@ def run(
     jobs = []
     keys = {}
     on_cluster = cluster_threads() > 0
-    described = {one: describe(one) if cache else None for one in treatments}
+    described = {one: describe(one) if cache else None for one in candidates}
     for number, task in enumerate(tasks):
-        data = fingerprint(task.data, task.test_features) if cache else ""
+        data = _task_key(task) if cache else ""
         for at, seed in enumerate(fit_seeds(random_state, len(task.splits))):
             place = Place(number, at)
             split = task.splits[at]
             missing = []
             rows = fingerprint(data, split.train, split.test, str(seed)) if cache else ""
-            if cache and split.train_weights is not None:
-                rows = fingerprint(rows, split.train_weights)
-            for one in treatments:
+            for one in candidates:
                 if cache and described[one]:
                     key = keys[place, one.name] = fingerprint(rows, described[one])
                     if kept := cache.get(key, one.name):
@@ -149,20 +145,27 @@ def run(
         yield place, outcome, False
 
 
-def _batches(treatments: list[Candidate]) -> list[list[Candidate]]:
-    """Part a split's treatments for a cluster, keeping together those that share work."""
+def _task_key(task: Task) -> str:
+    """Return a hash of all the rows, with their weights and how they are split again inside."""
+    data, splitter = task.data, task.splitter
+    groups = None if splitter.groups is None else pd.factorize(splitter.groups)[0]
+    settings = str([data.time_column, splitter.label_delay, task.seen is None])
+    return fingerprint(
+        data, task.test.features, data.sample_weight, groups, splitter.time, settings
+    )
+
+
+def _batches(candidates: list[Candidate]) -> list[list[Candidate]]:
+    """Divide a split's candidates for a cluster, keeping together those that share work."""
     batches: dict[str, list[Candidate]] = {}
-    for treatment in treatments:
-        key = "search" if treatment.pipeline.method.shares_neighbors else treatment.name
-        batches.setdefault("selection" if treatment.chooser else key, []).append(treatment)
+    for candidate in candidates:
+        key = "search" if candidate.pipeline.method.shares_neighbors else candidate.name
+        batches.setdefault("selection" if candidate.chooser else key, []).append(candidate)
     return list(batches.values())
 
 
 def _outcomes(task: Task, job: _Job) -> Iterator[Outcome | Failure]:
-    split = task.splits[job.place.split]
-    train = task.data.take(split.train)
-    test = task.test_features.take(split.test)
-    return run_split(job.treatments, train, test, job.seed, split.train_weights)
+    return run_split(job.candidates, task, task.splits[job.place.split], job.seed)
 
 
 def _here(tasks: list[Task], jobs: Iterator[_Job]) -> Iterator[tuple[Place, Outcome | Failure]]:
@@ -170,10 +173,10 @@ def _here(tasks: list[Task], jobs: Iterator[_Job]) -> Iterator[tuple[Place, Outc
     for job in jobs:
         task = job.place.task
         yield from (
-            (job.place, failed[task, t.name]) for t in job.treatments if (task, t.name) in failed
+            (job.place, failed[task, t.name]) for t in job.candidates if (task, t.name) in failed
         )
-        left = [one for one in job.treatments if (task, one.name) not in failed]
-        for outcome in _outcomes(tasks[task], job._replace(treatments=left)):
+        left = [one for one in job.candidates if (task, one.name) not in failed]
+        for outcome in _outcomes(tasks[task], job._replace(candidates=left)):
             if isinstance(outcome, Failure):
                 failed[task, outcome.method] = outcome
             yield job.place, outcome

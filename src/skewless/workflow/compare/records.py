@@ -1,5 +1,6 @@
 """Scoring outcomes as they arrive, in any order, and putting them together as one result."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -10,13 +11,22 @@ from skewless.core.arrays.targets import has_both_classes
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
-from skewless.metrics.estimates import count_outcomes, leave_blocks_out
+from skewless.metrics.estimates import (
+    case_labels,
+    count_outcomes,
+    label_estimates,
+    leave_blocks_out,
+    period_scores,
+    reported_labels,
+    widest_design_effects,
+)
 from skewless.metrics.prediction import METRICS, MULAN_LOSS, TUNED_METRICS, measure_split
 from skewless.metrics.ranking import mulan_ranking_loss, precision_at_recalls
 from skewless.neighbors.natural import MANY_ISOLATED
+from skewless.splitting.splitter import Splitter
 from skewless.workflow.compare.jobs import Place
 from skewless.workflow.compare.tasks import Split, Task
-from skewless.workflow.compare.trial import Candidate, Failure, Outcome
+from skewless.workflow.compare.trial import Answers, Candidate, Failure, Outcome
 
 
 class _Record(NamedTuple):
@@ -28,18 +38,20 @@ class _Record(NamedTuple):
     blocks: pd.DataFrame | None
     isolated_share: float
     notes: list[str]
+    #: The judged answers, kept only where rows depend on each other, and for the first repeat.
+    answers: Answers | None
 
 
 class Records:
     """The scores of a run. A method that fails on any split of a data set has none for it."""
 
     def __init__(
-        self, treatments: list[Candidate], tasks: list[Task], keep_predictions: bool
+        self, candidates: list[Candidate], tasks: list[Task], keep_predictions: bool
     ) -> None:
         self._tasks = list(tasks)
         self._keep_predictions = keep_predictions
-        self._order = {treatment.name: at for at, treatment in enumerate(treatments)}
-        method = treatments[0].pipeline.method
+        self._order = {candidate.name: at for at, candidate in enumerate(candidates)}
+        method = candidates[0].pipeline.method
         self._classifier = replace(method, estimator=None).learner
         self._records: dict[tuple[int, int, int], _Record] = {}
         self._failures: dict[tuple[int, int], tuple[int, Failure]] = {}
@@ -67,18 +79,19 @@ class Records:
         task = self._tasks[place.task]
         split = task.splits[place.split]
         names = task.data.label_names
-        truth = task.test_labels[split.test]
-        weights = split.test_weights
+        reported = _labels_marked(task, reported_labels)
+        truth = task.test.labels[split.test]
+        weights = None if task.test.weights is None else task.test.weights[split.test]
         own, *tuned = outcome.answers
         judged = outcome.answers[-1]
-        scores = measure_split(truth, own.predicted, own.scores, names, weights)
-        labels = scores.per_label.assign(threshold=own.thresholds)
+        scores = measure_split(truth, own.predicted, own.scores, names, weights, reported)
+        labels = scores.per_label.assign(threshold=own.thresholds[reported])
         if task.half_splits and not np.isnan(scores["ranking_loss"]):
             scores[MULAN_LOSS] = mulan_ranking_loss(truth, own.scores, weights)
         if tuned:
-            tuned_scores = measure_split(truth, judged.predicted, None, names, weights)
+            tuned_scores = measure_split(truth, judged.predicted, None, names, weights, reported)
             scores.update({key: tuned_scores[name] for key, name in TUNED_METRICS.items()})
-            tuned_labels = tuned_scores.per_label.assign(threshold=judged.thresholds)
+            tuned_labels = tuned_scores.per_label.assign(threshold=judged.thresholds[reported])
             labels = labels.join(tuned_labels.drop(columns="positives").add_prefix("tuned_"))
 
         key = {"dataset": task.data.name, "method": outcome.method}
@@ -91,12 +104,13 @@ class Records:
         return _Record(
             fold={**key, **when, **sizes, **cost, **scores, "chosen": outcome.chosen},
             labels=labels.reset_index().assign(**key),
-            counts=counts,
-            curves=precision_at_recalls(truth, judged.scores, weights),
+            counts=counts[reported],
+            curves=precision_at_recalls(truth, judged.scores, weights)[reported],
             predictions=_predictions(task, split, outcome) if self._keep_predictions else None,
-            blocks=_blocks(truth, outcome, weights).assign(**key) if task.separate_test else None,
+            blocks=_blocks(task, split, outcome).assign(**key) if task.separate_test else None,
             isolated_share=outcome.isolated_share,
             notes=outcome.notes,
+            answers=None if task.test.dependence.is_random or split.repeat > 1 else judged,
         )
 
     def parts(self) -> dict[str, Any]:
@@ -125,8 +139,7 @@ class Records:
         key = [labels[column] for column in ("dataset", "method", "label")]
         curves = pd.DataFrame(np.vstack([record.curves for record in records]))
         per_label = labels.groupby([k.name for k in key], sort=False).mean()
-        counts = pd.concat([record.counts for record in records], ignore_index=True)
-        counts = counts.groupby(key, sort=False).sum().join(per_label[["auc", "pr_auc"]])
+        estimates, periods = self._pooled(kept, per_label)
         blocks = [record.blocks for record in records if record.blocks is not None]
         notes = []
         for number, task in enumerate(self._tasks):
@@ -137,13 +150,35 @@ class Records:
             "datasets": pd.DataFrame(map(self._describe, self._tasks)),
             "folds": pd.DataFrame(record.fold for record in records),
             "per_label": per_label.reset_index(),
-            "label_counts": counts,
+            "label_estimates": estimates,
+            "periods": periods,
             "test_blocks": pd.concat(blocks) if blocks else None,
             "curves": curves.groupby(key, sort=False).mean(),
             "predictions": predictions,
             "failures": failures,
             "notes": notes + failed,
         }
+
+    def _pooled(
+        self, kept: dict[tuple[int, int, int], _Record], per_label: pd.DataFrame
+    ) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+        """Pool each method's splits: into estimates for each label, and scores for each period."""
+        by_method: dict[tuple[int, str], list[tuple[Split, _Record]]] = {}
+        for (number, at, _), record in kept.items():
+            pair = (self._tasks[number].splits[at], record)
+            by_method.setdefault((number, record.fold["method"]), []).append(pair)
+        estimates = {}
+        periods = []
+        for (number, method), pairs in by_method.items():
+            task = self._tasks[number]
+            name = task.data.name
+            ranking = per_label.loc[name].loc[method][["auc", "pr_auc"]]
+            effects, by_period = _dependence(task, pairs)
+            estimates[name, method] = _estimates(task, pairs, ranking, effects)
+            if by_period is not None:
+                periods.append(by_period.assign(dataset=name, method=method))
+        pooled = pd.concat(estimates, names=["dataset", "method"])
+        return pooled, pd.concat(periods, ignore_index=True) if periods else None
 
     def _describe(self, task: Task) -> dict[str, Any]:
         return {
@@ -157,25 +192,82 @@ class Records:
         }
 
 
+def _labels_marked(task: Task, rule: Callable[..., Array]) -> Array:
+    """Apply `reported_labels` or `case_labels` to the whole data set, so that all splits agree."""
+    return rule(task.data.Y.sum(), exclusive=task.data.origin.label_style == "class")
+
+
+def _dependence(
+    task: Task, pairs: list[tuple[Split, _Record]]
+) -> tuple[pd.DataFrame | None, pd.DataFrame | None]:
+    """Return one method's design effects and its scores by period, where there are any."""
+    kept = [(split.test, record.answers) for split, record in pairs if record.answers is not None]
+    if not kept:
+        return None, None
+    rows = np.concatenate([test for test, _ in kept])
+    truth = task.test.labels[rows]
+    predicted = np.vstack([answers.predicted for _, answers in kept])
+    scores = np.vstack([answers.scores for _, answers in kept])
+    dependence = task.test.dependence.take(rows)
+    spans = Splitter(time=dependence.time).blocks
+    effects = widest_design_effects(truth, predicted, scores, dependence.groups, spans)
+    effects = effects[_labels_marked(task, reported_labels)]
+    if spans is None:
+        return effects, None
+    cases = _labels_marked(task, case_labels)
+    of_cases = truth[:, cases], predicted[:, cases], scores[:, cases]
+    weights = None if task.test.weights is None else task.test.weights[rows]
+    return effects, period_scores(*of_cases, dependence.periods(), weights)
+
+
+def _estimates(
+    task: Task,
+    pairs: list[tuple[Split, _Record]],
+    ranking: pd.DataFrame,
+    effects: pd.DataFrame | None,
+) -> pd.DataFrame:
+    """Return one method's estimates for each label. A row that repeats tested counts once."""
+    tested = np.concatenate([split.test for split, _ in pairs])
+    times_tested = len(tested) / len(np.unique(tested))
+    totals = pd.concat(record.counts for _, record in pairs).groupby(level=0).sum()
+    totals = (totals / times_tested).round().astype(int)
+    if effects is not None:
+        totals = totals.join(effects)
+    counts = totals.set_axis(ranking.index).join(ranking)
+    sampled = counts.filter(like="sampled_")
+    counts = counts.drop(columns=sampled.columns)
+    estimates = label_estimates(counts)
+    if task.sampled_rows is not None:
+        # Weighted counts would claim the evidence of rows that were never scored.
+        scored = {name.removeprefix("sampled_"): sampled[name] for name in sampled}
+        estimates["status"] = label_estimates(counts.assign(**scored))["status"]
+        estimates[estimates.filter(regex="_(low|high)$").columns] = np.nan
+    return estimates
+
+
 def _predictions(task: Task, split: Split, outcome: Outcome) -> pd.DataFrame:
     places = {"row": split.test + 1, "repeat": split.repeat, "fold": split.fold}
     front = pd.DataFrame(places | {"method": outcome.method})
-    if split.test_weights is not None:
-        front["weight"] = split.test_weights
-    ids = task.test_ids.iloc[split.test].reset_index(drop=True)
+    if task.test.weights is not None:
+        front["weight"] = task.test.weights[split.test]
+    ids = task.test.ids.iloc[split.test].reset_index(drop=True)
     ids = ids.rename(columns={name: f"{name} (ID)" for name in front.columns})
     headings = [f"{name}_score" for name in task.data.label_names]
     return pd.concat([ids, front, pd.DataFrame(outcome.answers[-1].scores, None, headings)], axis=1)
 
 
-def _blocks(truth: Array, outcome: Outcome, weights: Array | None) -> pd.DataFrame:
+def _blocks(task: Task, split: Split, outcome: Outcome) -> pd.DataFrame:
     """Measure a separate test set again without each block of its rows, for the jackknife."""
+    truth = task.test.labels[split.test]
+    blocks = task.test.dependence.take(split.test).blocks
+    weights = None if task.test.weights is None else task.test.weights[split.test]
+    reported = _labels_marked(task, reported_labels)
     own, *tuned = outcome.answers
-    blocks = leave_blocks_out(truth, own.predicted, own.scores, weights=weights)
+    measures = leave_blocks_out(truth, own.predicted, own.scores, blocks, weights, reported)
     if tuned:
-        tuned_blocks = leave_blocks_out(truth, tuned[0].predicted, None, weights=weights)
-        blocks = blocks.join(tuned_blocks.add_prefix("tuned_"))
-    return blocks.reindex(columns=[*METRICS, *TUNED_METRICS])
+        more = leave_blocks_out(truth, tuned[0].predicted, None, blocks, weights, reported)
+        measures = measures.join(more.add_prefix("tuned_"))
+    return measures.reindex(columns=[*METRICS, *TUNED_METRICS])
 
 
 def _notes(task: Task, isolated_share: float) -> list[str]:
@@ -185,12 +277,14 @@ def _notes(task: Task, isolated_share: float) -> list[str]:
     sides = {
         "training rows, and a constant prediction there": (Y[s.train] for s in task.splits),
         "test rows, which are left out of its AUC, and of its F1 if they had no positives": (
-            task.test_labels[s.test] for s in task.splits
+            task.test.labels[s.test] for s in task.splits
         ),
     }
     for what, parts in sides.items():
         varied = np.all([has_both_classes(part) for part in parts], axis=0)
-        if constant := task.data.Y.columns[~varied].tolist():
+        if constant := task.data.Y.columns[
+            ~varied & _labels_marked(task, reported_labels)
+        ].tolist():
             count = counted(len(constant), "label")
             notes.append(f"{name}: {count} had one class in some {what}: {listed(constant)}.")
     if isolated_share > MANY_ISOLATED:

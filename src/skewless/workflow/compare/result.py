@@ -1,6 +1,7 @@
 """The result of `compare`."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,9 +13,8 @@ from skewless.core.json_values import json_values
 from skewless.data.dataset import Dataset
 from skewless.metrics.estimates import score_intervals
 from skewless.metrics.prediction import LOSSES, METRICS, MULAN_LOSS, TUNED_METRICS
+from skewless.model.pipeline import Pipeline
 from skewless.stats.significance import (
-    LEVEL,
-    Difference,
     Ranking,
     corrected_t_test,
     jackknife,
@@ -22,13 +22,16 @@ from skewless.stats.significance import (
     verdict,
 )
 from skewless.workflow.compare.trial import Candidate
-from skewless.workflow.compare.verdict import Verdict, judge_all, judge_dataset
+from skewless.workflow.compare.verdict import Verdict, judge_dataset, judge_ranking
 from skewless.workflow.profile import Profile, profile
 from skewless.workflow.results import Call, Reportable
+from skewless.workflow.split import SplitSummary
 
 #: The rows whose neighbours a page shows, so that it takes seconds: fewer above 100 columns.
 _PROFILED = 20_000
 _PROFILED_WIDE = 5000
+#: A loss on another measure is mentioned from this size.
+_NOTABLE = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,11 +39,14 @@ class Origins:
     """What a comparison was made from."""
 
     data: list[Dataset]
-    treatments: dict[str, Candidate]
+    candidates: dict[str, Candidate]
     baseline: str
-    correction: str | None
-    #: What `train` needs besides a treatment's own arguments, to repeat it.
-    train_arguments: dict[str, Any]
+    p_adjust: str | None
+    #: For each data set, what spells the command that trains a pipeline on it.
+    commands: dict[str, Callable[[Pipeline], str]]
+    #: For each data set, the argument that would give more evidence, or "".
+    more_splits: dict[str, str]
+    split: str
     n_jobs: int | None
 
 
@@ -59,6 +65,7 @@ class Comparison(Reportable):
         as "tuned_"; the seconds; the columns used; and what a grid `chosen`.
     per_label : DataFrame
         A row per data set, method and label: its measures and threshold, averaged over the splits.
+        Of two classes, only the rare one is listed here and counts in the means over labels.
     predictions : DataFrame or None
         If asked for, a row per test row, split and method: its fold and its held-out scores.
     notes : list of str
@@ -69,6 +76,15 @@ class Comparison(Reportable):
         For each data set, method and label, the mean precision at recalls of 5%, 10% and so on.
     leak_warnings : dict
         For each data set, a warning of any columns that may give labels away.
+    splits : dict
+        For each data set, how its rows were held out: the `kind` of split, any `entity_column` and
+        `time_column`, and a `sentence` that explains it.
+    periods : DataFrame or None
+        Where folds go forward in time, a row per data set, method and period: its counts of real
+        cases and alerts, its precision, recall and PR-AUC.
+    seen_folds : DataFrame or None
+        Where a model may be used on new entities or on those it has seen, `folds` is for new ones.
+        This is the same table for seen ones, with the best method alone.
     """
 
     metric: str
@@ -80,10 +96,13 @@ class Comparison(Reportable):
     failures: pd.DataFrame
     curves: pd.DataFrame = field(repr=False)
     leak_warnings: dict[str, list[str]] = field(repr=False)
-    label_counts: pd.DataFrame = field(repr=False)
+    splits: dict[str, SplitSummary] = field(repr=False)
+    periods: pd.DataFrame | None = field(repr=False)
+    label_estimates: pd.DataFrame = field(repr=False)
     test_blocks: pd.DataFrame | None = field(repr=False)
     origins: Origins = field(repr=False)
     call: Call = field(repr=False)
+    seen_folds: pd.DataFrame | None = field(default=None, repr=False)
 
     @cached_property
     def profiles(self) -> list[Profile]:
@@ -92,6 +111,7 @@ class Comparison(Reportable):
             profile(
                 one,
                 sample=_PROFILED_WIDE if len(one.learnt_columns) > 100 else _PROFILED,
+                split=self.origins.split,
                 n_jobs=self.origins.n_jobs,
             )
             for one in self.origins.data
@@ -102,6 +122,11 @@ class Comparison(Reportable):
         """The method that the others are measured against."""
         return self.origins.baseline
 
+    @property
+    def split(self) -> SplitSummary:
+        """How the rows of the first data set were held out."""
+        return next(iter(self.splits.values()))
+
     def judged(self, metric: str | None = None) -> str:
         """Return the column of `folds` that a measure is judged by: its tuned one, if any."""
         metric = metric or self.metric
@@ -110,16 +135,41 @@ class Comparison(Reportable):
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
         """Each data set's verdict."""
-        standings = self.standings()
-        return {
-            data.name: judge_dataset(self, data, standings[standings["dataset"] == data.name])
-            for data in self.origins.data
-        }
+        best = self.best()
+        return {data.name: self._judge(data, best.get(data.name)) for data in self.origins.data}
 
     @cached_property
     def verdict(self) -> Verdict:
         """Which method to use: on the one data set, or over all of them."""
-        return judge_all(self) if len(self.verdicts) > 1 else next(iter(self.verdicts.values()))
+        if len(self.verdicts) == 1:
+            return next(iter(self.verdicts.values()))
+        if not any(self.best().values()):
+            return Verdict(None, "none")
+        return judge_ranking(self.across(), self.baseline)
+
+    def _judge(self, data: Dataset, best: str | None) -> Verdict:
+        if best is None:
+            return Verdict(None, "none", unlearnt=data.label_names)
+        by_method = self._folds_of(data.name).groupby("method", sort=False)
+        leads = by_method.agg(mean=(self.judged(), "mean"), seconds=("seconds", "sum")).dropna()
+        leads = leads.sort_values("mean", ascending=self.metric in LOSSES, kind="stable")
+        tests = [self._test(data.name, best, other) for other in leads.index]
+        leads = leads.join(pd.DataFrame(tests, leads.index))
+        labels = self.label_estimates.loc[data.name].loc[best].rename_axis("name").reset_index()
+        return replace(
+            judge_dataset(best, self.baseline, leads, labels),
+            worse_on=self._worse_on(data.name, best),
+            command=self.origins.commands[data.name](self.origins.candidates[best].pipeline),
+        )
+
+    def _worse_on(self, dataset: str, best: str) -> dict[str, float]:
+        metrics = [self.judged(metric) for metric in METRICS]
+        means = self._folds_of(dataset).groupby("method")[metrics].mean()
+        if self.baseline not in means.index:
+            return {}
+        signs = [-1 if metric in LOSSES else 1 for metric in metrics]
+        shortfalls = (means.loc[self.baseline] - means.loc[best]) * signs
+        return shortfalls[shortfalls > _NOTABLE].sort_values(ascending=False).to_dict()
 
     def judged_labels(self, dataset: str) -> pd.DataFrame:
         """Return one data set's `per_label` by method and label, at the thresholds that decide."""
@@ -132,42 +182,49 @@ class Comparison(Reportable):
 
         After `test`, `low` and `high` are a 95% interval for the luck of the test rows.
         """
-        scores = self.folds.set_index(["dataset", "method"])[self._metrics]
-        # Without `future_stack`, pandas 2 would drop a measure that is NaN.
-        stacked = scores.rename_axis(columns="metric").stack(future_stack=True)
-        by_key = stacked.groupby(level=[0, 1, 2], sort=False)
-        table = by_key.agg(["mean", "std"]).reset_index()
+        table = self._summary(self.folds)
         if self.test_blocks is None:
             return table
+        scores = self.folds.set_index(["dataset", "method"])[self._metrics]
         intervals = [
             score_intervals(measures.to_dict(), self._blocks_of(method))
             for (_, method), measures in scores.iterrows()
         ]
         return table.join(pd.concat(intervals, ignore_index=True))
 
+    def _summary(self, folds: pd.DataFrame) -> pd.DataFrame:
+        scores = folds.set_index(["dataset", "method"]).reindex(columns=self._metrics)
+        # Without `future_stack`, pandas 2 would drop a measure that is NaN.
+        stacked = scores.rename_axis(columns="metric").stack(future_stack=True)
+        return stacked.groupby(level=[0, 1, 2], sort=False).agg(["mean", "std"]).reset_index()
+
     def standings(self) -> pd.DataFrame:
         """Return each method's mean of the deciding measure, its cost, and its lead.
 
-        `low` and `high` are a 95% interval of its `difference` from the baseline,
-        and `verdict` is "better", "worse"
-        or "cannot tell". `as_good_as_best` marks the methods that the same test cannot tell from
-        the best. No correction is made for comparing many methods. `untuned_mean` is the measure
-        as the method decides by itself.
+        `low` and `high` are a 95% interval of its `difference` from the baseline, and `verdict` is
+        "better", "worse" or "cannot tell". These and `p_value` allow for the number of methods.
+        `as_good_as_best` marks the methods that the same test cannot tell from the best.
+        `untuned_mean` is the measure as the method decides by itself.
         """
         rows = []
         best = self.best()
         for (dataset, method), folds in self.folds.groupby(["dataset", "method"], sort=False):
-            test = self._difference(folds, self.baseline)
-            word = verdict(self._sign * test.difference, test.p_value)
-            to_best = self._difference(folds, best[dataset] or method)
+            test = self._test(dataset, method, self.baseline)
+            if method == self.baseline:
+                test["verdict"] = "baseline"
+            against_best = self._test(dataset, method, best[dataset] or method)
             rows.append(
-                {"dataset": dataset, "method": method, "mean": folds[self.judged()].mean()}
-                | test._asdict()
-                | {"verdict": "baseline" if method == self.baseline else word}
-                | {"as_good_as_best": not to_best.p_value < LEVEL}
-                | {"seconds": folds["seconds"].sum(), "columns": folds["columns"].mean()}
-                | {"learner": self.origins.treatments[method].pipeline.method.learner}
-                | {"untuned_mean": folds[self.metric].mean()}
+                {
+                    "dataset": dataset,
+                    "method": method,
+                    "mean": folds[self.judged()].mean(),
+                    **test,
+                    "as_good_as_best": against_best["verdict"] == "cannot tell",
+                    "seconds": folds["seconds"].sum(),
+                    "columns": folds["columns"].mean(),
+                    "learner": self.origins.candidates[method].pipeline.method.learner,
+                    "untuned_mean": folds[self.metric].mean(),
+                }
             )
         return pd.DataFrame(rows)
 
@@ -183,31 +240,37 @@ class Comparison(Reportable):
         assert self.test_blocks is not None
         return self.test_blocks[self.test_blocks["method"] == method]
 
-    def _difference(self, folds: pd.DataFrame, other: str) -> Difference:
-        """Test one method's folds against another method's on the same data set."""
+    def _folds_of(self, dataset: str) -> pd.DataFrame:
+        return self.folds[self.folds["dataset"] == dataset]
+
+    def _test(self, dataset: str, method: str, other: str) -> dict[str, Any]:
+        """Test one method against another, as one of as many tests as there are other methods."""
         metric = self.judged()
-        same_data = self.folds["dataset"] == folds["dataset"].iloc[0]
-        against = self.folds.loc[same_data & (self.folds["method"] == other), metric].to_numpy()
-        differences = folds[metric].to_numpy() - (against if len(against) else np.nan)  # it failed
+        folds = self._folds_of(dataset)
+        own = folds[folds["method"] == method]
+        against = folds.loc[folds["method"] == other, metric].to_numpy()
+        differences = own[metric].to_numpy() - (against if len(against) else np.nan)  # it failed
+        rivals = folds["method"].nunique() - 1
         if self.test_blocks is None:
-            return corrected_t_test(differences, (folds["test_rows"] / folds["train_rows"]).mean())
-        in_blocks = (
-            self._blocks_of(folds["method"].iloc[0])[metric] - self._blocks_of(other)[metric]
-        )
-        return jackknife(differences[0], in_blocks.to_numpy(float))
+            test_to_train = (own["test_rows"] / own["train_rows"]).mean()
+            test = corrected_t_test(differences, test_to_train, rivals)
+        else:
+            in_blocks = self._blocks_of(method)[metric] - self._blocks_of(other)[metric]
+            test = jackknife(differences[0], in_blocks.to_numpy(float), rivals)
+        return test._asdict() | {"verdict": verdict(self._sign * test.difference, test.p_value)}
 
     def means(self, metric: str | None = None) -> pd.DataFrame:
         """Return the data sets × methods table of one measure's means; by default, the deciding."""
         metric = metric or self.judged()
         check_choice("`metric`", metric, self._metrics)
         table = self.folds.groupby(["dataset", "method"])[metric].mean().unstack()
-        methods = [name for name in self.origins.treatments if name in table]
+        methods = [name for name in self.origins.candidates if name in table]
         return table.reindex(index=self.datasets["dataset"], columns=methods)
 
     def across(self, metric: str | None = None) -> Ranking:
         """Judge the methods over all the data sets, as `rank_methods` does."""
         higher = (metric or self.metric) not in LOSSES
-        correction = self.origins.correction
+        correction = self.origins.p_adjust
         return rank_methods(self.means(metric), higher_is_better=higher, correction=correction)
 
     def best(self) -> dict[str, str | None]:
@@ -215,7 +278,7 @@ class Comparison(Reportable):
 
         On a measure that depends on thresholds, a method that flags nothing is never best.
         """
-        flagged = self.label_counts["flagged"].groupby(level=[0, 1]).sum()
+        flagged = self.label_estimates["flagged"].groupby(level=[0, 1]).sum()
         best = {}
         for dataset, folds in self.folds.groupby("dataset", sort=False):
             gains = self._sign * folds.groupby("method", sort=False)[self.judged()].mean()
@@ -236,12 +299,23 @@ class Comparison(Reportable):
                 "best": self.best(),
                 "verdict": self.verdict.to_dict(),
                 "verdicts": verdicts if several else None,
+                "split": None if several else asdict(self.split),
+                "splits": {name: asdict(summary) for name, summary in self.splits.items()},
                 "datasets": self.datasets,
                 "results": self.to_frame(),
                 "standings": self.standings(),
+                "periods": self.periods,
+                "seen_results": None if self.seen_folds is None else self._summary(self.seen_folds),
                 "across": self.across().to_dict() if several else None,
                 "failures": self.failures,
                 "leak_warnings": self.leak_warnings,
                 "notes": self.notes,
             }
         )
+
+
+def compared_pair(result: Comparison, dataset: str) -> tuple[str, str]:
+    """Return the two methods to show side by side: the baseline, and its best rival."""
+    methods = result.folds.loc[result.folds["dataset"] == dataset, "method"].unique().tolist()
+    before = result.baseline if result.baseline in methods else methods[0]
+    return before, result.verdicts[dataset].challenger or methods[-1]

@@ -1,8 +1,12 @@
-"""`compare`: which treatment works on this table?"""
+"""`compare`: which method works best on this table?"""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from skewless.columns.encoder import precompute
@@ -17,7 +21,7 @@ from skewless.data.dataset import Dataset
 from skewless.inspection.leaks import leak_warnings
 from skewless.io.files import PathLike
 from skewless.io.loading import Source
-from skewless.methods.build import choose_algorithm
+from skewless.methods.build import APPROXIMATE_ROWS, choose_algorithm
 from skewless.methods.names import Methods, name_methods
 from skewless.methods.spec import MethodSpec
 from skewless.methods.table import DEFAULT_METHODS
@@ -25,15 +29,16 @@ from skewless.metrics.prediction import METRICS, TUNED_METRICS
 from skewless.model import features
 from skewless.model.column_ranking import Size
 from skewless.model.pipeline import Pipeline
-from skewless.selection.ensemble import EnsembleSelector
+from skewless.selection.ensemble import EnsembleSelector, default_selector
 from skewless.thresholds.policy import Threshold
+from skewless.workflow.commands import train_command
 from skewless.workflow.common import check_learnable, warnings_as_notes
 from skewless.workflow.compare.jobs import Cache, run
 from skewless.workflow.compare.records import Records
 from skewless.workflow.compare.result import Comparison, Origins
-from skewless.workflow.compare.tasks import SplitPlan, Task
+from skewless.workflow.compare.tasks import DEFAULT_FOLDS, SplitPlan, Task
 from skewless.workflow.compare.time_budget import TimeBudget, sampled_data
-from skewless.workflow.compare.trial import Candidate, list_treatments, parse_sizes
+from skewless.workflow.compare.trial import Candidate, list_candidates, parse_sizes
 from skewless.workflow.results import Call
 
 _PREPARING = "Preparing (the first run compiles)"
@@ -47,10 +52,11 @@ def compare(
     classifier: str | BaseEstimator | None = None,
     threshold: Threshold = None,
     confidence: float | None = None,
-    tune_thresholds: bool | None = None,
+    tune_thresholds: bool = True,
     keep: Size | Sequence[Size] = (),
     selector: EnsembleSelector | None = None,
-    folds: int = 5,
+    split: str = "auto",
+    folds: int = DEFAULT_FOLDS,
     repeats: int | None = None,
     half_splits: bool = False,
     test: Dataset | Source | None = None,
@@ -61,10 +67,10 @@ def compare(
     top_columns: int | None = None,
     predictions: bool = False,
     baseline: str | None = None,
-    correction: str | None = "holm",
+    p_adjust: str | None = "holm",
     time_limit: float | None = None,
     cache: PathLike | None = None,
-    algorithm: str = "exact",
+    algorithm: str = "auto",
     scheduler: Scheduler = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
@@ -93,23 +99,28 @@ def compare(
         default the second score's are tuned for `metric`.
     confidence : float, optional
         As in `train`.
-    tune_thresholds : bool, optional
-        False skips the second score. By default only the NaNUML paper's protocol does, which is
-        `half_splits=True, min_positives=20, max_imbalance=50`.
+    tune_thresholds : bool, default=True
+        False skips the second score.
     keep : list of counts, shares, "10%" or "auto", optional
         Also run each method on that many columns, chosen by `selector`, by ANOVA F and at random.
     selector : EnsembleSelector, optional
+        By default, that of `select`.
+    split : {"auto", "random", "entity", "time"}, default="auto"
+        How rows are held out, in the folds and for tuning. "auto" looks for entities that come
+        back and for an order in time, and tests on new entities or later rows if it finds them.
     folds : int, default=5
     repeats : int, optional
-        1 by default, or 10 with `half_splits`.
+        1 by default, or 10 with `half_splits`. Folds that go forward in time cannot be drawn
+        again, so they get this many times as many steps.
     half_splits : bool, default=False
         Use random, unstratified halves, as the NaNUML paper does. The result then also has
         "mulan_ranking_loss", which treats ties and rows without labels as the Mulan library does.
     test : Dataset, frame or path, optional
         Train on all of `data`, and test on this.
-    fold_column, time_column : str, optional
-        Take the folds from a column, or test on later rows after training on earlier ones. The
-        column is not used as a feature.
+    fold_column : str, optional
+        Take the folds from this column, which is then not a feature.
+    time_column : str, optional
+        The same as `time_column` in `read`: test on later rows after training on earlier ones.
     min_positives, max_imbalance : optional
         Keep only labels with this many positives, and a ratio of classes under this.
     top_columns : int, optional
@@ -118,15 +129,15 @@ def compare(
         Keep each row's fold and held-out scores in the result.
     baseline : str, optional
         The method that the others are measured against: "plain" by default, or else the first.
-    correction : "holm" or None, default="holm"
-        For the tests of all pairs of methods over several data sets.
+    p_adjust : "holm" or None, default="holm"
+        How to adjust the p-values of the tests of all pairs of methods over several data sets.
     time_limit : float, optional
         Seconds to finish in. Trial runs show what fits: all splits, fewer splits, or a weighted
         sample that keeps the rare labels' rows. The notes say which, and that can differ between
         runs. A limit that cannot be met is refused.
     cache : path, optional
         A folder that keeps each finished fold, so that the same run resumes where it stopped.
-    algorithm : {"exact", "approximate", "auto"}, default="exact"
+    algorithm : {"auto", "exact", "approximate"}, default="auto"
         How neighbours are found. "auto" is approximate above 200,000 rows.
     scheduler : Dask Client or address, optional
         The cluster to spread folds and methods over.
@@ -156,46 +167,62 @@ def compare(
         check_positive("`time_limit`", time_limit)
         if scheduler is not None:
             raise InputError("`time_limit` plans for this machine alone, so leave out `scheduler`.")
-    pace = TimeBudget(time_limit, progress)
+    budget = TimeBudget(time_limit, progress)
     datasets: list[Any] = (
         list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
     )
     metric = TUNED_METRICS.get(metric, metric)
     check_choice("`metric`", metric, METRICS)
-    check_choice("`correction`", correction, ("holm", None))
+    check_choice("`p_adjust`", p_adjust, ("holm", None))
     if not datasets or (len(datasets) > 1 and (test is not None or predictions)):
         raise InputError("A test file and written predictions need exactly one data set.")
-    plan = SplitPlan(folds, repeats, half_splits, test, fold_column, time_column)
-    label_filter = {"min_positives": min_positives, "max_imbalance": max_imbalance}
-    if tune_thresholds is None:
-        tune_thresholds = {"half_splits": half_splits, **label_filter} != features.PAPER_PROTOCOL
+    if len(datasets) == 1 and p_adjust is None:
+        raise InputError("`p_adjust` is for tests over several data sets, but there is one.")
+    plan = SplitPlan(split, folds, repeats, half_splits, test, fold_column, time_column)
     sizes = parse_sizes(keep)
+    if selector is not None and not sizes:
+        raise InputError("`selector` has no effect without `keep`.")
     named = name_methods(methods, classifier)
     named = named or name_methods(["plain"] if sizes else DEFAULT_METHODS, classifier)
+    _refuse_unused(named.values(), classifier, algorithm)
 
+    # What `train` needs besides a pipeline's own arguments, to repeat the fit.
+    shared_arguments: dict[str, Any] = {
+        "min_positives": min_positives,
+        "max_imbalance": max_imbalance,
+        "split": None if plan.split_argument == "auto" else plan.split_argument,
+    }
+    shared_arguments = {name: one for name, one in shared_arguments.items() if one is not None}
+    if random_state != 0:
+        shared_arguments["random_state"] = random_state
     notes: list[str] = []
     tasks: list[Task] = []
+    commands: dict[str, Callable[[Pipeline], str]] = {}
     for one in datasets:
         check_learnable(one)
-        one = features.filter_labels(one, min_positives, max_imbalance)
-        if any(task.data.name == one.name for task in tasks):
+        one, python = plan.prepare(features.filter_labels(one, min_positives, max_imbalance))
+        if one.name in commands:
+            one = copy(one)
             one.name = f"{one.name} ({len(tasks) + 1})"
+        commands[one.name] = partial(_command, one, python, shared_arguments)
         tasks.append(plan.task(one, draw_seeds(random_state, 1)[0], notes))
-    most_rows = max(len(split.train) for task in tasks for split in task.splits)
+    compared = [task.data for task in tasks]
+
+    most_rows = max(len(one.train) for task in tasks for one in task.splits)
     algorithm, remarks = choose_algorithm(algorithm, most_rows, named)
     template = Pipeline(MethodSpec(""), threshold, confidence, None, top_columns, metric, algorithm)
-    for task in tasks:
-        template.check(task.data)
-    treatments = list_treatments(
+    for one in compared:
+        template.check(one)
+    candidates = list_candidates(
         named,
         template,
         sizes,
-        selector or EnsembleSelector(random_state=random_state),
+        selector or default_selector(random_state),
         tune=tune_thresholds,
-        several_classes=any(_has_several_classes(task.data) for task in tasks),
+        several_classes=any(map(_has_several_classes, compared)),
     )
-    by_name = {treatment.name: treatment for treatment in treatments}
-    baseline = baseline or ("plain" if "plain" in by_name else treatments[0].name)
+    by_name = {candidate.name: candidate for candidate in candidates}
+    baseline = baseline or ("plain" if "plain" in by_name else candidates[0].name)
     if baseline not in by_name:
         advice = suggestion(baseline, by_name)
         raise InputError(f"The baseline {baseline!r} is not compared; {advice}")
@@ -203,50 +230,109 @@ def compare(
     with connect(scheduler), thread_limit(n_jobs), warnings_as_notes(remarks):
         for task in tasks:
             precompute(task.data, task.data.features, progress)
-            precompute(task.data, task.test_features, progress)
-        progress(0, len(treatments) * sum(len(task.splits) for task in tasks), _PREPARING)
+            precompute(task.data, task.test.features, progress)
+        progress(0, len(candidates) * sum(len(task.splits) for task in tasks), _PREPARING)
         if time_limit is not None or (cache is None and scheduler is None):
-            tasks = pace.plan(treatments, tasks, draw_seeds(random_state, 1)[0])
+            tasks = budget.plan(candidates, tasks, draw_seeds(random_state, 1)[0])
         leaks = {task.data.name: leak_warnings(sampled_data(task)) for task in tasks}
-        parts = _score_all(treatments, tasks, predictions, random_state, cache, pace)
-    parts["notes"] = [*pace.notes, *notes, *remarks, *parts["notes"]]
-    train_arguments: dict[str, Any] = {
-        name: value for name, value in label_filter.items() if value is not None
-    }
-    if random_state != 0:
-        train_arguments["random_state"] = random_state
-    compared = [task.data for task in tasks]
-    origins = Origins(compared, by_name, baseline, correction, train_arguments, n_jobs)
-    return Comparison(metric, **parts, leak_warnings=leaks, origins=origins, call=call)
+        parts = _score_all(candidates, tasks, predictions, random_state, cache, budget)
+        more_splits = {task.data.name: task.more_splits for task in tasks}
+        result = Comparison(
+            metric,
+            **parts,
+            leak_warnings=leaks,
+            splits={task.data.name: task.summary for task in tasks},
+            origins=Origins(
+                compared,
+                by_name,
+                baseline,
+                p_adjust,
+                commands,
+                more_splits,
+                plan.split_argument,
+                n_jobs,
+            ),
+            call=call,
+        )
+        seen_folds = _score_seen_entities(result, tasks, random_state, cache, budget)
+    notes = [*budget.notes, *notes, *remarks, *result.notes]
+    return replace(result, notes=notes, seen_folds=seen_folds)
+
+
+def _refuse_unused(methods: Collection[MethodSpec], classifier: object, algorithm: str) -> None:
+    if classifier is not None and all(method.learner == "own" for method in methods):
+        raise InputError("`classifier` has no effect, since no method here has a base learner.")
+    if algorithm != "auto" and not any(method.uses_neighbors for method in methods):
+        raise InputError("`algorithm` has no effect, since no method here searches for neighbours.")
 
 
 def _has_several_classes(data: Dataset) -> bool:
     return data.origin.label_style == "class" and len(data.label_names) != 2
 
 
+def _command(data: Dataset, python: str, shared: dict[str, Any], pipeline: Pipeline) -> str:
+    """Return what trains a pipeline on all of `data`, which `python` makes from the user's."""
+    arguments = pipeline.arguments()
+    if pipeline.method.uses_neighbors and len(data) > APPROXIMATE_ROWS:
+        arguments.setdefault("algorithm", "exact")  # or the command would choose otherwise
+    return train_command(data, arguments | shared, python)
+
+
 def _score_all(
-    treatments: list[Candidate],
+    candidates: list[Candidate],
     tasks: list[Task],
     keep_predictions: bool,
     random_state: int | None,
     cache: PathLike | None,
-    pace: TimeBudget,
+    budget: TimeBudget,
 ) -> dict[str, Any]:
-    """Run every treatment on every split, and return the parts of a `Comparison`."""
-    records = Records(treatments, tasks, keep_predictions)
-    total = len(treatments) * sum(len(task.splits) for task in tasks)
+    """Run every candidate on every split, and return the parts of a `Comparison`."""
+    records = Records(candidates, tasks, keep_predictions)
+    total = len(candidates) * sum(len(task.splits) for task in tasks)
     resumed = 0
-    pace.progress(0, total, _PREPARING)
+    budget.progress(0, total, _PREPARING)
     outcomes = run(
-        treatments, tasks, random_state, None if cache is None else Cache(cache), pace.may_start
+        candidates, tasks, random_state, None if cache is None else Cache(cache), budget.may_start
     )
     for done, (place, outcome, was_cached) in enumerate(outcomes, start=1):
         records.add(place, outcome)
         resumed += was_cached
-        pace.progress(done, total, f"{tasks[place.task].data.name}: {outcome.method}")
-    for number, task in pace.finish().items():
+        budget.progress(done, total, f"{tasks[place.task].data.name}: {outcome.method}")
+    for number, task in budget.finish().items():
         records.replace_task(number, task)
     parts = records.parts()
     if resumed:
         parts["notes"].append(f"Took {resumed:,} of {counted(total, 'fit')} from {cache}.")
     return parts
+
+
+def _score_seen_entities(
+    result: Comparison,
+    tasks: list[Task],
+    random_state: int | None,
+    cache: PathLike | None,
+    budget: TimeBudget,
+) -> pd.DataFrame | None:
+    """Score each data set's best method again, if it may also be used on entities it has seen."""
+    winners = result.best()
+    seconds = result.folds.groupby(["dataset", "method"])["seconds"].mean()
+    folds = []
+    for task in tasks:
+        name = task.data.name
+        best = winners.get(name)
+        if best is None or not task.seen_splits:
+            continue
+        skipped = f"{name}: there is no figure for {task.summary.also_tested_on}"
+        if task.sampled_rows or not budget.has_left(seconds[name, best] * len(task.seen_splits)):
+            budget.notes.append(f"{skipped}, since `time_limit` left no time for it.")
+            continue
+        candidates = [result.origins.candidates[best]]
+        seen = replace(task, splits=task.seen_splits)
+        unlimited = TimeBudget(None, budget.progress)
+        try:
+            folds.append(
+                _score_all(candidates, [seen], False, random_state, cache, unlimited)["folds"]
+            )
+        except InputError as failure:
+            budget.notes.append(f"{skipped}, since {failure}")
+    return pd.concat(folds, ignore_index=True) if folds else None

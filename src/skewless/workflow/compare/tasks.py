@@ -1,6 +1,7 @@
-"""A data set with its splits, made as the user asked."""
+"""A data set with its splits into training and test rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,118 +17,73 @@ from skewless.io.cells import CellReader
 from skewless.io.loading import Source
 from skewless.io.smiles import unparsed_notes
 from skewless.model.features import PAPER_REPEATS
-from skewless.splitting.folds import MultilabelStratifiedKFold
+from skewless.splitting.splitter import Splitter
 from skewless.splitting.stratify import group_numbers
 from skewless.table.names import resolve_one
 from skewless.table.raw import RawTable
 from skewless.table.table import Table
 from skewless.workflow.common import check_learnable
+from skewless.workflow.evaluate import entities_and_time
+from skewless.workflow.split import SplitChoice, SplitSummary, choose_split
 
-# The ways to split a data set into training and test rows.
+DEFAULT_FOLDS = 5
 
 
-@dataclass(frozen=True)
-class Split:
-    """Positions of training and test rows. In a sample, each weighs the rows that it stands for."""
+class Split(NamedTuple):
+    """The positions of one split's training rows and test rows."""
 
     repeat: int
     fold: object
     train: Array
     test: Array
-    train_weights: Array | None = None
-    test_weights: Array | None = None
 
 
-def random_splits(
-    data: Dataset, folds: int, repeats: int, halves: bool, seed: int
-) -> tuple[list[Split], str]:
-    """Return stratified folds or unstratified halves, and a description. Groups stay whole."""
-    check_count("`repeats`", repeats)
-    splits = []
-    Y = data.target().matrix
-    groups = group_numbers(data.groups, len(data))
-    for repeat, repeat_seed in enumerate(draw_seeds(seed, repeats), start=1):
-        if halves:
-            first = (np.random.default_rng(repeat_seed).permutation(groups.max() + 1) % 2 == 0)[
-                groups
-            ]
-            pairs = [(np.flatnonzero(first), np.flatnonzero(~first))]
-        else:
-            pairs = [
-                *MultilabelStratifiedKFold(folds, random_state=repeat_seed).split(Y, Y, data.groups)
-            ]
-        splits += [Split(repeat, fold, *pair) for fold, pair in enumerate(pairs, start=1)]
-    how = f"{folds} stratified folds" + (f", {repeats} times" if repeats > 1 else "")
-    how = f"{repeats} random half splits" if halves else how
-    return splits, how + ("" if data.groups is None else ", with groups kept whole")
+class TestRows(NamedTuple):
+    """The rows that test positions refer to: the data set's own, or a separate table's.
 
+    `dependence` has their entities and their time, if they are not independent. In a sample,
+    `weights` are how many rows each one stands for.
+    """
 
-def column_splits(data: Dataset, column: str) -> tuple[list[Split], str]:
-    """Test on each value of a column in turn."""
-    codes, folds = pd.factorize(_filled_column(data, column), sort=True)
-    if not 2 <= len(folds) <= 1000:
-        raise InputError(f"{column!r} must hold from 2 to 1,000 folds, but it holds {len(folds)}.")
-    splits = [
-        Split(1, fold, np.flatnonzero(codes != code), np.flatnonzero(codes == code))
-        for code, fold in enumerate(folds.tolist())
-    ]
-    return splits, f"the {len(folds)} folds in {column!r}"
-
-
-def time_splits(data: Dataset, column: str, folds: int) -> tuple[list[Split], str]:
-    """Cut time into `folds` + 1 spans, and test each after training on all before it."""
-    times = _filled_column(data, column)
-    if times.dtype.kind not in "Miuf":
-        raise InputError(f"{column!r} must hold dates or numbers to order the rows in time.")
-    check_count("`folds`", folds)
-    # Rows of one moment share a rank, and so a span.
-    middles = (times.rank().to_numpy(float) - 0.5) / len(times)
-    spans = np.unique((middles * (folds + 1)).astype(int), return_inverse=True)[1]
-    if spans.max() == 0:
-        raise InputError(f"{column!r} has too few different values to tell past from future.")
-    splits = [
-        Split(1, span, np.flatnonzero(spans < span), np.flatnonzero(spans == span))
-        for span in range(1, spans.max() + 1)
-    ]
-    return splits, f"{len(splits)} steps forward in {column!r}"
-
-
-def _filled_column(data: Dataset, column: str) -> pd.Series:
-    sheet = RawTable.numbered(data.table.select([column]), data.name)
-    values = CellReader(sheet, {}).column(column)
-    if values.isna().any():
-        raise sheet.fault(values.isna().argmax(), f"{column!r} is blank, so the row has no fold.")
-    return values
-
-
-def without_column(data: Dataset, pattern: str) -> tuple[Dataset, str]:
-    """Find the column that drives a split, and take it out of the features."""
-    column = resolve_one(pattern, data.table.names)
-    data = data.with_features([name for name in data.feature_names if name != column])
-    given = data.origin.arguments
-    dropped = given.get("drop") or []
-    dropped = f"{dropped},{column}" if isinstance(dropped, str) else [*dropped, column]
-    data.origin = replace(data.origin, arguments=given | {"drop": dropped})
-    return data, column
+    features: Table
+    labels: Array
+    ids: pd.DataFrame
+    dependence: Splitter
+    weights: Array | None = None
 
 
 @dataclass(frozen=True)
 class Task:
-    """A data set, the rows that its test positions refer to, and its splits."""
+    """A data set and its splits.
+
+    Attributes
+    ----------
+    splitter, seen, summary
+        How rows are held out inside each split's training rows, as in `SplitChoice`.
+    more_splits : str
+        The argument that would give more evidence, if there is one.
+    seen_splits : list of Split
+        For a second figure, on entities that the model has seen.
+    separate_test, half_splits : bool
+        Whether the test rows are a table of their own, or random halves as in the NaNUML paper.
+    is_random : bool
+        Whether the splits are drawn at random, so that any few measure the same thing as all.
+    sampled_rows : int or None
+        How many of the rows of `data` the splits hold, if they are a sample.
+    """
 
     data: Dataset
-    test_features: Table
-    test_labels: Array
-    test_ids: pd.DataFrame
+    splitter: Splitter
+    seen: Splitter | None
+    summary: SplitSummary
+    test: TestRows
     splits: list[Split]
     description: str
-    #: Whether the test rows are a table of their own.
+    more_splits: str = ""
+    seen_splits: list[Split] = field(default_factory=list)
     separate_test: bool = False
-    #: Whether the splits are random halves, as in the NaNUML paper.
     half_splits: bool = False
-    #: Whether the splits are random, so that any few of them measure the same thing as all.
     is_random: bool = False
-    #: How many of the rows of `data` the splits hold, if they are a sample.
     sampled_rows: int | None = None
 
 
@@ -135,91 +91,224 @@ class Task:
 class SplitPlan:
     """The arguments of `compare` that say how to split."""
 
-    folds: int
-    repeats: int | None
-    half_splits: bool
-    test: Dataset | Source | None
-    fold_column: str | None
-    time_column: str | None
+    split: str = "auto"
+    folds: int = DEFAULT_FOLDS
+    repeats: int | None = None
+    half_splits: bool = False
+    test: Dataset | Source | None = None
+    fold_column: str | None = None
+    time_column: str | None = None
 
     def __post_init__(self) -> None:
-        given = (self.test is not None) + bool(self.fold_column) + bool(self.time_column)
+        given = (self.test is not None) + bool(self.fold_column)
         if given + self.half_splits > 1:
-            raise InputError(
-                "Choose one of `test`, `fold_column`, `time_column` and `half_splits`."
-            )
+            raise InputError("Choose one of `test`, `fold_column` and `half_splits`.")
         if given and self.repeats not in (None, 1):
             raise InputError(
                 "Splits that you give are the same each time, so they cannot be repeated."
             )
-        if not given and not self.half_splits and not is_count(self.folds, 2):
-            raise InputError(f"`folds` must be a whole number from 2, not {self.folds!r}.")
+        if (given or self.half_splits) and self.folds != DEFAULT_FOLDS:
+            raise InputError("`folds` has no effect with `test`, `fold_column` or `half_splits`.")
+        if self.repeats is not None:
+            check_count("`repeats`", self.repeats)
+
+    @property
+    def split_argument(self) -> str:
+        """The `split` that is in force. Random halves are a protocol that looks for no entities."""
+        return "random" if self.half_splits and self.split == "auto" else self.split
+
+    def prepare(self, data: Dataset) -> tuple[Dataset, str]:
+        """Return the data set as `train` must get it, and the Python that makes it from `data`."""
+        python = "data"
+        if self.time_column:
+            column = resolve_one(self.time_column, data.table.names)
+            if data.time_column not in (None, column):
+                raise InputError(f"{data.name} already has the time column {data.time_column!r}.")
+            data = data.with_time(column)
+            python += f".with_time({column!r})"
+        if self.fold_column:
+            column = resolve_one(self.fold_column, data.table.names)
+            data = _without_feature(data, column)
+            check_learnable(data)
+            python += f".with_features([c for c in data.feature_names if c != {column!r}])"
+        return data, python
 
     def task(self, data: Dataset, seed: int, notes: list[str]) -> Task:
-        """Split a data set, and add to `notes` what a reader should know of the splits."""
-        task = (
-            self._split(data, seed, notes)
-            if self.test is None
-            else _given_test(data, self.test, notes)
-        )
+        """Split a prepared data set, and add to `notes` what a reader should know of the splits."""
+        if self.half_splits and self.split == "auto" and data.time is not None:
+            raise _halves_ignore_time()
+        choice = choose_split(data, self.split_argument)
+        if self.test is not None:
+            task = _given_test(choice, self.test, notes)
+        elif self.fold_column:
+            task = _given_folds(choice, resolve_one(self.fold_column, data.table.names), notes)
+        elif self.half_splits:
+            task = self._halves(choice, seed)
+        else:
+            task = self._folds(choice, seed)
         _check_sides(task)
         return task
 
-    def _split(self, data: Dataset, seed: int, notes: list[str]) -> Task:
-        if pattern := self.fold_column or self.time_column:
-            data, column = without_column(data, pattern)
-            check_learnable(data)
-            if self.fold_column:
-                splits, description = column_splits(data, column)
-            else:
-                splits, description = time_splits(data, column, self.folds)
-            notes += _straddling(data, splits)
+    def _halves(self, choice: SplitChoice, seed: int) -> Task:
+        if choice.splitter.is_forward:
+            raise _halves_ignore_time()
+        repeats = self.repeats or PAPER_REPEATS
+        splits = random_halves(choice.splitter.groups, len(choice.data), repeats, seed)
+        task = _own_rows_task(choice, splits, f"{repeats} random half splits{_whole(choice)}")
+        more = f"`repeats={3 * repeats}`"
+        return replace(task, more_splits=more, half_splits=True, is_random=True)
+
+    def _folds(self, choice: SplitChoice, seed: int) -> Task:
+        is_forward = choice.splitter.is_forward
+        fewest = 1 if is_forward else 2
+        if not is_count(self.folds, fewest):
+            raise InputError(f"`folds` must be a whole number from {fewest}, not {self.folds!r}.")
+        repeats = self.repeats or 1
+        splits = _fold_splits(choice.data, choice.splitter, self.folds, repeats, seed)
+        if is_forward:
+            description = (
+                f"{counted(len(splits), 'step')} forward in {choice.summary.time_column!r}"
+            )
+            has_room = len(splits) == self.folds * repeats
+            more = f"`folds={2 * self.folds}`" if has_room else ""
         else:
-            usual = PAPER_REPEATS if self.half_splits else 1
-            repeats = usual if self.repeats is None else self.repeats
-            splits, description = random_splits(data, self.folds, repeats, self.half_splits, seed)
-        ids = data.table.select(TableSchema.of(data, ()).ids).frame()
-        Y = data.Y.to_numpy(np.float32)
-        return Task(
-            data,
-            data.features,
-            Y,
-            ids,
-            splits,
-            description,
-            half_splits=self.half_splits,
-            is_random=not pattern,
+            times = f", {repeats} times" if repeats > 1 else ""
+            description = f"{self.folds} stratified folds{times}"
+            more = f"`repeats={3 * repeats}`"
+        seen = []
+        if choice.seen is not None:
+            seen = _fold_splits(choice.data, choice.seen, max(self.folds, 2), 1, seed)
+        task = _own_rows_task(choice, splits, description + _whole(choice))
+        return replace(task, more_splits=more, seen_splits=seen, is_random=not is_forward)
+
+
+def _halves_ignore_time() -> InputError:
+    return InputError(
+        '`half_splits` would train on the future; leave it out, or say `split="random"`.'
+    )
+
+
+def _whole(choice: SplitChoice) -> str:
+    return "" if choice.splitter.groups is None else ", with groups kept whole"
+
+
+def _without_feature(data: Dataset, column: str) -> Dataset:
+    """Take a column out of the features, as `drop` would have."""
+    data = data.with_features([name for name in data.feature_names if name != column])
+    given = data.origin.arguments
+    dropped = given.get("drop") or []
+    dropped = f"{dropped},{column}" if isinstance(dropped, str) else [*dropped, column]
+    data.origin = replace(data.origin, arguments=given | {"drop": dropped})
+    return data
+
+
+def _fold_splits(
+    data: Dataset, splitter: Splitter, folds: int, repeats: int, seed: int
+) -> list[Split]:
+    """Return the splitter's folds. Time cannot be shuffled, so there repeats cut it finer."""
+    Y = data.target().matrix
+    if splitter.is_forward:
+        rounds = [splitter.forward_folds(Y, folds * repeats, seed)]
+        if not rounds[0]:
+            raise InputError(
+                f"{data.time_column!r} has too few different values, or too few early positives, "
+                "to train on the past and test on the future; shorten any `label_delay`, or say "
+                '`split="random"`.'
+            )
+    else:
+        units = group_numbers(splitter.groups, len(Y)).max() + 1
+        if units < folds:
+            unit = "row" if splitter.groups is None else "group"
+            raise InputError(f"`folds={folds}` is too many for {counted(units, unit)}.")
+        rounds = [splitter.folds(Y, folds, one) for one in draw_seeds(seed, repeats)]
+    return [
+        Split(repeat, fold, train, test)
+        for repeat, pairs in enumerate(rounds, start=1)
+        for fold, (train, test) in enumerate(pairs, start=1)
+    ]
+
+
+def random_halves(groups: Array | None, n_rows: int, repeats: int, seed: int) -> list[Split]:
+    """Return unstratified random halves. Groups stay whole."""
+    numbers = group_numbers(groups, n_rows)
+    splits = []
+    for repeat, repeat_seed in enumerate(draw_seeds(seed, repeats), start=1):
+        order = np.random.default_rng(repeat_seed).permutation(numbers.max() + 1)
+        is_train = order[numbers] % 2 == 0
+        splits.append(Split(repeat, 1, np.flatnonzero(is_train), np.flatnonzero(~is_train)))
+    return splits
+
+
+def _own_rows_task(choice: SplitChoice, splits: list[Split], description: str) -> Task:
+    data, splitter, seen, summary = choice
+    ids = data.table.select(TableSchema.of(data, ()).ids).frame()
+    # Entities that recur across forward folds still make the rows depend on each other.
+    dependence = Splitter(None if splitter.is_random else data.groups, splitter.time)
+    test = TestRows(data.features, data.Y.to_numpy(np.float32), ids, dependence)
+    return Task(data, splitter, seen, summary, test, splits, description)
+
+
+def _given_folds(choice: SplitChoice, column: str, notes: list[str]) -> Task:
+    """Test on each value of a column in turn."""
+    data = choice.data
+    raw = RawTable.numbered(data.table.select([column]), data.name)
+    values = CellReader(raw, {}).column(column)
+    if values.isna().any():
+        raise raw.fault(values.isna().argmax(), f"{column!r} is blank, so the row has no fold.")
+    codes, folds = pd.factorize(values, sort=True)
+    if not 2 <= len(folds) <= 1000:
+        raise InputError(f"{column!r} must hold from 2 to 1,000 folds, but it holds {len(folds)}.")
+    splits = [
+        Split(1, fold, np.flatnonzero(codes != code), np.flatnonzero(codes == code))
+        for code, fold in enumerate(folds.tolist())
+    ]
+    groups = choice.splitter.groups
+    if groups is not None and any(set(groups[s.train]) & set(groups[s.test]) for s in splits):
+        notes.append(
+            f"The splits of {data.name} put rows of one group in both training and testing."
         )
+    task = _own_rows_task(choice, splits, f"the {len(folds)} folds in {column!r}")
+    return _as_given(task)
+
+
+def _given_test(choice: SplitChoice, source: Dataset | Source, notes: list[str]) -> Task:
+    """Train on the whole data set, and test on another table."""
+    data, splitter, seen, summary = choice
+    schema = TableSchema.of(data, data.learnt_columns)
+    options = ReadOptions(**data.origin.spelling)
+    raw = schema.load(source, options)
+    labels, unseen = schema.labels(source, raw)
+    if unseen:
+        notes.append(f"Labels that only the test rows have are not scored: {listed(unseen)}.")
+    ids = raw.table.select([name for name in schema.ids if name in raw.table.names]).frame()
+    features = schema.features(raw, options)
+    notes += unparsed_notes(features, schema.kinds)
+    groups, time = entities_and_time(schema, source, raw)
+    dependence = Splitter(groups, time if splitter.is_forward else None)
+    test = TestRows(features, labels.to_numpy(), ids, dependence)
+    splits = [Split(1, 1, np.arange(len(data)), np.arange(len(labels)))]
+    description = f"a separate test set of {counted(len(labels), 'row')}"
+    task = Task(data, splitter, seen, summary, test, splits, description, separate_test=True)
+    return _as_given(task)
+
+
+def _as_given(task: Task) -> Task:
+    """Say that the user chose the test rows, so that the splitter only serves the tuning."""
+    sentence = task.summary.sentence
+    sentence = (
+        sentence and f"Testing is on {task.description}. Within the training rows: {sentence}"
+    )
+    summary = replace(
+        task.summary, sentence=sentence, tested_on="the given test rows", also_tested_on=None
+    )
+    return replace(task, summary=summary)
 
 
 def _check_sides(task: Task) -> None:
-    train, test = (
-        np.count_nonzero(Y >= 0, axis=1) for Y in (task.data.Y.to_numpy("f"), task.test_labels)
-    )
+    in_train = np.count_nonzero(task.data.Y.to_numpy(np.float32) >= 0, axis=1)
+    in_test = np.count_nonzero(task.test.labels >= 0, axis=1)
     for split in task.splits:
-        if not (train[split.train].any() and test[split.test].any()):
+        if not (in_train[split.train].any() and in_test[split.test].any()):
             raise InputError(
                 f"Fold {split.fold} of {task.data.name} has no labelled rows on one side."
             )
-
-
-def _given_test(data: Dataset, test: Dataset | Source, notes: list[str]) -> Task:
-    schema = TableSchema.of(data, data.learnt_columns)
-    spelling = ReadOptions(**data.origin.spelling)
-    sheet = schema.load(test, spelling)
-    labels, unseen = schema.labels(test, sheet)
-    if unseen:
-        notes.append(f"Labels that only the test rows have are not scored: {listed(unseen)}.")
-    ids = sheet.table.select([name for name in schema.ids if name in sheet.table.names]).frame()
-    splits = [Split(1, 1, np.arange(len(data)), np.arange(len(labels)))]
-    description = f"a separate test set of {counted(len(labels), 'row')}"
-    features = schema.features(sheet, spelling)
-    notes += unparsed_notes(features, schema.kinds)
-    return Task(data, features, labels.to_numpy(), ids, splits, description, True)
-
-
-def _straddling(data: Dataset, splits: list[Split]) -> list[str]:
-    groups = data.groups
-    if groups is None or not any(set(groups[s.train]) & set(groups[s.test]) for s in splits):
-        return []
-    return [f"The splits of {data.name} put rows of one group in both training and testing."]

@@ -1,4 +1,8 @@
-"""Saying how long a comparison will take, and making it fit a time limit."""
+"""Saying how long a comparison will take, and making it fit a time limit.
+
+The candidates are timed on small samples, and those times are extrapolated. A task that would take
+too long gets fewer splits, or a weighted sample of its rows that keeps those of rare labels.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -18,15 +22,12 @@ from skewless.workflow.compare.records import Records
 from skewless.workflow.compare.tasks import Split, Task
 from skewless.workflow.compare.trial import Candidate, run_split, warm_up
 
-# Timing the treatments on small samples, to foretell how long a larger run will take.
-
-
 #: Time grows at least in step with the rows, and at worst with their square, as an exact search.
 POWERS = (1, 2)
 
 
 class Timing(NamedTuple):
-    """The seconds that each treatment took on one split of so many rows."""
+    """The seconds that each candidate took on one split of so many rows."""
 
     rows: int
     seconds: Array
@@ -42,31 +43,29 @@ def largest_split(task: Task) -> Split:
     return max(task.splits, key=split_rows)
 
 
-def time_treatments(
-    treatments: list[Candidate], task: Task, clock: Callable[[], float], deadline: float
+def time_candidates(
+    candidates: list[Candidate], task: Task, clock: Callable[[], float], deadline: float
 ) -> Timing:
     """Fit and score on a task's largest split. Those not begun by the deadline count as 0.
 
     Only the time is kept, so nothing is learnt from the test rows.
     """
     split = largest_split(task)
-    records = Records(treatments, [replace(task, splits=[split])], False)
-    for treatment in treatments:
-        warm_up(treatment.pipeline)
+    records = Records(candidates, [replace(task, splits=[split])], False)
+    for candidate in candidates:
+        warm_up(candidate.pipeline)
     times = [clock()]
-    train = task.data.take(split.train)
-    test = task.test_features.take(split.test)
-    for outcome in run_split(treatments, train, test, 0, split.train_weights):
+    for outcome in run_split(candidates, task, split, 0):
         records.add(Place(0, 0), outcome)
         times.append(clock())
         if times[-1] > deadline:
             break
-    seconds = np.pad(np.diff(times), (0, len(treatments) + 1 - len(times)))
+    seconds = np.pad(np.diff(times), (0, len(candidates) + 1 - len(times)))
     return Timing(split_rows(split), seconds)
 
 
 def growth_powers(timings: list[Timing]) -> Array:
-    """Return the power of the rows with which each treatment's time grew between the last two."""
+    """Return the power of the rows with which each candidate's time grew between the last two."""
     last = timings[-1]
     if len(timings) == 1 or timings[-2].rows >= last.rows:
         return np.full(len(last.seconds), POWERS[0])
@@ -82,11 +81,9 @@ def split_seconds(task: Task, timing: Timing, powers: Array | int) -> Array:
     return (timing.seconds * np.maximum(sizes[:, None] ** powers, np.sqrt(sizes[:, None]))).sum(1)
 
 
-# Making a task smaller: fewer splits, or a weighted sample that keeps the rare labels' rows.
-
-
 #: Each class of each label keeps its share of half of the sample, but between these many rows.
 _KEPT_OF_CLASS = (20, 1000)
+_MORE_TIME = "a longer `time_limit`"
 
 
 class RowSampler:
@@ -123,7 +120,7 @@ class TaskSampler:
         random = np.random.default_rng(seed)
         self.task = task
         self._train = RowSampler(task.data.Y.to_numpy(np.float32), random)
-        self._test = RowSampler(task.test_labels, random) if task.separate_test else None
+        self._test = RowSampler(task.test.labels, random) if task.separate_test else None
 
     def sample(self, step: int, n_splits: int) -> Task:
         """Return the task with its first splits, and one in `step` of its common rows."""
@@ -136,13 +133,14 @@ class TaskSampler:
         def thinned(split: Split) -> Split:
             train = split.train[train_weights[split.train] > 0]
             test = split.test[test_weights[split.test] > 0]
-            return Split(
-                split.repeat, split.fold, train, test, train_weights[train], test_weights[test]
-            )
+            return split._replace(train=train, test=test)
 
         n_rows = int(np.count_nonzero(train_weights))
         return replace(
             task,
+            data=task.data.with_sample_weight(train_weights),
+            test=task.test._replace(weights=test_weights),
+            more_splits=_MORE_TIME,
             splits=[thinned(split) for split in task.splits],
             description=f"{task.description}, on a weighted sample of {n_rows:,} rows",
             sampled_rows=n_rows,
@@ -153,8 +151,9 @@ def first_splits(task: Task, count: int) -> Task:
     """Return a task with at most so many of its splits."""
     if count >= len(task.splits):
         return task
+    description = f"the first {count} of {task.description}"
     return replace(
-        task, splits=task.splits[:count], description=f"the first {count} of {task.description}"
+        task, splits=task.splits[:count], description=description, more_splits=_MORE_TIME
     )
 
 
@@ -189,7 +188,7 @@ class TimeBudget:
         self._limit = time_limit
         self._start = monotonic()
         self._deadline = self._start + (time_limit or math.inf)
-        self._treatments: list[Candidate] = []
+        self._candidates: list[Candidate] = []
         self._tasks: list[Task] = []
         #: For each task, the seconds that each of its splits should take.
         self._expected: list[Array] = []
@@ -198,11 +197,11 @@ class TimeBudget:
         #: The number of splits that were run, for each task that had to stop early.
         self._stopped: dict[int, int] = {}
 
-    def plan(self, treatments: list[Candidate], tasks: list[Task], seed: int) -> list[Task]:
+    def plan(self, candidates: list[Candidate], tasks: list[Task], seed: int) -> list[Task]:
         """Return the tasks as they are to be run, and say how long that should take."""
         if self._limit is None and max(len(task.data) for task in tasks) < LARGE_ROWS:
             return tasks
-        self._treatments = treatments
+        self._candidates = candidates
         self._tasks = list(tasks)
         self._expected = [np.zeros(0)] * len(tasks)
         # Each gets an equal part of the time left, so what small tables spare goes to large ones.
@@ -210,7 +209,7 @@ class TimeBudget:
         for planned, number in enumerate(by_size):
             sampler = TaskSampler(tasks[number], seed)
             if self._limit is None:
-                self._expected[number] = self._foretell(sampler)
+                self._expected[number] = self._estimate_seconds(sampler)
                 continue
             left = self._deadline - monotonic() - sum(map(np.sum, self._expected))
             task, self._expected[number] = self._fit(sampler, left / (len(tasks) - planned))
@@ -240,6 +239,10 @@ class TimeBudget:
         self._begun.append(place)
         return True
 
+    def has_left(self, seconds: float) -> bool:
+        """Whether work of so many seconds would end within the limit."""
+        return monotonic() + seconds / _FILLED < self._deadline
+
     def finish(self) -> dict[int, Task]:
         """Note where the plan did not hold. Return the tasks that stopped early, by number."""
         for number, count in self._stopped.items():
@@ -251,19 +254,19 @@ class TimeBudget:
         if monotonic() > self._deadline:
             self.notes.append(
                 f"It took {duration(monotonic() - self._start)}, which is past `time_limit`: the "
-                "methods were slower than their trial runs foretold."
+                "methods were slower than their trial runs suggested."
             )
         return {at: first_splits(self._tasks[at], count) for at, count in self._stopped.items()}
 
     def _time(self, task: Task, deadline: float = math.inf) -> Timing:
         rows = split_rows(largest_split(task))
-        total = len(self._treatments) * sum(len(one.splits) for one in self._tasks)
+        total = len(self._candidates) * sum(len(one.splits) for one in self._tasks)
         self.progress(0, total, f"{task.data.name}: timing the methods on {rows:,} rows")
-        return time_treatments(self._treatments, task, monotonic, deadline)
+        return time_candidates(self._candidates, task, monotonic, deadline)
 
     def _announce(self, seconds: float) -> None:
-        done = len(self._treatments) * len(self._begun)
-        total = len(self._treatments) * sum(len(task.splits) for task in self._tasks)
+        done = len(self._candidates) * len(self._begun)
+        total = len(self._candidates) * sum(len(task.splits) for task in self._tasks)
         text = f"This should take about {duration(seconds)} more"
         if self._limit is not None:
             text += ": " + "; ".join(dict.fromkeys(task.description for task in self._tasks))
@@ -271,7 +274,7 @@ class TimeBudget:
             text += ", judging by a tenth of the rows; `time_limit` can shorten it"
         self.progress(done, total, Notice(f"{text}."))
 
-    def _foretell(self, sampler: TaskSampler) -> Array:
+    def _estimate_seconds(self, sampler: TaskSampler) -> Array:
         """Return the seconds that each split of the whole task should take."""
         n_splits = len(sampler.task.splits)
         timings = [self._time(sampler.sample(step, n_splits)) for step in _LARGE_STEPS]
@@ -307,7 +310,7 @@ class TimeBudget:
 
     def _refusal(self, smallest: Task, timing: Timing) -> InputError:
         needed = monotonic() - self._start + split_seconds(smallest, timing, 1).sum() / _FILLED
-        slowest = self._treatments[timing.seconds.argmax()].name
+        slowest = self._candidates[timing.seconds.argmax()].name
         return InputError(
             f"`time_limit={self._limit:g}` is too short for {smallest.data.name}: even "
             f"{smallest.description} would need at least {duration(needed)}. Allow more, or "
@@ -326,9 +329,9 @@ class TimeBudget:
             "sample favours rare labels, and is weighted so that the measures, counts and tuned "
             "thresholds are those of the whole table's mix."
         )
-        unweighted = [one.method for one in self._treatments if not one.pipeline.method.is_weighted]
-        weights = largest_split(task).train_weights
-        if unweighted and weights is not None and np.ptp(weights):
+        unweighted = [one.method for one in self._candidates if not one.pipeline.method.is_weighted]
+        weights = task.data.sample_weight
+        if unweighted and weights is not None and np.ptp(weights[weights > 0]):
             notes.append(
                 f"These learnt from the sample without its weights, so they met less skew than the "
                 f"whole table has: {listed(dict.fromkeys(unweighted))}."

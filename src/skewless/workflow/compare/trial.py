@@ -1,6 +1,6 @@
-"""Running every treatment on one split. Everything here learns from the training rows alone."""
+"""The candidates of a comparison, and how each is fitted and tested on one split."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from time import perf_counter
@@ -18,11 +18,11 @@ from skewless.model.features import RANKINGS, ColumnChoice
 from skewless.model.pipeline import Fit, Pipeline
 from skewless.model.scoring import table_scores
 from skewless.model.shared_work import SharedWork
-from skewless.model.training_set import can_hold_out
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.table.table import Table
 from skewless.thresholds.choice import NEVER
 from skewless.workflow.common import warnings_as_notes
+from skewless.workflow.compare.tasks import Split, Task
 
 #: The methods whose kernels this process has loaded.
 _warm: set[str] = set()
@@ -38,7 +38,7 @@ class Answers(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """One treatment's answers: as it decides by itself and then, if asked, tuned.
+    """One candidate's answers: as it decides by itself and then, if asked, tuned.
 
     `seconds` includes all work that it shared with others.
     """
@@ -53,7 +53,7 @@ class Outcome:
 
 
 class Failure(NamedTuple):
-    """Why a treatment gave no answers."""
+    """Why a candidate gave no answers."""
 
     method: str
     cause: str
@@ -97,50 +97,52 @@ class Candidate:
 
 
 def run_split(
-    treatments: Collection[Candidate],
-    train: Dataset,
-    test: Table,
-    seed: int,
-    weights: Array | None = None,
+    candidates: Collection[Candidate], task: Task, split: Split, seed: int
 ) -> Iterator[Outcome | Failure]:
-    """Yield each treatment's outcome. They share encodings, rankings and neighbour searches."""
+    """Yield each candidate's outcome. They share encodings, rankings and neighbour searches."""
+    train = task.data.take(split.train)
+    splitter = task.splitter.take(split.train)
+    seen = task.seen and task.seen.take(split.train)
+    test = task.test.features.take(split.test)
     shared = SharedWork()
-    for treatment in treatments:
+
+    def fit(pipeline: Pipeline) -> Fit:
+        return pipeline.fit(train, seed, shared, splitter=splitter, seen=seen)
+
+    for candidate in candidates:
         try:
-            warm_up(treatment.pipeline)
-            yield _run(treatment, train, test, seed, shared, weights)
+            warm_up(candidate.pipeline)
+            yield _run(candidate, fit, test, shared, can_tune=splitter.can_split(len(train)))
         except Exception as error:  # a user's own estimator can raise anything
             kind = "" if isinstance(error, ValueError) else f"{type(error).__name__}: "
-            yield Failure(treatment.name, f"{kind}{error}")
+            yield Failure(candidate.name, f"{kind}{error}")
 
 
 def _run(
-    treatment: Candidate,
-    train: Dataset,
+    candidate: Candidate,
+    fit: Callable[[Pipeline], Fit],
     test: Table,
-    seed: int,
     shared: SharedWork,
-    weights: Array | None,
+    *,
+    can_tune: bool,
 ) -> Outcome:
     shared.start_method()
     start = perf_counter()
     notes: list[str] = []
     with warnings_as_notes(notes):
-        fits = [treatment.pipelines[0].fit(train, seed, shared, weights=weights)]
-        if len(treatment.pipelines) > 1 and can_hold_out(train):
-            fits.append(treatment.pipeline.fit(train, seed, shared, weights=weights))
-        elif len(treatment.pipelines) > 1:
-            notes.append("Thresholds were not tuned where the training rows were all one group.")
-            fits.append(fits[0])
-        answers = [_answers(fits[0], test)]
-        for fit in fits[1:]:
-            is_same = fit.classifier is fits[0].classifier
-            answers.append(_answers(fit, test, answers[0].scores if is_same else None))
+        own = judged = fit(candidate.pipelines[0])
+        answers = [_answers(own, test)]
+        if len(candidate.pipelines) > 1:
+            if can_tune:
+                judged = fit(candidate.pipeline)
+            else:
+                notes.append("Thresholds were not tuned where all training rows were one group.")
+            is_same = judged.classifier is own.classifier
+            answers.append(_answers(judged, test, answers[0].scores if is_same else None))
     seconds = perf_counter() - start + shared.reused_seconds
-    judged = fits[-1]
     chosen = ":".join(f"{name}={value}" for name, value in judged.chosen.items())
     columns = len(judged.model.feature_names)
-    return Outcome(treatment.name, answers, seconds, columns, judged.isolated_share, chosen, notes)
+    return Outcome(candidate.name, answers, seconds, columns, judged.isolated_share, chosen, notes)
 
 
 def _answers(fit: Fit, test: Table, scores: Array | None = None) -> Answers:
@@ -173,9 +175,6 @@ def warm_up(pipeline: Pipeline) -> None:
             Pipeline(replace(method, settings={}, grid={})).fit(data, 0).model.predict(X)
 
 
-# Turning the arguments of `compare` into the pipelines that it runs.
-
-
 #: The policy that serves a measure best, where that is not "f1". Classes allow only "f1".
 _POLICY_FOR = {
     "balanced_accuracy": "balanced",
@@ -190,7 +189,7 @@ def parse_sizes(keep: Size | Sequence[Size]) -> list[Size]:
     return list({size_name(size): size for size in sizes}.values())
 
 
-def list_treatments(
+def list_candidates(
     methods: Mapping[str, MethodSpec],
     template: Pipeline,
     sizes: list[Size],

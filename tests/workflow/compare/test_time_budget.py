@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 import skewless as sk
 from skewless.core.progress import Notice
-from skewless.workflow.compare import time_budget as pace
+from skewless.workflow.compare import time_budget
 
 
 class Clock:
@@ -36,7 +36,7 @@ class Timed(ClassifierMixin, BaseEstimator):
 def clock(monkeypatch):
     Clock.now, Clock.fits = 0.0, []
     Clock.cost = lambda rows: rows / 100
-    monkeypatch.setattr(pace, "monotonic", lambda: Clock.now)
+    monkeypatch.setattr(time_budget, "monotonic", lambda: Clock.now)
 
 
 def table(rows=20_000, name="data"):
