@@ -82,6 +82,36 @@ def admissions(random, n_patients=150):
     return table.assign(when=dates(day))
 
 
+def accounts(random, n_accounts=300, n_rows=5000):
+    """Payments with three dates, of which only `when` is that of the event."""
+    who = random.integers(n_accounts, size=n_rows)
+    table = noise(random, n_rows) + noise(random, n_accounts).to_numpy()[who]
+    day = random.uniform(0, 200, n_rows)
+    stolen = random.uniform(0, 900, n_accounts)[who]
+    return table.assign(
+        d1=dates(random.integers(-30_000, -7000, n_accounts))[who],
+        d2=dates(random.integers(-2000, 0, n_accounts))[who],
+        region=names(who % 6),
+        who=1_000_000_000 + 7 * who,
+        when=epoch(day),
+        y=((day > stolen) & (day < stolen + 20)).astype(int),
+    )
+
+
+def firms(random, n_firms=120, spell=lambda step: 2010 + step):
+    """A row for each firm and period."""
+    who, step = np.divmod(np.arange(n_firms * 14), 14)
+    table = noise(random, len(who)) + noise(random, n_firms).to_numpy()[who]
+    return table.assign(who=who, when=spell(step), y=rare(random, table["x0"]))
+
+
+def pupils(random, n_pupils=50, n_rows=2000):
+    """Each pupil differs a little in many columns, and in how often the label occurs."""
+    who = random.integers(n_pupils, size=n_rows)
+    table = noise(random, n_rows, 12) + 0.5 * noise(random, n_pupils, 12).to_numpy()[who]
+    return table.assign(who=names(who), y=rare(random, random.normal(size=n_pupils)[who], blur=1))
+
+
 # Time alone.
 
 

@@ -53,6 +53,12 @@ DEPENDENT = {
     ),
     "elapsed days": (partial(tables.outages, spell=lambda day: day), TIME, None, "when"),
     "changing rule": (tables.changing_rule, TIME, None, "when"),
+    "accounts": (tables.accounts, TIME, "who", "when"),
+    "firms": (tables.firms, TIME, "who", "when"),
+    "months as numbers": (
+        partial(tables.firms, spell=lambda at: 202301 + at + 88 * (at // 12)), TIME, "who", "when"
+    ),
+    "pupils": (tables.pupils, ENTITY, "who", None),
 }  # fmt: skip
 INDEPENDENT = {
     "customers": tables.customers,
@@ -60,6 +66,9 @@ INDEPENDENT = {
     "fifty regions": partial(tables.customers, n_regions=50),
     "numbered regions": partial(tables.customers, n_regions=25, spell=numbers),
     "sorted by birth": lambda random: tables.customers(random).sort_values("d"),
+    "births as numbers": lambda random: tables.customers(random).assign(
+        d=lambda table: table["d"].dt.strftime("%Y%m%d").astype(int)
+    ),
     "sorted by label": lambda random: tables.customers(random).sort_values("y"),
     "measurements": tables.measurements,
     "sorted measurements": lambda random: tables.measurements(random).sort_values("size"),

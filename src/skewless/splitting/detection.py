@@ -29,6 +29,8 @@ FEWEST_ENTITIES = 5
 FEWEST_MOMENTS = 4
 #: A column with more repeated values is not taken for an ordinary category, such as a region.
 MOST_CATEGORIES = 100
+#: A feature tells entities apart if this share of its variance lies between them.
+_IDENTITY = 0.2
 #: Dates that span longer may be dates of birth, so they need stronger evidence.
 LONGEST_SPAN = 20 * 365.25 * 86_400
 #: Seconds since 1970, from 1990 to 2100.
@@ -84,7 +86,7 @@ class _Entity:
     @property
     def has_identity(self) -> bool:
         """Whether the other columns tell its entities apart."""
-        return bool(np.any(self.features >= 0.2))
+        return bool(np.any(self.features >= _IDENTITY))
 
     @property
     def has_fixed_label(self) -> bool:
@@ -113,39 +115,47 @@ def find_structure(
         return _forward_structure(evidence, entities, clock, groups is not None)
     if not (groups or own):
         entities = [e for e in entities if e.keys or _misleads_random_folds(evidence, e)]
+    return _grouped_structure(entities, own, groups is not None)
+
+
+def _grouped_structure(entities: list[_Entity], own: Column | None, is_given: bool) -> Structure:
+    """Decide what to do about entities when no time is shared."""
     if not entities:
         return Structure()
-
     # Where only the ID tells entities apart, as with merchants, it helps while they recur.
-    recurring = [e for e in entities if not (groups or own or e.has_identity or e.has_fixed_label)]
-    main = entities[0]
+    lasting = [e for e in entities if not (is_given or own or e.has_identity or e.has_fixed_label)]
     return Structure(
-        entity=main.column.name,
+        entity=entities[0].column.name,
         time=own.name if own else None,
         time_restarts=own is not None,
         needs_new_entities=True,
-        has_both_uses=main in recurring,
-        unlearnt=[e.column.name for e in entities if e not in recurring],
+        has_both_uses=entities[0] in lasting,
+        unlearnt=[e.column.name for e in entities if e not in lasting],
     )
 
 
 def _forward_structure(
     evidence: Evidence, entities: list[_Entity], clock: Column, is_given: bool
 ) -> Structure:
-    """Decide what to do about entities when folds go forward in time."""
+    """Decide what to do about entities when folds go forward in time.
+
+    Some pass, as a patient's stay does, so the rows to come will be of new ones. Others recur, and
+    may have a lasting effect on the label, as a merchant does. Only then is the ID worth learning.
+    """
     recurring = [e for e in entities if _recurs(e.column, clock) and not e.has_fixed_label]
     lasting = [e for e in recurring if _carries_over(evidence, e, clock)]
     passing = [e for e in entities if e not in recurring and e.label_share > 0]
-    # Forward folds are honest about a column that recurs, so one with few values may as well stay.
+    # Forward folds are honest about a column that recurs, so a lesser one is left as a category.
     small = [e for e in recurring if e.column.n_repeated <= 3 * MOST_CATEGORIES and not e.keys]
-    main = next(iter(passing + lasting + [e for e in entities if e not in small]), None)
+    main = next(iter(passing + lasting + [e for e in entities if e not in small] + small), None)
+    learnt = lasting + [entity for entity in small if entity is not main]
     return Structure(
         entity=main.column.name if main else None,
         time=clock.name,
         goes_forward=True,
         needs_new_entities=bool(is_given or passing or lasting),
         has_both_uses=main in lasting,
-        unlearnt=[e.column.name for e in entities if e not in lasting + small],
+        unlearnt=[e.column.name for e in entities if e not in learnt],
     )
 
 
@@ -158,6 +168,7 @@ def _find_entities(evidence: Evidence, clocks: list[Column], time: Column | None
     examined = [_examine(evidence, column, clocks) for column in candidates]
     found = [e for e in examined if _is_entity(e) and not _has_bursts(evidence, e.column)]
 
+    # Pass over an entity's clock and its fixed attributes, unless one is a larger entity.
     found.sort(key=_entity_rank, reverse=True)
     entities: list[_Entity] = []
     outer: list[_Entity] = []
@@ -167,7 +178,7 @@ def _find_entities(evidence: Evidence, clocks: list[Column], time: Column | None
         inner = next((e for e in entities if _contains(entity.column, e.column)), None)
         if inner and _links_entities(evidence, entity.column, inner.column):
             outer.insert(0, entity)
-        elif not inner:
+        elif not inner and not (entities and _may_be_measurement(entity)):
             entities.append(entity)
     return outer + sorted(entities, key=lambda e: (not e.keys, -min(e.label_share, 0.5)))
 
@@ -182,7 +193,10 @@ def _entity_rank(entity: _Entity) -> tuple[float, ...]:
 
 
 def _may_be_entity(column: Column) -> bool:
-    if column.holds == "dates" or np.any(column.sample % 1) or _is_epoch(column):
+    """Whether a column holds words or whole numbers that repeat, none of them very often."""
+    if column.holds == "dates" or np.any(column.sample % 1) or _is_calendar_number(column):
+        return False
+    if _is_epoch(column) and not np.any(column.sample % 60):  # other numbers that large may be IDs
         return False
     n_rows, sizes = len(column.values), column.sizes
     repeats_enough = sizes[sizes > 1].sum() >= n_rows / 5
@@ -198,16 +212,18 @@ def _examine(evidence: Evidence, column: Column, clocks: list[Column]) -> _Entit
     if not keys and smooth.max(initial=0) > 0.3 and smooth.sum() > features.sum():
         return _Entity(column, np.zeros_like(features), 0, 0, keys)  # a measurement
 
-    # IDs are often given out one class at a time, so their order is ignored once they are known.
-    rows = np.arange(evidence.n_rows)
-    labels, smooth = _shares(column, rows, evidence.labels, _notable_share(evidence.labels))
-    if np.any(features >= 0.2):
+    # Once the features have shown entities, the labels need less support. Nor does their order
+    # count, since IDs are often given out one class at a time.
+    has_identity = np.any(features >= _IDENTITY)
+    rows, least = np.arange(evidence.n_rows), _notable_share(evidence.labels)
+    labels, smooth = _shares(column, rows, evidence.labels, least, 1.2 if has_identity else 2)
+    if has_identity:
         labels += smooth
     return _Entity(column, features, int(labels.argmax()), float(labels.max()), keys)
 
 
 def _shares(
-    column: Column, rows: Array, values: Array, least: float | Array, support: float = 2.0
+    column: Column, rows: Array, values: Array, least: float | Array, support: float
 ) -> tuple[Array, Array]:
     """Return the share of each variance that a column explains as an ID, and as a measurement."""
     codes = column.codes[rows]
@@ -231,7 +247,7 @@ def _is_entity(entity: _Entity) -> bool:
     """Tell an entity from a category. The fewer its values, the more evidence it takes."""
     count = entity.column.n_repeated
     strong = int(np.sum(entity.features >= 0.3))
-    if entity.column.holds == "numbers" and not (entity.keys or _has_even_sizes(entity.column)):
+    if _may_be_measurement(entity):
         is_fixed = np.count_nonzero(entity.features >= 0.7) >= 2
         return count >= 20 and entity.label_share >= (0.03 if is_fixed else 0.2)
     if count > MOST_CATEGORIES or (entity.keys and count >= 20):
@@ -240,16 +256,22 @@ def _is_entity(entity: _Entity) -> bool:
         return entity.has_identity or entity.label_share >= 0.1
     if count >= 20:
         is_small = bool(np.median(entity.column.sizes) <= 50)
-        return strong >= 2 or (entity.label_share >= 0.4 and (strong > 0 or is_small))
+        is_alike = strong >= 2 or int(np.sum(entity.features >= 0.12)) >= 3
+        return is_alike or (entity.label_share >= 0.4 and (strong > 0 or is_small))
     return count >= 10 and strong >= 2 and bool(entity.features.mean() >= 0.3)
 
 
-def _has_even_sizes(column: Column) -> bool:
-    """Whether most rows share a number, and low, middling and high numbers are about as common."""
-    sizes = column.sizes
+def _may_be_measurement(entity: _Entity) -> bool:
+    """Whether numbers are spread as counts and sizes are, and not as IDs.
+
+    Most rows share their ID with another row, and low and high IDs have about as many rows each.
+    """
+    if entity.column.holds == "words" or entity.keys:
+        return False
+    sizes = entity.column.sizes
     shares = np.cumsum(sizes) / sizes.sum()
     is_even = np.abs(shares - np.arange(1, len(sizes) + 1) / len(sizes)).max() < 0.25
-    return bool(is_even and sizes[sizes > 1].sum() > sizes.sum() / 2)
+    return not (is_even and sizes[sizes > 1].sum() > sizes.sum() / 2)
 
 
 def _contains(outer: Column, inner: Column) -> bool:
@@ -278,6 +300,7 @@ def _is_fixed_within(column: Column, entity: Column) -> bool:
 
 
 def _is_key(entity: Column, clock: Column) -> bool:
+    """Whether an entity has at most one row for each moment, beyond what chance would give."""
     if entity.sizes.max() > 1.5 * len(clock.sizes) or clock.sizes.max() > 1.5 * len(entity.sizes):
         return False
     rows = sample_sets(entity.codes)
@@ -343,6 +366,7 @@ def _carries_over(evidence: Evidence, entity: _Entity, clock: Column) -> bool:
 
 
 def _may_be_clock(column: Column) -> bool:
+    """Whether a column holds dates or numbers that vary and are hardly ever missing."""
     if column.holds == "words" or _NOT_A_CLOCK.search(column.name):
         return False
     most_missing = 0.05 if column.holds == "dates" else 0
@@ -355,16 +379,28 @@ def _spans(clock: Column, count: int) -> Array:
     return equal_spans(clock.codes, count)
 
 
-def _is_epoch(column: Column) -> bool:
-    """Whether numbers could be dates: seconds or smaller units since 1970, or like 20240131."""
-    values = column.sample
-    if column.holds != "numbers" or not len(values) or values[0] < 1.9e7:
+def _is_date(column: Column) -> bool:
+    return column.holds == "dates" or _is_epoch(column) or _is_calendar_number(column)
+
+
+def _is_calendar_number(column: Column) -> bool:
+    """Whether numbers are like 20240131 or 202401, and span too few years to be dates of birth."""
+    months = column.sample
+    if column.holds != "numbers" or not len(months) or np.any(months % 1):
         return False
-    if values[-1] < 2.1e7:
-        return bool(np.all((values % 100 <= 31) & (values // 100 % 100 <= 12)))
+    if months[0] > 1e7 and np.all(np.isin(months % 100, range(1, 32))):
+        months = months // 100
+    is_in_range = months[0] > 190_000 and months[-1] < min(210_000, months[0] + 2000)
+    return bool(is_in_range and np.all(np.isin(months % 100, range(1, 13))))
+
+
+def _is_epoch(column: Column) -> bool:
+    """Whether numbers could be seconds since 1970, or thousandths, millionths or billionths."""
+    values = column.sample
+    if column.holds != "numbers" or not len(values) or values[0] < _EPOCH_RANGE[0]:
+        return False
     seconds = values[[0, -1]] / 1000 ** np.floor(np.log10(values[0] / _EPOCH_RANGE[0]) / 3)
-    is_in_range = values[0] >= _EPOCH_RANGE[0] and seconds[1] <= _EPOCH_RANGE[1]
-    return bool(is_in_range and 600 < seconds[1] - seconds[0] < LONGEST_SPAN)
+    return bool(seconds[1] <= _EPOCH_RANGE[1] and 600 < seconds[1] - seconds[0] < LONGEST_SPAN)
 
 
 def _is_sorted(column: Column) -> bool:
@@ -383,7 +419,7 @@ def _is_steady(column: Column) -> bool:
 
 def _starts_again(evidence: Evidence, clock: Column, entity: _Entity) -> bool:
     """Whether a column counts each entity's own time, from a start that they have in common."""
-    if clock.holds == "dates" or _is_epoch(clock):
+    if _is_date(clock):
         return False
     rows = sample_sets(entity.column.codes)
     by_entity = pd.Series(clock.values[rows]).groupby(entity.column.codes[rows])
@@ -407,7 +443,7 @@ def _is_shared(evidence: Evidence, clock: Column, entity: _Entity | None) -> boo
     """Whether a column is a time that all rows share, and on which they depend."""
     if evidence.n_rows < FEWEST_ROWS:
         return False
-    is_date = clock.holds == "dates" or _is_epoch(clock)
+    is_date = _is_date(clock)
     if not (is_date or _is_steady(clock)) or not _can_go_forward(evidence, clock):
         return False
     if entity and _is_fixed_within(clock, entity.column):
@@ -415,12 +451,13 @@ def _is_shared(evidence: Evidence, clock: Column, entity: _Entity | None) -> boo
     if _has_bursts(evidence, clock):
         return True
     is_key = entity is not None and clock in entity.keys
-    if not is_date:
+    if not is_date:  # without more evidence, a number that the label follows is just a feature
         is_ordered = _is_sorted(clock) and len(clock.sizes) >= 10
         if entity and (is_key or is_ordered):
             return True
         return is_ordered and _rule_drifts(evidence, clock)
     is_short = clock.holds != "dates" or np.ptp(clock.sample) < LONGEST_SPAN
+    # A date is the time of the event if it orders an entity's rows, or the label changes with it.
     return (
         is_key
         or (is_short and entity is not None)
@@ -434,7 +471,7 @@ def _clock_rank(clock: Column, entity: _Entity | None) -> tuple[bool, ...]:
     """Among several clocks, prefer a date, then one that names rows, then the file's own order."""
     is_key = entity is not None and clock in entity.keys
     is_filled = not np.isnan(clock.values).any()
-    return clock.holds == "dates", _is_epoch(clock), is_filled, is_key, _is_sorted(clock)
+    return clock.holds == "dates", _is_date(clock), is_filled, is_key, _is_sorted(clock)
 
 
 def _can_go_forward(evidence: Evidence, clock: Column) -> bool:
@@ -453,12 +490,9 @@ def _has_bursts(evidence: Evidence, clock: Column) -> bool:
     Readings wander and faults come in bursts, whereas a measurement's effect is smooth. Each moment
     counts once, since rows that share a value may only be copies, or of one category.
     """
-    n_moments = len(clock.sizes)
-    if (
-        clock.holds == "words"
-        or n_moments < 100
-        or not (clock.holds == "dates" or _is_steady(clock))
-    ):
+    if clock.holds == "words" or len(clock.sizes) < 100:
+        return False
+    if not (_is_date(clock) or _is_steady(clock)):
         return False
     rows = np.flatnonzero(clock.codes >= 0)
     labels = set_means(clock.codes[rows], evidence.labels[rows])
@@ -468,7 +502,13 @@ def _has_bursts(evidence: Evidence, clock: Column) -> bool:
     for means, support in ((labels, 3), (features, 4)):
         for count in {min(len(means) // 3, most) for most in (100, 300, 2000)}:
             stretches = np.arange(len(means)) * count // len(means)
-            if resemblance(stretches, means, is_ordered=True).is_clear(0.01, support).any():
+            in_order = resemblance(stretches, means, is_ordered=True)
+            is_rough = in_order.is_clear(0.01, support)
+            if not is_rough.any():
+                continue
+            # In a pattern that repeats, neighbours differ even more than other stretches do.
+            at_random = resemblance(stretches, means, is_ordered=False)
+            if np.any(is_rough & (in_order.share < 1.4 * at_random.share)):
                 return True
     return False
 

@@ -222,9 +222,9 @@ def _sentence(
     if splitter.is_forward and not is_unordered:
         steps.append(f"go forward in {time!r}{_gap(splitter.label_delay)}")
     if splitter.groups is not None:
-        whole = f"value of {entity!r}" if entity else "group"
-        ordered = f", ordered by {time!r}," if structure.time_restarts else ""
-        steps.append(f"keep the rows of each {whole}{ordered} together")
+        steps.append(f"test on new values of {entity!r}" if entity else "test on new groups")
+        if structure.time_restarts:
+            steps[-1] += f" ({time!r} starts again for each)"
     steps = steps or [f"hold out whole spans of {time!r}"]
     sentence = f"Rows are not independent, so folds {' and '.join(steps)}"
     if ids := [name for name in dict.fromkeys(structure.unlearnt) if data.kinds.get(name) == "id"]:

@@ -66,7 +66,10 @@ def _answer(result: Profile) -> Answer:
     labels = result.labels.sort_values("positives", kind="stable")
     skewed = int((labels["imbalance_ratio"].fillna(math.inf) >= 10).sum())
     headline = "No label is skewed by as much as ten to one."
-    if skewed:
+    if len(labels) == 1:
+        ratio = number(labels["imbalance_ratio"].iloc[0], ",.1f")
+        headline = f"The label is skewed by {ratio} to one."
+    elif skewed:
         verb = "is" if skewed == 1 else "are"
         headline = (
             f"{skewed:,} of {counted(len(labels), 'label')} {verb} skewed by ten to one or more."
@@ -77,7 +80,7 @@ def _answer(result: Profile) -> Answer:
         return f"{listed([label['name']])} is on {counted(label['positives'], 'row')} ({share:.1%})"
 
     extremes = dict.fromkeys([frequency(labels.iloc[-1]), frequency(labels.iloc[0])])
-    points = {"The range" if len(labels) > 1 else "The label": "; ".join(extremes) + "."}
+    points = {"The range" if len(labels) > 1 else "Positives": "; ".join(extremes) + "."}
     if rare := result.too_rare:
         points["Too rare to learn"] = (
             f"{counted(len(rare), 'label')}, with under {TOO_RARE} rows in one class: "
