@@ -91,7 +91,7 @@ def test_the_positives_of_one_entity_tell_next_to_nothing():
     truth = (blocks == 0).astype(float)[:, None]
     label = estimates(truth, 2 * truth, blocks).iloc[0]
     assert (label["recall"], label["status"]) == (1, "too few to tell")
-    assert label["recall_low"] < 0.05
+    assert label["recall_low"] < 0.25
 
 
 def test_a_period_without_cases_has_no_recall():

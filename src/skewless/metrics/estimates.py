@@ -21,9 +21,9 @@ from skewless.stats.intervals import (
     is_above_chance,
     jackknife_design_effect,
     jackknife_variance,
-    pr_auc_interval,
     share_design_effect,
     share_interval,
+    wilson_interval,
     with_drift,
 )
 from skewless.stats.significance import t_test
@@ -90,31 +90,34 @@ def count_outcomes(truth: Array, predicted: Array, weights: Array | None = None)
 
 
 def design_effects(
-    truth: Array, predicted: Array, scores: Array, blocks: Array | None, *, drifts: bool = False
+    truth: Array,
+    predicted: Array,
+    scores: Array,
+    blocks: Array | None,
+    *,
+    drifts: bool = False,
+    entities: Array | None = None,
 ) -> pd.DataFrame:
     """Return, for each label and measure, how many rows are worth one independent row.
 
     `drifts` says that the blocks are spans of time. The intervals are then for a span to come,
-    and so allow for how much the measure moved from one span to another.
+    and so allow for how much the measure moved from one span to another. Give `entities` too, if
+    the rows have them: the larger effect counts, and their luck is not taken for drift.
     """
+    effects = pd.DataFrame(1.0, range(truth.shape[1]), DESIGN_EFFECTS)
+    if entities is not None:
+        effects = design_effects(truth, predicted, scores, entities)
     if blocks is None:
-        return pd.DataFrame(1.0, range(truth.shape[1]), DESIGN_EFFECTS)
+        return effects
     numbers = pd.factorize(blocks)[0]
     merged = _merge_blocks(numbers, _LABEL_BLOCKS)
+    of_entities = effects.to_numpy()
 
     def of_label(label: int) -> list[float]:
         own = truth[:, label], predicted[:, label], scores[:, label]
-        return _label_design_effects(*own, numbers, merged, drifts)
+        return _label_design_effects(*own, numbers, merged, drifts, of_entities[label])
 
-    return pd.DataFrame(map_threads(of_label, range(truth.shape[1]), None), columns=DESIGN_EFFECTS)
-
-
-def widest_design_effects(
-    truth: Array, predicted: Array, scores: Array, entities: Array | None, spans: Array | None
-) -> pd.DataFrame:
-    """Return the larger of the design effects by entity and by span of time. Either may be None."""
-    by_entity = design_effects(truth, predicted, scores, entities)
-    return by_entity.clip(lower=design_effects(truth, predicted, scores, spans, drifts=True))
+    return effects.clip(lower=np.array(map_threads(of_label, range(truth.shape[1]), None)))
 
 
 def _merge_blocks(numbers: Array, most: int) -> Array:
@@ -123,7 +126,13 @@ def _merge_blocks(numbers: Array, most: int) -> Array:
 
 
 def _label_design_effects(
-    truth: Array, predicted: Array, scores: Array, blocks: Array, merged: Array, drifts: bool
+    truth: Array,
+    predicted: Array,
+    scores: Array,
+    blocks: Array,
+    merged: Array,
+    drifts: bool,
+    of_entities: Array,
 ) -> list[float]:
     outcomes = _outcomes(truth, predicted)
     counts = {name: np.bincount(merged, marks) for name, marks in outcomes.items()}
@@ -134,8 +143,8 @@ def _label_design_effects(
         return 1 if drifts or not sizes.any() else sizes.sum() / effective_blocks(sizes)
 
     effects = []
-    for part, whole, _ in _SHARES.values():
-        effect = share_design_effect(counts[part], counts[whole], drifts=drifts)
+    for (part, whole, _), known in zip(_SHARES.values(), of_entities, strict=False):
+        effect = share_design_effect(counts[part], counts[whole], drifts=drifts, of_entities=known)
         effects.append(unmeasured(whole) if np.isnan(effect) else effect)
 
     positives = counts["positives"].sum()
@@ -143,7 +152,13 @@ def _label_design_effects(
     if not positives or not negatives:
         return [*effects, 1, 1]
     auc, pr_auc = rank_without_blocks(truth, scores, merged)
-    effect = jackknife_design_effect(pr_auc[-1], pr_auc[:-1], counts["positives"], drifts=drifts)
+    effect = jackknife_design_effect(
+        pr_auc[-1],
+        pr_auc[:-1],
+        counts["positives"],
+        drifts=drifts,
+        of_entities=of_entities[len(_SHARES)],
+    )
     effects.append(unmeasured("positives") if np.isnan(effect) else effect)
     n_blocks = effective_blocks(counts["positives"])
     by_chance = chance_auc_variance(positives, negatives)
@@ -163,13 +178,13 @@ def label_estimates(counts: pd.DataFrame) -> pd.DataFrame:
     effects = counts.reindex(columns=DESIGN_EFFECTS, fill_value=1.0)
     table = counts.drop(columns=DESIGN_EFFECTS, errors="ignore")
     for name, (part, whole, unit) in _SHARES.items():
-        effect = effects[f"{name}_design_effect"]
-        low, high = share_interval(counts[part] / effect, counts[whole] / effect)
+        effect = effects[f"{name}_design_effect"].to_numpy()
+        low, high = share_interval(counts[part].to_numpy(), counts[whole].to_numpy(), effect)
         table[name] = unit * counts[part] / counts[whole].where(counts[whole] > 0)
         table[f"{name}_low"] = unit * low
         table[f"{name}_high"] = unit * high
     positives = counts["positives"] / effects["pr_auc_design_effect"]
-    table["pr_auc_low"], table["pr_auc_high"] = pr_auc_interval(counts["pr_auc"], positives)
+    table["pr_auc_low"], table["pr_auc_high"] = wilson_interval(counts["pr_auc"], positives)
     table["status"] = list(map(_status, counts.itertuples(), effects["auc_design_effect"]))
     return table
 

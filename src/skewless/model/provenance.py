@@ -96,11 +96,12 @@ class RowSketch:
         by_chance = per_pair * self.twice
         variance = np.square(votes).sum() + by_chance * (1 + per_pair)
         excess = votes.sum() - by_chance
-        if not self.once or excess <= _STANDARD_ERRORS * math.sqrt(variance):
+        # How much likelier a training row is to match than a new one.
+        advantage = (self.once - 2 * self.twice) / self.entities
+        if advantage <= 0 or excess <= _STANDARD_ERRORS * math.sqrt(variance):
             return 0
         rows_per_entity = len(hashes) / len(chosen) if by_entity else self.rows / self.entities
-        count = excess * self.entities / self.once * rows_per_entity
-        return min(round(count), len(hashes), self.rows)
+        return min(round(excess / advantage * rows_per_entity), len(hashes), self.rows)
 
 
 def row_hashes(table: Table) -> Array:

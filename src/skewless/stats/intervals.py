@@ -38,26 +38,33 @@ def upper_bound(successes: ArrayLike, trials: ArrayLike, confidence: float) -> A
     return 1 - lower_bound(np.subtract(trials, successes), trials, confidence)
 
 
-def share_interval(successes: ArrayLike, trials: ArrayLike) -> tuple[Array, Array]:
-    """Return the exact two-sided interval of a share; NaN where there are no trials."""
-    each_side = (1 + COVERAGE) / 2
-    undefined = np.where(np.greater(trials, 0), 0, np.nan)
-    low = lower_bound(successes, trials, each_side)
-    high = upper_bound(successes, trials, each_side)
-    return low + undefined, high + undefined
+def share_interval(
+    successes: ArrayLike, trials: ArrayLike, design_effect: ArrayLike = 1
+) -> tuple[Array, Array]:
+    """Return the exact two-sided interval of a share; NaN where there are no trials.
 
-
-def pr_auc_interval(pr_auc: ArrayLike, positives: ArrayLike) -> tuple[Array, Array]:
-    """Return Wilson's interval, taking PR-AUC as a share of the positives.
-
-    That view is from Boyd, Eng and Page, "Area under the Precision-Recall Curve: Point Estimates
-    and Confidence Intervals".
+    A design effect widens it to Wilson's interval on the effective number of trials. The exact
+    one would be far too wide there, since it allows for counts being whole numbers.
     """
-    area = np.asarray(pr_auc, float)
-    weight = Z**2 / np.where(np.greater(positives, 0), positives, np.nan)
-    centre = area + weight / 2
-    margin = np.sqrt(weight * np.maximum(area * (1 - area), 0) + weight**2 / 4)
-    return (centre - margin) / (1 + weight), np.minimum((centre + margin) / (1 + weight), 1)
+    each_side = (1 + COVERAGE) / 2
+    trials = np.where(np.greater(trials, 0), trials, np.nan)
+    low, high = wilson_interval(successes / trials, trials / design_effect)
+    low = np.minimum(low, lower_bound(successes, trials, each_side))
+    return low, np.maximum(high, upper_bound(successes, trials, each_side))
+
+
+def wilson_interval(share: ArrayLike, trials: ArrayLike) -> tuple[Array, Array]:
+    """Return Wilson's interval of a share.
+
+    It serves for PR-AUC too, taken as a share of the positives: see Boyd, Eng and Page, "Area under
+    the Precision-Recall Curve: Point Estimates and Confidence Intervals".
+    """
+    share = np.asarray(share, float)
+    weight = Z**2 / np.where(np.greater(trials, 0), trials, np.nan)
+    centre = share + weight / 2
+    margin = np.sqrt(weight * np.maximum(share * (1 - share), 0) + weight**2 / 4)
+    low, high = (centre - margin) / (1 + weight), (centre + margin) / (1 + weight)
+    return np.maximum(low, 0), np.minimum(high, 1)
 
 
 def jackknife_variance(without_blocks: Array) -> float:
@@ -66,15 +73,15 @@ def jackknife_variance(without_blocks: Array) -> float:
     return float((len(values) - 1) * values.var()) if len(values) > 1 else math.nan
 
 
-def with_drift(variance: float, independent_variance: float, n_periods: float) -> float:
+def with_drift(variance: float, steady_variance: float, n_periods: float) -> float:
     """Add to the variance of a mean over periods the drift that the next period will show.
 
-    Whatever `variance` has beyond that of independent rows comes from true differences between
-    the periods. Those average out in the mean, but a period to come has its own in full. If the
-    measure wanders as a random walk does, that period's expected squared distance from the mean
-    is twice that of the past ones.
+    Whatever `variance` has beyond `steady_variance`, its value if nothing drifted, comes from true
+    differences between the periods. Those average out in the mean, but a period to come has its
+    own in full. If the measure wanders as a random walk does, that period's expected squared
+    distance from the mean is twice that of the past ones.
     """
-    return variance + 2 * n_periods * max(variance - independent_variance, 0)
+    return variance + 2 * n_periods * max(variance - steady_variance, 0)
 
 
 def effective_blocks(sizes: Array) -> float:
@@ -92,21 +99,26 @@ def design_effect(variance: float, independent_variance: float, n_blocks: float)
     return max(float(variance / independent_variance * (quantile / Z) ** 2), 1)
 
 
-def share_design_effect(successes: Array, trials: Array, *, drifts: bool) -> float:
+def share_design_effect(
+    successes: Array, trials: Array, *, drifts: bool, of_entities: float = 1
+) -> float:
     """Return the design effect of a share, from its counts in each block.
 
-    `drifts` says that the blocks are spans of time. It is NaN for a share of 0 or 1, or of nothing.
+    `drifts` says that the blocks are spans of time. Differences between them that the design
+    effect `of_entities` accounts for are not drift. It is NaN for a share of 0 or 1, or of nothing.
     """
     if not trials.any():
         return math.nan
     other_trials = np.where(trials < trials.sum(), trials.sum() - trials, np.nan)
     without_blocks = (successes.sum() - successes) / other_trials
     share = successes.sum() / trials.sum()
-    return jackknife_design_effect(share, without_blocks, trials, drifts=drifts)
+    return jackknife_design_effect(
+        share, without_blocks, trials, drifts=drifts, of_entities=of_entities
+    )
 
 
 def jackknife_design_effect(
-    share: float, without_blocks: Array, trials: Array, *, drifts: bool
+    share: float, without_blocks: Array, trials: Array, *, drifts: bool, of_entities: float = 1
 ) -> float:
     """Do the same from the share's value without each block, and the trials in each."""
     if not 0 < share < 1:
@@ -118,7 +130,7 @@ def jackknife_design_effect(
     n_blocks = effective_blocks(trials)
     independent_variance = share * (1 - share) / total
     if drifts:
-        variance = with_drift(variance, independent_variance, n_blocks)
+        variance = with_drift(variance, of_entities * independent_variance, n_blocks)
     return min(design_effect(variance, independent_variance, n_blocks), total)
 
 

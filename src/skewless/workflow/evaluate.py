@@ -25,12 +25,12 @@ from skewless.metrics.estimates import (
     calibration,
     case_labels,
     count_outcomes,
+    design_effects,
     label_estimates,
     leave_blocks_out,
     period_scores,
     reported_labels,
     score_intervals,
-    widest_design_effects,
 )
 from skewless.metrics.prediction import Scores, measure_split, predict_labels
 from skewless.model.model import Model
@@ -314,7 +314,7 @@ def _evaluation(
     truth, predicted, scores = truth[:, reported], predicted[:, reported], scores[:, reported]
     table = result.per_label.rename_axis("name").reset_index()
     counts = count_outcomes(truth, predicted).join(table[["auc", "pr_auc"]])
-    effects = widest_design_effects(truth, predicted, scores, entities, spans)
+    effects = design_effects(truth, predicted, scores, spans, drifts=True, entities=entities)
     estimates = label_estimates(counts.join(effects))
     table = table.join(estimates.drop(columns=table.columns, errors="ignore"))
     if are_probabilities:

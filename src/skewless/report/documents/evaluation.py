@@ -83,13 +83,12 @@ def _overall(result: Evaluation) -> Table:
     def covered(metric: str) -> str:
         kept = set(result.covers.get(metric, names))
         left_out = [name for name in names if name not in kept]
-        if not kept:
-            return "none"
         return f"all but {listed(left_out, 4)}" if left_out else "all"
 
     rows = [
         [METRIC_TITLES[name], with_interval(value, *result.intervals.loc[name]), covered(name)]
         for name, value in result.scores.items()
+        if pd.notna(value)
     ]
     headings = [f"on {counted(result.rows, 'row')}", "value", "labels covered"]
     return Table("All labels", headings, rows, left=(0, 2))

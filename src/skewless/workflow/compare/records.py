@@ -14,11 +14,11 @@ from skewless.core.words import counted, listed
 from skewless.metrics.estimates import (
     case_labels,
     count_outcomes,
+    design_effects,
     label_estimates,
     leave_blocks_out,
     period_scores,
     reported_labels,
-    widest_design_effects,
 )
 from skewless.metrics.prediction import METRICS, MULAN_LOSS, TUNED_METRICS, measure_split
 from skewless.metrics.ranking import mulan_ranking_loss, precision_at_recalls
@@ -210,7 +210,9 @@ def _dependence(
     scores = np.vstack([answers.scores for _, answers in kept])
     dependence = task.test.dependence.take(rows)
     spans = Splitter(time=dependence.time).blocks
-    effects = widest_design_effects(truth, predicted, scores, dependence.groups, spans)
+    effects = design_effects(
+        truth, predicted, scores, spans, drifts=True, entities=dependence.groups
+    )
     effects = effects[_labels_marked(task, reported_labels)]
     if spans is None:
         return effects, None

@@ -165,11 +165,9 @@ class SplitPlan:
             raise InputError(f"`folds` must be a whole number from {fewest}, not {self.folds!r}.")
         repeats = self.repeats or 1
         splits = _fold_splits(choice.data, choice.splitter, self.folds, repeats, seed)
-        if is_forward:
-            description = (
-                f"{counted(len(splits), 'step')} forward in {choice.summary.time_column!r}"
-            )
-            has_room = len(splits) == self.folds * repeats
+        if choice.splitter.time is not None:
+            description = f"{counted(len(splits), 'fold')} forward in {choice.data.time_column!r}"
+            has_room = len(np.unique(choice.splitter.time)) > 2 * self.folds * repeats
             more = f"`folds={2 * self.folds}`" if has_room else ""
         else:
             times = f", {repeats} times" if repeats > 1 else ""
