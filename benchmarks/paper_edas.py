@@ -22,9 +22,16 @@ PRINTED = pd.DataFrame(
 
 
 def run(data, keep, classifier, discretize="auto", **splits):
+    """Compare on random folds, as the paper does. Groups stay whole only if `data` has them."""
     selector = sk.EnsembleSelector(discretize=discretize)
     return sk.compare(
-        data, keep=keep, classifier=classifier, selector=selector, metric="macro_auc", **splits
+        data,
+        keep=keep,
+        classifier=classifier,
+        selector=selector,
+        metric="macro_auc",
+        split="random",
+        **splits,
     )
 
 

@@ -14,9 +14,10 @@ from paper_sets import SETS, compare_on, printed, read_set
 from sklearn.tree import DecisionTreeClassifier
 
 import skewless as sk
+from skewless.cli.parsing import PAPER
 from skewless.metrics.imbalance import label_imbalance
 from skewless.metrics.prediction import LOSSES, MULAN_LOSS, PAPER_METRICS
-from skewless.model.features import PAPER_PROTOCOL, filter_labels
+from skewless.model.features import filter_labels
 
 NANUML = ["nanuml-50", "nanuml-100"]
 RIVALS = ["cocoa", "threshl", "irus", "rml", "clr", "ecc", "rakel"]
@@ -124,7 +125,7 @@ def timed(method):
     folds = []
     for name in SMALLER:
         data = read_set(name)
-        protocol = {"top_columns": SETS[name][1], "repeats": 1, **PAPER_PROTOCOL}
+        protocol = {"top_columns": SETS[name][1], "repeats": 1, **PAPER}
         start = time.process_time()
         result = sk.compare(data, [method], **protocol, **how)
         folds.append(result.folds.assign(seconds=time.process_time() - start))

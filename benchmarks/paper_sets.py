@@ -5,6 +5,7 @@ import pandas as pd
 from harness import DATA
 
 import skewless as sk
+from skewless.cli.parsing import PAPER
 from skewless.columns.encoder import TableEncoder
 from skewless.core.arrays.seeds import draw_seeds
 from skewless.model import features as filters
@@ -35,7 +36,7 @@ def read_set(name):
 
 def compare_on(name, methods, **how):
     """Run `compare` under the paper's protocol."""
-    how = {"top_columns": SETS[name][1], **filters.PAPER_PROTOCOL, **how}
+    how = {"top_columns": SETS[name][1], **PAPER, **how}
     return sk.compare(read_set(name), methods, **how)
 
 

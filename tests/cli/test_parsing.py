@@ -8,7 +8,6 @@ import skewless as sk
 from skewless.cli.app import app
 from skewless.cli.help import HEADINGS
 from skewless.cli.parsing import NO_EFFECT, PAPER
-from skewless.model.features import PAPER_PROTOCOL
 
 COMMANDS = get_command(app).commands
 
@@ -91,7 +90,6 @@ def test_a_repeated_key_joins_on_both_columns(run, frame):
 
 
 def test_a_flag_that_is_typed_overrules_the_default_that_another_implies():
-    assert {"tune_thresholds": False, **PAPER_PROTOCOL} == PAPER
     assert parsed("compare s.csv --paper").items() >= PAPER.items()
     own = parsed("compare s.csv --paper --min-positives 5 --tune-thresholds")
     assert (own["min_positives"], own["tune_thresholds"]) == (5, True)

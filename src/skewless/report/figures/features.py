@@ -140,14 +140,14 @@ def _draw_curve(result: Selection, curve: pd.DataFrame, ax: Axes) -> None:
 def _draw_choosers(result: Comparison, ax: Axes, dataset: str | None) -> None:
     """Draw the best method on each chooser's columns."""
     rows = standings_of(result, dataset).set_index("method")
-    treatments = result.origins.candidates
-    own = [t for t in treatments.values() if t.method == treatments[rows.index[0]].method]
+    candidates = result.origins.candidates
+    own = [one for one in candidates.values() if one.method == candidates[rows.index[0]].method]
     width = result.datasets.set_index("dataset").loc[rows["dataset"].iloc[0], "features"]
     choosers = dict.fromkeys(one.chooser for one in own if one.chooser)
     for chooser, (colour, line) in zip(
         choosers, ((BLUE, "o-"), (ORANGE, "s--"), (GREY, "x:")), strict=False
     ):
-        part = rows.reindex([t.name for t in own if t.chooser in (chooser, "")]).sort_values(
+        part = rows.reindex([one.name for one in own if one.chooser in (chooser, "")]).sort_values(
             "columns"
         )
         ax.plot(100 * part["columns"] / width, part["mean"], line, color=colour, label=chooser)
