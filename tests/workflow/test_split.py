@@ -99,6 +99,7 @@ def test_a_split_that_cannot_be_made_is_refused(make, arguments, split, message)
         choose_split(read(make, **arguments), split)
 
 
+@pytest.mark.slow
 def test_select_is_not_fooled_by_columns_that_only_identify_the_patient():
     data = read(tables.patients)
     honest, shuffled = (sk.select(data, 2, split=split, n_jobs=1) for split in ("auto", "random"))
@@ -113,6 +114,7 @@ def test_the_smaller_table_keeps_the_time(tmp_path):
     assert list(pd.read_csv(tmp_path / "smaller.csv")) == ["x0", "when", "y"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [tables.patients, lambda random: tables.sensor(random, 1000)])
 def test_audit_scores_every_row_without_its_own_entity_or_period(make):
     data = read(make)

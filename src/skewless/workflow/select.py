@@ -108,14 +108,16 @@ def _shuffled_units(splitter: Splitter, n_rows: int) -> Array:
     return group_numbers(splitter.unordered().groups, n_rows)
 
 
-def advise(data: Dataset, sizes: pd.DataFrame, selector: EnsembleSelector, kept: int) -> Advice:
+def advise(
+    data: Dataset, sizes: pd.DataFrame, selector: EnsembleSelector, kept: int, split: str
+) -> Advice:
     """Read the advice from a size curve."""
     metric = selector.scoring
     keep = smallest_good_size(sizes.rename(columns={"error": "standard_error"}), metric)
     gains = (-1 if metric in LOSSES else 1) * sizes["mean"]
     margin = max(sizes["error"][gains.idxmax()], NEGLIGIBLE)
     kept_loses = bool(gains[scored_size(sizes, kept)] < gains.max() - margin)
-    return Advice(keep, kept_loses, compare_command(data, keep, selector))
+    return Advice(keep, kept_loses, compare_command(data, keep, selector, split))
 
 
 def scored_size(sizes: pd.DataFrame, kept: int) -> int:
@@ -484,7 +486,7 @@ def select(
         ranking=ranking,
         selector=ranked.selector,
         signal=signal,
-        advice=advise(data, curve.sizes, selector, len(kept)) if signal and curve else None,
+        advice=advise(data, curve.sizes, selector, len(kept), split) if signal and curve else None,
         size_curve=curve.sizes if curve else None,
         best_auc=curve.best_auc if curve else math.nan,
         chance_auc=curve.chance_auc if curve else math.nan,
