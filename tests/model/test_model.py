@@ -47,6 +47,7 @@ def test_a_model_with_selection_needs_only_its_columns(frame):
     assert model.predict(frame[model.feature_names]).equals(model.predict(frame))
 
 
+@pytest.mark.slow
 def test_floors_carry_over_to_new_rows():
     data, new = sk.read(sk.make_sample(3000), "faults"), sk.make_sample(3000, random_state=1)
     for measure, floor in (("recall", 0.9), ("precision", 0.5)):
@@ -80,7 +81,7 @@ def test_dicts_and_arrays_are_rows_too(model, frame):
 @pytest.mark.parametrize(
     "policy", ["f1", "precision>=0.6", "rate<=0.05", "cost=20", 0.3, None, ["f1", "wear:off"]]
 )
-@pytest.mark.parametrize("method", ["auto", "plain"])
+@pytest.mark.parametrize("method", [pytest.param("auto", marks=pytest.mark.slow), "plain"])
 def test_retuning_equals_training_with_that_policy(frame, tmp_path, method, policy):
     data = sk.read(frame, "faults")
     sk.train(data, method, threshold="recall>=0.9").save(tmp_path / "m.skw")

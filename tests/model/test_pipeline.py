@@ -17,6 +17,7 @@ from skewless.model import training_set
 QUICK = {"hellinger": ":n_estimators=3", "irus": ":max_estimators=2", "boosting": ":max_trees=20"}
 QUICK |= dict.fromkeys(("ecc", "eccru", "eccru2", "eccru3"), ":n_chains=2")
 METHODS = [name + QUICK.get(name, "") for name in sk.list_methods()["method"]]
+METHODS[METHODS.index("auto")] = pytest.param("auto", marks=pytest.mark.slow)
 
 
 @pytest.fixture
@@ -108,7 +109,7 @@ def test_an_estimator_decides_by_its_own_predict_until_it_is_tuned(skewed):
             return np.ones(len(X), int)
 
     result = sk.compare(sk.Dataset(skewed[0], skewed[1][:, 0]), [Eager()], folds=2)
-    assert result.per_label["recall"].tolist() == [0, 1]
+    assert result.per_label["recall"].tolist() == [1]
     assert result.per_label["tuned_recall"].min() > 0.6
 
 

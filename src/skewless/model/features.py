@@ -105,12 +105,14 @@ class RawColumns(TableEncoder):
         return table.select(self.columns).frame()
 
 
-def encode(data: Dataset, columns: list[str], *, raw: bool, word_forms: bool) -> Features:
-    """Fit an encoder on some columns, and apply it."""
+def encode(
+    data: Dataset, columns: list[str], *, raw: bool, word_forms: bool, rows: Table | None = None
+) -> Features:
+    """Fit an encoder on some columns of `data`, and apply it to those or to other `rows`."""
     encoder = RawColumns([], columns=columns) if raw else TableEncoder.fit(data, columns)
     if word_forms and len(data.label_names) <= MOST_LABELS_FOR_WORD_FORMS:
         encoder = encoder.with_word_forms(data.features)
-    return Features(columns, encoder, encoder.transform(data.features))
+    return Features(columns, encoder, encoder.transform(data.features if rows is None else rows))
 
 
 def filter_labels(data: Dataset, min_positives: int | None, max_imbalance: float | None) -> Dataset:

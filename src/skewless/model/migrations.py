@@ -93,31 +93,41 @@ def _rule(model: Saved) -> Saved:
     rule["labels"] = model["schema"]["label_names"]
     rule["exclusive"] = model["schema"]["label_style"] == "class"
     if rule.get("held_out"):
-        rule["held_out"] = _held_out(rule["held_out"], rule["policy"], model["method"])
+        rule["held_out"] = _held_out(rule, model["method"])
     return rule
 
 
-def _held_out(held_out: Saved, policy: object, method: str) -> Saved:
+def _held_out(rule: Saved, method: str) -> Saved:
     """Counts are kept by block, and all of an older file's rows are in one."""
+    held_out = rule["held_out"]
+    points = [np.array([c["thresholds"], c["flagged"], c["hits"]]) for c in held_out["curves"]]
+    class_counts = {}
+    if held_out.get("hits") is not None:  # the exact counts at the model's own thresholds
+        exact = np.array([rule["thresholds"], held_out["flagged"], held_out["hits"]])
+        if held_out["exclusive"] and len(points) > 2:
+            class_counts["none" if rule["policy"] is None else "f1"] = exact[1:, None].astype(int)
+        else:
+            points = list(map(_with_point, points, exact.T))
     curves = [
         {
-            "thresholds": curve["thresholds"],
-            "lowest_scores": np.nextafter(curve["thresholds"], np.inf),
-            "block_flagged": curve["flagged"][None],
-            "block_true_positives": curve["hits"][None],
+            "thresholds": thresholds,
+            "lowest_scores": np.nextafter(thresholds, np.inf),
+            "block_flagged": flagged[None].astype(int),
+            "block_true_positives": true_positives[None].astype(int),
         }
-        for curve in held_out["curves"]
+        for thresholds, flagged, true_positives in points
     ]
-    class_counts = {}
-    if held_out["exclusive"] and len(curves) > 2 and held_out.get("hits") is not None:
-        counts = np.array([held_out["flagged"], held_out["hits"]])[:, None]
-        class_counts["none" if policy is None else "f1"] = counts
     return {name: held_out[name] for name in ("f1_thresholds", "scale", "exclusive")} | {
         "curves": curves,
         "design_effects": np.ones((len(curves), 5)),
         "class_counts": class_counts,
         "backs_promises": method.partition(":")[0] in ("auto", "boosting"),
     }
+
+
+def _with_point(points: Any, point: Any) -> Any:
+    """Insert a threshold and its counts into a curve, unless it flags nothing."""
+    return np.insert(points, np.sum(points[0] >= point[0]), point, axis=1) if point[1] else points
 
 
 _MIGRATIONS: dict[int, Callable[[Saved], Saved]] = {3: _to_version_3, 5: _to_version_5}

@@ -73,15 +73,12 @@ class Pipeline:
         hold_out: bool = False,
         splitter: Splitter | None = None,
         seen: Splitter | None = None,
-        weights: Array | None = None,
     ) -> Fit:
         """Train on `data`. `hold_out` gets held-out scores even if nothing is tuned.
 
         `splitter` makes every inner split, and by default keeps the groups of `data` whole. `seen`
         gives a second set of held-out scores; see `DecisionRule`.
         """
-        if weights is not None:
-            data = data.with_sample_weight(weights)
         if self.top_columns is not None:
             data = commonest_columns(data, self.top_columns)
         splitter = splitter or Splitter(data.groups)

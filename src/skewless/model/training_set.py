@@ -20,7 +20,7 @@ from skewless.core.arrays.checks import take_rows
 from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError, as_input_error
 from skewless.core.parallel.cluster import run_jobs
-from skewless.core.types import Array, TableLike
+from skewless.core.types import Array
 from skewless.data.dataset import Dataset
 from skewless.methods.build import Resources, new_classifier
 from skewless.methods.spec import MethodSpec
@@ -31,7 +31,6 @@ from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import Mean, Sequential
 from skewless.predictors.linear import Constant, Linear, Scaler
 from skewless.splitting.splitter import Splitter
-from skewless.splitting.stratify import group_numbers
 
 #: Inner folds are refitted until every label has this many held-out rows of each class. More would
 #: hardly move a threshold, so a large table needs one refit.
@@ -72,10 +71,11 @@ class TrainingSet:
 
     @cached_property
     def _shares_encoding(self) -> bool:
-        """Whether the folds can use the encoding of all rows, which sees no labels.
+        """Whether the folds can use the columns and the encoder of all rows.
 
-        They cannot if it would see their future, or if it has a vocabulary. A held-out text would
-        then have all its words known, unlike a new one, and its score would be lower.
+        They cannot if columns are selected, which uses labels, or if the encoder would see their
+        future. Nor can they share a vocabulary: it would know more of a held-out text's words than
+        of a new text's, which changes the scores.
         """
         kinds = {self.data.kinds[name] for name in self.data.learnt_columns}
         has_vocabulary = not kinds <= {"number", "category", "date"}
@@ -90,14 +90,17 @@ class TrainingSet:
         return replace(self, data=data, shared=SharedWork(), splitter=self.splitter.take(rows))
 
     def features(self, method: MethodSpec, fold: int | None = None) -> Features:
-        """Choose columns and encode them.
+        """Return the chosen columns, their encoder, and the encoded training rows."""
+        encoded = self._encode(method, fold)
+        if fold is None:
+            return encoded
+        return encoded._replace(X=take_rows(encoded.X, self.folds[fold][0]))
 
-        Selection sees the labels, so each inner fold selects afresh.
-        """
-        if fold is not None and self._shares_encoding:
-            whole = self.features(method)
-            return whole._replace(X=take_rows(whole.X, self.folds[fold][0]))
-        data = self.data if fold is None else self.data.take(self.folds[fold][0])
+    def _encode(self, method: MethodSpec, fold: int | None) -> Features:
+        """Choose columns and fit their encoder on a fold's training rows, and encode all rows."""
+        if self._shares_encoding:
+            fold = None
+        data = self.data if fold is None else self._fold_data[fold]
         columns = data.learnt_columns
         if (choice := self.columns) is not None:
             if fold is not None and choice.size == "auto":
@@ -106,8 +109,14 @@ class TrainingSet:
         raw = method.takes_raw_columns
         has_text = any(data.kinds[name] == "text" for name in columns)
         word_forms = has_text and method.reads_word_forms
-        key = ("features", fold, raw, word_forms, *columns)
-        return self.shared.get(key, lambda: encode(data, columns, raw=raw, word_forms=word_forms))
+        return self.shared.get(
+            ("features", fold, raw, word_forms, *columns),
+            lambda: encode(data, columns, raw=raw, word_forms=word_forms, rows=self.data.features),
+        )
+
+    @cached_property
+    def _fold_data(self) -> list[Dataset]:
+        return [self.data.take(train) for train, _ in self.folds]
 
     def neighbors(self, features: Features, fold: int | None = None) -> NaturalNeighbors:
         """Return the natural neighbours of these rows, which all methods share."""
@@ -201,29 +210,15 @@ class TrainingSet:
 
         return self.shared.get_private((*_key("scores", method), standardise), refit)
 
-    def _encoded(self, method: MethodSpec, fold: int, rows: Array) -> TableLike:
-        """Return any rows as one fold's model takes them."""
-        if self._shares_encoding:
-            return take_rows(self.features(method).X, rows)
-        encoder = self.features(method, fold).encoder
-        all_rows = self.shared.get(
-            ("encoded", id(encoder)), lambda: encoder.transform(self.data.features)
-        )
-        return take_rows(all_rows, rows)
-
-
-def can_hold_out(data: Dataset) -> bool:
-    """Whether there is more than one row, and more than one group."""
-    return bool(group_numbers(data.groups, len(data)).any())
-
 
 def _score_fold(shared: tuple[TrainingSet, MethodSpec, bool], fold: int) -> Array:
     rows, method, standardise = shared
     predictor = live_predictor(rows._fit(method, fold))
-    scores = predictor.scores_in_batches(rows._encoded(method, fold, rows.folds[fold][1]))
+    X = rows._encode(method, fold).X
+    scores = predictor.scores_in_batches(take_rows(X, rows.folds[fold][1]))
     if not standardise:
         return scores
-    reference = predictor.scores_in_batches(rows._encoded(method, fold, rows._scale_rows))
+    reference = predictor.scores_in_batches(take_rows(X, rows._scale_rows))
     spread = np.where(np.ptp(reference, axis=0) > 0, reference.std(axis=0), np.inf)
     return (scores - reference.mean(axis=0)) / spread
 

@@ -140,7 +140,9 @@ class HeldOutScores:
         if splitter and unit != "rows":
             best = [best_f1_threshold(curve, scale.default, guarded=False) for curve in curves]
             outcomes = (truth, scores > best, scores, splitter.blocks)
-            effects = design_effects(*outcomes, drifts=unit == "periods").to_numpy(float)
+            drifts = unit == "periods"
+            entities = splitter.groups if drifts else None
+            effects = design_effects(*outcomes, drifts=drifts, entities=entities).to_numpy(float)
         exclusive = target.classes is not None
         held_out = cls(curves, expected, scale, exclusive, effects, unit, periods)
         held_out = held_out._with_f1_thresholds()

@@ -45,7 +45,7 @@ def test_the_kept_trees_score_as_lightgbm_does(seed, is_sparse):
 
 
 @pytest.mark.parametrize("method", ["auto", "boosting"])
-def test_a_gap_is_told_from_a_value_near_the_mean(method):
+def test_a_missing_value_is_told_from_a_value_near_the_mean(method):
     random = np.random.default_rng(0)
     amount = np.where(random.random(3000) < 0.05, np.nan, random.normal(size=3000))
     frame = pd.DataFrame({"amount": amount, "y": np.isnan(amount)})
