@@ -66,9 +66,10 @@ def _answer(result: Profile) -> Answer:
     labels = result.labels.sort_values("positives", kind="stable")
     skewed = int((labels["imbalance_ratio"].fillna(math.inf) >= 10).sum())
     headline = "No label is skewed by as much as ten to one."
-    if len(labels) == 1:
-        ratio = number(labels["imbalance_ratio"].iloc[0], ",.1f")
-        headline = f"The label is skewed by {ratio} to one."
+    if len(labels) == 1 and skewed and labels["imbalance_ratio"].notna().all():
+        label = labels.iloc[0]
+        rarer, commoner = sorted(["positive", "negative"], key=lambda side: label[f"{side}s"])
+        headline = f"There are {label['imbalance_ratio']:,.0f} {commoner}s for each {rarer}."
     elif skewed:
         verb = "is" if skewed == 1 else "are"
         headline = (
@@ -128,7 +129,8 @@ def _labels(result: Profile) -> Section:
     meanings = {
         "imbalance": "Imbalance is a label's larger class over its smaller.",
         "IRLbl": "IRLbl is the commonest label's count over its own.",
-        "overlap": "Overlap is the other class's share of a rare row's natural neighbours.",
+        "overlap": "Overlap says how hard a label is: among the neighbours of its rarer rows, it is "
+        "the share that are in the other class.",
     }
     if "mean_ir" not in result.summary:
         del columns["IRLbl"], meanings["IRLbl"]
