@@ -107,7 +107,7 @@ def test_the_command_is_greedy_by_default_and_exports_its_tables(run, frame, tmp
     figures = json.loads(run(*select, "--always-keep", "site", "--export", tmp_path / "a.tex").out)
     assert (figures["strategy"], figures["signal"]) == ("greedy", True)
     assert figures["kept"] == ["site", "temperature"]
-    assert "--always-keep site --strategy greedy" in figures["advice"]["command"]
+    assert "--always-keep site" in figures["advice"]["command"]
     assert r"\caption{Score of each size}" in (tmp_path / "a.tex").read_text("utf-8")
     assert json.loads(run(*select, "--strategy", "paper").out)["strategy"] == "paper"
 

@@ -134,3 +134,38 @@ def test_profile_describes_entities_and_time_and_no_multi_label_measure():
     text = sk.Report(result).to_markdown()
     assert "2023-02" in text
     assert not any(word in text for word in ("SCUMBLE", "IRLbl", "cardinality"))
+
+
+def spoilt(seed):
+    """Return some rows of an event table, with blanks, odd columns and unknown labels."""
+    random = np.random.default_rng(seed)
+    makers = [tables.stays, tables.payments, tables.admissions, tables.firms, tables.accounts]
+    table = makers[seed % len(makers)](random)
+    n_rows = int(random.choice([12, 45, 200, 900]))
+    table = table.sample(n_rows, random_state=seed) if seed % 3 else table.head(n_rows)
+    table = table.reset_index(drop=True).assign(
+        empty=np.nan,
+        flag=random.random(n_rows) < 0.5,
+        kind=pd.Categorical(["a", "b", None] * 300)[:n_rows],
+    )
+    table.loc[:1, "y"] = [0, 1]
+    if seed % 4 == 0:
+        table["y"] = table["y"].map({0: "fine", 1: "worn"}).mask(table["flag"], "new")
+    for name in ("who", "y", "x0"):
+        is_blank = random.random(n_rows) < random.choice([0, 0.03, 0.6])
+        table[name] = table[name].mask(is_blank & (table.index > 1))
+    return table
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(40))
+def test_any_table_gets_folds_that_keep_to_what_the_summary_says(seed):
+    data, splitter, _, summary = choose_split(sk.read(spoilt(seed), labels="y"))
+    assert data.learnt_columns
+    for train, test in splitter.folds(data.target().matrix, 3, seed):
+        assert len(train) > 0 < len(test)
+        if "entity" in summary.kind:
+            entities = data.table.column(summary.entity_column)
+            assert not set(entities[train].dropna()) & set(entities[test].dropna())
+        if "time" in summary.kind:
+            assert data.time[train].max() < data.time[test].min()

@@ -129,7 +129,7 @@ def _labels(result: Profile) -> Section:
     meanings = {
         "imbalance": "Imbalance is a label's larger class over its smaller.",
         "IRLbl": "IRLbl is the commonest label's count over its own.",
-        "overlap": "Overlap says how hard a label is: among the neighbours of its rarer rows, it is "
+        "overlap": "Overlap says how hard a label is: of the neighbours of its rarer rows, it is "
         "the share that are in the other class.",
     }
     if "mean_ir" not in result.summary:
