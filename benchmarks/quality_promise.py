@@ -53,7 +53,7 @@ def independent_world(random, rows=2000):
     return World(sk.Dataset(X[:rows], Y[:rows]), X[rows:], truth[rows:])
 
 
-def entity_world(random, entities=600, visits=8):
+def entity_world(random, entities=400, visits=6):
     """An entity's rows share most of their values, and a risk that no column shows."""
     rows = entities * visits
     who = np.append(np.arange(entities).repeat(visits), entities + np.arange(NEW_ROWS))
@@ -64,7 +64,7 @@ def entity_world(random, entities=600, visits=8):
     return World(sk.Dataset(X[:rows], Y[:rows], groups=who[:rows]), X[rows:], truth[rows:])
 
 
-def drifting_world(random, days=40, daily=120):
+def drifting_world(random, days=40, daily=60):
     """The columns and a hidden risk wander from day to day. New rows are from the next 4 days."""
     rows = days * daily
     day = np.append(np.arange(days).repeat(daily), days + np.arange(NEW_ROWS) % 4)

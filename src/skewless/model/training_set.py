@@ -183,10 +183,14 @@ class TrainingSet:
         return np.sort(rows[:MOST_SCALE_ROWS])
 
     def backs_promises(self, method: MethodSpec) -> bool:
-        """Whether `held_out_scores` are distributed as the finished model's will be on new rows."""
+        """Whether `held_out_scores` are distributed as the finished model's will be on new rows.
+
+        Linear models on rows that depend on each other vary too much from one fit to the next.
+        """
         if self.classifier(method).tune_on == "training":
             return False
-        return method.is_calibrated or _is_linear(self.exported(method))
+        is_steady = self.splitter.is_random and _is_linear(self.exported(method))
+        return method.is_calibrated or is_steady
 
     def needs_refits(self, method: MethodSpec) -> bool:
         """Whether the method's held-out scores come from fitting it again on each inner fold."""

@@ -51,13 +51,27 @@ class Promise:
     confidence: float
     unit: str = "rows"
 
-    def design_effect(self, successes: Array, trials: Array) -> float:
-        """Return how many rows are worth one independent row, from a share's counts by block."""
-        if self.unit == "rows" or not trials.any():
+    def design_effect(self, successes: Array, trials: Array, at: int) -> float:
+        """Return how many rows are worth one independent row, for a share at one threshold.
+
+        The share's counts are blocks × thresholds arrays, and `at` is the threshold's position.
+        """
+        if self.unit == "rows":
             return 1.0
+        trials = np.broadcast_to(trials, successes.shape)
+        positions = [at]
+        if self.unit == "entities":
+            # A share near 0 or 1 rests on few entities, and may by luck show too little spread.
+            shares = successes.sum(axis=0) / np.maximum(trials.sum(axis=0), 1)
+            positions.append(int(np.abs(shares - 0.5).argmin()))
+        return max(self._measure(successes[:, one], trials[:, one]) for one in positions)
+
+    def _measure(self, successes: Array, trials: Array) -> float:
         effect = share_design_effect(successes, trials, drifts=self.unit == "periods")
+        if not math.isnan(effect):
+            return effect
         # A share of 0 or 1 shows no spread, so each block counts as a single row.
-        return float(trials.sum() / effective_blocks(trials)) if math.isnan(effect) else effect
+        return float(trials.sum() / effective_blocks(trials)) if trials.any() else 1.0
 
 
 def best_f1_threshold(
@@ -170,9 +184,7 @@ def _precision_floor(curve: ScoreCurve, floor: float, promise: Promise | None) -
     allowed = (curve.precision >= floor) & (curve.positives >= 2)
     if promise is not None and allowed.any():
         at = np.flatnonzero(allowed)[-1]
-        effect = promise.design_effect(
-            curve.block_true_positives[:, at], curve.block_flagged[:, at]
-        )
+        effect = promise.design_effect(curve.block_true_positives, curve.block_flagged, at)
         allowed = _proven_precise(curve, floor, promise.confidence, effect)
     if not allowed.any():
         return Choice(NEVER, reached=False)
@@ -208,7 +220,7 @@ def _recall_floor(
     recall = curve.true_positives / curve.positives
     if promise is not None:
         found = curve.block_true_positives
-        effect = promise.design_effect(found[:, (recall >= floor).argmax()], found[:, -1])
+        effect = promise.design_effect(found, found[:, -1:], int((recall >= floor).argmax()))
         counts = (curve.true_positives / effect, curve.positives / effect)
         recall = lower_bound(*counts, promise.confidence)
     allowed = recall >= min(floor, recall[-1])
@@ -221,7 +233,7 @@ def _rate_ceiling(curve: ScoreCurve, ceiling: float, promise: Promise | None) ->
     allowed = np.flatnonzero(curve.flagged <= ceiling * curve.rows + 1e-9)
     if promise is not None and len(allowed):
         flagged = curve.block_flagged
-        effect = promise.design_effect(flagged[:, allowed[-1]], flagged[:, -1])
+        effect = promise.design_effect(flagged, flagged[:, -1:], allowed[-1])
         rates = upper_bound(curve.flagged / effect, curve.rows / effect, promise.confidence)
         allowed = np.flatnonzero(rates <= ceiling)
     if len(allowed) == 0 or not curve.rows:

@@ -20,9 +20,12 @@ from skewless.report.documents.estimates import (
     with_intervals,
 )
 from skewless.report.words import number
+from skewless.thresholds.policy import ThresholdPolicy
 
 _MISSING = "not recorded"
 _MOST_NAMED = 8
+#: A measure under this share of its floor is pointed out.
+_SHORT = 0.9
 
 _HELD = {
     "rows": "up to {:,} training rows, scaled, from which their values can be worked out",
@@ -65,6 +68,11 @@ def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
         points[f"On {model.split['also_tested_on']}"] = _in_counts(model, seen)
     for policy, missed in labels[~labels["reached"]].groupby("policy", sort=False):
         points[f"Cannot reach {policy}"] = _missed(missed)
+    if model.rule.held_out is not None and (short := _fell_short(labels)):
+        points["Short of the policy"] = (
+            f"{'; '.join(short[:_MOST_NAMED])}. A threshold that just meets a bound on some rows "
+            "can miss it on others; `confidence` leaves a margin."
+        )
     if model.rule.held_out is None or (model.rule.exclusive and len(labels) > 2):
         return points
     is_on = ~labels["off"] & _is_reported(model, labels)
@@ -79,6 +87,17 @@ def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
                 f'with `threshold="{names[0]}:off"`.'
             )
     return points
+
+
+def _fell_short(labels: pd.DataFrame) -> list[str]:
+    """Name the labels whose cross-fitted precision or recall is well under the policy's floor."""
+    short = []
+    for label in _records(labels[labels["reached"] & (labels["policy"] != "none")]):
+        policy = ThresholdPolicy.parse(label["policy"])
+        if policy.goal in ("precision", "recall") and label[policy.goal] < _SHORT * policy.value:
+            value = f"{label[policy.goal]:.2f}"
+            short.append(f"{listed([label['name']])} has {policy.goal} {value} on held-out rows")
+    return short
 
 
 def _in_counts(model: Model, labels: pd.DataFrame) -> str:
