@@ -114,7 +114,7 @@ def test_exactly_the_listed_cells_change(cells):
 def test_evaluate_and_retune_take_corrections(frame, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sk.write(frame, "t.csv")
-    sk.train(sk.read("t.csv", "faults"), "plain").save("m.skw")
+    sk.train(sk.read(sk.make_sample(300, random_state=7), "faults"), "plain").save("m.skw")
     rows = frame[frame["faults"] == ""].head(9)
     review = rows.assign(row=rows.index + 1, label="leak", given=0, suggested=1)
     sk.write(review.drop(columns="faults"), "review.csv")

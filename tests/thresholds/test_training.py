@@ -140,6 +140,19 @@ def test_retuning_on_new_rows_counts_entities_and_not_rows():
         model.retune("rate<=0.3", new.drop(columns="patient"))
 
 
+def test_a_linear_model_on_entities_keeps_its_promise_on_one_fold():
+    data = sk.read(visits(60), "ill", groups="patient")
+    model = sk.train(data, "plain", threshold="recall>=0.5", confidence=0.9)
+    assert "learnt from 600 rows" in " ".join(model.notes)
+
+
+def test_a_policy_that_held_out_rows_do_not_bear_out_is_pointed_out():
+    X, Y = noisy_copies(300, labels=8)
+    model = sk.train(sk.Dataset(X[:, :4], Y), "plain", threshold="precision>=0.3")
+    short = model.to_frame().query("reached and precision < 0.27")["name"]
+    assert f"'{short.iloc[0]}' has precision" in sk.Report(model).to_markdown()
+
+
 def test_of_two_classes_only_the_rare_one_is_shown():
     X, Y = noisy_copies(400, labels=1)
     model = sk.train(sk.Dataset(X, np.where(Y[:, 0], "broken", "healthy")), "plain")
