@@ -8,6 +8,8 @@ import typer
 
 import skewless as sk
 from skewless.cli.app import app
+from skewless.cli.help import under_headings
+from skewless.cli.parsing import LIST_METAVARS
 
 MADE = "Written from the code by `docs/make_reference.py`."
 
@@ -87,25 +89,33 @@ def _values(hint):
     return "/".join(re.findall(r"'(.*?)'", literal[1])) if literal else "FILE"
 
 
+def _flag_row(flag, hint):
+    value = "" if flag.is_flag else flag.metavar or _values(hint)
+    usage = f"{', '.join(flag.opts + flag.secondary_opts)} {value}".strip()
+    default = "required" if flag.required else flag.default
+    if default is None or default is False:
+        default = ""
+    elif isinstance(default, list):
+        default = ",".join(default)
+    return f"| `{usage}` | {default} | {flag.help.replace('<', '&lt;')} |"
+
+
 def commands():
-    parts = ["# Command reference", f"{MADE} [The walkthrough](walkthrough.md) shows them in use."]
+    parts = [
+        "# Command reference",
+        f"{MADE} [The walkthrough](walkthrough.md) shows them in use.",
+        f"A flag whose value is shown as one of {', '.join(LIST_METAVARS)} takes a list: put "
+        "commas between the items, or repeat the flag.",
+    ]
+    callbacks = {one.callback.__name__: one.callback for one in app.registered_commands}
     for name, command in typer.main.get_command(app).commands.items():
         arguments = [p.metavar for p in command.params if p.param_type_name == "argument"]
-        hints = next(
-            c.callback for c in app.registered_commands if c.callback.__name__ == name
-        ).__annotations__
+        flags = [p for p in command.params if p.param_type_name == "option"]
+        hints = callbacks[name].__annotations__
         rows = ["| flag | default | meaning |", "|---|---|---|"]
-        for flag in (p for p in command.params if p.param_type_name == "option"):
-            value = "" if flag.is_flag else flag.metavar or _values(hints[flag.name])
-            usage = f"{', '.join(flag.opts + flag.secondary_opts)} {value}".strip()
-            default = (
-                "required"
-                if flag.required
-                else ""
-                if flag.default is None or flag.default is False
-                else flag.default
-            )
-            rows.append(f"| `{usage}` | {default} | {flag.help.replace('<', '&lt;')} |")
+        for heading, members in under_headings(flags).items():
+            rows.append(f"| **{heading}** | | |")
+            rows += [_flag_row(flag, hints[flag.name]) for flag in members]
         parts += [
             f"## {name}",
             f"`{' '.join(['skewless', name, *arguments])}`",

@@ -140,3 +140,23 @@ def test_every_flag_is_in_lower_case():
     for command in get_command(app).commands.values():
         flags = [flag for one in command.params for flag in one.opts if flag.startswith("--")]
         assert flags == [flag.lower() for flag in flags]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "profile",
+        "compare --methods plain --folds 2",
+        "train --method plain -o m.skw",
+        "select --keep 2",
+        pytest.param("audit", marks=pytest.mark.slow),
+    ],
+)
+def test_every_command_that_learns_takes_the_time_flags(run, frame, line):
+    frame["day"] = pd.date_range("2024-01-01", periods=len(frame))
+    frame.drop(columns="remark").to_csv("events.csv", index=False)
+    words = [*line.split(), "events.csv", "--labels", "faults", "--time-column", "day"]
+    assert "'day'" in run(*words).out
+    assert "not independent" not in run(*words, "--split", "random").out
+    if line != "audit":  # it scores every row, so its folds do not go forward
+        assert "7 days" in run(*words, "--label-delay", "7d").out
