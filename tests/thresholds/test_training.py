@@ -147,8 +147,8 @@ def test_a_linear_model_on_entities_keeps_its_promise_on_one_fold():
 
 
 def test_a_policy_that_held_out_rows_do_not_bear_out_is_pointed_out():
-    X, Y = noisy_copies(300, labels=8)
-    model = sk.train(sk.Dataset(X[:, :4], Y), "plain", threshold="precision>=0.3")
+    X, Y = noisy_copies(300, labels=30)
+    model = sk.train(sk.Dataset(X[:, :2], Y), LogisticRegression(), threshold="precision>=0.3")
     short = model.to_frame().query("reached and precision < 0.27")["name"]
     assert f"'{short.iloc[0]}' has precision" in sk.Report(model).to_markdown()
 
