@@ -75,6 +75,16 @@ def test_intervals_over_time_hold_for_the_next_periods_when_the_rate_drifts():
     assert coverage(estimates(truth[past], scores[past]), later) < 0.4
 
 
+def test_a_swinging_rate_widens_the_pr_auc_of_a_weak_model():
+    random = np.random.default_rng(0)
+    blocks = np.arange(10).repeat(2000)
+    rates = np.where(blocks % 2, 0.01, 0.04)[:, None]
+    truth = (random.random((len(blocks), 20)) < rates).astype(float)
+    printed = estimates(truth, random.normal(size=truth.shape), blocks, drifts=True)
+    assert printed["pr_auc_low"].median() < 0.012
+    assert printed["pr_auc_high"].median() > 0.04
+
+
 def test_blocks_of_independent_rows_hardly_widen_an_interval():
     random = np.random.default_rng(0)
     truth = (random.random((3000, 30)) < 0.1).astype(float)

@@ -21,6 +21,7 @@ from skewless.stats.intervals import (
     is_above_chance,
     jackknife_design_effect,
     jackknife_variance,
+    rate_drift_effect,
     share_design_effect,
     share_interval,
     wilson_interval,
@@ -159,7 +160,10 @@ def _label_design_effects(
         drifts=drifts,
         of_entities=of_entities[len(_SHARES)],
     )
-    effects.append(unmeasured("positives") if np.isnan(effect) else effect)
+    effect = unmeasured("positives") if np.isnan(effect) else effect
+    if drifts:
+        effect = max(effect, rate_drift_effect(pr_auc[-1], counts["positives"], counts["rows"]))
+    effects.append(effect)
     n_blocks = effective_blocks(counts["positives"])
     by_chance = chance_auc_variance(positives, negatives)
     auc_effect = design_effect(jackknife_variance(auc[:-1]), by_chance, n_blocks)
@@ -271,11 +275,12 @@ def score_intervals(
         if jackknife_variance(by_span) > variance:
             count = len(by_span)
             variance = with_drift(jackknife_variance(by_span), variance, count)
-        tests.append(t_test(value, np.sqrt(variance), count))
+        # A measure that no block moves, such as an F1 of 0, shows nothing of its uncertainty.
+        tests.append(t_test(value, np.sqrt(variance) if variance > 1e-20 else np.nan, count))
     return pd.DataFrame(tests, list(measures))[["low", "high"]].clip(0, 1)
 
 
-def calibration(truth: Array, probabilities: Array) -> pd.DataFrame:
+def calibration(truth: Array, probabilities: Array, blocks: Array | None) -> pd.DataFrame:
     """Return, for bands of probability over all labels, the mean one and the share of positives."""
     known = truth >= 0
     edges = np.array([0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95, 1])
@@ -284,7 +289,14 @@ def calibration(truth: Array, probabilities: Array) -> pd.DataFrame:
         np.bincount(bands, weights, len(edges) - 1)
         for weights in (None, probabilities[known], truth[known])
     )
-    low, high = share_interval(positives, rows)
+    effects = np.ones(len(rows))
+    if blocks is not None:
+        numbers = pd.factorize(blocks)[0][known.nonzero()[0]]
+        for band in np.flatnonzero(rows):
+            own = numbers[bands == band]
+            counts = np.bincount(own, truth[known][bands == band]), np.bincount(own)
+            effects[band] = np.fmax(share_design_effect(*counts, drifts=False), 1)
+    low, high = share_interval(positives, rows, effects)
     means = {"predicted": predicted / rows.clip(1), "observed": positives / rows.clip(1)}
     bounds = {"observed_low": low, "observed_high": high}
     table = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "rows": rows} | means | bounds)

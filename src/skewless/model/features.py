@@ -23,8 +23,6 @@ from skewless.table.table import Table
 RANKINGS = ("selector", "anova", "random")
 #: With more labels, a weight for each label and word form would make a model too large.
 MOST_LABELS_FOR_WORD_FORMS = 500
-#: The half splits of the NaNUML paper.
-PAPER_REPEATS = 10
 
 
 class Features(NamedTuple):

@@ -134,6 +134,19 @@ def jackknife_design_effect(
     return min(design_effect(variance, independent_variance, n_blocks), total)
 
 
+def rate_drift_effect(pr_auc: float, positives: Array, rows: Array) -> float:
+    """Return the design effect that a drifting rate alone gives to the PR-AUC of a period to come.
+
+    The counts are for each period. Whatever the model does, the odds of its precision are
+    proportional to the label's rate.
+    """
+    expected = rows[rows > 0] * positives.sum() / rows.sum()
+    chi_squared = np.sum((positives[rows > 0] - expected) ** 2 / expected)
+    # This is the rate's relative variance times the positives. It counts twice, as in `with_drift`.
+    excess = max(chi_squared - (len(expected) - 1), 0)
+    return float(min(1 + 2 * excess * pr_auc * (1 - pr_auc), positives.sum()))
+
+
 def chance_auc_variance(positives: float, negatives: float) -> float:
     """Return the variance of the AUC of random scores on independent rows."""
     return (positives + negatives + 1) / (12 * positives * negatives)

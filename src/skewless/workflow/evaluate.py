@@ -319,6 +319,7 @@ def _evaluation(
     table = table.join(estimates.drop(columns=table.columns, errors="ignore"))
     if are_probabilities:
         table["expected_positives"] = np.where(truth >= 0, scores, 0).sum(axis=0)
+    blocks = spans if entities is None else entities
     resampled = ["entity"] * (entities is not None) + ["time"] * (spans is not None)
     return Evaluation(
         rows=len(truth),
@@ -326,7 +327,7 @@ def _evaluation(
         notes=notes,
         intervals=score_intervals(result, without_blocks, without_spans),
         labels=table,
-        calibration=calibration(truth, scores) if are_probabilities else None,
+        calibration=calibration(truth, scores, blocks) if are_probabilities else None,
         exclusive=exclusive,
         common_class=next(iter(labels.columns[~cases]), None),
         resampled=" and ".join(resampled) or "rows",

@@ -81,8 +81,8 @@ def _methods(result: Comparison, standings: pd.DataFrame, dataset: str) -> Itera
     if result.judged() != result.metric:
         yield Text(
             f"The verdict rests on {METRIC_TITLES[result.judged()]}, for which every method's "
-            "thresholds were tuned. The other columns show each method as it decides by itself, "
-            "or by `threshold` if you gave one."
+            "thresholds were tuned. The other columns show each method with its default "
+            "thresholds, or with `threshold` if you gave one."
         )
     yield PageOnly(partial(_figures, result, standings, dataset))
     yield _scores(result, standings, dataset)

@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 def document(result: Evaluation) -> Document:
     """Describe each label's measures, the overall ones, and the calibration."""
     labels = result.labels
-    blocks: list[Block] = [_answer(result), _preface(result), _labels(labels), _overall(result)]
+    blocks: list[Block] = [_answer(result), _preface(result), _labels(labels)]
+    if len(labels) > 1:
+        blocks.append(_overall(result))
     if result.periods is not None and len(result.periods) > 1:
         blocks.append(period_table(result.periods))
     blocks.append(Section("Calibration", list(_calibration(result))))
@@ -58,7 +60,8 @@ def _answer(result: Evaluation) -> Answer:
         if names := labels["name"][status == heading].tolist():
             points[heading.capitalize()] = f"{listed(names, 8)}."
     f1 = with_interval(result.scores["macro_f1"], *result.intervals.loc["macro_f1"])
-    return Answer(f"Its macro-F1 on these rows is {f1}.", points)
+    title = "macro-F1" if len(labels) > 1 else "F1"
+    return Answer(f"Its {title} on these rows is {f1}.", points)
 
 
 def _preface(result: Evaluation) -> Block:
@@ -99,7 +102,7 @@ def _calibration(result: Evaluation) -> Iterator[Block]:
     if bands is None:
         yield Text("This model's scores are not probabilities, so they have no calibration.")
         return
-    yield Text("If the probabilities can be taken at their word, predicted matches observed.")
+    yield Text("In a calibrated model, the observed rate matches the predicted one.")
     caption = "Each mark is a band of probability. Lines are 95% intervals."
     yield Figure("Observed against predicted", caption, partial(_draw_calibration, bands))
     rows = [

@@ -33,7 +33,7 @@ def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Ans
         points["Two uses"] = _two_uses(result, result.seen_folds, dataset, verdict.best)
     for rival in verdict.against:
         points[f"Against {rival['method']}"] = _against(verdict.best, rival)
-    if verdict.tied:
+    if verdict.against:
         points["How sure"] = _how_sure(verdict, result.origins.more_splits[dataset])
     if pd.notna(sampled := result.datasets.set_index("dataset").loc[dataset, "sampled_rows"]):
         points["On a sample"] = (
@@ -102,8 +102,10 @@ def _two_uses(result: Comparison, seen_folds: pd.DataFrame, dataset: str, best: 
 
 def _against(best: str, rival: dict[str, Any]) -> str:
     roles = " and ".join(f"the {role}" for role in rival["roles"])
-    text = f"It is {roles}, and has {rival['mean']:.3f}. "
-    text += f"{best} differs by {rival['difference']:+.3f}"
+    text = f"{rival['method']}, {roles}, scored {rival['mean']:.3f}"
+    if rival["low"] == rival["high"] == 0:
+        return f"{text}, the same as {best} on every split."
+    text += f". {best} differs by {rival['difference']:+.3f}"
     if math.isnan(rival["low"]):
         return f"{text}. One split cannot show whether that is chance."
     chance = "may be" if rival["verdict"] == "cannot tell" else "is unlikely to be"
@@ -111,6 +113,8 @@ def _against(best: str, rival: dict[str, Any]) -> str:
 
 
 def _how_sure(verdict: Verdict, more_splits: str) -> str:
+    if not verdict.tied:
+        return "No other method is within chance of the best."
     advice = f" To narrow the intervals, try {more_splits}." if more_splits else ""
     return f"Within chance of the best: {', '.join(verdict.tied)}.{advice}"
 

@@ -212,8 +212,8 @@ def plot_critical_difference(result: Comparison | Ranking, ax: Axes | None = Non
     'mean rank (1 is best); critical difference 1.66'
     """
     ranking = result if isinstance(result, Ranking) else result.across()
-    gap = ranking.critical_difference
-    if np.isnan(gap):
+    difference = ranking.critical_difference
+    if np.isnan(difference):
         raise InputError("Ranks need two methods that both have scores on two data sets.")
     ax = style.prepared(ax)
     ranks = ranking.mean_ranks.to_numpy()
@@ -226,7 +226,7 @@ def plot_critical_difference(result: Comparison | Ranking, ax: Axes | None = Non
         ax.plot(ranks[[a, b]] + [-0.03, 0.03], [height] * 2, color=BLUE, linewidth=4)
     style.name_rows(ax, ranking.mean_ranks.index)
     ax.set(xlim=(0.8, len(ranks) + 0.2), ylim=(len(ranks) - 0.4, -0.8 * depth - 0.4))
-    ax.set_xlabel(f"mean rank (1 is best); critical difference {gap:.2f}")
+    ax.set_xlabel(f"mean rank (1 is best); critical difference {difference:.2f}")
     ax.spines[["top", "bottom", "left"]].set_visible(False)
     ax.spines["top"].set_visible(True)
     ax.grid(visible=False, axis="x")

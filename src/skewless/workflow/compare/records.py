@@ -10,7 +10,7 @@ import pandas as pd
 from skewless.core.arrays.targets import has_both_classes
 from skewless.core.errors import InputError
 from skewless.core.types import Array
-from skewless.core.words import counted, listed
+from skewless.core.words import listed
 from skewless.metrics.estimates import (
     case_labels,
     count_outcomes,
@@ -277,18 +277,21 @@ def _notes(task: Task, isolated_share: float) -> list[str]:
     Y = task.data.Y.to_numpy(np.float32)
     notes = []
     sides = {
-        "training rows, and a constant prediction there": (Y[s.train] for s in task.splits),
-        "test rows, which are left out of its AUC, and of its F1 if they had no positives": (
-            task.test.labels[s.test] for s in task.splits
+        "training": ((Y[s.train] for s in task.splits), "The prediction is constant there."),
+        "test": (
+            (task.test.labels[s.test] for s in task.splits),
+            "Those splits are left out of the label's AUC, and of its F1 if they had no positives.",
         ),
     }
-    for what, parts in sides.items():
+    for side, (parts, effect) in sides.items():
         varied = np.all([has_both_classes(part) for part in parts], axis=0)
         if constant := task.data.Y.columns[
             ~varied & _labels_marked(task, reported_labels)
         ].tolist():
-            count = counted(len(constant), "label")
-            notes.append(f"{name}: {count} had one class in some {what}: {listed(constant)}.")
+            notes.append(
+                f"{name}: in some splits, the {side} rows had only one class of "
+                f"{listed(constant)}. {effect}"
+            )
     if isolated_share > MANY_ISOLATED:
         notes.append(
             f"{name}: up to {isolated_share:.0%} of the training rows have no natural neighbour, "

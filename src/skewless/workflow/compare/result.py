@@ -276,15 +276,18 @@ class Comparison(Reportable):
     def best(self) -> dict[str, str | None]:
         """Return each data set's best method; None where the measure is undefined.
 
-        On a measure that depends on thresholds, a method that flags nothing is never best.
+        On a measure that depends on thresholds, a method that flags nothing is never best. An
+        exact tie goes to the better macro PR-AUC.
         """
         flagged = self.label_estimates["flagged"].groupby(level=[0, 1]).sum()
         best = {}
         for dataset, folds in self.folds.groupby("dataset", sort=False):
-            gains = self._sign * folds.groupby("method", sort=False)[self.judged()].mean()
+            by_method = folds.groupby("method", sort=False)
+            by_pr_auc = by_method["macro_pr_auc"].mean().sort_values(ascending=False, kind="stable")
+            gains = self._sign * by_method[self.judged()].mean()
             if self.metric in TUNED_METRICS.values():
                 gains = gains.where(flagged[dataset] > 0)
-            best[dataset] = None if gains.isna().all() else gains.idxmax()
+            best[dataset] = None if gains.isna().all() else gains[by_pr_auc.index].idxmax()
         return best
 
     def to_dict(self) -> dict[str, Any]:

@@ -205,7 +205,8 @@ def compare(
             one = copy(one)
             one.name = f"{one.name} ({len(tasks) + 1})"
         commands[one.name] = partial(_command, one, python, shared_arguments)
-        tasks.append(plan.task(one, draw_seeds(random_state, 1)[0], notes))
+        with thread_limit(n_jobs):
+            tasks.append(plan.task(one, draw_seeds(random_state, 1)[0], notes))
     compared = [task.data for task in tasks]
 
     most_rows = max(len(one.train) for task in tasks for one in task.splits)

@@ -16,7 +16,6 @@ from skewless.data.schema import ReadOptions, TableSchema
 from skewless.io.cells import CellReader
 from skewless.io.loading import Source
 from skewless.io.smiles import unparsed_notes
-from skewless.model.features import PAPER_REPEATS
 from skewless.splitting.splitter import Splitter
 from skewless.splitting.stratify import group_numbers
 from skewless.table.names import resolve_one
@@ -27,6 +26,8 @@ from skewless.workflow.evaluate import entities_and_time
 from skewless.workflow.split import SplitChoice, SplitSummary, choose_split
 
 DEFAULT_FOLDS = 5
+#: The NaNUML paper draws this many random halves.
+PAPER_REPEATS = 10
 
 
 class Split(NamedTuple):
