@@ -115,7 +115,7 @@ class Pipeline:
         rule = replace(fit.model.rule, held_out=_summarise(rows, method, scores)).tuned(policies)
         note = (
             f"To keep its promise, this model learnt from {len(train):,} rows, and its thresholds "
-            f"come from {len(test):,} others. `auto` and `boosting` would learn from all rows."
+            f"come from {len(test):,} others. The methods auto and boosting use all rows."
         )
         return fit._replace(model=replace(fit.model, rule=rule, notes=[note]))
 
