@@ -15,7 +15,6 @@ from scipy import sparse
 
 import skewless as sk
 from skewless.core.arrays.checks import best_layout, to_dense
-from skewless.inspection.explainer import ModelExplainer
 from skewless.predictors.contributions.propagation import on_additive_scale
 from skewless.predictors.contributions.sampling import sample_shapley
 
@@ -91,7 +90,7 @@ def measure(name, model, test, steps):
     model.predict(test.take(flagged[:2]), why=3)
     seconds = core_seconds(lambda: model.predict(rows, why=3))
 
-    explainer = ModelExplainer(model)
+    explainer = model.explainer
     predictor, _ = on_additive_scale(model.predictor)
     background = explainer.background.rows.toarray()
     X = model.encoding.transform(test.features.take(flagged[:COMPARED_ROWS]))

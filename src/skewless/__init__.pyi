@@ -16,15 +16,15 @@ from .classify.published.rakel import RAkEL as RAkEL
 from .classify.published.rml import RML as RML
 from .classify.published.threshl import THRESHL as THRESHL
 from .classify.svm.classifier import NaNUMLClassifier as NaNUMLClassifier
+from .columns.summary import InputWarning as InputWarning
 from .core.errors import InputError as InputError
 from .data.dataset import Dataset as Dataset
 from .data.reading import read as read
-from .io.writing import write as write
+from .data.writing import write as write
 from .methods.names import list_methods as list_methods
 from .metrics.prediction import score as score
 from .metrics.prediction import scorer as scorer
 from .metrics.stability import stability as stability
-from .model.checks.finding import InputWarning as InputWarning
 from .model.loading import load as load
 from .model.model import Model as Model
 from .neighbors.natural import NaturalNeighbors as NaturalNeighbors

@@ -17,8 +17,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 import skewless as sk
 from skewless.columns.embeddings import Embedder, open_embedder
 from skewless.columns.encoder import TableEncoder
+from skewless.columns.pretrained import DEFAULT_NAME, EmbeddingModel
 from skewless.core import system as extras
-from skewless.io.pretrained.model import DEFAULT_NAME, EmbeddingModel
 
 TEXTS = [
     "My card was declined.",

@@ -12,7 +12,6 @@ import skewless as sk
 from skewless.columns import molecule as features
 from skewless.columns.encoder import TableEncoder
 from skewless.core import system as extras
-from skewless.io.smiles import looks_like_smiles
 from skewless.table.table import Table
 
 CORES = ["c1ccccc1", "c1ccncc1", "C1CCCCC1", "c1ccsc1", "c1ccc2[nH]ccc2c1", "CCC.[Na+].[I-]"]
@@ -150,7 +149,8 @@ def test_a_column_that_looks_like_smiles_gets_a_hint_without_rdkit(screen, monke
     ["C1 C2 B12 S3", "CCSN PONS BOSS CON", "C6H12O6 H2O CO2 NaCl", "C-1001 C-1002 C-1011", "N S"],
 )
 def test_codes_words_and_formulas_get_no_hint(cells):
-    assert not looks_like_smiles(Table.of(pd.DataFrame({"x": cells.split()})), "x")
+    table = pd.DataFrame({"x": cells.split()})
+    assert not sk.Dataset(table, np.ones((len(table), 1))).origin.notes
 
 
 def test_new_chemistry_is_a_finding(screen, model):

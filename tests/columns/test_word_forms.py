@@ -4,7 +4,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 import skewless as sk
-from skewless.columns import word_forms
+from skewless.columns import text as word_forms
 
 THINGS = ["card", "loan", "account", "transfer"]
 TEXTS = [

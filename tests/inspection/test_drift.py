@@ -11,9 +11,9 @@ from scipy import sparse
 from scipy.stats import fisher_exact
 
 import skewless as sk
+from skewless.columns import number as numbers
 from skewless.model import scoring
-from skewless.model.checks import numbers
-from skewless.model.checks.shares import Share, change, percent
+from skewless.stats.shares import Share, change, percent
 from skewless.table.table import Table
 
 WORDS = np.array([f"word{number}" for number in range(3000)])
@@ -138,9 +138,9 @@ def test_summaries_are_saved_and_a_damaged_one_is_refused(model, new, tmp_path):
     model.save(tmp_path / "model.skw")
     assert sk.load(tmp_path / "model.skw").check(rows).to_dict() == model.check(rows).to_dict()
     assert model.to_dict()["holds"]["quantiles"] == 5 * 10
-    summary = model.baseline.numbers["kelvin"]
-    damaged = replace(model.baseline, numbers={"kelvin": replace(summary, cuts=summary.cuts[:1])})
-    replace(model, baseline=damaged).save(tmp_path / "model.skw")
+    summary, *others = model.reference.columns
+    damaged = replace(model.reference, columns=[replace(summary, cuts=summary.cuts[:1]), *others])
+    replace(model, reference=damaged).save(tmp_path / "model.skw")
     with pytest.raises(sk.InputError, match="damaged"):
         sk.load(tmp_path / "model.skw")
 
@@ -187,20 +187,24 @@ def test_only_none_and_all_are_written_as_0_and_100_percent():
     assert list(map(percent, shares)) == ["0%", "0.0040%", "5.0%", "50%", "99.960%", "100%"]
 
 
-def test_a_model_without_summaries_finds_gross_changes(model, new):
-    old = replace(model, baseline=None, rule=replace(model.rule, held_out=None))
-    assert old.check(new).findings == []
-    rows = new[:20].assign(kelvin=25 + new["kelvin"] / 100, site="Z")
-    assert kinds(old.check(rows)) == [("kelvin", "scale"), ("site", "unseen")]
-
-
 @pytest.mark.parametrize("version", [1, 2])
-def test_old_files_say_what_they_lack(version):
+def test_old_files_say_that_they_cannot_be_checked(version, run, tmp_path):
     path = Path(__file__).parents[1] / "models" / f"format-{version}.skw"
-    result = sk.load(path).check(path.with_suffix(".csv")).to_dict()
-    assert result["findings"] == []
-    assert "not recorded" in result["notes"][0]
-    assert result["labels"][0]["expected_rate"] is None
+    rows = path.with_suffix(".csv")
+    assert "train it again" in run("check", path, rows, code=2).err
+    assert (
+        "train it again"
+        in run("predict", path, rows, "--strict", "-o", tmp_path / "o.csv", code=2).err
+    )
+
+
+def test_two_rows_are_too_few_to_tell(model, new, run, tmp_path):
+    model.save(tmp_path / "m.skw")
+    new[:2].to_csv(tmp_path / "two.csv", index=False)
+    printed = run("check", tmp_path / "m.skw", tmp_path / "two.csv").out
+    assert "too few to tell" in printed
+    assert "are like" not in printed
+    assert not model.check(new).to_dict()["too_few"]
 
 
 @pytest.mark.parametrize("name", ["kc1", "page-blocks", "red-wine", "clintox"])

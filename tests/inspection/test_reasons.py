@@ -11,8 +11,8 @@ from numpy.testing import assert_array_equal
 from scipy.special import expit
 
 import skewless as sk
-from skewless.io.streaming import text
-from skewless.model import outputs
+from skewless.io.formats import delimited
+from skewless.model import model as model_module
 
 pytestmark = pytest.mark.filterwarnings("ignore::skewless.InputWarning")
 
@@ -96,7 +96,7 @@ def test_tags_are_read_back(model, frame, files, run, tmp_path, ending):
 
 
 @pytest.mark.parametrize("ending", ["csv", "jsonl"])
-def test_pieces_give_the_same_as_the_whole(model, files, tmp_path, monkeypatch, ending):
+def test_chunks_give_the_same_as_the_whole(model, files, tmp_path, monkeypatch, ending):
     def written(name):
         how = {"why": 3, "format": "tags", "ids": True}
         sk.predict_file(model, files[1], tmp_path / f"{name}.{ending}", **how)
@@ -104,8 +104,9 @@ def test_pieces_give_the_same_as_the_whole(model, files, tmp_path, monkeypatch, 
         return re.sub(r"(\.\d{8})\d+", r"\1", content)  # a score's last digits are BLAS's affair
 
     whole = written("whole")
-    monkeypatch.setattr(text, "PIECE_CHARACTERS", 5000)
-    monkeypatch.setattr(outputs, "_EXPLAINED_ROWS", 17)
+    monkeypatch.setattr("skewless.io.formats.file.BLOCK_BYTES", 5000)
+    monkeypatch.setattr(delimited, "STREAMED_CHUNK_BYTES", 5000)
+    monkeypatch.setattr(model_module, "_EXPLAINED_ROWS", 17)
     assert written("pieces") == whole
 
 

@@ -93,7 +93,7 @@ def test_tags(cell):
     data = sk.read(table, "genres")
     assert data.Y.to_dict("list") == {"Drama": [1, 1, 0, 1], "Sci Fi": [1, 0, 0, 0]}
     assert data.origin.blank_labels == 1
-    assert sk.read(table, "genres", blank_tags="unknown").Y.iloc[2].isna().all()
+    assert sk.read(table, "genres", blank_labels="unknown").Y.iloc[2].isna().all()
 
 
 def test_a_list_of_tags_is_never_run(tmp_path):

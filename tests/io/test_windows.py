@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 import skewless as sk
-from skewless.io import files
-from skewless.io import files as excel_mark
-from skewless.io.partitions import atomic_folder
+from skewless.io.output import atomic as excel_mark
+from skewless.io.output import atomic as files
+from skewless.io.output.atomic import atomic_folder
 
 ACCENTED = pd.DataFrame({"town": ["Basel", "Bern", "Zürich"], "y": [0, 1, 1]})
 

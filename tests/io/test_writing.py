@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import skewless as sk
-from skewless.io.files import check_output
+from skewless.io.output.atomic import check_output
 
 FORMULAS = ["=1+1", "+A1", "@SUM(A1)", "-x", "'=quoted", "{=A1}"]
 

@@ -113,7 +113,7 @@ def test_a_vector_and_a_date_are_one_column_each(skewed):
     X, Y = skewed
     days = pd.Timestamp("2024-01-01") + pd.to_timedelta((X[:, 1] * 100).round(), "D")
     table = pd.DataFrame({"shape": X[:, [0, 3, 4]].tolist(), "day": days})
-    result = sk.explain(sk.train(sk.Dataset(table, Y[:, :2]), "plain"), table)
+    result = sk.explain(sk.train(sk.Dataset(table, Y[:, :2]), "plain", split="random"), table)
     assert first_drivers(result) == [["shape", "", ""], ["day", "", "late"]]
 
 

@@ -115,7 +115,7 @@ STYLES = {
     "words": (marks("yes", "no"), {}),
     "a positive word": (marks("bad", "good"), {"positive": "bad"}),
     "tags": (lambda a, b: joined(a, b, ";".join), {}),
-    "lists": (lambda a, b: joined(a, b, str), {"blank_tags": "unknown"}),
+    "lists": (lambda a, b: joined(a, b, str), {"blank_labels": "unknown"}),
     "classes": (lambda a, b: {"tag": a + 2 * b}, {}),
     "one class": (lambda a, b: {"tag": np.where(a, "fraud", "fine")}, {"positive": "fraud"}),
 }

@@ -20,8 +20,8 @@ def check_outputs(
     exports: Sequence[Path] | None = None,
 ) -> None:
     """Refuse, before any work is done, an output that is misnamed or would replace an input."""
-    from skewless.io.files import check_output
-    from skewless.io.writing import check_table_output
+    from skewless.io.output.atomic import check_output
+    from skewless.io.output.tables import check_table_output
 
     protected = [path for path in inputs if path]
     if table:
@@ -43,7 +43,7 @@ def check_outputs(
 
 def by_parts(data: Path, output: Path, scheduler: str | None) -> bool:
     """Whether to work through a Parquet folder part by part, and write a folder too."""
-    from skewless.io.writing import FORMATS
+    from skewless.io.output.tables import FORMATS
 
     if data.is_dir() and (scheduler or output.suffix.lower() not in FORMATS):
         return True
@@ -55,7 +55,7 @@ def by_parts(data: Path, output: Path, scheduler: str | None) -> bool:
 def write_table(table: Any, output: Path) -> None:
     """Write a data set or a frame, and say so."""
     from skewless.core.words import counted
-    from skewless.io.writing import write
+    from skewless.data.writing import write
     from skewless.report.terminal import tell
 
     write(table, output)

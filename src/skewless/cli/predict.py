@@ -72,6 +72,8 @@ def predict(
     if not is_folder:
         check_outputs([model, data, *reading.files], table=output)
     trained = sk.load(model, embedding_model=embedding_model)
+    if strict:
+        trained.monitor.require_reference()
     with _telling_findings(strict, as_json) as findings, progress_bar() as progress:
         if is_folder:
             rows, counts = sk.predict_folder(trained, data, output, scheduler=scheduler, **how)

@@ -49,7 +49,7 @@ def resample(
         if sources:
             raise InputError("--sources needs one file as the output.")
         how = {"label": label, "scheduler": scheduler, **columns.arguments(reading)}
-        how["algorithm"] = "exact" if algorithm == "auto" else algorithm
+        how["algorithm"] = algorithm
         rows, written, added = sk.resample_folder(
             data, output, method.lower(), random_state=seed, n_jobs=jobs, **how
         )

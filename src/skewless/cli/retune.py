@@ -34,7 +34,7 @@ def retune(
     as_json: Json = False,
 ) -> None:
     """Give a saved model another alert policy, without training again."""
-    from skewless.io.files import check_output
+    from skewless.io.output.atomic import check_output
     from skewless.model.loading import read_model
 
     check_output(output, filter(None, [model, data, *(corrections or ()), *reading.files]))

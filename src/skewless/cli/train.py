@@ -66,7 +66,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Fit a method on all rows, and save the model."""
-    from skewless.io.files import check_output
+    from skewless.io.output.atomic import check_output
     from skewless.report.terminal import progress_bar
 
     check_output(output, [*data, *columns.files, *reading.files])

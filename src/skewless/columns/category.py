@@ -1,86 +1,364 @@
-"""Columns of categories."""
+"""Columns of categories: how they are encoded, explained, checked and matched."""
 
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skewless.columns.base import ColumnEncoder
+from skewless.columns.base import (
+    ColumnEncoder,
+    ColumnType,
+    FeatureGroup,
+    ValueGroup,
+)
+from skewless.columns.raw import RawColumn
+from skewless.columns.summary import Finding, Summary, more_missing
 from skewless.core.arrays.targets import case_key, text_key
 from skewless.core.types import Array, Matrix
-from skewless.table.cells import cell_text
+from skewless.core.words import listed
+from skewless.stats.shares import MEDIUM, Share, change, rise
+from skewless.table.cells import BOOLEANS, NULLS, TEXT, Cells, as_text, cell_text
 from skewless.table.table import Table
 
 MOST_CATEGORIES = 1000
+#: Features of up to this many cells are returned dense, which is quicker for a few rows.
+_DENSE_CELLS = 10_000
+_CURVE_POINTS = 8
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
 
 
 @dataclass(frozen=True)
 class CategoryEncoder(ColumnEncoder):
-    """One column per category, blank included. An unseen or very rare category is all zeros.
+    """One feature per category, blank included. An unseen or very rare category is all zeros.
 
-    With `normalise`, all Unicode forms of a value are one category. Models of the first release
-    lack that field, and ignore only letter case and spacing.
+    Attributes
+    ----------
+    normalise : bool
+        Whether all Unicode forms of a value are one category. Models of formats 1 and 2 ignore
+        only letter case and spacing.
     """
 
     kind: ClassVar = "category"
+    is_one_value: ClassVar = True
     categories: list[str]
     normalise: bool = False
 
     @classmethod
     def fit(cls, table: Table, columns: list[str]) -> Self:
-        from sklearn.preprocessing import OneHotEncoder
-
-        keys = category_keys(table.column(columns[0]))
-        encoder = OneHotEncoder(max_categories=MOST_CATEGORIES + 1).fit(keys[:, None])
-        rare = encoder.infrequent_categories_[0]
-        kept = set(encoder.categories_[0]).difference(() if rare is None else rare)
-        return cls(columns, sorted(kept), normalise=True)
-
-    def feature_names(self) -> list[str]:
-        return [f"{self.columns[0]}={category}" for category in self.categories]
+        uses = _count_keys(table.cells(columns[0]), normalise=True)
+        commonest = sorted(uses, key=lambda key: (uses[key], key))[-MOST_CATEGORIES:]
+        return cls(columns, sorted(commonest), normalise=True)
 
     @cached_property
     def positions(self) -> dict[str, int]:
         """The feature of each category."""
         return {category: position for position, category in enumerate(self.categories)}
 
-    def distinct_keys(self, column: pd.Series) -> tuple[Array, Array]:
-        """Number a column's distinct values, and spell each of them as a category."""
-        return _distinct_keys(column, self.normalise)
-
     def transform(self, table: Table) -> Matrix:
-        codes, keys = self.distinct_keys(table.column(self.columns[0]))
+        codes, keys = _distinct_keys(table.cells(self.columns[0]), self.normalise)
         codes = np.array([self.positions.get(key, -1) for key in keys], np.int64)[codes]
-        rows = np.flatnonzero(codes >= 0)
         shape = (len(codes), len(self.categories))
+        if shape[0] * shape[1] <= _DENSE_CELLS:
+            return (codes[:, None] == np.arange(shape[1])).astype(float)
+        rows = np.flatnonzero(codes >= 0)
         return sparse.csr_matrix((np.ones(len(rows)), (rows, codes[rows])), shape=shape)
 
+    def feature_names(self) -> list[str]:
+        return [f"{self.columns[0]}={category}" for category in self.categories]
 
-def category_key(text: str, normalise: bool) -> str:
-    """Spell a category so that "Red" and "red ", or "1" and "1.0", are the same."""
+    def groups(self, spellings: Mapping[str, str]) -> list[FeatureGroup]:
+        names = [spellings.get(key, key) or "blank" for key in self.categories]
+        return [CategoryGroup(self.columns[0], list(range(len(names))), names=names)]
+
+    def spellings(self, table: Table) -> dict[str, str]:
+        cells = table.column(self.columns[0]).drop_duplicates().iloc[::-1]
+        first = dict(zip(category_keys(cells), as_text(cells), strict=True))
+        return {key: first[key] for key in self.categories if first.get(key, key) != key}
+
+    def names_held(self) -> dict[str, int]:
+        return {"categories": len(self.categories)}
+
+
+def category_key(text: str, normalise: bool = True) -> str:
+    """Return what the spellings of a category share, so that "Red" is "red " and "1" is "1.0"."""
     text = text.strip()
     if whole := _WHOLE_NUMBER.fullmatch(text):
         text = whole[1]
     return text_key(text) if normalise else case_key(text)
 
 
-def _distinct_keys(column: pd.Series, normalise: bool) -> tuple[Array, Array]:
-    codes, cells = pd.factorize(column, use_na_sentinel=False)
-    keys = [category_key(cell_text(cell), normalise) for cell in cells]
-    return codes, np.array(keys, dtype=object)
+def _distinct_cells(cells: Cells) -> tuple[Array, list[str]]:
+    """Return each row's position among the distinct cells, and those as text."""
+    if len(cells) == 1:
+        return np.zeros(1, int), [cell_text(next(iter(cells)))]
+    codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    return codes, [cell_text(cell) for cell in distinct]
 
 
-def category_keys(column: pd.Series, normalise: bool = True) -> Array:
+def _distinct_keys(cells: Cells, normalise: bool) -> tuple[Array, list[str]]:
+    codes, distinct = _distinct_cells(cells)
+    return codes, [category_key(cell, normalise) for cell in distinct]
+
+
+def _count_keys(cells: Cells, normalise: bool) -> Counter[str]:
+    codes, keys = _distinct_keys(cells, normalise)
+    uses: Counter[str] = Counter()
+    for key, count in zip(keys, np.bincount(codes).tolist(), strict=True):
+        uses[key] += count
+    return uses
+
+
+def category_keys(cells: Cells) -> Array:
     """Return the `category_key` of every cell."""
-    codes, keys = _distinct_keys(column, normalise)
-    return keys[codes]
+    codes, keys = _distinct_keys(cells, normalise=True)
+    return np.array(keys, dtype=object)[codes]
 
 
-def category_codes(column: pd.Series) -> Array:
+def category_codes(cells: Cells) -> Array:
     """Number a column's categories from 0."""
-    return pd.factorize(category_keys(column))[0]
+    return pd.factorize(category_keys(cells))[0]
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryGroup(ValueGroup):
+    """The one-hot features of a column, and the name of each."""
+
+    names: list[str] = field(default_factory=list)
+
+    def direction(
+        self, encoded: Array, contributions: Array, usual: Array, terciles: Array
+    ) -> str | None:
+        sums = contributions @ encoded
+        if sums.max() >= -sums.min():
+            return self.names[sums.argmax()] if sums.any() else None
+        return f"not {self.names[sums.argmin()]}"
+
+    def curve_points(self, explained: Array, others: Array) -> tuple[list[Any], Array] | None:
+        shares = explained.mean(axis=0) + np.vstack([explained, others]).mean(axis=0)
+        commonest = np.sort(np.argsort(-shares, kind="stable")[:_CURVE_POINTS])
+        return [self.names[at] for at in commonest], np.eye(len(shares))[commonest]
+
+
+#: Unseen categories whose names are kept, so that memory stays bounded.
+_MOST_EXAMPLES = 50
+
+
+@dataclass(frozen=True, eq=False)
+class CategoryCounts:
+    """The rows in each of an encoder's categories, and the commonest of the other values."""
+
+    rows: int
+    missing: int
+    known: Array
+    unseen: int
+    examples: Counter[str]
+
+    @classmethod
+    def of(cls, table: Table, encoder: CategoryEncoder) -> Self:
+        """Count a column."""
+        uses = _count_keys(table.cells(encoder.columns[0]), encoder.normalise)
+        missing = uses[""]
+        known = np.array([uses.pop(category, 0) for category in encoder.categories], np.int64)
+        del uses[""]
+        examples = Counter(dict(uses.most_common(_MOST_EXAMPLES)))
+        return cls(len(table), missing, known, uses.total(), examples)
+
+    def __add__(self, other: "CategoryCounts") -> "CategoryCounts":
+        examples = (self.examples + other.examples).most_common(_MOST_EXAMPLES)
+        return CategoryCounts(
+            self.rows + other.rows,
+            self.missing + other.missing,
+            self.known + other.known,
+            self.unseen + other.unseen,
+            Counter(dict(examples)),
+        )
+
+    def unseen_message(self, encoder: CategoryEncoder, expected: Share) -> str:
+        """Say which categories are new, and which the model knows."""
+        names = [name[:60] for name, _ in self.examples.most_common(3)]
+        return (
+            f"{encoder.columns[0]!r} has a category that the model does not know in "
+            f"{Share(self.unseen, self.rows)} of these rows, where {expected} was expected, "
+            f"such as {listed(names)}. "
+            f"It knows {listed(filter(None, encoder.categories))}."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class CategorySummary(Summary):
+    """The training rows in each of the encoder's categories.
+
+    Attributes
+    ----------
+    unseen : int
+        The rows whose category would be unknown had they been left out of training. That is Good
+        and Turing's estimate of how often new rows bring a new category.
+    """
+
+    kind: ClassVar = "category"
+    rows: int
+    missing: int
+    known: Array
+    unseen: int
+
+    @classmethod
+    def fit(cls, table: Table, encoder: CategoryEncoder) -> Self:
+        counts = CategoryCounts.of(table, encoder)
+        most_left_out = max(counts.examples.values(), default=0)
+        named = counts.known[np.array(encoder.categories) != ""]
+        barely_known = int(named[named <= most_left_out + 1].sum())
+        return cls(counts.rows, counts.missing, counts.known, counts.unseen + barely_known)
+
+    def count(self, table: Table, encoder: CategoryEncoder) -> CategoryCounts:
+        return CategoryCounts.of(table, encoder)
+
+    def is_consistent(self, encoder: CategoryEncoder) -> bool:
+        counts = np.append(self.known, [self.missing, self.unseen])
+        in_range = bool(((counts >= 0) & (counts <= self.rows)).all())
+        return in_range and self.known.shape == (len(encoder.categories),)
+
+    def findings(
+        self, counts: CategoryCounts, encoder: CategoryEncoder, alpha: float
+    ) -> Iterator[Finding]:
+        name = encoder.columns[0]
+        seen = Share(counts.missing, counts.rows)
+        findings = list(more_missing(name, seen, Share(self.missing, self.rows), alpha))
+        expected = Share(self.unseen, self.rows)
+        if size := float(rise(Share(counts.unseen, counts.rows), expected, alpha)):
+            message = counts.unseen_message(encoder, expected)
+            findings.append(Finding(name, "unseen", message, size))
+        # Either of those changes the mix too.
+        yield from findings or self._mix(counts, encoder, alpha)
+
+    def _mix(
+        self, counts: CategoryCounts, encoder: CategoryEncoder, alpha: float
+    ) -> Iterator[Finding]:
+        seen = Share(counts.known, counts.rows)
+        expected = Share(self.known, self.rows)
+        sizes = np.abs(change(seen, expected, MEDIUM, alpha / len(self.known)))
+        if not sizes.any():
+            return
+        is_stuck = counts.known.max() == counts.rows
+        at = counts.known.argmax() if is_stuck else sizes.argmax()
+        name = encoder.columns[0]
+        message = (
+            f"{name!r} is {encoder.categories[at]!r} in {Share(counts.known[at], counts.rows)} of "
+            f"these rows, against {Share(self.known[at], self.rows)} in training."
+        )
+        yield Finding(name, "stuck" if is_stuck else "shift", message, sizes.max())
+
+
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]\d{1,3})?")
+#: Yes, no, a third answer and blank. Among more categories, "t" and "f" are just letters.
+_MOST_BOOLEAN_VALUES = 4
+
+
+@dataclass(frozen=True)
+class Category(ColumnType):
+    """A few values that repeat.
+
+    Tools rewrite some values on the way: 02134 to 2134, 250.10 to 250.1, True to 1, and NA to a
+    blank. A new value that training never had is read as the one training value that it can be a
+    rewriting of.
+
+    Attributes
+    ----------
+    rewritable : list of str
+        Training's categories that are numbers, booleans or missing values.
+    is_boolean : bool
+        Whether training's categories were a yes and a no, with at most one other answer.
+    """
+
+    kind: ClassVar = "category"
+    plural: ClassVar = "categories"
+    encoders: ClassVar = {CategoryEncoder: CategorySummary}
+
+    rewritable: list[str] = field(default_factory=list)
+    is_boolean: bool = False
+
+    @classmethod
+    def recognises(cls, column: RawColumn) -> bool:
+        if isinstance(column.cells.dtype, pd.CategoricalDtype):
+            return True
+        n_distinct, n_filled = column.counts
+        return n_distinct < max(10, 0.8 * n_filled)
+
+    @classmethod
+    def of_keys(cls, keys: list[str]) -> Self:
+        """Return the type of a column that has these categories."""
+        answers = [_rewritten(key, is_boolean=True) for key in keys]
+        has_both = {"0", "1"} <= set(answers) and len(keys) <= _MOST_BOOLEAN_VALUES
+        is_boolean = has_both and not any(a and a.isdecimal() and int(a) > 1 for a in answers)
+        rewritable = [key for key in keys if _rewritten(key, is_boolean) is not None]
+        return cls(rewritable=sorted(rewritable), is_boolean=is_boolean)
+
+    def fit_parse(self, column: RawColumn) -> tuple[Self, Cells]:
+        cells = _as_categories(column)
+        commonest = _count_keys(cells, normalise=True).most_common(MOST_CATEGORIES)
+        return self.of_keys([key for key, _ in commonest]), cells
+
+    def parse(self, column: RawColumn) -> Cells:
+        cells = _as_categories(column)
+        if not self.rewritable:
+            return cells
+        codes, distinct = _distinct_cells(cells)
+        restored = [self._restored(column, cell) for cell in distinct]
+        return cells if restored == distinct else pd.array(restored, TEXT)[codes]
+
+    @cached_property
+    def _originals(self) -> dict[str | None, list[str]]:
+        """Training's categories, by what a tool would rewrite them to."""
+        originals: dict[str | None, list[str]] = {}
+        for key in self.rewritable:
+            originals.setdefault(_rewritten(key, self.is_boolean), []).append(key)
+        return originals
+
+    def _restored(self, column: RawColumn, cell: str) -> str:
+        """Return the training value that a cell stands for, or else the cell itself."""
+        key = category_key(cell)
+        rewritten = _rewritten(key, self.is_boolean)
+        originals = self._originals.get(rewritten, []) if rewritten is not None else []
+        # A source that holds numbers has lost their spelling, so there even a match may be false.
+        is_spelt = not (column.is_numeric and rewritten)
+        if not originals or (key in originals and (is_spelt or len(originals) == 1)):
+            return cell
+        if len(originals) == 1 or "" in originals:
+            return originals[0]
+        cause = (
+            f"{repr(cell) if cell else 'a blank'} in {column.name!r} may be any of training's "
+            f"categories {listed(originals)}; keep the column as text, written as in training."
+        )
+        codes, distinct = _distinct_cells(_as_categories(column))
+        raise column.raw.error((codes == distinct.index(cell)).argmax(), cause, column.name)
+
+
+def _as_categories(column: RawColumn) -> Cells:
+    is_typed = column.is_numeric or isinstance(column.cells.dtype, pd.CategoricalDtype)
+    return column.cells if is_typed else column.strings()
+
+
+def _rewritten(key: str, is_boolean: bool) -> str | None:
+    """Return what all rewritings of a category share, or None if tools leave it as it is.
+
+    >>> [_rewritten(key, True) for key in ("02134", "250.10", "0.10000000149011612", "t", "null")]
+    ['2134', '250.1', '0.1', '1', '']
+    """
+    if key in NULLS or key == "none":
+        return ""
+    if is_boolean and key in BOOLEANS:
+        return str(BOOLEANS[key])
+    if not _NUMBER.fullmatch(key) or len(key) > 100:
+        return None
+    if key.isdecimal():
+        return str(int(key))
+    number = float(key.replace(",", "."))
+    with np.errstate(over="ignore"):
+        single = np.float32(number)
+    is_widened = number % 1 and abs(float(single) - number) <= 1e-14 * abs(number)
+    return cell_text(float(str(single)) if is_widened else number)

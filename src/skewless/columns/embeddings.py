@@ -1,7 +1,7 @@
 """Texts as sentence embeddings."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,18 +9,14 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from skewless.columns.base import ColumnEncoder
+from skewless.columns.base import ColumnEncoder, FeatureGroup, Reason
+from skewless.columns.pretrained import EmbeddingModel
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import map_threads, spans
 from skewless.core.system import install_advice
 from skewless.core.types import Array, Matrix
-from skewless.io.kinds import TEXT_KINDS
-from skewless.io.pretrained.model import EmbeddingModel
-from skewless.table.raw import as_text
+from skewless.table.cells import as_text
 from skewless.table.table import Table
-
-# Running a pretrained model with ONNX Runtime.
-
 
 #: Tokens in a batch. Larger batches are no faster, since they outgrow the processor's cache.
 _BATCH_TOKENS = 512
@@ -135,7 +131,7 @@ _MOST_DIMENSIONS = 16_384
 class EmbeddingEncoder(ColumnEncoder):
     """A pretrained model's vector for each text, of unit length. Nothing is learnt from the rows.
 
-    A gap has the vector of an empty text.
+    A missing text has the vector of an empty text.
     """
 
     kind: ClassVar = "embedding"
@@ -148,8 +144,8 @@ class EmbeddingEncoder(ColumnEncoder):
         model = model or EmbeddingModel.named(None)
         return cls(columns, model, len(embeddings(table, columns[0], model)[0]))
 
-    def reads(self, kind: str) -> bool:
-        return kind in TEXT_KINDS
+    def groups(self, spellings: Mapping[str, str]) -> list[FeatureGroup]:
+        return [EmbeddingGroup(self.columns[0], list(range(self.dimensions)))]
 
     def feature_names(self) -> list[str]:
         return [f"{self.columns[0]}: embedding {at + 1}" for at in range(self.dimensions)]
@@ -166,6 +162,19 @@ class EmbeddingEncoder(ColumnEncoder):
         if vectors and len(vectors[0]) != self.dimensions:
             raise InputError("The model is damaged: its embeddings do not have the stated width.")
         return np.array(vectors, np.float64).reshape(len(vectors), self.dimensions)
+
+
+@dataclass(frozen=True, eq=False)
+class EmbeddingGroup(FeatureGroup):
+    """All the dimensions of a text's embedding."""
+
+    def reason(self, cell: object, encoded: Array, terciles: Array) -> Reason:
+        return Reason({"embedding": True}, f"{self.column} (its meaning)")
+
+    def direction(
+        self, encoded: Array, contributions: Array, usual: Array, terciles: Array
+    ) -> str | None:
+        return "its meaning"
 
 
 def embeddings(table: Table, name: str, model: EmbeddingModel) -> list[Array]:

@@ -1,26 +1,137 @@
-"""Columns of molecules, each written as a SMILES string."""
+"""Columns of molecules as SMILES: parsed by RDKit, and encoded as fingerprints and descriptors."""
 
+import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import compress
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skewless.columns.base import ColumnEncoder
+from skewless.columns.base import (
+    ColumnEncoder,
+    ColumnType,
+    FeatureGroup,
+    Reason,
+)
+from skewless.columns.number import NumberGroup, tercile_name
+from skewless.columns.raw import RawColumn
+from skewless.columns.summary import Finding, Summary, more_missing
+from skewless.columns.text import TermGroup
 from skewless.core.errors import InputError
 from skewless.core.system import require_extra
 from skewless.core.types import Array, Matrix
-from skewless.core.words import listed
-from skewless.io.smiles import Molecule, canonical_smiles, parse
+from skewless.core.words import counted, listed
+from skewless.stats.shares import MEDIUM, Share, change, cohens_h
+from skewless.table.cells import NULLS, Cells, as_text
+from skewless.table.raw import Place
 from skewless.table.table import Table
 
-# What RDKit computes for one molecule: its substructures and its descriptors.
+#: RDKit's `Mol`.
+Mol: TypeAlias = Any
+
+#: More than this is not read, since the work on a molecule grows with the cube of its atoms.
+MOST_ATOMS = 500
+LONGEST_SMILES = 2000
+#: The rows that a message names. It counts the rest.
+MOST_NAMED = 20
+
+_ATOM = r"\[\d*[A-Za-z*][^\[\]\s]*\]|Br|Cl|[BCNOPSFIbcnops*]"
+_SMILES = re.compile(rf"(?:{_ATOM})(?:{_ATOM}|[-=#$:/\\.()%\d])*+")
+#: Letters alone may be a word or a sequence of DNA. These are a branch, a bond or a ring.
+_STRUCTURE = re.compile(r"[(=#\[]|[A-Za-z](\d).*[A-Za-z]\1")
+_SAMPLE_ROWS = 200
+
+
+def parse_smiles(smiles: str) -> Mol | None:
+    """Return the molecule that a string spells, or None if there is none within the limits."""
+    from rdkit import Chem, rdBase
+
+    # RDKit would read only as far as a space or a foreign character, and drop the rest.
+    if not (0 < len(smiles) <= LONGEST_SMILES and smiles.isascii() and smiles.isprintable()):
+        return None
+    options = Chem.SmilesParserParams()
+    options.parseName = False
+    with rdBase.BlockLogs():
+        molecule = Chem.MolFromSmiles(smiles, options)
+    return molecule if molecule is not None and molecule.GetNumAtoms() <= MOST_ATOMS else None
+
+
+def canonical_smiles(table: Table, name: str) -> list[str]:
+    """Write each row's molecule in the one way that RDKit does, with "" where there is none.
+
+    The atoms then have one order, so even the rounding of a sum over them ignores the spelling.
+    """
+    require_extra("chemistry")
+    strings = as_text(table.column(name)).tolist()
+    return table.memo.get("canonical", strings, _canonical, "Reading molecules")
+
+
+def _canonical(strings: list[str]) -> Iterable[str]:
+    from rdkit import Chem
+
+    for string in strings:
+        molecule = parse_smiles(string)
+        canonical = "" if molecule is None else Chem.MolToSmiles(molecule)
+        # RDKit now and then refuses its own spelling, and the user's then stands.
+        is_readable = canonical in ("", string) or parse_smiles(canonical) is not None
+        yield canonical if is_readable else string
+
+
+def unparsed_rows(table: Table, name: str) -> Array:
+    """Return the rows whose cell is neither blank nor a molecule."""
+    is_blank = as_text(table.column(name)).str.lower().isin(NULLS).to_numpy()
+    has_molecule = np.array([bool(smiles) for smiles in canonical_smiles(table, name)], bool)
+    return np.flatnonzero(~is_blank & ~has_molecule)
+
+
+def unparsed_places(table: Table, name: str, rows: Array) -> list[Place]:
+    """Return where some of these rows stood in their file, as `Molecule.parse` recorded it."""
+    places = table.memo.results(("unparsed", name))
+    strings = as_text(table.column(name)).iloc[rows].unique()[:MOST_NAMED]
+    return [place for string in strings for place in places.get(string, [])[:MOST_NAMED]]
+
+
+def unparsed_message(name: str, count: int, places: list[Place]) -> str:
+    """Say which rows are not molecules.
+
+    >>> unparsed_message("smiles", 3, [Place("a.csv", "line", 7), Place("a.csv", "line", 9)])
+    "RDKit cannot read 'smiles' in 3 rows, so it is missing there: a.csv, line 7, 9 and 1 more."
+    """
+    numbers: dict[str, list[str]] = {}
+    named = list(dict.fromkeys(places))[: min(count, MOST_NAMED)]
+    for file, unit, number in named:
+        numbers.setdefault(f"{file or 'The table'}, {unit}", []).append(str(number))
+    lists = [f"{words} {', '.join(own)}" for words, own in numbers.items()]
+    rest = f" and {count - len(named):,} more" if count > len(named) else ""
+    where = f": {'; '.join(lists)}{rest}" if named else ""
+    return f"RDKit cannot read {name!r} in {counted(count, 'row')}, so it is missing there{where}."
+
+
+def scaffolds(table: Table, name: str) -> Array:
+    """Return each row's Bemis–Murcko scaffold: its rings, and the chains that join them.
+
+    It is "" for a molecule without a ring, and for a row without a molecule.
+    """
+    molecules = canonical_smiles(table, name)
+    return np.array(table.memo.get("scaffold", molecules, _scaffolds, "Finding scaffolds"), object)
+
+
+def _scaffolds(strings: list[str]) -> Iterable[str]:
+    from rdkit import Chem
+    from rdkit.Chem.Scaffolds.MurckoScaffold import MurckoScaffoldSmiles
+
+    for molecule in map(parse_smiles, strings):
+        if molecule is None:
+            yield ""
+        else:
+            Chem.RemoveStereochemistry(molecule)
+            yield MurckoScaffoldSmiles(mol=molecule)
 
 
 #: A substructure is an atom with all that lies within so many bonds of it.
@@ -61,7 +172,7 @@ class Features(NamedTuple):
 
 
 @cache
-def known_descriptors() -> dict[str, Callable[[Molecule], float]]:
+def known_descriptors() -> dict[str, Callable[[Mol], float]]:
     """Return every descriptor of the installed RDKit, by name."""
     from rdkit.Chem import Descriptors
 
@@ -97,7 +208,7 @@ def compute(smiles: str, descriptors: Sequence[str] = DESCRIPTORS) -> Features:
     """Return the features of one molecule."""
     from rdkit import rdBase
 
-    molecule = parse(smiles)
+    molecule = parse_smiles(smiles)
     if molecule is None:
         return Features(
             np.empty(0, np.int64), np.empty(0, np.int32), np.full(len(descriptors), np.nan)
@@ -110,7 +221,7 @@ def compute(smiles: str, descriptors: Sequence[str] = DESCRIPTORS) -> Features:
     return Features(identifiers, np.array(list(counts.values()), np.int32), values)
 
 
-def _describe(molecule: Molecule, descriptors: Sequence[str]) -> Array:
+def _describe(molecule: Mol, descriptors: Sequence[str]) -> Array:
     from rdkit.Chem.rdMolDescriptors import PEOE_VSA_
 
     functions = known_descriptors()
@@ -126,7 +237,7 @@ def spell_substructures(smiles: str, identifiers: Iterable[int]) -> dict[int, st
     """Spell some of a molecule's substructures as SMARTS patterns."""
     from rdkit.Chem.rdFingerprintGenerator import AdditionalOutput
 
-    molecule = parse(smiles)
+    molecule = parse_smiles(smiles)
     output = AdditionalOutput()
     output.AllocateBitInfoMap()
     _morgan().GetSparseCountFingerprint(molecule, additionalOutput=output)
@@ -134,7 +245,7 @@ def spell_substructures(smiles: str, identifiers: Iterable[int]) -> dict[int, st
     return {one: _spell_environment(molecule, *occurrences[one][0]) for one in identifiers}
 
 
-def _spell_environment(molecule: Molecule, centre: int, radius: int) -> str:
+def _spell_environment(molecule: Mol, centre: int, radius: int) -> str:
     from rdkit import Chem
 
     bonds = Chem.FindAtomEnvironmentOfRadiusN(molecule, radius, centre, enforceSize=False)
@@ -167,9 +278,6 @@ def rdkit_version() -> str:
     return rdkit.__version__
 
 
-# Molecules as counts of their substructures.
-
-
 MOST_SUBSTRUCTURES = 2048
 
 
@@ -194,6 +302,7 @@ class FingerprintEncoder(ColumnEncoder):
     """
 
     kind: ClassVar = "fingerprint"
+    counts_terms: ClassVar = True
     identifiers: Array
     frequencies: Array
     scale: float
@@ -219,8 +328,13 @@ class FingerprintEncoder(ColumnEncoder):
         mean_square = np.square(unscaled.transform(table).data).sum() / len(table)
         return replace(unscaled, scale=float(mean_square or 1) ** -0.5)
 
-    def reads(self, kind: str) -> bool:
-        return kind == "smiles"
+    def groups(self, spellings: Mapping[str, str]) -> list[FeatureGroup]:
+        return [
+            TermGroup(self.columns[0], [at], name) for at, name in enumerate(self.substructures)
+        ]
+
+    def names_held(self) -> dict[str, int]:
+        return {"substructures": len(self.substructures)}
 
     def feature_names(self) -> list[str]:
         return [f"{self.columns[0]}: {name}" for name in self.substructures]
@@ -275,9 +389,6 @@ def _names(identifiers: list[int], examples: list[str]) -> list[str]:
     return names
 
 
-# Molecules as descriptors: numbers such as weight, polar surface and the count of rings.
-
-
 #: The share of training's molecules at each end that is left out of a descriptor's range.
 _TAIL = 0.001
 
@@ -286,7 +397,7 @@ _TAIL = 0.001
 class DescriptorEncoder(ColumnEncoder):
     """RDKit's descriptors, scaled so that a few giant molecules do not squeeze the rest.
 
-    Each value goes through arcsinh, which is like a logarithm but takes any sign. A gap becomes
+    Each value goes through arcsinh, which is like a logarithm but takes any sign. A missing one is
     the median, and a value beyond the range is clipped to it.
 
     Attributes
@@ -327,8 +438,9 @@ class DescriptorEncoder(ColumnEncoder):
         total_variance = float(unscaled.transform(table).var(axis=0).sum())
         return replace(unscaled, scale=max(total_variance, 1) ** -0.5)
 
-    def reads(self, kind: str) -> bool:
-        return kind == "smiles"
+    def groups(self, spellings: Mapping[str, str]) -> list[FeatureGroup]:
+        names = enumerate(self.descriptors)
+        return [DescriptorGroup(self.columns[0], [at], name) for at, name in names]
 
     def feature_names(self) -> list[str]:
         return [f"{self.columns[0]}: {name}" for name in self.descriptors]
@@ -361,3 +473,150 @@ class DescriptorEncoder(ColumnEncoder):
 def _values(table: Table, name: str, descriptors: Sequence[str]) -> Array:
     rows = [features.descriptors for features in molecule_features(table, name, descriptors)]
     return np.arcsinh(np.reshape(rows, (len(rows), len(descriptors))))
+
+
+#: A molecule is strange if more of its substructures are unknown than in this share of training's.
+_FAMILIAR = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class MoleculeCounts:
+    """Counts of rows, and the `places` of the first that are `unparsed`."""
+
+    rows: int
+    molecules: int
+    strange: int
+    unparsed: int
+    places: list[Place]
+
+    def __add__(self, earlier: "MoleculeCounts") -> "MoleculeCounts":
+        sums = {name: vars(earlier)[name] + own for name, own in vars(self).items()}
+        sums["places"] = list(dict.fromkeys(sums["places"]))[:MOST_NAMED]
+        return MoleculeCounts(**sums)
+
+
+@dataclass(frozen=True, eq=False)
+class MoleculeSummary(Summary):
+    """How many of a molecule's substructures are usually not in the fingerprint.
+
+    Attributes
+    ----------
+    most_unknown : float
+        The share of unknown substructures above which a molecule is strange.
+    rows, molecules, strange : int
+        The training rows, those that had a molecule, and the strange ones among those.
+    """
+
+    kind: ClassVar = "molecule"
+    rows: int
+    molecules: int
+    most_unknown: float
+    strange: int
+
+    @classmethod
+    def fit(cls, table: Table, encoder: FingerprintEncoder) -> Self:
+        # The rarest substructures would be unknown had the molecule being judged been left out.
+        is_known = encoder.frequencies > encoder.frequencies.min(initial=len(table))
+        unknown = _unknown_shares(table, encoder.columns[0], encoder.identifiers[is_known])
+        most_unknown = float(np.quantile(unknown, _FAMILIAR)) if len(unknown) else 1.0
+        return cls(len(table), len(unknown), most_unknown, int((unknown > most_unknown).sum()))
+
+    def count(self, table: Table, encoder: FingerprintEncoder) -> MoleculeCounts:
+        name = encoder.columns[0]
+        unknown = _unknown_shares(table, name, encoder.identifiers)
+        strange = int((unknown > self.most_unknown).sum())
+        unparsed = unparsed_rows(table, name)
+        places = unparsed_places(table, name, unparsed)
+        return MoleculeCounts(len(table), len(unknown), strange, len(unparsed), places)
+
+    def is_consistent(self, encoder: FingerprintEncoder) -> bool:
+        return 0 <= self.strange <= self.molecules <= self.rows
+
+    def findings(
+        self, counts: MoleculeCounts, encoder: FingerprintEncoder, alpha: float
+    ) -> Iterator[Finding]:
+        name = encoder.columns[0]
+        if counts.unparsed:
+            size = float(cohens_h(Share(counts.unparsed, counts.rows), Share(0, 1)))
+            message = unparsed_message(name, counts.unparsed, counts.places)
+            yield Finding(name, "unparsed", message, size)
+        missing = Share(counts.rows - counts.molecules - counts.unparsed, counts.rows)
+        yield from more_missing(name, missing, Share(self.rows - self.molecules, self.rows), alpha)
+        seen = Share(counts.strange, counts.molecules)
+        expected = Share(self.strange, self.molecules)
+        if (size := float(change(seen, expected, MEDIUM, alpha))) > 0:
+            message = (
+                f"The chemistry of {name!r} has moved: {seen} of its molecules have many "
+                f"substructures that the model does not know, against {expected} in training."
+            )
+            yield Finding(name, "chemistry", message, size)
+
+
+def _unknown_shares(table: Table, name: str, known: Array) -> Array:
+    """Return, for each row that has a molecule, the share of its substructures not in `known`."""
+    rows = [features.identifiers for features in molecule_features(table, name)]
+    sizes = np.array([len(identifiers) for identifiers in rows])
+    is_unknown = ~np.isin(np.concatenate(rows), known)
+    unknown = np.bincount(np.repeat(np.arange(len(rows)), sizes), is_unknown, len(rows))
+    return unknown[sizes > 0] / sizes[sizes > 0]
+
+
+@dataclass(frozen=True, eq=False)
+class DescriptorGroup(NumberGroup):
+    """One descriptor, which is told only as high, typical or low."""
+
+    def reason(self, cell: Any, encoded: Array, terciles: Array) -> Reason:
+        level = tercile_name(encoded[0], *terciles[:, 0])
+        phrase = f'{self.column} has "{self.word}" ({level})'
+        return Reason({"descriptor": self.word, "level": level}, phrase)
+
+    def curve_points(self, explained: Array, others: Array) -> None:
+        return None
+
+
+@dataclass(frozen=True)
+class Molecule(ColumnType):
+    """SMILES strings. This kind needs RDKit, so it is only ever hinted at, and never guessed."""
+
+    kind: ClassVar = "smiles"
+    plural: ClassVar = "molecules"
+    encoders: ClassVar = {FingerprintEncoder: MoleculeSummary, DescriptorEncoder: None}
+
+    @classmethod
+    def hint(cls, column: RawColumn) -> str | None:
+        strings = [cell[:LONGEST_SMILES] for cell in column.sample[:_SAMPLE_ROWS]]
+        fitting = [string for string in strings if _SMILES.fullmatch(string)]
+        structured = [string for string in fitting if _STRUCTURE.search(string)]
+        if len(fitting) < max(3, 0.8 * len(strings)) or len(structured) < 0.3 * len(strings):
+            return None
+        return (
+            f"{column.name!r} looks like SMILES; to learn from the molecules and not from their "
+            f'characters, say `smiles="{column.name}"`, which needs the extra [chemistry].'
+        )
+
+    def fit_parse(self, column: RawColumn) -> tuple[Self, Cells]:
+        table, name = column.raw.table, column.name
+        unparsed = unparsed_rows(table, name)
+        n_molecules = sum(map(bool, canonical_smiles(table, name)))
+        if len(unparsed) > n_molecules:
+            cell = column.text[unparsed[0]].as_py()
+            raise column.error(
+                cell,
+                f"{cell[:60]!r} is not SMILES, and nor is most of {name!r}; name the column of "
+                "molecules in `smiles`.",
+            )
+        return self, self.parse(column)
+
+    def parse(self, column: RawColumn) -> Cells:
+        table, name = column.raw.table, column.name
+        unparsed = unparsed_rows(table, name)
+        places = table.memo.results(("unparsed", name))
+        for row in unparsed:
+            places.setdefault(column.text[row].as_py(), []).append(column.raw.place(row, name))
+        if len(unparsed):
+            first = [column.raw.place(row, name) for row in unparsed[:MOST_NAMED]]
+            column.notes.append(unparsed_message(name, len(unparsed), first))
+        return column.strings()
+
+    def precompute(self, table: Table, name: str) -> None:
+        molecule_features(table, name)

@@ -1,18 +1,34 @@
-"""Columns of text, as words or as runs of characters."""
+"""Columns of text, as words or as runs of characters: encoded, explained, checked and parsed."""
 
 import re
+import unicodedata
+from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
-from skewless.columns.base import ColumnEncoder
+from skewless.columns.base import (
+    ColumnEncoder,
+    ColumnType,
+    FeatureGroup,
+    Reason,
+)
+from skewless.columns.embeddings import EmbeddingEncoder, embeddings
+from skewless.columns.pretrained import EmbeddingModel
+from skewless.columns.raw import RawColumn
+from skewless.columns.summary import Finding, Summary, more_missing
 from skewless.core.types import Array, Matrix
-from skewless.table.raw import as_text
+from skewless.stats.shares import FEWEST_TESTED, MEDIUM, Share, change
+from skewless.table.cells import NULLS, TEXT, Cells, as_text, cell_text
 from skewless.table.table import Table
 
 MOST_TERMS = 50_000
@@ -33,6 +49,7 @@ class TextEncoder(ColumnEncoder):
     """
 
     kind: ClassVar = "text"
+    counts_terms: ClassVar = True
     terms: list[str]
     idf: Array
     lowercase: bool = True
@@ -89,8 +106,14 @@ class TextEncoder(ColumnEncoder):
     def feature_names(self) -> list[str]:
         return [f"{self.columns[0]}: {term}" for term in self.terms]
 
+    def groups(self, spellings: Mapping[str, str]) -> list[FeatureGroup]:
+        return [TermGroup(self.columns[0], [at], term) for at, term in enumerate(self.terms)]
+
+    def names_held(self) -> dict[str, int]:
+        return {"terms": len(self.terms)}
+
     def transform(self, table: Table) -> Matrix:
-        return self.weighted(as_text(table.column(self.columns[0])))
+        return self.weighted(_texts(table, self.columns[0]))
 
     def weighted(self, texts: Collection[str]) -> Matrix:
         """Return the features of trimmed texts."""
@@ -129,3 +152,313 @@ class NgramEncoder(TextEncoder):
     lowercase: bool = False
     shortest: int = 1
     longest: int = 4
+
+
+#: A column of more characters than this has only its words encoded.
+MOST_CHARACTERS = 20_000_000
+#: A longer word, such as a link, is seldom met again, and its runs would fill memory.
+_LONGEST_CACHED = 20
+_WORD_OR_MARK = re.compile(r"\w+|[^\w\s]")
+
+
+@dataclass(frozen=True)
+class WordFormEncoder(TextEncoder):
+    """TF-IDF of word forms: the subwords or the word pairs of a text, which add to its words.
+
+    They catch typos, endings, punctuation and phrases. They also make a row about fifteen times
+    as long, so only the methods that gain from them get them.
+    """
+
+    def groups(self, spellings: Mapping[str, str]) -> list[FeatureGroup]:
+        return [WordFormGroup(self.columns[0], list(range(len(self.terms))))]
+
+    @abstractmethod
+    def parts(self, words: TextEncoder) -> Iterator[tuple[int, int]]:
+        """Yield the positions of a word and of a term, wherever the word can give that term."""
+
+
+@dataclass(frozen=True)
+class SubwordEncoder(WordFormEncoder):
+    """Runs of two to four characters within a word, which has a space at either end."""
+
+    kind: ClassVar = "subwords"
+    longest: int = 4
+
+    def split(self, text: str) -> list[str]:
+        terms = []
+        for word in text.lower().split():
+            runs = _cached_runs if len(word) <= _LONGEST_CACHED else _runs
+            terms += runs(word, self.shortest, self.longest)
+        return terms
+
+    def parts(self, words: TextEncoder) -> Iterator[tuple[int, int]]:
+        for word, position in words.positions.items():
+            runs = self.split(word) if word != NO_TERMS else []
+            yield from ((position, self.positions[run]) for run in runs if run in self.positions)
+
+
+@dataclass(frozen=True)
+class WordPairEncoder(WordFormEncoder):
+    """Pairs of adjacent words or punctuation marks. A row has the length `row_length`."""
+
+    kind: ClassVar = "word_pairs"
+    row_length: float = 0.6
+
+    def split(self, text: str) -> list[str]:
+        return [" ".join(pair) for pair in pairwise(_WORD_OR_MARK.findall(text.lower()))]
+
+    def parts(self, words: TextEncoder) -> Iterator[tuple[int, int]]:
+        for pair, position in self.positions.items():
+            known = [word for word in pair.split() if word in words.positions]
+            yield from ((words.positions[word], position) for word in known)
+
+    def weighted(self, texts: Collection[str]) -> Matrix:
+        return super().weighted(texts) * self.row_length
+
+
+def fit_word_forms(table: Table, column: str) -> list[TextEncoder]:
+    """Return the encoders of a text column's word forms; none if it has too much text."""
+    if as_text(table.column(column)).str.len().sum() > MOST_CHARACTERS:
+        return []
+    encoders = [kind.fit(table, [column]).alone() for kind in (SubwordEncoder, WordPairEncoder)]
+    return [encoder for encoder in encoders if encoder.terms]
+
+
+def _runs(word: str, shortest: int, longest: int) -> list[str]:
+    padded = f" {word} "
+    return [
+        padded[start : start + length]
+        for length in range(shortest, longest + 1)
+        for start in range(len(padded) - length + 1)
+    ]
+
+
+_cached_runs = lru_cache(maxsize=2**14)(_runs)
+
+
+def _texts(table: Table, name: str) -> list[str]:
+    return [cell_text(cell).strip() for cell in table.cells(name).tolist()]
+
+
+@dataclass(frozen=True, eq=False)
+class TermGroup(FeatureGroup):
+    """One term, which a row has or lacks."""
+
+    def reason(self, cell: object, encoded: Array, terciles: Array) -> Reason:
+        return Reason({"word": self.word}, f'{self.column} has "{self.word}"')
+
+    def direction(
+        self, encoded: Array, contributions: Array, usual: Array, terciles: Array
+    ) -> str | None:
+        return "present" if contributions.sum() > 0 else "absent"
+
+
+@dataclass(frozen=True, eq=False)
+class WordFormGroup(FeatureGroup):
+    """The word forms that belong to no known word, such as a typo or a question mark."""
+
+    def reason(self, cell: object, encoded: Array, terciles: Array) -> Reason:
+        return Reason({"spelling": True}, f"{self.column} (rare words or punctuation)")
+
+
+#: Texts that are split into terms, of the training table and of each batch.
+_TRAINING_TEXTS = 4000
+_BATCH_TEXTS = 1000
+#: A text is strange if more of its terms are unknown than in this share of training's texts.
+_FAMILIAR = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class TextCounts:
+    """Of the `texts` that were split into terms: the `strange` ones, and those with each term."""
+
+    rows: int
+    missing: int
+    texts: int
+    strange: int
+    uses: Array
+
+    def __add__(self, other: "TextCounts") -> "TextCounts":
+        return TextCounts(**{name: own + vars(other)[name] for name, own in vars(self).items()})
+
+
+@dataclass(frozen=True, eq=False)
+class TextSummary(Summary):
+    """How many terms of a text are usually unknown. The encoder has the rate of each known one.
+
+    Another language or encoding shows as terms that the model does not know. Another subject shows
+    as known terms at new rates.
+
+    Attributes
+    ----------
+    most_unknown : float
+        The share of unknown terms above which a text is strange.
+    texts, strange : int
+        The training texts that were looked at, and the strange ones among them.
+    """
+
+    kind: ClassVar = "text"
+    rows: int
+    missing: int
+    most_unknown: float
+    texts: int
+    strange: int
+
+    @classmethod
+    def fit(cls, table: Table, encoder: TextEncoder) -> Self:
+        missing, texts = _sample(_texts(table, encoder.columns[0]), _TRAINING_TEXTS)
+        # The rarest terms would be unknown had the text that is being judged been left out.
+        is_known = encoder.idf < encoder.idf.max(initial=0)
+        unknown, _ = _count_terms(texts, encoder, is_known)
+        most_unknown = float(np.quantile(unknown, _FAMILIAR)) if texts else 1.0
+        return cls(
+            len(table), missing, most_unknown, len(texts), int((unknown > most_unknown).sum())
+        )
+
+    def count(self, table: Table, encoder: TextEncoder) -> TextCounts:
+        missing, texts = _sample(_texts(table, encoder.columns[0]), _BATCH_TEXTS)
+        unknown, uses = _count_terms(texts, encoder, np.ones(len(encoder.terms), bool))
+        strange = int((unknown > self.most_unknown).sum())
+        return TextCounts(len(table), missing, len(texts), strange, uses)
+
+    def is_consistent(self, encoder: TextEncoder) -> bool:
+        return 0 <= self.missing <= self.rows and 0 <= self.strange <= self.texts
+
+    def findings(self, counts: TextCounts, encoder: TextEncoder, alpha: float) -> Iterator[Finding]:
+        name = encoder.columns[0]
+        missing = Share(counts.missing, counts.rows)
+        yield from more_missing(name, missing, Share(self.missing, self.rows), alpha)
+        seen = Share(counts.strange, counts.texts)
+        expected = Share(self.strange, self.texts)
+        if (size := float(change(seen, expected, MEDIUM, alpha))) > 0:
+            message = (
+                f"The vocabulary of {name!r} has moved: {seen} of its texts have many terms that "
+                f"the model does not know, against {expected} in training."
+            )
+            yield Finding(name, "vocabulary", message, size)
+        elif encoder.terms and counts.texts >= FEWEST_TESTED:
+            yield from self._new_rates(counts, encoder, alpha)
+
+    def _new_rates(
+        self, counts: TextCounts, encoder: TextEncoder, alpha: float
+    ) -> Iterator[Finding]:
+        old_texts = self.rows - self.missing
+        old_uses = np.rint((1 + self.rows) * np.exp(1 - encoder.idf) - 1).clip(0, old_texts)
+        seen = Share(counts.uses, counts.texts)
+        sizes = np.abs(change(seen, Share(old_uses, old_texts), MEDIUM, alpha / len(old_uses)))
+        if NO_TERMS in encoder.positions:
+            sizes[encoder.positions[NO_TERMS]] = 0  # no word; blank and strange texts cover it
+        if not sizes.any():
+            return
+        at = sizes.argmax()
+        message = (
+            f"The vocabulary of {encoder.columns[0]!r} has moved: {encoder.terms[at]!r} is in "
+            f"{Share(counts.uses[at], counts.texts)} of its texts, against "
+            f"{Share(old_uses[at], old_texts)} in training."
+        )
+        yield Finding(encoder.columns[0], "vocabulary", message, sizes[at])
+
+
+def _sample(cells: list[str], most: int) -> tuple[int, list[str]]:
+    """Return the number of blank cells, and some of the other texts."""
+    texts = [cell for cell in cells if cell]
+    n_blank = len(cells) - len(texts)
+    if len(texts) > most:
+        # Not every n-th text, which would miss most of a table whose rows take turns.
+        texts = pd.Series(texts, dtype=object).sample(most, random_state=0).tolist()
+    return n_blank, texts
+
+
+def _count_terms(texts: list[str], encoder: TextEncoder, is_known: Array) -> tuple[Array, Array]:
+    """Return each text's share of unknown terms, and the number of texts with each known term."""
+    unknown = np.ones(len(texts))
+    uses = np.zeros(len(encoder.terms), np.int64)
+    positions = encoder.positions
+    for row, text in enumerate(texts):
+        if terms := set(encoder.split(text)):
+            own = [positions[term] for term in terms if term in positions]
+            uses[own] += 1
+            unknown[row] = 1 - is_known[own].sum() / len(terms)
+    return unknown, uses
+
+
+_NULL_WORDS = frozenset([*NULLS, "none"]) - {"?"}
+_UNSPACED_WRITING = "[\u0e00-\u0e7f\u3040-\u9fff]"
+
+
+@dataclass(frozen=True)
+class Text(ColumnType):
+    """Free text. Accents are composed (Unicode's NFC), so that each word has one spelling.
+
+    Attributes
+    ----------
+    embedding : EmbeddingModel or None
+        The pretrained model whose vectors are added to the terms.
+    has_null_words : bool
+        Whether a cell such as NA or NULL is a missing value. Before format 5 it was a word.
+    """
+
+    kind: ClassVar = "text"
+    plural: ClassVar = "text"
+    encoders: ClassVar[Mapping[type[ColumnEncoder], type[Summary] | None]] = {
+        TextEncoder: TextSummary,
+        SubwordEncoder: None,
+        WordPairEncoder: None,
+        EmbeddingEncoder: None,
+    }
+
+    embedding: EmbeddingModel | None = None
+    has_null_words: bool = True
+
+    @classmethod
+    def recognises(cls, column: RawColumn) -> bool:
+        if isinstance(column.cells.dtype, pd.CategoricalDtype):
+            return False
+        n_distinct, n_filled = column.counts
+        words = _mean(pc.count_substring_regex(column.text.unique(), r"\s+")) + 1
+        return words >= 5 or (words >= 1.5 and n_distinct > min(n_filled / 2, 200))
+
+    def parse(self, column: RawColumn) -> Cells:
+        cells = column.strings()
+        codes, distinct = pd.factorize(cells)
+        texts = distinct.tolist()
+        normal = [self._normal(text) for text in texts]
+        return cells if normal == texts else pd.array([*normal, None], TEXT)[codes]
+
+    def _normal(self, text: str) -> str | None:
+        if self.has_null_words and len(text) <= 4 and text.lower() in _NULL_WORDS:
+            return None
+        return unicodedata.normalize("NFC", text)
+
+    def fit_encoders(self, table: Table, columns: list[str]) -> list[ColumnEncoder]:
+        terms = next(iter(self.encoders)).fit(table, columns)
+        if self.embedding is None:
+            return [terms]
+        return [terms, EmbeddingEncoder.fit(table, columns, self.embedding)]
+
+    def precompute(self, table: Table, name: str) -> None:
+        if self.embedding is not None:
+            embeddings(table, name, self.embedding)
+
+
+@dataclass(frozen=True)
+class Ngrams(Text):
+    """Strings without spaces that are not codes: formulas, sequences, or Chinese and Thai."""
+
+    kind: ClassVar = "ngrams"
+    plural: ClassVar = "character n-grams"
+    encoders: ClassVar = {NgramEncoder: TextSummary, EmbeddingEncoder: None}
+
+    @classmethod
+    def recognises(cls, column: RawColumn) -> bool:
+        distinct = column.text.unique()
+        lengths = pc.utf8_length(distinct)
+        # Codes and links have a steady length.
+        spread = pc.stddev(lengths, ddof=1).as_py()
+        is_varied = _mean(lengths) >= 12 and spread > 0.25 * _mean(lengths)
+        is_unspaced = _mean(pc.match_substring_regex(distinct, _UNSPACED_WRITING)) > 0.5
+        return (is_varied or is_unspaced) and _mean(pc.match_substring(distinct, "://")) < 0.5
+
+
+def _mean(values: pa.Array) -> float:
+    return pc.mean(values).as_py()

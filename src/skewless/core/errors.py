@@ -10,6 +10,24 @@ class InputError(ValueError):
     A message names a Python argument in backticks, as in `labels` or `decimal="comma"`. The
     command line shows the matching flag in its place.
 
+    Parameters
+    ----------
+    cause : str
+        What is wrong, without where.
+    file : str, optional
+        The name of the file.
+    line : int, optional
+        The line of that file, counted from 1.
+    column : str, optional
+        The name of the column.
+    unit : str, default="line"
+        What `line` counts. It is "row" in a workbook, a Parquet file or a frame.
+
+    Attributes
+    ----------
+    cause, file, line, column, unit
+        As given, so that a program need not parse the message.
+
     Examples
     --------
     >>> import skewless as sk
@@ -19,6 +37,27 @@ class InputError(ValueError):
     ...     print(error)
     There is no column 'fault'; did you mean 'faults'?
     """
+
+    def __init__(
+        self,
+        cause: str,
+        *,
+        file: str | None = None,
+        line: int | None = None,
+        column: str | None = None,
+        unit: str = "line",
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.file = file
+        self.line = line
+        self.column = column
+        self.unit = unit
+
+    def __str__(self) -> str:
+        if self.line is not None:
+            return f"{self.file or 'The table'}, {self.unit} {self.line}: {self.cause}"
+        return f"{self.file}: {self.cause}" if self.file else self.cause
 
 
 @contextmanager

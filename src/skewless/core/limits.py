@@ -5,9 +5,9 @@ from pathlib import Path
 
 from skewless.core.errors import InputError
 
-#: A file that is read in one piece.
+#: A file in any format but CSV.
 FILE_BYTES = 2 * 10**9
-#: A larger CSV file is read in chunks. It needs this much memory for each byte, and for each cell.
+#: A CSV file may be larger. It needs this much memory for each byte, and for each cell.
 MEMORY_PER_BYTE = 4
 MEMORY_PER_CELL = 40
 #: A compressed file may unpack to this many times its size, or to `ALWAYS_UNPACKED` if more.
@@ -29,10 +29,6 @@ SEARCHED_ROWS = 500_000
 #: Labels of CLR, which fits a model per pair, and rows of LIIML.
 PAIRED_LABELS = 500
 LATTICE_ROWS = 50_000
-
-
-class FileTooLargeError(InputError):
-    """A file is too large to be read in one piece."""
 
 
 def memory_bytes() -> int:
@@ -76,5 +72,4 @@ def check_unpacked(size: int, packed: int, *, is_held: bool = True) -> None:
     limit = max(ALWAYS_UNPACKED, COMPRESSION * packed)
     limit = min(FILE_BYTES, limit) if is_held else limit
     if size > limit:
-        refusal = FileTooLargeError if limit == FILE_BYTES else InputError
-        raise refusal(f"It unpacks to more than the limit of {limit:,} bytes.")
+        raise InputError(f"It unpacks to more than the limit of {limit:,} bytes.")

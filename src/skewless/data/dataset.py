@@ -1,35 +1,38 @@
-"""A table with its features and labels picked out."""
+"""`Dataset`: a table with its features, its labels, and each row's entity, time and weight."""
 
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from copy import copy
-from dataclasses import replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
+from skewless.columns.base import ColumnType
+from skewless.columns.date import Date
+from skewless.columns.identifier import Identifier
+from skewless.columns.kinds import resolve_kinds
+from skewless.columns.molecule import Molecule, scaffolds
+from skewless.columns.number import Number
+from skewless.columns.parsing import fit_columns
+from skewless.columns.pretrained import EmbeddingModel
+from skewless.columns.text import Text
 from skewless.core.arrays.checks import take_rows
 from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
-from skewless.core.types import Array, TableLike
-from skewless.io.cells import CellReader
-from skewless.io.files import PathLike
-from skewless.io.kinds import TEXT_KINDS, guess_kinds, resolve_kinds
-from skewless.io.labels.given import given_labels, label_values
-from skewless.io.labels.matrix import label_frame
-from skewless.io.nested import open_nested
-from skewless.io.origin import Origin
-from skewless.io.pretrained.model import EmbeddingModel
-from skewless.io.special_columns import (
-    chosen_embedding,
-    means_scaffolds,
-    molecule_notes,
-    scaffold_groups,
-    with_smiles,
-)
-from skewless.table.names import Names
+from skewless.core.types import Array, PathLike, TableLike
+from skewless.core.words import listed
+from skewless.data.corrections import corrected
+from skewless.data.schema import Layout, ParsedRows, TableSchema, as_times, entity_numbers
+from skewless.io.loading import in_memory, paths_of
+from skewless.io.shapes.nested import open_nested
+from skewless.labels.codec import LabelCodec, label_frame
+from skewless.labels.given import given_labels, label_values
+from skewless.table.names import Names, name_key
+from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
 from skewless.table.table import Table
 
@@ -43,7 +46,41 @@ _UNITS = {
 _SECONDS = {unit: seconds for seconds, units in _UNITS.items() for unit in units.split()}
 
 
-class Dataset:
+@dataclass(frozen=True)
+class Origin:
+    """Where a data set came from.
+
+    Attributes
+    ----------
+    paths, other_paths : lists of Path
+        The files of the table itself; and those that were joined to it or that corrected it.
+    arguments : dict
+        The arguments of `read`, to write a command that reads the table alike.
+    notes : list of str
+        What reading assumed.
+    blank_labels : int
+        The number of blank label cells.
+    relabelled : bool
+        Whether the label columns no longer say what Y does, as when some labels were taken out.
+    key_columns : list of str
+        Columns that are no features but name the rows, such as the groups.
+    """
+
+    paths: list[Path] = field(default_factory=list)
+    other_paths: list[Path] = field(default_factory=list)
+    arguments: dict[str, Any] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    blank_labels: int = 0
+    relabelled: bool = False
+    key_columns: list[str] = field(default_factory=list)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file that was read, and that no output may replace."""
+        return self.paths + self.other_paths
+
+
+class Dataset(ParsedRows):
     """Features and labels: what `profile`, `compare`, `select` and `train` work on.
 
     `read` makes one from a file or from a single frame.
@@ -51,13 +88,15 @@ class Dataset:
     Parameters
     ----------
     X : array, frame or sparse matrix
-        A frame may hold numbers, categories, dates and text, with gaps.
+        A frame may hold numbers, categories, dates and text, with missing values.
     Y : label matrix, 1-D target, or series of lists
         A matrix of 0, 1 and NaN (unknown); or one class per row; or a list of tags per row.
     feature_names : list of str, optional
         By default a frame's own names, or "x0", "x1" and so on.
     groups : array of shape (rows,), optional
         Rows of one group are never split between training and testing. "scaffold" is as in `read`.
+    sample_weight : array of shape (rows,), optional
+        How many rows each one stands for.
     kinds : dict, optional
         Overrules the guess for some columns (names or globs), with "number", "category",
         "date", "text", "ngrams", "smiles" or "id".
@@ -75,11 +114,16 @@ class Dataset:
         A column of 0, 1 and NaN (unknown) per label, or per class of a 1-D target.
     feature_names, label_names : lists of str
     kinds : dict
-        How each column of X is read. An "id" column is not learnt from.
-    groups : array or None
+        How each column of X is read. An "id" or "empty" column is not learnt from.
+    groups, time, sample_weight : arrays or None
+        The entity, the time and the weight of each row.
+    label_delay : timedelta64, float or None
+        How long a label takes to be known.
     embedding : EmbeddingModel or None
         The `name`, `revision` and `sha256` of the model that embeds its texts.
     name : str
+    schema : TableSchema
+        The fitted type of each column, and how the labels are written.
     origin : Origin
         The files and arguments that it came from. `origin.notes` lists what reading assumed.
 
@@ -95,10 +139,11 @@ class Dataset:
     {'leak': [1, 1, 0], 'rust': [0, 1, 0]}
     """
 
-    groups: Array | None
-    embedding: EmbeddingModel | None
+    features: Table
+    origin: Origin
+    name: str
+    groups: Array | None = None
     time: Array | None = None
-    time_column: str | None = None
     label_delay: np.timedelta64 | float | None = None
     sample_weight: Array | None = None
 
@@ -109,62 +154,54 @@ class Dataset:
         *,
         feature_names: Sequence[str] | None = None,
         groups: TableLike = None,
+        sample_weight: TableLike = None,
         kinds: Mapping[str, str] | None = None,
         smiles: Names = None,
         embed: bool = False,
         embedding_model: PathLike | None = None,
         name: str = "data",
     ) -> None:
-        sheet = RawTable.numbered(Table.of(X, feature_names), name)
-        fixed = resolve_kinds(with_smiles(kinds, smiles), sheet.table.names)
-        sheet, names, nesting = open_nested(sheet, sheet.table.names, fixed)
-        fixed = nesting.of_parts(sheet.kinds | fixed)
-        features = CellReader(sheet, fixed).read(names)
-        labels, origin, own_columns = given_labels(Y, len(features))
-        origin = replace(origin, nesting=nesting, notes=sheet.notes)
-        if shared := [column for column in own_columns if column in features.names]:
+        raw = in_memory(X, feature_names)
+        given = resolve_kinds(with_smiles(kinds, smiles), raw.table.names)
+        raw, names, nesting = open_nested(raw, raw.table.names, given)
+        fitted = fit_columns(raw, names, [], nesting.of_parts(raw.kinds | given), ReadOptions())
+        self.Y, codec, label_columns = given_labels(Y, len(raw.table))
+        if shared := [column for column in label_columns if column in fitted.types]:
             raise InputError(f"{shared[0]!r} is both a feature and a label.")
-        self._fill(features.hstack(own_columns), features, labels, fixed, origin, name)
-        self.origin = replace(origin, notes=origin.notes + molecule_notes(self, sheet, fixed))
-        self.embedding = chosen_embedding(self, embed, embedding_model)
+        self.table = fitted.written.hstack(label_columns)
+        self.features = fitted.parsed
+        self.name = name
+        self.origin = Origin(notes=raw.notes + fitted.notes)
+        types = with_embedding(fitted.types, embed, embedding_model)
+        ids = [column for column, own in types.items() if isinstance(own, Identifier)]
+        layout = Layout(names, self.features.levels, nesting=nesting)
+        self.schema = TableSchema(types, codec, ReadOptions(), layout, ids)
         if means_scaffolds(groups, []):
-            self.groups = scaffold_groups(self)
+            self.groups = self.with_scaffold_groups().groups
         elif groups is not None:
-            self.groups = _check_groups(groups, len(features))
+            self.groups = _one_for_each_row("groups", groups, len(self))
+        self.sample_weight = self.with_sample_weight(sample_weight).sample_weight
 
     @classmethod
-    def assemble(
+    def _assemble(
         cls,
         table: Table,
         features: Table,
         Y: pd.DataFrame,
-        kinds: Mapping[str, str],
+        schema: TableSchema,
         origin: Origin,
         name: str,
     ) -> Self:
-        """Make a data set from parts that a reader has already checked."""
+        """Make a data set from parts that have been read and checked."""
         data = cls.__new__(cls)
-        data._fill(table, features, Y, kinds, origin, name)
-        return data
+        return data._with(
+            table=table, features=features, Y=Y, schema=schema, origin=origin, name=name
+        )
 
-    def _fill(
-        self,
-        table: Table,
-        features: Table,
-        Y: pd.DataFrame,
-        kinds: Mapping[str, str],
-        origin: Origin,
-        name: str,
-    ) -> None:
-        self.table = table
-        self.features = features
-        self.Y = Y
-        self.origin = origin
-        self.name = name
-        guessed = guess_kinds(features)
-        self.kinds = {column: kinds.get(column, kind) for column, kind in guessed.items()}
-        self.groups = table.column(origin.group_column).to_numpy() if origin.group_column else None
-        self.embedding = None
+    def _with(self, **changed: Any) -> Self:
+        data = copy(self)
+        vars(data).update(changed)
+        return data
 
     @property
     def X(self) -> TableLike:
@@ -182,97 +219,172 @@ class Dataset:
         return list(self.Y.columns)
 
     @property
-    def learnt_columns(self) -> list[str]:
-        """The feature columns that are not IDs."""
-        return [name for name in self.feature_names if self.kinds[name] != "id"]
+    def kinds(self) -> dict[str, str]:
+        """The kind of each column of X."""
+        return self.schema.kinds
 
-    def embedding_of(self, name: str) -> EmbeddingModel | None:
-        """Return the model that embeds a column, if one does."""
-        return self.embedding if self.kinds[name] in TEXT_KINDS else None
+    @property
+    def types(self) -> dict[str, ColumnType]:
+        """The fitted type of each column of X."""
+        return self.schema.columns
 
-    def target(self) -> Target:
-        """Return the labels as estimators take them: a class column is a 1-D target."""
-        exclusive = self.origin.label_style == "class"
-        return Target.of_columns(self.Y.to_numpy(np.float32), self.label_names, exclusive)
-
-    def take(self, rows: Array) -> Self:
-        """Return some rows, by position."""
-        data = copy(self)
-        data.table = self.table.take(rows)
-        data.features = self.features.take(rows)
-        data.Y = take_rows(self.Y, rows)
-        data.groups = None if self.groups is None else self.groups[rows]
-        data.time = None if self.time is None else self.time[rows]
-        data.sample_weight = None if self.sample_weight is None else self.sample_weight[rows]
-        return data
+    @property
+    def codec(self) -> LabelCodec:
+        """How the labels are written."""
+        return self.schema.codec
 
     @property
     def group_column(self) -> str | None:
         """The column that `groups` came from, if one did."""
-        return self.origin.group_column
+        return self.schema.group_column
+
+    @property
+    def time_column(self) -> str | None:
+        """The column that `time` came from."""
+        return self.schema.time_column
+
+    @property
+    def learnt_columns(self) -> list[str]:
+        """The feature columns that are neither IDs nor empty."""
+        return [name for name, own in self.types.items() if own.encoders]
+
+    @property
+    def id_columns(self) -> list[str]:
+        """The columns that name the rows."""
+        ids = [name for name, own in self.types.items() if isinstance(own, Identifier)]
+        names = dict.fromkeys([*self.origin.key_columns, *ids])
+        return [name for name in names if name != self.time_column]
+
+    @property
+    def embedding(self) -> EmbeddingModel | None:
+        """The pretrained model that embeds its texts."""
+        return next(filter(None, map(self.embedding_of, self.types)), None)
+
+    def embedding_of(self, name: str) -> EmbeddingModel | None:
+        """Return the model that embeds a column, if one does."""
+        own = self.types[name]
+        return own.embedding if isinstance(own, Text) else None
+
+    def target(self) -> Target:
+        """Return the labels as estimators take them: a class column is a 1-D target."""
+        Y = self.Y.to_numpy(np.float32)
+        return Target.of_columns(Y, self.label_names, self.codec.exclusive)
+
+    def take(self, rows: Array) -> Self:
+        """Return some rows, by position."""
+        arrays = {name: getattr(self, name) for name in ("groups", "time", "sample_weight")}
+        return self._with(
+            table=self.table.take(rows),
+            features=self.features.take(rows),
+            Y=take_rows(self.Y, rows),
+            **{name: array[rows] for name, array in arrays.items() if array is not None},
+        )
 
     def with_groups(self, column: str) -> Self:
-        """Return the same rows, grouped by an entity column, which is then not learnt from.
+        """Return the same rows, grouped by an entity column, which predictions then carry.
 
         A row whose entity is missing is a group of its own.
         """
-        data = self.with_ids([column])
-        codes = pd.factorize(self.table.column(column))[0]
-        data.groups = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
-        data.origin = replace(data.origin, group_column=column)
-        return data
+        groups = entity_numbers(self.table.column(column))
+        schema = replace(self._carrying([column]), group_column=column)
+        return self._with(groups=groups, schema=schema)
 
-    def with_time(self, column: str, label_delay: str | float | None = None) -> Self:
-        """Return the same rows, ordered by a column of dates or numbers.
+    def with_scaffold_groups(self) -> Self:
+        """Return the same rows, grouped by the Bemis–Murcko scaffold of their molecules."""
+        names = [name for name, own in self.types.items() if isinstance(own, Molecule)]
+        if len(names) != 1:
+            named = f", not {listed(names)}" if names else ""
+            raise InputError(
+                f"There is no column 'scaffold', and to work out scaffolds, `smiles` must name one "
+                f"column of molecules{named}."
+            )
+        return self._with(groups=scaffolds(self.features, names[0]))
 
-        Of a date, only the calendar cycles that recur in the training rows are then learnt from.
+    def with_time(self, column: str, *, allow_missing: bool = False) -> Self:
+        """Return the same rows, ordered by a column of dates or numbers, which predictions carry.
+
+        Of a date, only the cycles of the calendar that recur in training are then learnt from. With
+        `allow_missing`, a row without a time counts as the earliest, so that it is never tested on.
         """
-        times = self.table.column(column)
-        if times.dtype.kind not in "Miuf":
-            raise InputError(f"{column!r} must hold dates or numbers to order the rows in time.")
-        if times.isna().any():
-            raise InputError(f"{column!r} is blank in row {times.isna().argmax() + 1}.")
-        is_date = times.dtype.kind == "M"
-        data = copy(self)
-        data.time = times.to_numpy("datetime64[us]" if is_date else float)
-        data.time_column = column
-        if label_delay is not None:
-            data.label_delay = _parse_delay(label_delay, column, is_date)
-        return data
+        own, times = self._parsed_time(column)
+        if times.isna().any() and not allow_missing:
+            line = int(times.isna().argmax()) + 1
+            cause = f"{column!r} is blank, so the row has no place in time."
+            raise InputError(cause, line=line, column=column, unit="row")
+        is_date = isinstance(own, Date)
+        if self.label_delay is not None and is_date != isinstance(self.label_delay, np.timedelta64):
+            wanted = "a duration such as 12h, 7d or 2w" if is_date else "a number in its unit"
+            raise InputError(f"{column!r} holds {own.plural}, so `label_delay` must be {wanted}.")
+        types = dict(self.types)
+        if isinstance(feature := types.get(column), Date):
+            types[column] = replace(feature, orders_rows=True)
+        schema = replace(self._carrying([column]), columns=types, time_column=column, time_type=own)
+        return self._with(time=as_times(times.fillna(times.min())), schema=schema)
+
+    def _parsed_time(self, column: str) -> tuple[ColumnType, pd.Series]:
+        if isinstance(own := self.types.get(column), Date | Number):
+            return own, self.features.column(column)
+        raw = RawTable.numbered(Table.of(self.table.select([column]).frame()))
+        fitted = fit_columns(raw, [column], [], {}, self.schema.options)
+        times = fitted.parsed.column(column)
+        if times.dtype.kind not in "Miuf" or times.isna().all():
+            cause = f"{column!r} must hold dates or numbers to order the rows in time."
+            raise InputError(cause, column=column)
+        own = fitted.types[column]
+        return own if isinstance(own, Date | Number) else Number(), times
+
+    def with_label_delay(self, delay: str | float) -> Self:
+        """Return the same rows, whose labels are known only after a delay such as "7d"."""
+        match = re.fullmatch(r"(\d{1,9}\.?\d*) *([a-z]*)", str(delay).strip().lower())
+        if not match or (match[2] and match[2] not in _SECONDS):
+            raise InputError(
+                "`label_delay` must be a duration such as 30min, 12h, 7d or 2w, or a number if the "
+                f"time is one, not {delay!r}."
+            )
+        amount = float(match[1])
+        seconds = np.timedelta64(round(amount * _SECONDS.get(match[2], 1)), "s")
+        return self._with(label_delay=seconds if match[2] else amount)
 
     def with_ids(self, names: Sequence[str]) -> Self:
         """Return the same rows, with some columns carried into outputs and not learnt from."""
-        data = copy(self)
-        data.kinds = self.kinds | {name: "id" for name in names if name in self.kinds}
-        data.origin = replace(self.origin, id_columns=[*self.origin.id_columns, *names])
-        return data
+        types = self.types | {name: Identifier() for name in names if name in self.types}
+        return self._with(schema=replace(self._carrying(names), columns=types))
 
-    def with_sample_weight(self, sample_weight: Array | None) -> Self:
+    def _carrying(self, names: Sequence[str]) -> TableSchema:
+        ids = {*self.schema.ids, *names}
+        return replace(self.schema, ids=[name for name in self.table.names if name in ids])
+
+    def with_sample_weight(self, sample_weight: TableLike) -> Self:
         """Return the same rows, each of which stands for so many."""
-        data = copy(self)
-        data.sample_weight = sample_weight
-        return data
+        if sample_weight is not None:
+            sample_weight = _one_for_each_row("sample_weight", sample_weight, len(self))
+            if sample_weight.dtype.kind not in "iuf" or not (sample_weight >= 0).all():
+                raise InputError("`sample_weight` must hold numbers that are not negative.")
+        return self._with(sample_weight=sample_weight)
 
     def with_features(self, names: Sequence[str]) -> Self:
         """Return the same rows with only some of the feature columns."""
-        data = copy(self)
-        data.features = self.features.select(names)
-        data.kinds = {name: self.kinds[name] for name in names}
-        return data
+        return self._with_columns(self.features.select(names), self.types)
+
+    def with_added(self, columns: pd.DataFrame) -> Self:
+        """Return the same rows with more numeric feature columns."""
+        types = self.types | dict.fromkeys(columns.columns, Number())
+        data = self._with_columns(self.features.hstack(columns), types)
+        return data._with(table=self.table.hstack(columns))
+
+    def _with_columns(self, features: Table, types: Mapping[str, ColumnType]) -> Self:
+        layout = replace(self.schema.layout, feature_names=features.names, levels=features.levels)
+        columns = {name: types[name] for name in features.names}
+        return self._with(
+            features=features, schema=replace(self.schema, columns=columns, layout=layout)
+        )
 
     def with_labels(self, names: Sequence[str]) -> Self:
         """Return the same rows with only some labels. Classes become separate labels."""
-        data = copy(self)
-        data.Y = self.Y[list(names)]
-        origin = self.origin
-        if origin.label_style == "columns":
-            data.origin = replace(origin, label_columns=list(names))
-        elif list(names) != self.label_names:
-            blank_tags = "unknown" if origin.label_style == "class" else origin.blank_tags
-            data.origin = replace(
-                origin, label_style="tags", blank_tags=blank_tags, relabelled=True
-            )
-        return data
+        if list(names) == self.label_names:
+            return self
+        data = self._with(Y=self.Y[list(names)])._with_codec(self.codec.select(names))
+        return data if self.codec.has_column_each else data._relabelled()
 
     def with_label_values(self, Y: TableLike) -> Self:
         """Return the same rows with other values of the same labels.
@@ -281,43 +393,45 @@ class Dataset:
         matched by name, and those of any other matrix by position.
         """
         values = label_values(Y, self.label_names, len(self))
-        data = copy(self)
         if np.array_equal(self.Y.to_numpy(np.float32), values, equal_nan=True):
-            return data
-        data.Y = label_frame(values, self.label_names)
-        if self.origin.label_style != "class":
-            data.origin = replace(self.origin, relabelled=True)
-        elif (classes := self._class_column(values)) is None:
-            data.origin = replace(
-                self.origin, label_style="tags", blank_tags="unknown", relabelled=True
-            )
-        else:
-            rest = self.table.select([name for name in self.table.names if name != classes.name])
-            data.table = rest.hstack(classes.to_frame()).select(self.table.names)
-        return data
+            return self._with()
+        data = self._with(Y=label_frame(values, self.label_names))
+        if not self.codec.exclusive:
+            return data._relabelled()
+        if (classes := self._class_column(values)) is None:
+            return data._with_codec(replace(self.codec, exclusive=False))._relabelled()
+        rest = self.table.select([name for name in self.table.names if name != classes.name])
+        return data._with(table=rest.hstack(classes.to_frame()).select(self.table.names))
+
+    def with_corrections(self, corrections: Source) -> Self:
+        """Return the same rows with the labels of a reviewed audit; see `read`."""
+        if corrections is None:
+            return self
+        Y, notes = corrected(self.Y, self.table, self.id_columns, self.codec, corrections)
+        data = self.with_label_values(Y)
+        other_paths = data.origin.other_paths + paths_of(corrections)
+        origin = replace(data.origin, notes=data.origin.notes + notes, other_paths=other_paths)
+        return data._with(origin=origin)
+
+    def _with_codec(self, codec: LabelCodec) -> Self:
+        return self._with(schema=replace(self.schema, codec=codec))
+
+    def _relabelled(self) -> Self:
+        return self._with(origin=replace(self.origin, relabelled=True))
 
     def _class_column(self, values: Array) -> pd.Series | None:
-        """Spell new classes as the table does, or return None if a row has none or several."""
+        """Write new classes as the table does, or return None if a row has none or several."""
         unknown = np.isnan(values).all(axis=1)
         if (values[~unknown].sum(axis=1) != 1).any():
             return None
-        column = self.table.column(self.origin.label_columns[0])
+        column = self.table.column(self.codec.columns[0])
         members = self.Y.to_numpy() == 1
         codes = np.nan_to_num(values).argmax(axis=1)
         if members.any(axis=0)[codes[~unknown]].all():
-            spellings = column.iloc[members.argmax(axis=0)]
+            cells = column.iloc[members.argmax(axis=0)]
         else:
-            names = [label.removeprefix(f"{column.name}=") for label in self.label_names]
-            spellings = pd.Series(names, name=column.name)
-        return spellings.iloc[codes].reset_index(drop=True).mask(unknown)
-
-    def with_added(self, columns: pd.DataFrame) -> Self:
-        """Return the same rows with more numeric feature columns."""
-        data = copy(self)
-        data.table = self.table.hstack(columns)
-        data.features = self.features.hstack(columns)
-        data.kinds = self.kinds | dict.fromkeys(columns.columns, "number")
-        return data
+            cells = pd.Series(self.codec.values, name=column.name)
+        return cells.iloc[codes].reset_index(drop=True).mask(unknown)
 
     def __len__(self) -> int:
         return len(self.Y)
@@ -327,48 +441,63 @@ class Dataset:
         return f"<Dataset {self.name!r}: {shape}>"
 
 
-def _parse_delay(delay: str | float, column: str, is_date: bool) -> np.timedelta64 | float:
-    """Read a duration such as "7d" for a column of dates, or a number for a column of numbers."""
-    match = re.fullmatch(r"(\d+\.?\d*) *([a-z]*)", str(delay).strip().lower())
-    if match and not is_date and not match[2]:
-        return float(match[1])
-    if match and is_date and match[2] in _SECONDS:
-        return np.timedelta64(round(float(match[1]) * _SECONDS[match[2]]), "s")
-    wanted = "a duration such as 30min, 12h, 7d or 2w" if is_date else "a number in its unit"
-    holds = "dates" if is_date else "numbers"
-    raise InputError(f"{column!r} holds {holds}, so `label_delay` must be {wanted}, not {delay!r}.")
+def with_smiles(kinds: Mapping[str, str] | None, smiles: Names) -> dict[str, str]:
+    """Return the argument `kinds`, with the columns of the argument `smiles` in it."""
+    patterns = [smiles] if isinstance(smiles, str | int) else list(smiles or ())
+    return dict(kinds or {}) | {str(pattern): Molecule.kind for pattern in patterns}
 
 
-def _check_groups(groups: TableLike, n_rows: int) -> Array:
-    values = np.asarray(groups)
+def means_scaffolds(groups: object, names: list[str]) -> bool:
+    """Whether `groups` is the word "scaffold", and no column has that name."""
+    is_word = isinstance(groups, str) and name_key(groups) == "scaffold"
+    return is_word and "scaffold" not in map(name_key, names)
+
+
+def with_embedding(
+    types: dict[str, ColumnType], embed: bool, embedding_model: PathLike | None
+) -> dict[str, ColumnType]:
+    """Give the columns of text the pretrained model that these arguments of `read` ask for."""
+    if not isinstance(embed, bool):
+        raise InputError("`embed` is True or False; name a model in `embedding_model`.")
+    if not embed and embedding_model is None:
+        return types
+    texts = {name: own for name, own in types.items() if isinstance(own, Text)}
+    if not texts:
+        raise InputError(
+            "No column is read as text, so there is nothing to embed; name one in "
+            '`kinds={...: "text"}`.'
+        )
+    model = EmbeddingModel.named(embedding_model)
+    return types | {name: replace(own, embedding=model) for name, own in texts.items()}
+
+
+def _one_for_each_row(name: str, given: TableLike, n_rows: int) -> Array:
+    values = np.asarray(given)
     if values.shape not in ((n_rows,), (n_rows, 1)):
         raise InputError(
-            f"`groups` must hold one value for each of the {n_rows:,} rows, but it has shape "
+            f"`{name}` must hold one value for each of the {n_rows:,} rows, but it has shape "
             f"{values.shape}."
         )
     return values.ravel()
-
-
-# A hash of a table's values.
 
 
 def fingerprint(*parts: Dataset | Table | Array | str | None) -> str:
     """Return a SHA-256 of the values as they were read, whatever file they came from."""
     digest = hashlib.sha256()
     for part in parts:
-        pieces: list[object] = [part]
+        values: list[object] = [part]
         if isinstance(part, Dataset):
-            about: list[object] = [part.kinds, part.label_names, part.origin.label_style == "class"]
+            about: list[object] = [part.kinds, part.label_names, part.codec.exclusive]
             if part.embedding is not None:
                 about.append(part.embedding.identity())
             groups = None if part.groups is None else pd.factorize(part.groups)[0]
-            pieces = [fingerprint(part.features, part.Y.to_numpy(np.float32), groups), about]
+            values = [fingerprint(part.features, part.Y.to_numpy(np.float32), groups), about]
         elif isinstance(part, Table) and part.is_sparse:
             X = part.values
-            pieces = [part.names, part.levels, X.data, X.indices.astype(int), X.indptr.astype(int)]
+            values = [part.names, part.levels, X.data, X.indices.astype(int), X.indptr.astype(int)]
         elif isinstance(part, Table):
-            pieces = [part.names, pd.util.hash_pandas_object(part.values, index=False).to_numpy()]
-        for piece in pieces:
-            raw = piece.tobytes() if isinstance(piece, np.ndarray) else ascii(piece).encode()
+            values = [part.names, pd.util.hash_pandas_object(part.values, index=False).to_numpy()]
+        for value in values:
+            raw = value.tobytes() if isinstance(value, np.ndarray) else ascii(value).encode()
             digest.update(len(raw).to_bytes(8) + raw)
     return digest.hexdigest()

@@ -1,260 +1,51 @@
-"""From files, or a frame, to a Dataset."""
+"""`read`: from files or a frame to a `Dataset`, fitting its schema on the way."""
 
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import fields, replace
 from typing import Any
 
 import pandas as pd
 
-from skewless.core.arrays.checks import check_choice
+from skewless.columns.identifier import Identifier
+from skewless.columns.kinds import resolve_kinds
+from skewless.columns.parsing import fit_columns
 from skewless.core.errors import InputError
-from skewless.data.dataset import Dataset
-from skewless.io.cells import CellReader, own_values
-from skewless.io.compression import plain_name
-from skewless.io.corrections import with_corrections
-from skewless.io.files import PathLike
-from skewless.io.formats.file import FileOptions
-from skewless.io.kinds import resolve_kinds
-from skewless.io.labels.rules import STYLES, LabelRules, Labels, tag_separator, unknown_values
-from skewless.io.labels.styles import read_labels, two_class_note
+from skewless.core.parallel.threads import thread_limit
+from skewless.core.types import PathLike
+from skewless.core.words import listed
+from skewless.data.dataset import Dataset, Origin, means_scaffolds, with_embedding, with_smiles
+from skewless.data.schema import Layout, TableSchema
+from skewless.io.formats.file import Hints, plain_name
+from skewless.io.formats.registry import check_options
 from skewless.io.loading import (
-    Source,
     join_source,
-    load_sheet,
+    load_table,
     names_sheet,
     paths_of,
     with_unmatched_unknown,
 )
-from skewless.io.nested import Nesting, open_nested, open_records
-from skewless.io.origin import Layout, Origin
-from skewless.io.roles import feature_columns, find_columns, label_columns
-from skewless.io.shapes.long import one_row_per, repeated_key_notes
-from skewless.io.shapes.transpose import SAMPLE, transposed
-from skewless.io.special_columns import (
-    chosen_embedding,
-    means_scaffolds,
-    molecule_notes,
-    scaffold_groups,
-    with_smiles,
+from skewless.io.shapes import long
+from skewless.io.shapes.nested import Nesting, open_nested, open_records
+from skewless.io.shapes.transpose import (
+    SAMPLE,
+    TRANSPOSING,
+    has_row_of_classes,
+    names_a_row,
+    transposed,
 )
+from skewless.labels.styles import fit_labels, label_advice, unknown_values
 from skewless.table.cells import cell_text
-from skewless.table.names import Names, name_key, resolve_one, typed_names
+from skewless.table.names import (
+    MissingColumnError,
+    Names,
+    name_key,
+    resolve,
+    resolve_one,
+    typed_names,
+)
+from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
-
-# The steps of `read`, in order: load, reshape, pick the columns, read labels, convert cells.
-
-
-@dataclass(frozen=True, eq=False)
-class Request:
-    """The arguments of `read`."""
-
-    source: Source
-    labels: Names
-    drop: Names
-    groups: str | None
-    time_column: str | None
-    label_delay: str | float | None
-    kinds: Mapping[str, str] | None
-    smiles: Names
-    embed: bool
-    embedding_model: PathLike | None
-    label_style: str | None
-    tag_separator: str | None
-    positive: str | float | None
-    unknown: str | float | Sequence[str | float] | None
-    blank_labels: str | None
-    blank_tags: str
-    corrections: Source
-    join: Source
-    on: Names
-    one_row_per: Names
-    transpose: bool
-    no_header: bool
-    sheet: str | None
-    decimal: str | None
-    dates: str | None
-    encoding: str | None
-    n_jobs: int | None
-
-    def __post_init__(self) -> None:
-        check_choice("`label_style`", self.label_style, (None, *STYLES))
-        check_choice("`blank_tags`", self.blank_tags, ("none", "unknown"))
-        check_choice("`blank_labels`", self.blank_labels, (None, "no", "unknown"))
-        if self.on and self.join is None:
-            raise InputError("`on` is the key of a second table, so name that table in `join`.")
-        if self.blank_labels == "no" and self.blank_tags == "unknown":
-            raise InputError('`blank_labels="no"` contradicts `blank_tags="unknown"`; give one.')
-
-    def read(self) -> Dataset:
-        """Return the data set."""
-        paths = paths_of(self.source)
-        name = plain_name(paths[0]).stem if paths else "data"
-        sheet, layout, drop = self._load()
-        sheet, nesting = open_records(sheet, sheet.table.names, Nesting(), self._typed_names())
-
-        columns = label_columns(self.labels, sheet, name)
-        by_scaffold = means_scaffolds(self.groups, sheet.table.names)
-        group = None
-        if self.groups and not by_scaffold:
-            group = resolve_one(self.groups, sheet.table.names, sheet.beside)
-        kinds = resolve_kinds(self._kinds, sheet.table.names)
-        others = [*find_columns(drop, sheet), *filter(None, [group])]
-        features, sheet = feature_columns(sheet, columns, others, kinds)
-        sheet = with_unmatched_unknown(sheet, columns, self.blank_labels == "no")
-        if key := find_columns(self.one_row_per, sheet):
-            sheet = one_row_per(sheet, key, [*features, *filter(None, [group])])
-        labels = read_labels(sheet, columns, self._label_rules(sheet, columns))
-
-        sheet, features, nesting = open_nested(sheet, features, kinds, nesting)
-        if not features:
-            raise InputError(
-                f"Every column of {name} is a label or is dropped, so no feature is left."
-            )
-        kinds = nesting.of_parts(sheet.kinds | kinds)
-        reader = CellReader.following(sheet, kinds, self.decimal, self.dates, self.n_jobs)
-        typed = reader.read(features, skipped=columns if labels.rules.style != "columns" else ())
-        if group and (blank := pd.isna(typed.column(group))).any():
-            raise sheet.fault(blank.argmax(), f"the group in {group!r} is blank.", group)
-
-        notes = [*sheet.notes, *labels.notes, *reader.notes(typed, features)]
-        if not self.groups and not key:
-            no_keys = {*columns, *sheet.left_out}
-            candidates = [column for column in typed.names if column not in no_keys]
-            notes += repeated_key_notes(typed, candidates, features)
-        origin = replace(
-            self._origin(sheet, columns, labels, notes),
-            group_column=group,
-            layout=replace(layout, item_key=key),
-            nesting=nesting,
-        )
-        table = own_values(sheet.table, typed)
-        data = Dataset.assemble(table, typed.select(features), labels.frame, kinds, origin, name)
-        data.origin = replace(origin, notes=origin.notes + molecule_notes(data, sheet, kinds))
-        data.embedding = chosen_embedding(data, self.embed, self.embedding_model)
-        if by_scaffold:
-            data.groups = scaffold_groups(data)
-        if self.time_column:
-            data = data.with_time(resolve_one(self.time_column, table.names), self.label_delay)
-        elif self.label_delay is not None:
-            raise InputError("`label_delay` is a span of time, so name the `time_column` too.")
-        return with_corrections(data, self.corrections)
-
-    @property
-    def _kinds(self) -> dict[str, str]:
-        return with_smiles(self.kinds, self.smiles)
-
-    def _typed_names(self) -> list[str]:
-        patterns = [self.labels, self.drop, self.groups, self.on, self.one_row_per]
-        return [name for names in [*patterns, *self._kinds] for name in typed_names(names)]
-
-    def _load(self) -> tuple[RawTable, Layout, Names]:
-        """Return the sheet, how it came about, and what is still to be dropped."""
-        options = FileOptions(
-            hints=[] if self.transpose or self.no_header else self._typed_names(),
-            sheet=self.sheet,
-            encoding=self.encoding,
-            no_header=self.no_header,
-            transpose=self.transpose,
-            find_labels=not self.labels,
-            all_text=bool(self._kinds or self.decimal or self.transpose or self.on),
-            n_jobs=self.n_jobs,
-        )
-        sheet = load_sheet(self.source, options, self.labels)
-        layout = Layout(
-            sheet.format, self.sheet or "", sheet.table.names, self.no_header, self.transpose
-        )
-        drop = self.drop
-        if self.transpose:
-            dropped_first, drop = self._split_drop(sheet.table.names)
-            sheet = transposed(sheet, dropped_first, self.decimal)
-            layout = replace(layout, dropped_first=dropped_first)
-        if self.join is not None:
-            on = _with_commas(self.on)
-            join_sheet = str(self.join) if names_sheet(self.join, sheet) else ""
-            layout = replace(layout, join_sheet=join_sheet, on=on or "")
-            options = replace(options, hints=self._typed_names())
-            sheet = join_source(sheet, self.source, self.join, on, options, bool(self.one_row_per))
-        return sheet, layout, drop
-
-    def _split_drop(self, names: list[str]) -> tuple[list[str], Names]:
-        """Return the columns to drop before transposing, such as descriptions, and the rest."""
-        typed = typed_names(self.drop)
-        patterns = typed[1:] if isinstance(self.drop, str) else typed
-        columns = {name_key(name): name for name in names}
-        before = [columns[name_key(name)] for name in patterns if name_key(name) in columns]
-        after = [name for name in patterns if name_key(name) not in columns]
-        return before, after if before else self.drop
-
-    def _label_rules(self, sheet: RawTable, names: list[str]) -> LabelRules:
-        blank_tags = "unknown" if self.blank_labels == "unknown" else self.blank_tags
-        rules = LabelRules(
-            style=self.label_style,
-            separator=tag_separator(self.tag_separator),
-            unknown=unknown_values(self.unknown),
-            blank_tags=blank_tags,
-            blank_labels=self.blank_labels,
-            positive=None if self.positive is None else cell_text(self.positive),
-        )
-        if names == sheet.labels and not self.label_style:
-            rules = replace(
-                rules, style=sheet.label_style, positive=rules.positive or sheet.positive
-            )
-        return rules
-
-    def _origin(
-        self, sheet: RawTable, columns: list[str], labels: Labels, notes: list[str]
-    ) -> Origin:
-        rules = labels.rules
-        style = rules.style or "columns"
-        blank_tags = "unknown" if rules.by_position else rules.blank_tags
-        if style == "class" and (rules.positive or sheet.long or rules.blank_labels == "no"):
-            style = "tags"
-            blank_tags = rules.blank_tags if sheet.long or rules.blank_labels == "no" else "unknown"
-        if style == "class" and labels.frame.shape[1] == 2:
-            notes = [*notes, two_class_note(labels.frame, columns[0])]
-        arguments = self._arguments()
-        is_joined_file = self.join is not None and not names_sheet(self.join, sheet)
-        return Origin(
-            columns,
-            style,
-            blank_tags,
-            labels.blanks,
-            paths=paths_of(self.source),
-            notes=notes,
-            spelling={
-                name: getattr(self, name) for name in ("decimal", "dates", "encoding", "join")
-            },
-            arguments=arguments,
-            relabelled=sheet.long is not None or sheet.unlabelled is not None,
-            label_rules=rules,
-            id_columns=[SAMPLE] if self.transpose else [],
-            joined_paths=paths_of(self.join) if is_joined_file else [],
-        )
-
-    def _arguments(self) -> dict[str, Any]:
-        """Return the arguments as flags would give them, with None for those at their default."""
-        arguments = {k: v for k, v in vars(self).items() if k not in ("source", "n_jobs")}
-        joined = paths_of(self.join)
-        return arguments | {
-            "kinds": self._kinds,
-            "smiles": None,
-            "embed": self.embed or None,
-            "embedding_model": self.embedding_model and os.fspath(self.embedding_model),
-            "tag_separator": "space" if self.tag_separator == " " else self.tag_separator,
-            "positive": None if self.positive is None else cell_text(self.positive),
-            "unknown": ",".join(unknown_values(self.unknown)) or None,
-            "blank_tags": None if self.blank_tags == "none" else self.blank_tags,
-            "corrections": [os.fspath(path) for path in paths_of(self.corrections)] or None,
-            "join": os.fspath(joined[0]) if joined else None,
-            "transpose": self.transpose or None,
-            "no_header": self.no_header or None,
-            "decimal": {".": "point", ",": "comma"}.get(self.decimal or "", self.decimal),
-        }
-
-
-def _with_commas(names: Names) -> str | None:
-    return names if names is None or isinstance(names, str) else ",".join(typed_names(names))
 
 
 def read(
@@ -274,7 +65,6 @@ def read(
     positive: str | float | None = None,
     unknown: str | float | Sequence[str | float] | None = None,
     blank_labels: str | None = None,
-    blank_tags: str = "none",
     corrections: Source = None,
     join: Source = None,
     on: Names = None,
@@ -284,13 +74,14 @@ def read(
     sheet: str | None = None,
     decimal: str | None = None,
     dates: str | None = None,
+    date_format: str | None = None,
     encoding: str | None = None,
     n_jobs: int | None = None,
 ) -> Dataset:
     """Read a table and its labels from a file or a frame.
 
-    The formats are CSV and its relatives, Excel, Parquet, Feather, JSON, JSON Lines, ARFF, KEEL,
-    LIBSVM, fastText and MATLAB. Any may be compressed.
+    The formats are CSV and its relatives, Excel, Parquet, Feather, JSON, JSON Lines, SAS, SPSS,
+    Stata, SQLite, ARFF, KEEL, LIBSVM, fastText and MATLAB. Any but SQLite may be compressed.
 
     Parameters
     ----------
@@ -306,7 +97,7 @@ def read(
         The column of dates or numbers that orders the rows, so that models are tested on later
         rows than they learnt from.
     label_delay : str or number, optional
-        How long a label takes to be known, such as "7d"; a number if `time_column` holds numbers.
+        How long a label takes to be known, such as "7d"; a number if the time is a number.
         That gap is left before each test period.
     kinds : dict, optional
         Overrules the guess for some columns (names or globs), with "number", "category",
@@ -330,9 +121,7 @@ def read(
         Label values that mean "unknown", such as -1.
     blank_labels : {"no", "unknown"}, optional
         What a blank label means. By default it is unknown, except in a column that holds only a
-        mark or a blank, and among tags.
-    blank_tags : {"none", "unknown"}, default="none"
-        Whether a blank in a column of tags means no tags, or not labelled yet.
+        mark or a blank, and among tags, where it means none.
     corrections : path, list of paths, or frame, optional
         A reviewed copy of what `audit` lists, whose suggestions replace the given labels. Several
         are applied in turn. One that no longer matches the table is refused.
@@ -351,6 +140,8 @@ def read(
     decimal : {"point", "comma"}, optional
     dates : {"day-first", "month-first"}, optional
         Needed only where the file is ambiguous.
+    date_format : str, optional
+        A `strptime` pattern such as "%Y%j", for dates in a format that is not recognised.
     encoding : str, optional
         Needed for text other than UTF-8, UTF-16 and Windows-1252.
     n_jobs : int, optional
@@ -374,4 +165,194 @@ def read(
     >>> sk.read(table, labels="faults").Y.to_dict("list")
     {'leak': [1, 1, 0], 'rust': [0, 1, 0]}
     """
-    return Request(**locals()).read()
+    arguments: dict[str, Any] = dict(
+        locals(), kinds=with_smiles(kinds, smiles), on=_with_commas(on)
+    )
+    options = ReadOptions(**{own.name: arguments[own.name] for own in fields(ReadOptions)})
+    if on and join is None:
+        raise InputError("`on` is the key of a second table, so name that table in `join`.")
+    with thread_limit(n_jobs):
+        data = _read(source, options, arguments)
+    if means_scaffolds(groups, data.table.names):
+        data = data.with_scaffold_groups()
+    if label_delay is not None:
+        data = data.with_label_delay(label_delay)
+    if time_column:
+        data = data.with_time(resolve_one(time_column, data.table.names))
+    return data.with_corrections(corrections)
+
+
+def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Dataset:
+    """Load and reshape the table, pick its columns, and fit the codec and the column types."""
+    paths = paths_of(source)
+    name = plain_name(paths[0]).stem if paths else "data"
+    naming = ("labels", "drop", "groups", "time_column", "on", "one_row_per")
+    typed = [
+        one for names in [*map(given.get, naming), *given["kinds"]] for one in typed_names(names)
+    ]
+    raw, layout, drop = _load(source, options, given, typed)
+    raw, nesting = open_records(raw, raw.table.names, Nesting(), typed)
+
+    columns = label_columns(given["labels"], raw, name)
+    group = _group_column(given["groups"], raw)
+    keys = [group] if group else []
+    kinds = resolve_kinds(given["kinds"], raw.table.names)
+    features, raw = _feature_columns(raw, columns, [*_find_columns(drop, raw), *keys], kinds)
+    raw = with_unmatched_unknown(raw, columns, options.blank_labels == "no")
+    if item_key := _find_columns(options.one_row_per, raw):
+        raw = long.one_row_per(raw, item_key, [*features, *keys])
+    stated = {name: given[name] for name in ("label_style", "tag_separator", "positive", "unknown")}
+    labels = fit_labels(raw, columns, blank_labels=options.blank_labels, **stated)
+
+    raw, features, nesting = open_nested(raw, features, kinds, nesting)
+    if not features:
+        raise InputError(f"Every column of {name} is a label or is dropped, so no feature is left.")
+    described = {*features, *(() if labels.codec.has_column_each else columns)}
+    others = [column for column in raw.table.names if column not in described]
+    fitted = fit_columns(raw, features, others, nesting.of_parts(raw.kinds | kinds), options)
+    notes = [*raw.notes, *labels.notes, *fitted.notes]
+    if not given["groups"] and not item_key:
+        candidates = [name for name in raw.table.names if name not in {*columns, *raw.left_out}]
+        notes += long.long_table_notes(fitted.parsed, candidates, features)
+
+    keys += [SAMPLE] if options.transpose else []
+    ids = {name for name, own in fitted.types.items() if isinstance(own, Identifier)}
+    ids = {*ids.difference(columns), *keys, *item_key}
+    parsed = fitted.parsed.select(features)
+    is_sheet = names_sheet(options.join, raw)
+    schema = TableSchema(
+        with_embedding(
+            {name: fitted.types[name] for name in features},
+            given["embed"],
+            given["embedding_model"],
+        ),
+        labels.codec,
+        replace(
+            options, join=str(options.join) if is_sheet else None, one_row_per=item_key or None
+        ),
+        replace(layout, feature_names=features, levels=parsed.levels, nesting=nesting),
+        [name for name in raw.table.names if name in ids],
+        group,
+    )
+    joined = [] if is_sheet else paths_of(options.join)
+    is_relabelled = raw.long is not None or raw.unlabelled is not None
+    arguments = _as_flags(given | {"decimal": options.decimal})
+    origin = Origin(paths, joined, arguments, notes, labels.blanks, is_relabelled, keys)
+    data = Dataset._assemble(fitted.written, parsed, labels.frame, schema, origin, name)
+    if group:
+        if (blank := pd.isna(fitted.parsed.column(group))).any():
+            raise raw.error(blank.argmax(), f"the group in {group!r} is blank.", group)
+        data.groups = data.table.column(group).to_numpy()
+    return data
+
+
+def _load(
+    source: Source, options: ReadOptions, given: dict[str, Any], typed: list[str]
+) -> tuple[RawTable, Layout, Names]:
+    """Return the table, how its file was laid out, and what is still to be dropped."""
+    hints = Hints(
+        names=[] if options.transpose or options.no_header else typed,
+        find_labels=not given["labels"],
+        all_text=bool(given["kinds"] or options.decimal or options.transpose or options.on),
+    )
+    raw = load_table(source, options, hints, given["labels"])
+    layout = Layout([], format=raw.format or None, file_columns=raw.table.names)
+    drop = given["drop"]
+    if options.transpose:
+        dropped_first, drop = _split_drop(drop, raw.table.names)
+        raw = transposed(raw, dropped_first, options)
+        layout = replace(layout, dropped_first=dropped_first)
+    if options.join is not None:
+        raw = join_source(raw, source, options, replace(hints, names=typed))
+    check_options(raw, options)
+    return raw, layout, drop
+
+
+def _split_drop(drop: Names, names: list[str]) -> tuple[list[str], Names]:
+    """Return the columns to drop before transposing, such as descriptions, and the rest."""
+    patterns = typed_names(drop)[1:] if isinstance(drop, str) else typed_names(drop)
+    columns = {name_key(name): name for name in names}
+    before = [columns[name_key(name)] for name in patterns if name_key(name) in columns]
+    after = [name for name in patterns if name_key(name) not in columns]
+    return before, after if before else drop
+
+
+def _group_column(groups: str | None, raw: RawTable) -> str | None:
+    if not groups or means_scaffolds(groups, raw.table.names):
+        return None
+    return resolve_one(groups, raw.table.names, raw.beside)
+
+
+def _find_columns(patterns: Names, raw: RawTable) -> list[str]:
+    """Return the columns that a user means, or say where else in the file such a name is."""
+    try:
+        return resolve(patterns, raw.table.names, raw.beside)
+    except MissingColumnError as error:
+        start = f"There is no column {error.name!r}"
+        elsewhere = {name_key(name): other for name, other in raw.elsewhere.items()}
+        if other := elsewhere.get(name_key(error.name)):
+            raise InputError(
+                f"{start} beside the features: the sheet {other!r} has other rows, or has them in "
+                f'another order; match them by a key with `join="{other}"` and `on`.'
+            ) from None
+        if names_a_row(raw.table, error.name):
+            raise InputError(f"{start}, but a row has that name; {TRANSPOSING}") from None
+        if error.name.isdecimal() and "1" not in raw.table.names:
+            raise InputError(
+                f"{start}; name one of {listed(raw.table.names)}, or if that first row is data, "
+                "say `no_header=True` to number the columns from 1."
+            ) from None
+        raise
+
+
+def label_columns(labels: Names, raw: RawTable, name: str) -> list[str]:
+    """Return the columns that the user names as labels, or else those that the file names."""
+    columns = _find_columns(labels, raw) or raw.labels
+    if has_row_of_classes(raw.table):
+        raise InputError(
+            f"{name} has a row of words among its rows of numbers; remove it if it holds units, "
+            f"or {TRANSPOSING}"
+        )
+    if not columns:
+        raise InputError(f"Name the labels of {name} with `labels`; {label_advice(raw.table)}")
+    return columns
+
+
+def _feature_columns(
+    raw: RawTable, labels: list[str], others: Collection[str], with_kinds: Collection[str]
+) -> tuple[list[str], RawTable]:
+    """Return the features: all but the labels, `others`, and what the file itself leaves out."""
+    excluded = {*labels, *others, *(name for names in raw.beside.values() for name in names)}
+    left_out = raw.left_out | set(raw.labels if raw.left_out else ())
+    joined = raw.joined[0].table.names if raw.joined else []
+    # What else stands beside the labels, such as who gave them, is seldom known beforehand.
+    if set(joined) & set(labels):
+        spare = [name for name in joined if name not in excluded and name not in with_kinds]
+        left_out |= set(spare)
+        if spare:
+            raw = raw.noting(
+                f"The columns beside the joined labels are not learnt from: {listed(spare)}; to "
+                "learn from one, name it in `kinds`."
+            )
+    excluded |= left_out.difference(with_kinds)
+    features = [name for name in raw.table.names if name not in excluded]
+    return features, replace(raw, left_out=left_out)
+
+
+def _as_flags(given: dict[str, Any]) -> dict[str, Any]:
+    """Return the arguments as flags would give them, with None for those at their default."""
+    joined = paths_of(given["join"])
+    arguments = given | {
+        "embedding_model": given["embedding_model"] and os.fspath(given["embedding_model"]),
+        "tag_separator": "space" if given["tag_separator"] == " " else given["tag_separator"],
+        "positive": None if given["positive"] is None else cell_text(given["positive"]),
+        "unknown": ",".join(unknown_values(given["unknown"])) or None,
+        "corrections": [os.fspath(path) for path in paths_of(given["corrections"])] or None,
+        "join": os.fspath(joined[0]) if joined else None,
+    }
+    left_out = ("source", "smiles", "n_jobs")
+    return {n: None if v is False else v for n, v in arguments.items() if n not in left_out}
+
+
+def _with_commas(names: Names) -> str | None:
+    return names if names is None or isinstance(names, str) else ",".join(typed_names(names))

@@ -1,249 +1,401 @@
-"""How a training table was read, so that new rows are read in the same way."""
+"""`TableSchema`: how a training table was read, and the one way in which new rows are read."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import cache, cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from skewless.core.errors import InputError
+from skewless.columns.base import ColumnType
+from skewless.columns.parsing import formats_shown, parse_columns
+from skewless.core.errors import InputError, as_input_error
+from skewless.core.types import Array
 from skewless.core.words import counted, listed
-from skewless.data.dataset import Dataset
-from skewless.io.cells import CellReader
-from skewless.io.corrections import corrected
-from skewless.io.kinds import guess_kinds
-from skewless.io.labels.punctuation import Punctuation
-from skewless.io.labels.rules import LabelRules
-from skewless.io.labels.styles import read_labels
-from skewless.io.loading import Source, paths_of
-from skewless.io.nested import Nesting
-from skewless.io.origin import Layout
-from skewless.io.smiles import record_unparsed
-from skewless.io.template import ReadOptions as ReadOptions
-from skewless.io.template import Template
+from skewless.data.corrections import corrected
+from skewless.io.formats.file import Hints
+from skewless.io.formats.registry import check_options, read_chunks
+from skewless.io.loading import in_memory, join_source, load_table, paths_of, with_unmatched_unknown
+from skewless.io.shapes.annotations import without_tool_records
+from skewless.io.shapes.long import one_row_per
+from skewless.io.shapes.nested import Nesting
+from skewless.io.shapes.transpose import transposed
+from skewless.labels.codec import LabelCodec
+from skewless.labels.styles import has_column_for_each_label, read_labels
+from skewless.table.cells import LISTS, as_text
+from skewless.table.names import name_key, resolve
+from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
-from skewless.table.table import Table
+from skewless.table.table import RecordTable, Table
+
+#: The options of new rows that state none of their own.
+AS_TRAINING = ReadOptions()
+#: The options that new rows take from training unless they state their own.
+_INHERITED = ("no_header", "transpose", "on", "one_row_per", "date_format", "blank_labels")
 
 
 @dataclass(frozen=True)
-class TableSchema:
-    """The columns and labels of a training table, and how its file was read.
-
-    The defaults are how the first release read a table, since its files lack those fields.
+class Layout:
+    """What training's table had besides the columns that are read from new rows.
 
     Attributes
     ----------
     feature_names, levels
-        The columns of X and the values of its sparse nominal ones, to read a bare matrix by.
-    kinds : dict
-        The columns that are needed, and how each is read.
-    ids : list of str
-        Columns to carry into predictions.
-    label_style : str
-        "class" if each row has exactly one label, and otherwise "columns" or "tags".
-    written_as : str
-        The style of the label columns themselves, if it is known apart from `label_style`.
-    tag_separator, unknown, blank_labels, positive, marked_columns, by_position, normalise
-        The rest of `LabelRules`, with "" for None.
-    minus_one_is_no : bool
-        Whether its yes-or-no columns had -1 for no, to write suggested labels alike.
-    punctuation : Punctuation or None
-        How a column of tags was written, to write predicted tags alike.
-    file_format, sheet, file_columns, no_header, transpose, dropped_first, join_sheet, on, item_key
-        The `Layout`.
-    records, vectors, lists
-        The `Nesting`.
-    decimal, dates, encoding : str
-        What settled the training file. They settle a new one that is ambiguous too.
+        The columns of X, and the values of its sparse nominal ones, to read a bare matrix by.
+    format : str or None
+        The file's name in the table of formats.
+    file_columns : list of str
+        The columns of the file, in order, to read one without a header by.
+    dropped_first : list of str
+        The columns of the file that were dropped before it was transposed.
     """
 
     feature_names: list[str]
-    levels: dict[str, list[str]]
-    kinds: dict[str, str]
-    ids: list[str]
-    label_names: list[str]
-    label_columns: list[str]
-    label_style: str
-    blank_tags: str
-
-    written_as: str = ""
-    tag_separator: str = ""
-    unknown: list[str] = field(default_factory=list)
-    blank_labels: str = ""
-    positive: str = ""
-    marked_columns: list[str] = field(default_factory=list)
-    by_position: bool = False
-    normalise: bool = False
-    minus_one_is_no: bool = False
-    punctuation: Punctuation | None = None
-
-    file_format: str = ""
-    sheet: str = ""
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    format: str | None = None
     file_columns: list[str] = field(default_factory=list)
-    no_header: bool = False
-    transpose: bool = False
     dropped_first: list[str] = field(default_factory=list)
-    join_sheet: str = ""
-    on: str = ""
-    item_key: list[str] = field(default_factory=list)
+    nesting: Nesting = field(default_factory=Nesting)
 
-    records: dict[str, list[str]] = field(default_factory=dict)
-    vectors: dict[str, int] = field(default_factory=dict)
-    lists: dict[str, list[str]] = field(default_factory=dict)
 
-    decimal: str = ""
-    dates: str = ""
-    encoding: str = ""
+@dataclass(frozen=True)
+class TableSchema:
+    """The fitted column types, the label codec and the read options of a table.
 
+    Attributes
+    ----------
+    columns : dict
+        The type of each column that new rows must have.
+    ids : list of str
+        The columns to carry into predictions: IDs, the entity and the time.
+    group_column, time_column : str or None
+        The columns that say whose each row is, and when it happened.
+    time_type : ColumnType or None
+        How the time is parsed, whether or not it is among `columns`.
+    """
+
+    columns: dict[str, ColumnType]
+    codec: LabelCodec
+    options: ReadOptions
+    layout: Layout
+    ids: list[str] = field(default_factory=list)
     group_column: str | None = None
     time_column: str | None = None
+    time_type: ColumnType | None = None
 
-    @classmethod
-    def of(cls, data: Dataset, needed: Collection[str]) -> Self:
-        """Describe `data`, of which only some columns are `needed`."""
-        origin = data.origin
-        layout = origin.layout
-        rules = origin.label_rules or LabelRules(blank_tags=origin.blank_tags)
-        described = {*data.feature_names, *origin.label_columns}
-        dropped = [name for name in data.table.names if name not in described]
-        kinds = guess_kinds(data.table.select(dropped)) | data.kinds
-        kinds |= dict.fromkeys(set(origin.id_columns + layout.item_key) - set(needed), "id")
-        carried = {data.group_column, data.time_column}
-        return cls(
-            data.feature_names,
-            data.features.levels,
-            {name: kinds[name] for name in needed},
-            [name for name in data.table.names if kinds.get(name) == "id" or name in carried],
-            data.label_names,
-            origin.label_columns,
-            origin.label_style,
-            rules.blank_tags,
-            written_as=rules.style or "",
-            tag_separator=rules.separator or "",
-            unknown=rules.unknown,
-            blank_labels=rules.blank_labels or "",
-            positive=rules.positive or "",
-            marked_columns=rules.marked_columns,
-            by_position=rules.by_position,
-            normalise=True,
-            minus_one_is_no=rules.minus_one_is_no,
-            punctuation=rules.punctuation,
-            file_format=layout.format,
-            sheet=layout.sheet,
-            file_columns=layout.columns,
-            no_header=layout.no_header,
-            transpose=layout.transpose,
-            dropped_first=layout.dropped_first,
-            join_sheet=layout.join_sheet,
-            on=layout.on,
-            item_key=layout.item_key,
-            records=origin.nesting.records,
-            vectors=origin.nesting.vectors,
-            lists=origin.nesting.lists,
-            decimal=origin.spelling.get("decimal") or "",
-            dates=origin.spelling.get("dates") or "",
-            encoding=origin.spelling.get("encoding") or "",
-            group_column=data.group_column,
-            time_column=data.time_column,
-        )
+    @cached_property
+    def kinds(self) -> dict[str, str]:
+        """The kind of each of `columns`."""
+        return {name: own.kind for name, own in self.columns.items()}
 
-    def load(self, source: Source | Dataset, spelling: ReadOptions) -> RawTable:
-        """Open new rows, and give them the shape and the column names of the training table."""
-        if isinstance(source, Dataset):
-            return self.template().adopt(source)
-        if isinstance(source, RawTable) or paths_of(source) or hasattr(source, "columns"):
-            return self.template().load(source, spelling)
-        table = Table.of(source, self.feature_names)
-        return RawTable.numbered(replace(table, levels=self.levels), "The table")
+    def select(self, names: Collection[str]) -> Self:
+        """Return the schema of a model that needs only some of the columns."""
+        return replace(self, columns={name: self.columns[name] for name in names})
 
-    def template(self) -> Template:
-        """Return what gives new rows the shape and the names of the training table."""
-        layout = Layout(
-            format=self.file_format,
-            sheet=self.sheet,
-            columns=self.file_columns,
-            no_header=self.no_header,
-            transpose=self.transpose,
-            dropped_first=self.dropped_first,
-            join_sheet=self.join_sheet,
-            on=self.on,
-            item_key=self.item_key,
-        )
-        return Template(
-            layout,
-            Nesting(self.records, self.vectors, self.lists),
-            self.feature_names,
-            self.kinds,
-            self.ids,
-            self.label_columns,
-            self.encoding,
-            unmatched_are_no=self.blank_labels == "no",
-        )
+    def read(self, source: Any, options: ReadOptions = AS_TRAINING) -> "NewRows":
+        """Read a dict, dicts, an array, a frame, a `Dataset` or files, as training's table was.
 
-    def features(self, sheet: RawTable, spelling: ReadOptions) -> Table:
-        """Return the needed columns, converted."""
-        self._require(sheet, self.kinds, "column")
-        needed = replace(sheet, table=sheet.table.select(list(self.kinds)))
-        reader = CellReader.following(needed, self.kinds, spelling.decimal, spelling.dates)
-        table = reader.in_doubt(self.decimal, self.dates).read(self.kinds)
-        for name, kind in self.kinds.items():
-            if kind == "smiles":
-                record_unparsed(sheet, table, name)
-        return table
+        `options` are those in which the source differs from that table.
+        """
+        if isinstance(source, ParsedRows):
+            own = source.schema.options
+            options = replace(options, decimal=own.decimal, dates=own.dates)
+            return self._parsed(self._adopt(source), options, source)
+        return self._parsed(self.load(source, options), options)
 
-    def labels(
-        self, source: Source | Dataset, sheet: RawTable, corrections: Source = None
-    ) -> tuple[pd.DataFrame, list[str]]:
-        """Return the true labels in training's order, and any that training never saw."""
-        rules = self._label_rules()
-        Y = source.Y if isinstance(source, Dataset) else self._read_labels(sheet, rules)
-        if corrections is not None:
-            class_column = self.label_columns[0] if self.label_style == "class" else None
-            Y, _ = corrected(Y, sheet.table, self.ids, class_column, corrections)
-        spellings = {rules.key(name): name for name in self.label_names}
-        spellings |= {name: name for name in self.label_names}
-        Y = Y.rename(columns=lambda n: spellings.get(n) or spellings.get(rules.key(n), n))
-        has_own_places = self.label_style == "columns" or self.by_position
-        if has_own_places and (lacking := set(self.label_names) - set(Y.columns)):
-            raise InputError(f"The new rows lack the labels {listed(sorted(lacking))}.")
-        aligned = Y.reindex(columns=self.label_names, fill_value=0).astype(np.float32)
-        aligned.loc[Y.isna().all(axis=1).to_numpy() & (Y.shape[1] > 0)] = np.nan
-        if aligned.isna().all(axis=None):
-            raise InputError(
-                "Every label of the new rows is unknown, so there is nothing to score."
-            )
-        unseen = [name for name in Y.columns if name not in spellings]
-        return aligned, [] if self.positive else unseen
+    def read_chunks(self, source: Any, options: ReadOptions = AS_TRAINING) -> Iterator["NewRows"]:
+        """Do the same a chunk at a time, if the source is one file whose rows need no reshaping."""
+        paths = paths_of(source)
+        merged = self._merged(options)
+        is_reshaped = merged.transpose or merged.one_row_per or options.join is not None
+        if len(paths) != 1 or not paths[0].is_file() or is_reshaped:
+            yield self.read(source, options)
+            return
 
-    def _label_rules(self) -> LabelRules:
-        return LabelRules(
-            style=self.written_as or self.label_style,
-            separator=self.tag_separator,
-            unknown=self.unknown,
-            blank_tags=self.blank_tags,
-            blank_labels=self.blank_labels or None,
-            positive=self.positive or None,
-            marked_columns=self.marked_columns,
-            by_position=self.by_position,
-            normalise=self.normalise,
-            is_settled=True,
-        )
+        def chunks() -> Iterator[RawTable]:
+            for raw in read_chunks(paths[0], merged, self._hints(merged)):
+                check_options(raw, options)
+                yield self._reshape(without_tool_records(raw), source, options)
 
-    def _read_labels(self, sheet: RawTable, rules: LabelRules) -> pd.DataFrame:
-        present = set(sheet.table.names)
-        if present.issuperset(self.label_names) and present.isdisjoint(self.label_columns):
-            as_written = LabelRules("columns", is_settled=True)  # a 0/1 column each, as in ARFF
-            return read_labels(sheet, self.label_names, as_written).frame
-        self._require(sheet, self.label_columns, "label column")
-        return read_labels(sheet, self.label_columns, rules).frame
+        survey = cache(lambda: formats_shown(chunks(), self.columns, merged))
+        for raw in chunks():
+            yield self._parsed(raw, options, survey=survey)
 
-    def _require(self, sheet: RawTable, names: Collection[str], what: str) -> None:
-        present = set(sheet.table.names)
+    def load(self, source: Any, options: ReadOptions = AS_TRAINING) -> RawTable:
+        """Return new rows with the shape and the column names of training's, not yet parsed."""
+        if isinstance(source, ParsedRows):
+            return self._adopt(source)
+        raw = self._in_memory(source)
+        if raw is None:
+            merged = self._merged(options)
+            raw = load_table(source, merged, self._hints(merged))
+        raw = self._reshape(raw, source, options)
+        check_options(raw, options)
+        return raw
+
+    def _parsed(
+        self,
+        raw: RawTable,
+        options: ReadOptions,
+        dataset: "ParsedRows | None" = None,
+        survey: Callable[[], Mapping[str, str]] | None = None,
+    ) -> "NewRows":
+        self.require(raw, self.columns, "column")
+        if len(raw.table) == 0:
+            raise InputError("There are no rows to predict.")
+        options = self._merged(options)
+        features, notes = parse_columns(raw, self.columns, options, survey)
+        return NewRows(self, raw, features, notes, options, dataset)
+
+    def require(self, raw: RawTable, names: Collection[str], what: str) -> None:
+        """Refuse new rows that lack some columns."""
+        present = set(raw.table.names)
         if missing := [name for name in names if name not in present]:
-            was_joined = self.file_columns and missing[0] not in self.file_columns and self.on
+            in_file = self.layout.file_columns
+            was_joined = self.options.on and in_file and missing[0] not in in_file
             advice = "; name the table that has them in `join`" if was_joined else ""
             raise InputError(
                 f"The new rows lack {counted(len(missing), what)} that training had: "
-                f"{listed(missing, most=20)}{advice}."
+                f"{listed(missing, most=20)}{advice}.",
+                column=missing[0],
             )
+
+    def _merged(self, stated: ReadOptions) -> ReadOptions:
+        """Fill in training's way of shaping a table. Its formats are in the column types."""
+        own = self._training_options
+        if stated is AS_TRAINING:
+            return own
+        inherited = {name: getattr(stated, name) or getattr(own, name) for name in _INHERITED}
+        return replace(stated, join=own.join if stated.join is None else stated.join, **inherited)
+
+    @cached_property
+    def _training_options(self) -> ReadOptions:
+        inherited = {name: getattr(self.options, name) for name in _INHERITED}
+        return ReadOptions(join=self.options.join, **inherited)
+
+    def _hints(self, options: ReadOptions) -> Hints:
+        return Hints(
+            names=[] if options.no_header or options.transpose else self._known_names,
+            sheet=self.options.sheet,
+            encoding=self.options.encoding,
+            format=self.layout.format,
+        )
+
+    @cached_property
+    def _known_names(self) -> dict[str, None]:
+        layout = self.layout
+        names = [*layout.feature_names, *self.ids, *self.codec.columns, *layout.nesting.columns]
+        return dict.fromkeys(names)
+
+    def _reshape(self, raw: RawTable, source: Source, stated: ReadOptions) -> RawTable:
+        """Repeat the steps that shaped training's table, wherever the new one needs them."""
+        options = self._merged(stated)
+        if options.no_header and raw.format in ("delimited", "workbook"):
+            raw = self._named_by_position(raw)
+        raw = self._renamed(raw).with_zeros(self.layout.feature_names)
+        if stated.transpose or (
+            options.transpose and self.columns.keys().isdisjoint(raw.table.names)
+        ):
+            raw = self._renamed(transposed(raw, self.layout.dropped_first, options))
+        can_join = stated.join is not None or options.join in raw.sheet_names
+        if can_join and self._lacks_columns(raw):
+            raw = self._renamed(join_source(raw, source, options, self._hints(options)))
+            raw = with_unmatched_unknown(raw, self.codec.columns, options.blank_labels == "no")
+        raw = self.layout.nesting.apply(raw)
+        key = options.one_row_per
+        if stated.one_row_per or (key and set(key).issubset(raw.table.names)):
+            features = [name for name in raw.table.names if name in self.columns]
+            raw = one_row_per(raw, resolve(key, raw.table.names), features)
+        return raw
+
+    def _lacks_columns(self, raw: RawTable) -> bool:
+        borrowed = {name for names in raw.beside.values() for name in names}
+        own = set(raw.table.names) - borrowed
+        present = own.union(*map(self.layout.nesting.parts, own))
+        return not present.issuperset([*self.columns, *self.codec.columns])
+
+    def _named_by_position(self, raw: RawTable) -> RawTable:
+        """Name the columns of a file with no header, which may lack the label columns."""
+        names = self.layout.file_columns or [*self.layout.feature_names, *self.codec.columns]
+        width = len(raw.table.names)
+        first_row = as_text(raw.table.values.iloc[0].astype(object)).tolist()
+        if len(first_row) > 2 and first_row == [name for name in names if name in first_row]:
+            # It has a header after all, as a file from `write` has.
+            table = Table.of(raw.table.values, first_row)
+            return replace(raw, table=table).take(np.arange(1, len(table)))
+        unlabelled = [name for name in names if name not in self.codec.columns]
+        if width not in (len(names), len(unlabelled)):
+            raise InputError(
+                f"The new rows have no header and {counted(width, 'column')}, but training had "
+                f"{len(names)}, or {len(unlabelled)} without the labels."
+            )
+        names = names if width == len(names) else unlabelled
+        return replace(raw, table=Table.of(raw.table.values, names))
+
+    def _renamed(self, raw: RawTable) -> RawTable:
+        """Give the columns training's letter case and spacing."""
+        strangers = [name for name in raw.table.names if name not in self._known_names]
+        if not strangers:
+            return raw
+        present = set(raw.table.names)
+        absent = {name_key(name): name for name in self._known_names if name not in present}
+        new_names = {name: absent[key] for name in strangers if (key := name_key(name)) in absent}
+        return replace(raw, table=raw.table.renamed(new_names)) if new_names else raw
+
+    def _adopt(self, data: "ParsedRows") -> RawTable:
+        """Take the table of a data set, whose lists may lack some of training's items."""
+        raw = self._renamed(RawTable.numbered(data.table))
+        nesting = self.layout.nesting
+        opened = [name for name in nesting.lists if name in data.schema.layout.nesting.lists]
+        present = set(raw.table.names)
+        absent = [part for name in opened for part in nesting.parts(name) if part not in present]
+        if not absent:
+            return raw
+        return replace(raw, table=raw.table.hstack(pd.DataFrame(0, range(len(raw.table)), absent)))
+
+    def _in_memory(self, source: Any) -> RawTable | None:
+        """Wrap a dict, a list of dicts or a bare array; return None for a frame or for files."""
+        if isinstance(source, pd.Series):
+            source = source.to_dict()
+        if isinstance(source, Mapping):
+            if self._is_one_row(source):
+                return RawTable.numbered(RecordTable.of_records([source]))
+            with as_input_error():
+                return in_memory(pd.DataFrame(dict(source)))
+        if isinstance(source, list | tuple | np.ndarray):
+            if len(source) == 0:
+                raise InputError("There are no rows to predict.")
+            if all(isinstance(row, Mapping) for row in source):
+                return RawTable.numbered(RecordTable.of_records(list(source)))
+            is_bare_row = len(source) == len(self.columns) and not all(map(paths_of, source))
+            return self._named(source) if is_bare_row or not paths_of(source) else None
+        if isinstance(source, RawTable) or paths_of(source) or hasattr(source, "columns"):
+            return None
+        return self._coded(source)
+
+    def _is_one_row(self, source: Mapping[Any, Any]) -> bool:
+        """Whether a dict holds single values. A vector column's value is itself a list."""
+        nesting = self.layout.nesting
+        return any(
+            not isinstance(value, (*LISTS, pd.Series, range))
+            or ((name in nesting.vectors or name in nesting.lists) and np.ndim(list(value)) < 2)
+            for name, value in source.items()
+        )
+
+    def _named(self, source: Any) -> RawTable:
+        """Name an array's columns: as training's X, or as just the columns that are needed."""
+        with as_input_error():
+            values = np.array(source, getattr(source, "dtype", object), ndmin=2)
+        all_names = self.layout.feature_names
+        if values.ndim != 2 or values.shape[1] not in (len(all_names), len(self.columns)):
+            raise InputError(
+                f"An array needs the model's {len(self.columns)} columns in order "
+                f"({listed(self.columns)}), but this one has shape {values.shape}."
+            )
+        names = all_names if values.shape[1] == len(all_names) else list(self.columns)
+        if self.layout.levels and names is all_names:
+            return self._coded(values)
+        return in_memory(pd.DataFrame(values, columns=names).infer_objects())
+
+    def _coded(self, matrix: Any) -> RawTable:
+        """Wrap a matrix like training's sparse X, in which a category is its position."""
+        table = Table.of(matrix, self.layout.feature_names)
+        return RawTable.numbered(replace(table, levels=self.layout.levels))
+
+
+class ParsedRows:
+    """Rows that have been read already, with their own schema. `Dataset` is the public kind."""
+
+    table: Table
+    Y: pd.DataFrame
+    schema: TableSchema
+    groups: Array | None
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """Rows that a schema has read.
+
+    Attributes
+    ----------
+    raw : RawTable
+        All their columns, as the source holds them.
+    features : Table
+        The parsed values of the schema's `columns`.
+    notes : list of str
+        What parsing assumed.
+    """
+
+    schema: TableSchema
+    raw: RawTable
+    features: Table
+    notes: list[str]
+    options: ReadOptions
+    dataset: ParsedRows | None = None
+
+    def __len__(self) -> int:
+        return len(self.features)
+
+    def labels(self, corrections: Source = None) -> tuple[pd.DataFrame, list[str]]:
+        """Return the true labels in training's order, and any that training never saw."""
+        schema, codec = self.schema, self.schema.codec
+        if self.dataset is not None:
+            Y = self.dataset.Y
+        else:
+            if not has_column_for_each_label(self.raw, codec):
+                schema.require(self.raw, codec.columns, "label column")
+            Y = read_labels(self.raw, codec, self.options.blank_labels)
+        if corrections is not None:
+            ids = [name for name in schema.ids if name != schema.time_column]
+            Y, _ = corrected(Y, self.raw.table, ids, codec, corrections)
+        return codec.align(Y)
+
+    @property
+    def ids(self) -> pd.DataFrame:
+        """Those of the schema's `ids` that the rows have."""
+        table = self.raw.table
+        return table.select([name for name in self.schema.ids if name in table.names]).frame()
+
+    @property
+    def groups(self) -> Array | None:
+        """The entity of each row, if the rows have that column or came with groups."""
+        if self.schema.group_column in self.raw.table.names:
+            return entity_numbers(self.raw.table.column(self.schema.group_column))
+        return None if self.dataset is None else self.dataset.groups
+
+    @property
+    def time(self) -> Array | None:
+        """The time of each row, if every row has one."""
+        name, own = self.schema.time_column, self.schema.time_type
+        if name is None or own is None or name not in self.raw.table.names:
+            return None
+        with suppress(InputError):
+            is_parsed = self.schema.kinds.get(name) == own.kind
+            table = (
+                self.features
+                if is_parsed
+                else parse_columns(self.raw, {name: own}, self.options)[0]
+            )
+            times = table.column(name)
+            return as_times(times) if times.notna().all() else None
+        return None
+
+
+def entity_numbers(entities: pd.Series) -> Array:
+    """Number the entities. A row whose entity is missing is an entity of its own."""
+    codes = pd.factorize(entities.mask(entities == "") if entities.dtype.kind == "O" else entities)[
+        0
+    ]
+    return np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+
+
+def as_times(times: pd.Series) -> Array:
+    """Return a parsed column of dates or numbers as the array that splitters take."""
+    return times.to_numpy("datetime64[us]" if times.dtype.kind == "M" else float)
+
+
+def stated_options(arguments: Mapping[str, Any]) -> ReadOptions:
+    """Return the options that a caller gave as keywords."""
+    return ReadOptions(**arguments) if arguments else AS_TRAINING

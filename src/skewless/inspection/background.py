@@ -6,11 +6,8 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from skewless.columns.category import CategoryEncoder, category_keys
 from skewless.columns.encoder import TableEncoder
-from skewless.columns.molecule import FingerprintEncoder
 from skewless.columns.number import NumberEncoder
-from skewless.columns.text import TextEncoder
 from skewless.core.types import Array, Matrix
 from skewless.data.dataset import Dataset
 from skewless.predictors.base import Predictor
@@ -19,9 +16,6 @@ from skewless.predictors.compositions import Sequential
 from skewless.predictors.kernel import Kernel
 from skewless.predictors.linear import Scaler
 from skewless.predictors.neighbors import NeighborCounts
-from skewless.table.raw import as_text
-
-# The training rows that some predictors hold in any case.
 
 
 def held_rows(predictor: Predictor) -> Matrix | None:
@@ -78,7 +72,7 @@ class Background:
         Made-up rows to explain when there are no others. Each takes its values and its words from
         different training rows that have one label in common.
     spellings : dict
-        For each column of categories, how the table spelt those that the encoder spells otherwise.
+        For each column of categories, how the table wrote those that the encoder has normalised.
     """
 
     rows: Matrix
@@ -90,7 +84,7 @@ class Background:
     def fit(
         cls, data: Dataset, encoding: TableEncoder, predictor: Predictor, seed: int
     ) -> Self | None:
-        """Sum up the training rows, unless a user's pipeline takes them without encoding.
+        """Summarise the training rows, unless a user's pipeline takes them without encoding.
 
         No examples are made for a predictor that holds rows of its own.
         """
@@ -104,11 +98,16 @@ class Background:
         if held_rows(predictor) is None:
             examples = _examples(data, encoding, X.nnz / len(sample), random)
         stacked = sparse.vstack([X[:0], *examples], format="csr")
-        return cls(*_summaries(X, encoding), stacked, _spellings(data, encoding))
+        spellings = {
+            encoder.columns[0]: own
+            for encoder in encoding.encoders
+            if (own := encoder.spellings(data.features))
+        }
+        return cls(*_summaries(X, encoding), stacked, spellings)
 
     @classmethod
     def without_table(cls, encoding: TableEncoder, predictor: Predictor) -> Self:
-        """Make up for an older file, which has only means unless its predictor holds rows."""
+        """Build one for an older file: from any rows that its predictor holds, or from means."""
         if (X := held_rows(predictor)) is not None:
             return cls(*_summaries(X, encoding), X[:0])
         means = []
@@ -135,9 +134,9 @@ def _features_by_role(encoding: TableEncoder) -> tuple[list[slice], Array]:
     start = 0
     for encoder in encoding.encoders:
         width = len(encoder.sources())
-        if encoder.kind in ("category", "date"):
+        if encoder.is_one_value:
             together.append(slice(start, start + width))
-        is_word.append(np.full(width, isinstance(encoder, TextEncoder | FingerprintEncoder)))
+        is_word.append(np.full(width, encoder.counts_terms))
         start += width
     return together, np.concatenate(is_word)
 
@@ -163,18 +162,6 @@ def _summaries(X: Matrix, encoding: TableEncoder) -> tuple[Matrix, Matrix]:
     if (rows == rows[0]).all():
         rows = rows[:1]
     return sparse.csr_matrix(rows), sparse.csr_matrix(terciles)
-
-
-def _spellings(data: Dataset, encoding: TableEncoder) -> dict[str, dict[str, str]]:
-    spellings = {}
-    for encoder in encoding.encoders:
-        if isinstance(encoder, CategoryEncoder):
-            cells = data.features.column(encoder.columns[0]).drop_duplicates().iloc[::-1]
-            first = dict(zip(category_keys(cells), as_text(cells), strict=True))
-            spellings[encoder.columns[0]] = {
-                key: first[key] for key in encoder.categories if first.get(key, key) != key
-            }
-    return spellings
 
 
 def _halves(values: Array, cluster: Array) -> list[Array]:

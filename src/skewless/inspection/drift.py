@@ -1,43 +1,32 @@
 """Drift checks: how new rows differ from those that a model was trained on."""
 
 import warnings
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from skewless.columns.base import ColumnEncoder
+from skewless.columns.encoder import TableEncoder
+from skewless.columns.kinds import summaries_by_encoder
+from skewless.columns.summary import Finding, InputWarning, Summary
+from skewless.core.errors import InputError
 from skewless.core.json_values import json_values
+from skewless.core.reportable import Reportable
 from skewless.core.types import Array
 from skewless.core.words import counted
-from skewless.model.checks import unrecorded
-from skewless.model.checks.base import Summary
-from skewless.model.checks.categories import CategorySummary
-from skewless.model.checks.dates import DateSummary
-from skewless.model.checks.finding import Finding, InputWarning
-from skewless.model.checks.molecules import MoleculeSummary
-from skewless.model.checks.numbers import NumberSummary
-from skewless.model.checks.shares import SMALL, Share, change, percent
-from skewless.model.checks.texts import TextSummary
-from skewless.model.reportable import Reportable
-from skewless.model.scoring import scored_batches
+from skewless.stats.shares import FEWEST_TESTED, SMALL, Share, change, percent
 from skewless.table.table import Table
+from skewless.thresholds.rule import DecisionRule
 
-if TYPE_CHECKING:
-    from skewless.model.model import Model
-if TYPE_CHECKING:
-    from skewless.model.model import Model
-if TYPE_CHECKING:
-    from skewless.model.model import Model
-if TYPE_CHECKING:
-    from skewless.model.model import Model
-
-
-# A shift in the share of rows that get a label.
-
-
+#: The highest chance that one sort of test finds something in rows like the training rows.
+ALPHA = 1e-4
+#: With fewer rows than this, even a large change may give no finding.
+FEWEST_TO_TELL = 30
+#: Training rows that are scored for the summary of scores.
+_SCORED_ROWS = 5000
 #: Shares of rows, in steps of equal Cohen's h, so that they are closest at either end.
 _LEVELS = np.sin(np.linspace(0, np.pi / 2, 64)) ** 2
 
@@ -68,118 +57,34 @@ class ScoreSummary:
         return Share(np.rint(shares * self.rows), self.rows)
 
 
-def expected_alerts(model: "Model") -> list[Share]:
-    """Return each label's alert rate on held-out rows and on training rows, where known.
-
-    The first comes from models that had fewer rows, and the second from rows that the model has
-    seen. New rows tend to fall between the two.
-    """
-    expected = []
-    if model.rule.held_out is not None:
-        expected.append(Share(*model.rule.held_out_alerts()))
-    is_decided_by_thresholds = model.schema.label_style != "class" or len(model.thresholds) == 2
-    if model.baseline is not None and is_decided_by_thresholds:
-        expected.append(model.baseline.scores.alerts(model.thresholds))
-    return expected
-
-
-def alert_findings(
-    model: "Model", seen: Share, expected: list[Share], alpha: float
-) -> Iterator[Finding]:
-    """Yield a finding for each label whose rate is above, or below, all that were expected."""
-    if not expected:
-        return
-    changes = np.array([change(seen, one, SMALL, alpha) for one in expected])
-    sizes = np.maximum(changes.min(axis=0), -changes.max(axis=0)).clip(0)
-    usual = expected[0].value
-    if model.schema.label_style == "class" and len(sizes) == 2:
-        sizes[usual.argmax()] = 0  # one class mirrors the other
-    for at in np.flatnonzero(sizes):
-        message = (
-            f"{model.label_names[at]!r} is flagged in {percent(seen.value[at])} of these rows, "
-            f"where about {percent(usual[at])} was expected."
-        )
-        yield Finding(None, "alert_rate", message, sizes[at])
-
-
-# What a model keeps of its training rows, to compare new rows with.
-
-
-#: Training rows that are scored for the summary of scores.
-_SCORED_ROWS = 5000
-
-_SUMMARIES: dict[str, Any] = {
-    "number": NumberSummary,
-    "category": CategorySummary,
-    "date": DateSummary,
-    "text": TextSummary,
-    "ngrams": TextSummary,
-    "fingerprint": MoleculeSummary,
-}
-
-
 @dataclass(frozen=True, eq=False)
 class ReferenceStats:
-    """A summary for each encoder, under the name of its first column; and one of the scores."""
+    """What a model keeps of its training rows: a summary for each encoder, and of the scores."""
 
-    numbers: dict[str, NumberSummary]
-    categories: dict[str, CategorySummary]
-    dates: dict[str, DateSummary]
-    texts: dict[str, TextSummary]
+    columns: list[Summary | None]
     scores: ScoreSummary
-    molecules: dict[str, MoleculeSummary] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, model: "Model", table: Table) -> Self:
-        """Summarise the converted columns that a model was trained on."""
-        groups: dict[type, dict[str, Any]] = {summary: {} for summary in _SUMMARIES.values()}
-        for encoder in model.encoding.encoders:
-            if summary := _SUMMARIES.get(encoder.kind):
-                groups[summary][encoder.columns[0]] = summary.fit(table, encoder)
+    def of(
+        cls, encoding: TableEncoder, table: Table, score: Callable[[Table], Iterable[Array]]
+    ) -> Self:
+        """Summarise the parsed training rows. `score` yields a model's scores, batch by batch."""
+        types = summaries_by_encoder()
+        columns = [
+            summary.fit(table, encoder) if (summary := types[type(encoder)]) else None
+            for encoder in encoding.encoders
+        ]
         rows = np.sort(np.random.default_rng(0).permutation(len(table))[:_SCORED_ROWS])
-        scores = np.vstack([scores for _, scores in scored_batches(model, table.take(rows))])
-        return cls(
-            groups[NumberSummary],
-            groups[CategorySummary],
-            groups[DateSummary],
-            groups[TextSummary],
-            ScoreSummary.of(scores),
-            groups[MoleculeSummary],
+        return cls(columns, ScoreSummary.of(np.vstack(list(score(table.take(rows))))))
+
+    def is_consistent(self, encoding: TableEncoder, n_labels: int) -> bool:
+        """Whether it could have come from the training of a model with these parts."""
+        types = summaries_by_encoder()
+        fits_columns = all(
+            summary is None or (type(summary) is types[type(one)] and summary.is_consistent(one))
+            for summary, one in zip(self.columns, encoding.encoders, strict=True)
         )
-
-    def summary_of(self, encoder: ColumnEncoder) -> Summary | None:
-        """Return the summary of an encoder's columns, if its kind has one."""
-        groups = (self.numbers, self.categories, self.dates, self.texts, self.molecules)
-        summaries: list[Any] = [group.get(encoder.columns[0]) for group in groups]
-        return next((one for one in summaries if type(one) is _SUMMARIES.get(encoder.kind)), None)
-
-    def is_consistent(self, model: "Model") -> bool:
-        """Whether it could have come from the training of this model."""
-        pairs = [(self.summary_of(encoder), encoder) for encoder in model.encoding.encoders]
-        fits_columns = all(one.is_consistent(encoder) for one, encoder in pairs if one)
-        return fits_columns and self.scores.is_consistent(len(model.label_names))
-
-
-# Counting new rows, and judging the counts against what a model expects.
-
-
-#: The highest chance that one sort of test finds something in rows like the training rows.
-ALPHA = 1e-4
-
-
-@dataclass(frozen=True, eq=False)
-class Expectations:
-    """Each summary of columns with its encoder, and each estimate of the labels' alert rates."""
-
-    columns: list[tuple[Summary, Any]]
-    alerts: list[Share]
-
-    @classmethod
-    def of(cls, model: "Model") -> Self:
-        """Gather them. A model without a baseline has only what its encoders know."""
-        summary_of = model.baseline.summary_of if model.baseline else unrecorded.summary_of
-        pairs = [(summary_of(encoder), encoder) for encoder in model.encoding.encoders]
-        return cls([(one, encoder) for one, encoder in pairs if one], expected_alerts(model))
+        return fits_columns and self.scores.is_consistent(n_labels)
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,46 +95,11 @@ class BatchStats:
     alerts: Array
     counts: list[Any]
 
-    @classmethod
-    def of(cls, model: "Model", table: Table, scores: Array) -> Self:
-        """Count converted columns, and the alerts that their scores raise."""
-        counts = [one.count(table, encoder) for one, encoder in model._expectations.columns]
-        return cls(len(table), model.decide(scores).sum(axis=0, dtype=np.int64), counts)
-
     def __add__(self, other: "BatchStats | None") -> "BatchStats":
         if other is None:
             return self
         counts = [own + more for own, more in zip(self.counts, other.counts, strict=True)]
         return BatchStats(self.rows + other.rows, self.alerts + other.alerts, counts)
-
-    def findings(self, model: "Model") -> list[Finding]:
-        """Return the largest change first. Alert rates come last, since they follow the rest."""
-        expected = model._expectations
-        alpha = ALPHA / len(model.schema.kinds)
-        findings = [
-            finding
-            for (summary, encoder), counts in zip(expected.columns, self.counts, strict=True)
-            for finding in summary.findings(counts, encoder, alpha)
-        ]
-        seen = Share(self.alerts, self.rows)
-        findings += alert_findings(model, seen, expected.alerts, ALPHA / len(self.alerts))
-        return sorted(findings, key=lambda finding: (finding.column is None, -finding.size))
-
-    def warn(self, model: "Model", stacklevel: int) -> None:
-        """Give one warning with all the findings, if there are any."""
-        if findings := self.findings(model):
-            warnings.warn(InputWarning(findings), stacklevel=stacklevel + 1)
-
-
-# What `Model.check` returns.
-
-
-_NOT_RECORDED = (
-    "This model's summaries of its training rows are not recorded, as in files from earlier "
-    "releases. Only its ranges and categories were checked, and only for gross changes; train it "
-    "again for the other checks."
-)
-_OWN_ENCODING = "Your pipeline encodes the columns itself, so only the alert rates were checked."
 
 
 @dataclass(frozen=True, eq=False)
@@ -251,18 +121,10 @@ class Check(Reportable):
     labels: pd.DataFrame
     notes: list[str]
 
-    @classmethod
-    def of(cls, model: "Model", tally: BatchStats) -> Self:
-        """Judge the rows that were counted."""
-        labels = pd.DataFrame({"name": model.label_names, "alert_rate": tally.alerts / tally.rows})
-        expected = model._expectations.alerts
-        labels["expected_rate"] = expected[0].value if expected else np.nan
-        notes = []
-        if model.baseline is None:
-            notes.append(_NOT_RECORDED)
-        elif not model.encoding.encoders:
-            notes.append(_OWN_ENCODING)
-        return cls(tally.rows, tally.findings(model), labels, notes)
+    @property
+    def too_few(self) -> bool:
+        """Whether the rows are so few that no finding does not show them to be like training's."""
+        return self.rows < FEWEST_TO_TELL
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row for each finding."""
@@ -272,9 +134,92 @@ class Check(Reportable):
     def to_dict(self) -> dict[str, Any]:
         """Return the result in strict JSON values."""
         findings = [finding.to_dict() for finding in self.findings]
-        return json_values(vars(self) | {"findings": findings})
+        return json_values(vars(self) | {"findings": findings, "too_few": self.too_few})
 
     def __repr__(self) -> str:
         messages = [finding.message for finding in self.findings]
-        count = counted(len(messages), "finding")
+        count = (
+            "too few to tell"
+            if self.too_few and not messages
+            else counted(len(messages), "finding")
+        )
         return "\n".join([f"<Check of {counted(self.rows, 'row')}: {count}>", *messages])
+
+
+class DriftMonitor:
+    """Counts new rows, and judges the counts against a model's `ReferenceStats`."""
+
+    def __init__(
+        self, reference: ReferenceStats | None, encoding: TableEncoder, rule: DecisionRule
+    ) -> None:
+        self._reference = reference
+        self._rule = rule
+        self._has_encoders = bool(encoding.encoders)
+        self._n_columns = len({name for one in encoding.encoders for name in one.columns})
+        pairs = zip(reference.columns if reference else [], encoding.encoders, strict=False)
+        self._summaries: list[tuple[Summary, ColumnEncoder]] = [
+            (summary, encoder) for summary, encoder in pairs if summary
+        ]
+        # Held-out rows were scored by models that had fewer rows, and training rows by one that
+        # had seen them. The alert rates of new rows tend to fall between the two.
+        self._expected = [] if rule.held_out is None else [Share(*rule.held_out_alerts())]
+        if reference and (not rule.exclusive or len(rule.labels) == 2):
+            self._expected.append(reference.scores.alerts(rule.thresholds))
+
+    def require_reference(self) -> None:
+        """Refuse a model that has nothing to compare new rows with."""
+        if self._reference is None:
+            raise InputError(
+                "This model has no summaries of its training rows, as files of formats 1 and 2 "
+                "have none, so new rows cannot be checked; train it again."
+            )
+
+    def count(self, table: Table, scores: Array) -> BatchStats:
+        """Count parsed rows, and the alerts that their scores raise."""
+        counts = [summary.count(table, encoder) for summary, encoder in self._summaries]
+        return BatchStats(len(table), self._rule.decide(scores).sum(axis=0, dtype=np.int64), counts)
+
+    def findings(self, stats: BatchStats) -> list[Finding]:
+        """Return the largest change first. Alert rates come last, since they follow the rest."""
+        alpha = ALPHA / max(self._n_columns, 1)
+        findings = [
+            finding
+            for (summary, encoder), counts in zip(self._summaries, stats.counts, strict=True)
+            for finding in summary.findings(counts, encoder, alpha)
+        ]
+        if self._expected and stats.rows >= FEWEST_TESTED:
+            findings += self._alert_findings(Share(stats.alerts, stats.rows))
+        return sorted(findings, key=lambda finding: (finding.column is None, -finding.size))
+
+    def _alert_findings(self, seen: Share) -> Iterator[Finding]:
+        """Yield a finding for each label whose rate is above, or below, all that were expected."""
+        labels = self._rule.labels
+        changes = np.array(
+            [change(seen, one, SMALL, ALPHA / len(labels)) for one in self._expected]
+        )
+        sizes = np.maximum(changes.min(axis=0), -changes.max(axis=0)).clip(0)
+        usual = self._expected[0].value
+        if self._rule.exclusive and len(labels) == 2:
+            sizes[usual.argmax()] = 0  # one class mirrors the other
+        for at in np.flatnonzero(sizes):
+            message = (
+                f"{labels[at]!r} is flagged in {percent(seen.value[at])} of these rows, where "
+                f"about {percent(usual[at])} was expected."
+            )
+            yield Finding(None, "alert_rate", message, sizes[at])
+
+    def warn(self, stats: BatchStats, notes: Iterable[str], stacklevel: int) -> None:
+        """Give one warning with all the findings, and one for each note that reading made."""
+        findings = self.findings(stats)
+        for note in dict.fromkeys(notes):
+            if all(note != finding.message for finding in findings):
+                warnings.warn(note, stacklevel=stacklevel + 1)
+        if findings:
+            warnings.warn(InputWarning(findings), stacklevel=stacklevel + 1)
+
+    def check(self, stats: BatchStats) -> Check:
+        """Judge the rows that were counted."""
+        labels = pd.DataFrame({"name": self._rule.labels, "alert_rate": stats.alerts / stats.rows})
+        labels["expected_rate"] = self._expected[0].value if self._expected else np.nan
+        note = "Your pipeline encodes the columns itself, so only the alert rates were checked."
+        return Check(stats.rows, self.findings(stats), labels, [] if self._has_encoders else [note])

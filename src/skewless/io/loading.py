@@ -1,27 +1,26 @@
-"""From files, or a table in memory, to one sheet: stacked, transposed and joined."""
+"""From files, or a table in memory, to one raw table: stacked and joined."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+
+import pandas as pd
+import pyarrow as pa
 
 from skewless.core.errors import InputError
-from skewless.core.limits import FileTooLargeError
 from skewless.core.types import TableLike
-from skewless.io.files import PathLike
-from skewless.io.formats.file import FileOptions
-from skewless.io.formats.table import read_file
-from skewless.io.partitions import read_folder
+from skewless.core.words import listed
+from skewless.io.formats.file import Hints
+from skewless.io.formats.folder import read_folder
+from skewless.io.formats.registry import read_file
 from skewless.io.shapes.annotations import without_tool_records
 from skewless.io.shapes.join import join
-from skewless.io.shapes.new_labels import with_all_labels
-from skewless.table.names import Names
+from skewless.table.cells import arrow_frame
+from skewless.table.names import MissingColumnError, Names, resolve
+from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable, stack
-from skewless.table.table import Table
-
-Source: TypeAlias = PathLike | Sequence[PathLike] | TableLike
+from skewless.table.table import Table, with_columns
 
 
 def paths_of(source: Source) -> list[Path]:
@@ -30,102 +29,105 @@ def paths_of(source: Source) -> list[Path]:
     return [Path(part) for part in parts if isinstance(part, str | os.PathLike)]
 
 
-def load_sheet(source: Source, options: FileOptions, labels: Names = None) -> RawTable:
+def load_table(
+    source: Source, options: ReadOptions, hints: Hints, labels: Names = None
+) -> RawTable:
     """Read files as they stand, one below the other. Each may lack some of the `labels`."""
-    paths = paths_of(source)
     if isinstance(source, RawTable):
         return source
+    paths = paths_of(source)
     if not paths:
-        return without_tool_records(RawTable.numbered(Table.of(source), "The table"))
+        return without_tool_records(in_memory(source))
     if len(paths) > 1:
-        options = replace(options, all_text=True)
-    sheets = [_load_path(path, options) for path in paths]
-    return without_tool_records(stack(with_all_labels(sheets, labels)))
+        hints = replace(hints, all_text=True)
+    raws = [read_folder(p) if p.is_dir() else read_file(p, options, hints) for p in paths]
+    return without_tool_records(stack(_with_all_labels(raws, labels)))
 
 
-def _load_path(path: Path, options: FileOptions) -> RawTable:
-    with naming_file(path):
-        if path.is_dir():
-            return read_folder(path)
-        try:
-            return read_file(path, options)
-        except FileTooLargeError as error:
-            refusal = str(error)  # the error itself holds on to all that was unpacked
-        from skewless.io.streaming.large_csv import read_large_csv
-
-        if (sheet := read_large_csv(path, options)) is None:
-            raise InputError(f"{refusal} Only a CSV file may be larger.")
-        return sheet
+def in_memory(source: TableLike, names: Sequence[str] | None = None) -> RawTable:
+    """Wrap a frame or a matrix. Columns with Arrow types become what a Parquet file's would."""
+    table = Table.of(source, names)
+    dtypes = {} if table.is_sparse else table.values.dtypes.to_dict()
+    if arrow := [name for name, dtype in dtypes.items() if isinstance(dtype, pd.ArrowDtype)]:
+        frame = arrow_frame(pa.table({name: pa.array(table.values[name]) for name in arrow}))
+        table = replace(table, values=with_columns(table.values, dict(frame.items())))
+    return RawTable.numbered(table)
 
 
-@contextmanager
-def naming_file(path: Path) -> Iterator[None]:
-    """Put the name of the file before any refusal of it."""
+def _with_all_labels(raws: list[RawTable], labels: Names) -> list[RawTable]:
+    """Give each file the label columns that only others have, with unknown values.
+
+    A raw with no label column at all is left as it is, since it is probably the wrong file.
+    """
+    names = list(dict.fromkeys(name for raw in raws for name in raw.table.names))
+    if all(len(raw.table.names) == len(names) for raw in raws):
+        return raws
     try:
-        yield
-    except (ValueError, OverflowError) as error:  # also a parser's own refusal of the file
-        message = str(error)
-        if message.startswith(f"{path.name}, "):
-            raise InputError(message) from None
-        joint = ", " if message.startswith("line ") else ": "
-        raise InputError(f"{path.name}{joint}{message}") from None
+        columns = resolve(labels, names)
+    except MissingColumnError:
+        return raws
+    return [_with_unknown(raw, columns) for raw in raws]
 
 
-def names_sheet(other: Source, sheet: RawTable) -> bool:
+def _with_unknown(raw: RawTable, columns: list[str]) -> RawTable:
+    present = set(raw.table.names)
+    absent = [name for name in columns if name not in present]
+    if len(absent) in (0, len(columns)):
+        return raw
+    unknown = pd.DataFrame("?", range(len(raw.table)), absent)
+    file_name = raw.source_lines[0].file
+    note = f"{file_name} has no column for {listed(absent)}, so there that label is unknown."
+    return replace(raw, table=raw.table.hstack(unknown)).noting(note)
+
+
+def names_sheet(other: Source, raw: RawTable) -> bool:
     """Whether what is to be joined is another sheet of the same workbook."""
-    return isinstance(other, str | os.PathLike) and str(other) in sheet.sheet_names
+    return isinstance(other, str | os.PathLike) and str(other) in raw.sheet_names
 
 
-def join_source(
-    sheet: RawTable,
-    source: Source,
-    other: Source,
-    on: str | None,
-    options: FileOptions,
-    is_long: bool,
-) -> RawTable:
-    """Join to `sheet`, which came from `source`, another file, sheet or frame."""
-    is_same_book = paths_of(other) == paths_of(source)
-    options = FileOptions(
-        hints=[*options.hints, *(on or "").replace("=", ",").split(",")],
-        encoding=options.encoding,
-        find_labels=options.find_labels,
-        n_jobs=options.n_jobs,
-        other_than_sheet=sheet.sheet_name if is_same_book else "",
-        usual_encoding=options.usual_encoding,
+def join_source(raw: RawTable, source: Source, options: ReadOptions, hints: Hints) -> RawTable:
+    """Join to `raw`, which came from `source`, the file, sheet or frame in `options.join`."""
+    other = options.join
+    hints = Hints(
+        names=[*hints.names, *(options.on or "").replace("=", ",").split(",")],
+        find_labels=hints.find_labels,
+        other_than_sheet=raw.sheet_name if paths_of(other) == paths_of(source) else "",
+        encoding=hints.encoding,
     )
-    if names_sheet(other, sheet):
+    own_options = ReadOptions(encoding=options.encoding)
+    if names_sheet(other, raw):
         title = f"the sheet {str(other)!r}"
-        joined = load_sheet(source, replace(options, sheet=str(other)))
+        joined = load_table(source, replace(own_options, sheet=str(other)), hints)
     else:
         paths = paths_of(other)
-        if sheet.sheet_names and paths and not paths[0].exists():
+        if raw.sheet_names and paths and not paths[0].exists():
             raise InputError(
                 f"`join` names {os.fspath(paths[0])!r}, which is no file and no sheet."
             )
         title = paths[0].name if paths else "the joined table"
-        joined = load_sheet(other, options)
+        joined = load_table(other, own_options, hints)
     borrowed = {name for names in joined.beside.values() for name in names if joined.sheet_name}
     own_columns = [name for name in joined.table.names if name not in borrowed]
     joined = replace(joined, table=joined.table.select(own_columns))
-    return join(sheet.noting(*joined.notes), joined, on, title, is_long=is_long)
+    is_long = bool(options.one_row_per)
+    return join(raw.noting(*joined.notes), joined, options.on, title, is_long=is_long)
 
 
 def with_unmatched_unknown(
-    sheet: RawTable, labels: Sequence[str], unmatched_are_no: bool
+    raw: RawTable, labels: Sequence[str], unmatched_are_no: bool
 ) -> RawTable:
     """If the labels came from a joined table, mark the rows for which it has none."""
-    if not sheet.joined or not set(labels) & set(sheet.joined[0].table.names):
-        return sheet
-    other, rows = sheet.joined
+    if not raw.joined or not set(labels) & set(raw.joined[0].table.names):
+        return raw
+    other, rows = raw.joined
     unlabelled = (rows < 0) & (not unmatched_are_no)
     if other.unlabelled is not None:
         unlabelled |= (rows >= 0) & other.unlabelled[rows]
-    sheet = replace(sheet, blanks_are_unknown=other.blanks_are_unknown)
+    raw = replace(raw, blanks_are_unknown=other.blanks_are_unknown)
     if not unlabelled.any():
-        return sheet
+        return raw
     note = (
         "The labels of unmatched rows are unknown, so those rows are neither trained on nor "
         'scored; if they have no labels, say `blank_labels="no"`.'
     )
-    return replace(sheet, unlabelled=unlabelled).noting(note)
+    return replace(raw, unlabelled=unlabelled).noting(note)

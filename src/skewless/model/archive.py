@@ -3,6 +3,8 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,8 @@ from scipy import sparse
 
 from skewless.core import limits
 from skewless.core.errors import InputError
-from skewless.io.files import PathLike, atomic
+from skewless.core.types import PathLike
+from skewless.io.output.atomic import atomic, check_output
 
 FORMAT = "skewless-model"
 FORMAT_VERSION = 5
@@ -25,7 +28,10 @@ _ZIP_FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)
 
 def write(path: PathLike, state: object) -> None:
     """Save plain values, arrays and dataclasses of them. Equal models give equal bytes."""
-    with atomic(Path(path)) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
+    with (
+        atomic(check_model_output(path)) as draft,
+        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
 
         def store(part: Any) -> Any:
             if is_dataclass(part):
@@ -44,6 +50,22 @@ def write(path: PathLike, state: object) -> None:
         text = json.dumps(whole, default=store, allow_nan=False)
         with archive.open(_INDEX, "w") as member:
             member.write(text.encode())
+
+
+def check_model_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
+    """Refuse to write a model over an input, or over any file that is not a model."""
+    path = check_output(path, inputs)
+    if path.is_file() and path.stat().st_size and not _is_model(path):
+        raise InputError(
+            f"{path} exists and is not a model, so it is not replaced; choose another name."
+        )
+    return path
+
+
+def _is_model(path: Path) -> bool:
+    with suppress(*_ZIP_FAULTS, KeyError), zipfile.ZipFile(path) as archive:
+        return FORMAT.encode() in archive.open(_INDEX).read(200)
+    return False
 
 
 def saved_fields(part: Any) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Opening a model file."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass, replace
 from functools import cache
 from types import UnionType
@@ -8,22 +9,28 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 import numpy as np
 from scipy import sparse
 
-from skewless.columns.base import ColumnEncoder
+from skewless.columns.base import ColumnEncoder, ColumnType
 from skewless.columns.embeddings import EmbeddingEncoder
-from skewless.columns.kinds import ENCODERS
-from skewless.core.types import Array, Matrix
-from skewless.io.files import PathLike
+from skewless.columns.kinds import summaries_by_encoder, types_by_kind
+from skewless.columns.summary import Summary
+from skewless.core.errors import InputError
+from skewless.core.types import Array, Matrix, PathLike
+from skewless.labels.codec import LabelCodec
+from skewless.labels.styles import CODECS
 from skewless.model import archive
 from skewless.model.migrations import migrate
 from skewless.model.model import Model
 from skewless.predictors.base import Predictor
 from skewless.predictors.kinds import PREDICTORS
 
-# From a file's plain values to dataclasses, checking each value against its field's type.
-
-
 #: The only classes that a file can choose between, by their `kind`.
-_FAMILIES: dict[type, dict[str, Any]] = {ColumnEncoder: ENCODERS, Predictor: PREDICTORS}
+_FAMILIES: dict[type, Callable[[], Mapping[str, Any]]] = {
+    ColumnType: types_by_kind,
+    ColumnEncoder: lambda: {one.kind: one for one in summaries_by_encoder()},
+    Summary: lambda: {one.kind: one for one in summaries_by_encoder().values() if one},
+    LabelCodec: lambda: CODECS,
+    Predictor: lambda: PREDICTORS,
+}
 _field_types = cache(get_type_hints)
 
 
@@ -41,9 +48,10 @@ def rebuild(expected: Any, value: Any) -> Any:
     if not is_dataclass(expected):
         return value
     saved = dict(value)
-    if hasattr(expected, "kind") or expected in _FAMILIES:
-        kind = saved.pop("kind")
-        expected = _FAMILIES[expected][kind] if expected in _FAMILIES else expected
+    if expected in _FAMILIES:
+        expected = _FAMILIES[expected]()[saved.pop("kind")]
+    elif hasattr(expected, "kind"):
+        del saved["kind"]
     types = _field_types(expected)
     return expected(**{name: rebuild(types[name], item) for name, item in saved.items()})
 
@@ -118,6 +126,8 @@ def read_model(path: PathLike) -> Model:
 
 def _with_embedding_model(model: Model, name_or_folder: PathLike | None) -> Model:
     encoders = list(model.encoding.encoders)
+    if name_or_folder is not None and not any(isinstance(e, EmbeddingEncoder) for e in encoders):
+        raise InputError("`embedding_model` has no effect, since this model embeds no text.")
     for at, encoder in enumerate(encoders):
         if not isinstance(encoder, EmbeddingEncoder):
             continue
@@ -130,8 +140,8 @@ def _with_embedding_model(model: Model, name_or_folder: PathLike | None) -> Mode
 
 def _check(model: Model) -> None:
     for encoder in model.encoding.encoders:
-        kinds = {model.schema.kinds[name] for name in encoder.columns}
-        if not all(map(encoder.reads, kinds)) or not encoder.is_consistent():
+        types = [model.schema.columns[name] for name in encoder.columns]
+        if not all(type(encoder) in own.encoders for own in types) or not encoder.is_consistent():
             raise ValueError("its encoders do not match its columns")
     n_labels = len(model.label_names)
     n_features = len(model.encoding.sources())
@@ -142,5 +152,5 @@ def _check(model: Model) -> None:
         raise ValueError("its arrays do not fit together")
     if not model.rule.is_consistent(model.label_names):
         raise ValueError("its thresholds do not fit its labels")
-    if model.baseline is not None and not model.baseline.is_consistent(model):
+    if model.reference is not None and not model.reference.is_consistent(model.encoding, n_labels):
         raise ValueError("its summaries do not fit its columns")

@@ -4,11 +4,24 @@ The numbers here were constants of the code that wrote those files. They must ne
 """
 
 from collections.abc import Callable
+from dataclasses import asdict
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from skewless.columns.category import Category
+
 Saved: TypeAlias = dict[str, Any]
+
+#: For each encoder, the group that held its summary before format 5, and that summary's kind.
+_SUMMARIES = {
+    "number": ("numbers", "number"),
+    "category": ("categories", "category"),
+    "date": ("dates", "date"),
+    "text": ("texts", "text"),
+    "ngrams": ("texts", "text"),
+    "fingerprint": ("molecules", "molecule"),
+}
 
 
 def migrate(model: Saved, version: int) -> Saved:
@@ -80,9 +93,82 @@ def _steps(*members: Saved) -> Saved:
 
 
 def _to_version_5(model: Saved) -> Saved:
-    """The fields about thresholds move into one decision rule."""
+    """Thresholds move into a decision rule, and the schema gets column types and a label codec."""
+    encoders = model["encoding"]["encoders"]
     model["rule"] = _rule(model)
+    model["schema"] = _schema(model["schema"], encoders)
+    if baseline := model.pop("baseline", None):
+        columns = [_summary(baseline, encoder) for encoder in encoders]
+        model["reference"] = {"columns": columns, "scores": baseline["scores"]}
     return model
+
+
+def _schema(old: Saved, encoders: list[Saved]) -> Saved:
+    """Group the flat fields of the schema. Formats 1 and 2 have only the first few of them."""
+    categories = {one["columns"][0]: one["categories"] for one in encoders if "categories" in one}
+    stated = {
+        name: old.get(name) or None for name in ("sheet", "encoding", "on", "decimal", "dates")
+    }
+    options = stated | {name: old.get(name, False) for name in ("no_header", "transpose")}
+    options |= {"join": old.get("join_sheet") or None, "one_row_per": old.get("item_key") or None}
+    options["blank_labels"] = old.get("blank_labels") or None
+    layout = {name: old[name] for name in ("feature_names", "levels")}
+    layout |= {name: old.get(name, []) for name in ("file_columns", "dropped_first")}
+    layout["format"] = old.get("file_format") or None
+    layout["nesting"] = {name: old.get(name, {}) for name in ("records", "vectors", "lists")}
+    columns = {
+        name: _column_type(kind, stated, categories.get(name, []))
+        for name, kind in old["kinds"].items()
+    }
+    parts = {"columns": columns, "codec": _codec(old), "options": options, "layout": layout}
+    return parts | {"ids": old["ids"]}
+
+
+def _column_type(kind: str, stated: Saved, categories: list[str]) -> Saved:
+    """These files recorded a decimal mark or an order of dates only if the user had stated it."""
+    if kind == "number":
+        mark = stated["decimal"] or ""
+        return {"kind": kind, "format": {".": "point", ",": "comma"}.get(mark, mark)}
+    if kind == "date":
+        return {"kind": kind, "format": stated["dates"] or ""}
+    if kind == "category":
+        return {"kind": kind} | asdict(Category.of_keys(categories))
+    return {"kind": kind} | ({"has_null_words": False} if kind in ("text", "ngrams") else {})
+
+
+def _codec(old: Saved) -> Saved:
+    style = old.get("written_as") or old["label_style"]
+    blank_tags = "unknown" if old["blank_tags"] == "unknown" else None
+    codec = {
+        "kind": style,
+        "columns": old["label_columns"],
+        "names": old["label_names"],
+        "exclusive": old["label_style"] == "class",
+        "unknown": old.get("unknown", []),
+        "blank_labels": old.get("blank_labels") or blank_tags,
+        "positive": old.get("positive") or None,
+        "normalise": old.get("normalise", False),
+    }
+    if style == "columns":
+        codec["marked_columns"] = old.get("marked_columns", [])
+        codec["minus_one_is_no"] = old.get("minus_one_is_no", False)
+    elif style == "tags":
+        codec["separator"] = old.get("tag_separator", "")
+        codec["punctuation"] = old.get("punctuation")
+        codec["by_position"] = old.get("by_position", False)
+    return codec
+
+
+def _summary(baseline: Saved, encoder: Saved) -> Saved | None:
+    """Find an encoder's summary. They were kept in a group for each kind, by column."""
+    group, kind = _SUMMARIES.get(encoder["kind"], ("", ""))
+    summary = baseline.get(group, {}).get(encoder["columns"][0])
+    if summary is None:
+        return None
+    counts = summary["training"] if kind == "number" else summary
+    if "gaps" in counts:
+        counts["missing"] = counts.pop("gaps")
+    return summary | {"kind": kind}
 
 
 def _rule(model: Saved) -> Saved:

@@ -3,36 +3,34 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from skewless.columns.encoder import TableEncoder
+from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.json_values import json_values
-from skewless.core.types import Array
+from skewless.core.types import Array, PathLike
 from skewless.data.dataset import Dataset
-from skewless.data.schema import ReadOptions, TableSchema
+from skewless.data.schema import NewRows, TableSchema, stated_options
 from skewless.inspection.background import Background
-from skewless.inspection.drift import BatchStats, Check, Expectations, ReferenceStats
+from skewless.inspection.drift import BatchStats, Check, DriftMonitor, ReferenceStats
 from skewless.inspection.explainer import ModelExplainer
-from skewless.io.files import PathLike
-from skewless.io.loading import Source
 from skewless.model import archive, retuning, summary
-from skewless.model.one_row import OneRow
 from skewless.model.outputs import Outputs, ScoresAlone
-from skewless.model.pieces import converted_pieces
 from skewless.model.provenance import Provenance
-from skewless.model.rows import as_table
-from skewless.model.scoring import scored_batches, table_scores
+from skewless.model.scoring import batches, score
 from skewless.predictors.base import Predictor
 from skewless.table.names import Names
-from skewless.table.raw import RawTable
+from skewless.table.options import ReadOptions, Source
+from skewless.table.table import Table
 from skewless.thresholds.policy import Threshold
 from skewless.thresholds.rule import DecisionRule
 
-_AS_USUAL = ReadOptions()
+#: Reasons are slow, so with them fewer rows make a batch, and progress can be shown.
+_EXPLAINED_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,8 +39,8 @@ class Model:
 
     New rows may be a frame, a path, a `Dataset`, a dict for one row, or a list of dicts; their
     columns are matched by name. A bare array has the columns of the training X, or just
-    `feature_names`. Methods also take `read`'s arguments `sheet`, `decimal`, `dates` and
-    `encoding`.
+    `feature_names`. Methods also take those arguments of `read` in which a new file may differ,
+    such as `sheet`, `decimal`, `dates` and `encoding`.
 
     Attributes
     ----------
@@ -72,18 +70,18 @@ class Model:
     split: dict[str, str | None] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     provenance: Provenance | None = None
-    baseline: ReferenceStats | None = None
+    reference: ReferenceStats | None = None
     background: Background | None = None
 
     @property
     def label_names(self) -> list[str]:
         """The labels, in the order of the outputs."""
-        return self.schema.label_names
+        return self.schema.codec.names
 
     @property
     def feature_names(self) -> list[str]:
         """The columns that new rows must have."""
-        return list(self.schema.kinds)
+        return list(self.schema.columns)
 
     @property
     def threshold(self) -> str | list[str] | None:
@@ -106,23 +104,22 @@ class Model:
         return self.rule.unreached_labels
 
     @cached_property
-    def _expectations(self) -> Expectations:
-        return Expectations.of(self)
+    def monitor(self) -> DriftMonitor:
+        """What compares new rows with the training rows."""
+        return DriftMonitor(self.reference, self.encoding, self.rule)
 
     @cached_property
-    def _one_row(self) -> OneRow | None:
-        return OneRow.of(self)
+    def explainer(self) -> ModelExplainer:
+        """What works out the contributions to its scores."""
+        nesting = self.schema.layout.nesting
+        return ModelExplainer(self.encoding, self.predictor, self.background, nesting)
 
-    @cached_property
-    def _explainer(self) -> ModelExplainer:
-        return ModelExplainer(self)
-
-    def predict_scores(self, source: Source | Dataset, **spelling: Any) -> pd.DataFrame:
+    def predict_scores(self, source: Source | Dataset, **reading: Any) -> pd.DataFrame:
         """Return a score for each row and label. Above its threshold, the label is predicted.
 
         The scores of "auto" and "boosting" are probabilities, and a linear method's are margins.
         """
-        return self._predict(source, ScoresAlone(), ReadOptions(**spelling))
+        return self._predict(source, ScoresAlone(), stated_options(reading))
 
     def predict(
         self,
@@ -135,7 +132,7 @@ class Model:
         carry: Names = None,
         why: int | None = None,
         format: str = "columns",
-        **spelling: Any,
+        **reading: Any,
     ) -> pd.DataFrame:
         """Return a 0/1 column for each label, named after it.
 
@@ -148,7 +145,7 @@ class Model:
         scores : bool, default=False
             Add a column "<label>_score" for each label.
         ids : bool, default=False
-            Put the columns that were IDs in training first.
+            Put training's IDs, its entity column and its time column first.
         carry : list of str, optional
             More columns to put first.
         why : int, optional
@@ -160,23 +157,20 @@ class Model:
             `scores=True`), and with `why` a dict of their reasons as data.
         """
         outputs = Outputs(top_k, at_least_one, scores, ids, carry, why, format)
-        return self._predict(source, outputs, ReadOptions(**spelling))
+        return self._predict(source, outputs, stated_options(reading))
 
-    def _predict(self, source: Any, outputs: Outputs, spelling: ReadOptions) -> pd.DataFrame:
-        if isinstance(source, dict) and self._one_row and spelling == _AS_USUAL:
-            scores = self._one_row.scores(self, source) if outputs.needs_only_scores else None
-            if scores is not None:
-                return outputs.from_scores(self, scores)
-        sheet = self.schema.load(as_table(source, self.schema), spelling)
-        predicted, _, tally = outputs.whole(self, sheet, spelling)
-        tally.warn(self, stacklevel=3)
-        return _indexed_as(source, predicted)
+    def _predict(self, source: Any, outputs: Outputs, options: ReadOptions) -> pd.DataFrame:
+        rows = self.schema.read(source, options)
+        predicted = predict_rows(self, rows, outputs)
+        self.monitor.warn(predicted.stats, rows.notes, stacklevel=3)
+        has_same_rows = isinstance(source, pd.DataFrame) and len(source) == len(rows)
+        return predicted.frame.set_axis(source.index) if has_same_rows else predicted.frame
 
-    def check(self, source: Source | Dataset, **spelling: Any) -> Check:
+    def check(self, source: Source | Dataset, **reading: Any) -> Check:
         """Compare new rows, which need no labels, with the training rows.
 
-        It finds a change of unit or scale, a stuck sensor, new gaps, unseen categories, a
-        vocabulary that has moved, and a shift in a label's alert rate. `predict` makes the same
+        It finds a change of unit or scale, a stuck sensor, more missing values, unseen categories,
+        a vocabulary that has moved, and a shift in a label's alert rate. `predict` makes the same
         checks, and gives an `InputWarning`.
 
         Returns
@@ -184,16 +178,21 @@ class Model:
         Check
             Its `findings` each have a `column`, a `kind` and a `message`, the most serious first.
         """
-        tally = None
-        for _, table in converted_pieces(self.schema, source, ReadOptions(**spelling)):
-            for batch, scores in scored_batches(self, table):
-                tally = BatchStats.of(self, batch, scores) + tally
-        assert tally is not None
-        return Check.of(self, tally)
+        self.monitor.require_reference()
+        stats = None
+        for rows in self.schema.read_chunks(source, stated_options(reading)):
+            for batch in batches(rows.features, len(self.thresholds)):
+                stats = (
+                    self.monitor.count(batch, score(self.encoding, self.predictor, batch)) + stats
+                )
+        assert stats is not None
+        return self.monitor.check(stats)
 
-    def score_batches(self, sheet: RawTable, spelling: ReadOptions) -> Iterator[Array]:
-        """Yield the scores of a few rows at a time, so that their features are never all held."""
-        return table_scores(self, self.schema.features(sheet, spelling))
+    def score_batches(self, features: Table) -> Iterator[Array]:
+        """Yield the scores of rows that `schema.read` has parsed, a few rows at a time."""
+        limits.check_limit(len(features) * len(self.thresholds), limits.CELLS, "predictions")
+        for batch in batches(features, len(self.thresholds)):
+            yield score(self.encoding, self.predictor, batch)
 
     def decide(self, scores: Array, top_k: int | None = None, at_least_one: bool = False) -> Array:
         """Turn scores into 0 and 1. Of the classes of a class column, exactly one is chosen."""
@@ -206,7 +205,7 @@ class Model:
         *,
         confidence: float | None = None,
         corrections: Source = None,
-        **spelling: Any,
+        **reading: Any,
     ) -> "Model":
         """Return a model with the same scores and another policy, without training again.
 
@@ -225,14 +224,12 @@ class Model:
             if corrections is not None:
                 raise InputError("`corrections` apply to labelled rows, so give those rows too.")
             return replace(self, rule=self.rule.tuned(policies))
-        options = ReadOptions(**spelling)
-        sheet = self.schema.load(data, options)
-        truth = self.schema.labels(data, sheet, corrections)[0].to_numpy()
-        table = self.schema.features(sheet, options)
-        groups = data.groups if isinstance(data, Dataset) else None
-        splitter = retuning.splitter_of_new_rows(self.split, table, sheet.table, groups)
-        retuning.refuse_training_rows(self.provenance, table, splitter.groups)
-        rule = self.rule.with_new_rows(truth, np.vstack(list(table_scores(self, table))), splitter)
+        rows = self.schema.read(data, stated_options(reading))
+        truth = rows.labels(corrections)[0].to_numpy()
+        splitter = retuning.splitter_of_new_rows(self.split, rows)
+        retuning.refuse_training_rows(self.provenance, rows.features, rows.groups)
+        scores = np.vstack(list(self.score_batches(rows.features)))
+        rule = self.rule.with_new_rows(truth, scores, splitter)
         split = self.split | {
             "tested_on": "the rows that it was retuned on",
             "also_tested_on": None,
@@ -259,7 +256,7 @@ class Model:
                 "periods": self.rule.period_frame(),
                 "provenance": self.provenance and self.provenance.to_dict(),
                 "holds": summary.training_data_held(
-                    self.predictor, self.encoding, self.background, self.baseline, self.provenance
+                    self.predictor, self.encoding, self.background, self.reference, self.provenance
                 ),
                 "notes": self.notes,
             }
@@ -284,6 +281,40 @@ class Model:
         return f"<Model {self.method!r}: {shape}>"
 
 
-def _indexed_as(source: Any, frame: pd.DataFrame) -> pd.DataFrame:
-    has_same_rows = isinstance(source, pd.DataFrame) and len(source) == len(frame)
-    return frame.set_axis(source.index) if has_same_rows else frame
+class Predictions(NamedTuple):
+    """The answers for some rows, how many of the rows got each label, and their drift counts."""
+
+    frame: pd.DataFrame
+    counts: Array
+    stats: BatchStats
+
+
+def predict_batches(
+    model: Model, features: Table, outputs: Outputs, front: pd.DataFrame | None
+) -> Iterator[Predictions]:
+    """Yield the answers for a few rows at a time, after their carried columns in `front`."""
+    start = 0
+    for batch in batches(features, len(model.thresholds), _EXPLAINED_ROWS if outputs.why else None):
+        scores = score(model.encoding, model.predictor, batch)
+        flags = model.decide(scores, outputs.top_k, outputs.at_least_one)
+        accounts = model.explainer.accounts(batch, flags, outputs.why) if outputs.why else []
+        frame = outputs.answers(model.schema.codec, scores, flags, accounts)
+        if front is not None:
+            own_front = front.iloc[start : start + len(batch)].reset_index(drop=True)
+            frame = pd.concat([own_front, frame], axis=1)
+        yield Predictions(frame, flags.sum(axis=0), model.monitor.count(batch, scores))
+        start += len(batch)
+
+
+def predict_rows(model: Model, rows: NewRows, outputs: Outputs) -> Predictions:
+    """Return the answers for all the rows in one frame."""
+    limits.check_limit(len(rows) * len(model.thresholds), limits.CELLS, "predictions")
+    table = rows.raw.table
+    carried = outputs.carried(model.schema, table.names)
+    front = table.select(carried).frame() if carried else None
+    (frame, counts, stats), *others = predict_batches(model, rows.features, outputs, front)
+    for batch in others:
+        counts, stats = counts + batch.counts, batch.stats + stats
+    if others:
+        frame = pd.concat([frame, *(batch.frame for batch in others)], ignore_index=True)
+    return Predictions(frame, counts, stats)

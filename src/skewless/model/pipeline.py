@@ -9,7 +9,6 @@ import numpy as np
 from skewless.classify.base import LabelClassifier, score_scale
 from skewless.core.types import Array
 from skewless.data.dataset import Dataset
-from skewless.data.schema import TableSchema
 from skewless.methods.spec import MethodSpec
 from skewless.metrics.estimates import reported_labels
 from skewless.metrics.prediction import LOSSES, measure_split
@@ -61,7 +60,7 @@ class Pipeline:
     def check(self, data: Dataset) -> None:
         """Refuse policies that do not fit these labels, before any time is spent."""
         if policies := self.policies():
-            exclusive = data.origin.label_style == "class"
+            exclusive = data.codec.exclusive
             assign_policies(policies, data.label_names, data.Y.sum().tolist(), exclusive=exclusive)
 
     def fit(
@@ -133,7 +132,7 @@ class Pipeline:
         features = rows.features(method)
         model = Model(
             method=method.text,
-            schema=TableSchema.of(rows.data, features.columns),
+            schema=rows.data.schema.select(features.columns),
             encoding=features.encoder,
             predictor=predictor,
             rule=DecisionRule.untuned(rows.data.label_names, rows.target, scale),

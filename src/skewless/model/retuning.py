@@ -1,57 +1,29 @@
 """Checking the labelled rows that a model is retuned on, and finding which depend on each other."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
-
-import numpy as np
-import pandas as pd
 
 from skewless.core.errors import InputError
 from skewless.core.types import Array
+from skewless.data.schema import NewRows
 from skewless.model.provenance import Provenance, count_training_rows
+from skewless.splitting.splitter import Splitter
 from skewless.table.table import Table
 
-if TYPE_CHECKING:  # it needs scikit-learn, which prediction does not load
-    from skewless.splitting.splitter import Splitter
 
-
-def splitter_of_new_rows(
-    split: Mapping[str, str | None], parsed: Table, raw: Table, groups: Array | None
-) -> "Splitter":
-    """Divide new rows by entity or by time, as a model's `split` divided its training rows.
-
-    `parsed` has the columns that the model reads, and `raw` has all. `groups` are any that came
-    with the rows.
-    """
-    from skewless.splitting.splitter import Splitter
-
-    def column(name: str) -> pd.Series:
-        if name not in raw.names:
-            raise InputError(
-                f"The model was validated by {name!r}, so these rows need that column too."
-            )
-        return (parsed if name in parsed.names else raw).column(name)
-
+def splitter_of_new_rows(split: Mapping[str, str | None], rows: NewRows) -> Splitter:
+    """Divide new rows by entity or by time, as a model's `split` divided its training rows."""
     kind = split.get("kind") or ""
-    entity_column = split.get("entity_column")
-    time_column = split.get("time_column")
-    if groups is None and entity_column and "entity" in kind:
-        codes = pd.factorize(column(entity_column))[0]
-        groups = np.where(codes < 0, -1 - np.arange(len(codes)), codes)  # a blank is its own entity
-    if time_column and "time" in kind:
-        return Splitter(groups, _as_times(column(time_column)))
-    return Splitter(groups)
-
-
-def _as_times(column: pd.Series) -> Array:
-    if column.dtype.kind != "M":
-        numbers = pd.to_numeric(column, errors="coerce")
-        if numbers.notna().all():
-            return numbers.to_numpy(float)
-    dates = pd.to_datetime(column, errors="coerce", utc=True)
-    if dates.isna().any():
-        raise InputError(f"{column.name!r} has no time in row {dates.isna().argmax() + 1}.")
-    return dates.dt.tz_localize(None).to_numpy("datetime64[us]")
+    by_entity = "entity" in kind and split.get("entity_column")
+    groups = rows.groups if by_entity or rows.dataset is not None else None
+    time = rows.time if "time" in kind else None
+    for column, values in ((by_entity, groups), ("time" in kind and split["time_column"], time)):
+        if column and values is None:
+            raise InputError(
+                f"The model was validated by {column!r}, so these rows need that column too, with "
+                "a value in every row.",
+                column=column,
+            )
+    return Splitter(groups, time)
 
 
 def refuse_training_rows(provenance: Provenance | None, table: Table, groups: Array | None) -> None:

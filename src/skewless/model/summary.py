@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from skewless.columns.embeddings import EmbeddingEncoder
 from skewless.columns.encoder import TableEncoder
-from skewless.columns.molecule import FingerprintEncoder
+from skewless.columns.number import NumberSummary
+from skewless.columns.pretrained import EmbeddingModel
 from skewless.inspection.background import Background
 from skewless.inspection.drift import ReferenceStats
-from skewless.io.pretrained.model import EmbeddingModel
 from skewless.model.provenance import Provenance
 from skewless.predictors.base import Predictor
 from skewless.predictors.kernel import Distances, Kernel
@@ -18,7 +18,7 @@ def training_data_held(
     predictor: Predictor,
     encoding: TableEncoder,
     background: Background | None,
-    baseline: ReferenceStats | None,
+    reference: ReferenceStats | None,
     provenance: Provenance | None,
 ) -> dict[str, int]:
     """Count what of the training table is in the file, since people pass such files on.
@@ -39,13 +39,12 @@ def training_data_held(
     held["mixed_rows"] = background.examples.shape[0] if background else 0
     if provenance is not None:
         held["rows"] = min(held["rows"], provenance.rows)
-    for name in ("categories", "terms"):
-        held[name] = sum(len(getattr(encoder, name, ())) for encoder in encoding.encoders)
+    held |= {"categories": 0, "terms": 0}
     for encoder in encoding.encoders:
-        if isinstance(encoder, FingerprintEncoder):
-            held["substructures"] = held.get("substructures", 0) + len(encoder.substructures)
-    numbers = baseline.numbers.values() if baseline else ()
-    held["quantiles"] = sum(summary.cuts.size for summary in numbers)
+        for name, count in encoder.names_held().items():
+            held[name] = held.get(name, 0) + count
+    summaries = reference.columns if reference else []
+    held["quantiles"] = sum(one.cuts.size for one in summaries if isinstance(one, NumberSummary))
     return held
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from skewless.io.writing import guard_formula
+from skewless.io.output.tables import guard_formula
 from skewless.report.document import (
     Answer,
     Block,

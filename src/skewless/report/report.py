@@ -4,7 +4,8 @@ import html
 from pathlib import Path
 
 from skewless.core.errors import InputError
-from skewless.io.files import PathLike, atomic, check_output
+from skewless.core.types import PathLike
+from skewless.io.output.atomic import atomic, check_output
 from skewless.report import exports
 from skewless.report.document import Document, Medium
 from skewless.report.documents import document_of

@@ -1,8 +1,8 @@
-"""What the reader of any format returns: columns as they stood in the file, and their places."""
+"""A table as a file holds it, before its cells are parsed, with the line of each row."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,23 @@ from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.table.cells import TEXT, cell_text
 from skewless.table.table import Table
+
+
+class SourceLines(NamedTuple):
+    """The number of each row in one file. `unit` is what they count, such as "line" or "row"."""
+
+    file: str | None
+    unit: str
+    numbers: Array
+
+
+class Place(NamedTuple):
+    """Where one row stands."""
+
+    file: str | None
+    unit: str
+    number: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +38,8 @@ class RawTable:
     Attributes
     ----------
     table : Columns
-    places : list of (str, array)
-        For each stacked file, words such as "a.csv, line" and the number of each of its rows.
+    source_lines : list of SourceLines
+        One for each stacked file.
     labels, label_style, positive
         The arguments of `read` that the file itself gives.
     kinds : dict
@@ -36,11 +51,13 @@ class RawTable:
     unlabelled : bool array or None
         The rows whose labels are unknown, whatever their cells hold.
     blanks_are_unknown : bool
-        Whether the format has a sign for "unknown", so that a gap never means "no".
+        Whether the format has a sign for "unknown", so that a blank never means "no".
     usual_decimal : str or None
         The decimal mark to assume where no value shows it.
-    shown_decimals : set of str
-        The decimal marks of the columns that are already converted.
+    has_decimal_points : bool
+        Whether its columns of floats were text with decimal points, which the reader converted.
+    share_read : float
+        For a chunk of a file, the share of the file that has been read up to its end.
     format : str
         Its name in the table of formats; "" for a table in memory.
     sheet_name, sheet_names, counts_from_1904
@@ -54,7 +71,7 @@ class RawTable:
     """
 
     table: Table
-    places: list[tuple[str, Array]]
+    source_lines: list[SourceLines]
     labels: list[str] = field(default_factory=list)
     label_style: str | None = None
     positive: str | None = None
@@ -64,7 +81,8 @@ class RawTable:
     unlabelled: Array | None = None
     blanks_are_unknown: bool = False
     usual_decimal: str | None = "."
-    shown_decimals: set[str] = field(default_factory=set)
+    has_decimal_points: bool = False
+    share_read: float = 1.0
     format: str = ""
     sheet_name: str = ""
     sheet_names: list[str] = field(default_factory=list)
@@ -75,72 +93,73 @@ class RawTable:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def numbered(cls, table: Table, source: str, labels: Sequence[str] = ()) -> Self:
-        """Make a sheet whose rows are simply counted from 1."""
-        return cls(table, [(f"{source}, row", np.arange(1, len(table) + 1))], list(labels))
+    def numbered(cls, table: Table, file: str | None = None, labels: Sequence[str] = ()) -> Self:
+        """Make a raw table whose rows are simply counted from 1."""
+        return cls(table, [SourceLines(file, "row", np.arange(1, len(table) + 1))], list(labels))
 
-    def fault(self, row: int | np.integer, cause: str, column: str | None = None) -> InputError:
+    def error(self, row: int | np.integer, cause: str, column: str | None = None) -> InputError:
         """Return the error for something wrong in a row, with its place in the column's file."""
-        return InputError(f"{self.place(row, column)}: {cause}")
+        file, unit, line = self.place(row, column)
+        return InputError(cause, file=file, line=line, column=column, unit=unit)
 
-    def place(self, row: int | np.integer, column: str | None = None) -> str:
-        """Say where a row stands in the column's file, as in "a.csv, line 7"."""
+    def place(self, row: int | np.integer, column: str | None = None) -> Place:
+        """Say where a row stands in the file that a column came from."""
         if self.joined and column in self.joined[0].table.names and self.joined[1][row] >= 0:
             return self.joined[0].place(self.joined[1][row])
-        for words, numbers in self.places:
+        for file, unit, numbers in self.source_lines:
             if row < len(numbers):
-                return f"{words} {numbers[row]}"
+                return Place(file, unit, int(numbers[row]))
             row -= len(numbers)
         raise IndexError(row)
 
     def noting(self, *notes: str) -> Self:
-        """Return the sheet with more notes."""
+        """Return the table with more notes."""
         return replace(self, notes=[*self.notes, *notes])
 
     def take(self, rows: Array) -> Self:
         """Return some rows, whose positions are in rising order."""
-        places = []
+        source_lines = []
         start = 0
-        for words, numbers in self.places:
+        for file, unit, numbers in self.source_lines:
             own_rows = rows[(rows >= start) & (rows < start + len(numbers))]
-            places.append((words, numbers[own_rows - start]))
+            source_lines.append(SourceLines(file, unit, numbers[own_rows - start]))
             start += len(numbers)
         table = self.table.take(rows)
         return replace(
             self,
             table=table if table.is_sparse else Table.of(table.values),
-            places=places,
+            source_lines=source_lines,
             unlabelled=None if self.unlabelled is None else self.unlabelled[rows],
             joined=self.joined and (self.joined[0], self.joined[1][rows]),
         )
 
     def with_zeros(self, names: Sequence[str]) -> Self:
         """Add the features that a LIBSVM file lacks only because they are zero in all its rows."""
+        if self.format != "libsvm":
+            return self
         present = set(self.table.names)
         absent = [name for name in names if name not in present and name[1:].isdecimal()]
-        if self.format != "libsvm" or not absent:
-            return self
         zeros = sparse.csr_matrix((len(self.table), len(absent)))
         values = sparse.hstack([self.table.values, zeros], format="csr")
         return replace(self, table=Table(values, self.table.names + absent, self.table.levels))
 
 
-def stack(sheets: list[RawTable]) -> RawTable:
+def stack(raws: list[RawTable]) -> RawTable:
     """Put files with the same columns one below the other."""
-    if len(sheets) == 1:
-        return sheets[0]
-    if all(sheet.format == "libsvm" for sheet in sheets):
-        features = {name for sheet in sheets for name in sheet.table.names} - {"labels"}
+    if len(raws) == 1:
+        return raws[0]
+    if all(raw.format == "libsvm" for raw in raws):
+        features = {name for raw in raws for name in raw.table.names} - {"labels"}
         names = [*sorted(features, key=lambda name: int(name[1:])), "labels"]
-        sheets = [sheet.with_zeros(names) for sheet in sheets]
-        sheets[0] = replace(sheets[0], table=sheets[0].table.select(names))
-    first = sheets[0].table
-    for sheet in sheets[1:]:
-        if differing := set(first.names) ^ set(sheet.table.names):
+        raws = [raw.with_zeros(names) for raw in raws]
+        raws[0] = replace(raws[0], table=raws[0].table.select(names))
+    first = raws[0].table
+    for raw in raws[1:]:
+        if differing := set(first.names) ^ set(raw.table.names):
             raise InputError(
                 f"Stacked files must share their columns: {listed(sorted(differing))}."
             )
-    tables = [sheet.table.select(first.names) for sheet in sheets]
+    tables = [raw.table.select(first.names) for raw in raws]
     stays_sparse = all(
         table.is_sparse and set(table.levels) == set(first.levels) for table in tables
     )
@@ -150,11 +169,11 @@ def stack(sheets: list[RawTable]) -> RawTable:
     else:
         table = Table.of(_stack_frames([table.frame() for table in tables]))
     return replace(
-        sheets[0],
+        raws[0],
         table=table,
-        label_style=next(filter(None, (sheet.label_style for sheet in sheets)), None),
-        places=[place for sheet in sheets for place in sheet.places],
-        notes=[note for sheet in sheets for note in sheet.notes],
+        label_style=next(filter(None, (raw.label_style for raw in raws)), None),
+        source_lines=[lines for raw in raws for lines in raw.source_lines],
+        notes=[note for raw in raws for note in raw.notes],
     )
 
 
@@ -178,12 +197,3 @@ def _stack_sparse(tables: list[Table]) -> Table:
         return stacked
     nominal = pd.concat([table.select(differing).frame().astype(object) for table in tables])
     return stacked.hstack(nominal.reset_index(drop=True)).select(first.names)
-
-
-def as_text(column: pd.Series) -> pd.Series:
-    """Return any column as trimmed text, with "" in the gaps."""
-    if column.dtype == object and pd.api.types.infer_dtype(column) == "string":
-        column = column.astype(TEXT)
-    elif not isinstance(column.dtype, pd.StringDtype):
-        column = pd.Series([cell_text(cell) for cell in column], index=column.index, dtype=TEXT)
-    return column.fillna("").str.strip()

@@ -1,10 +1,12 @@
 """Named columns, held as a frame or as a sparse matrix."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from types import NoneType
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +18,7 @@ from skewless.core.errors import InputError, as_input_error
 from skewless.core.memo import Memo
 from skewless.core.types import Array, Matrix, TableLike
 from skewless.core.words import listed
-from skewless.table.cells import CONTAINERS, cell_text
+from skewless.table.cells import CONTAINERS, Cells, cell_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,28 +96,46 @@ class Table:
         levels = {name: self.levels[name] for name in names if name in self.levels}
         return replace(self, values=values, names=names, levels=levels)
 
-    def hstack(self, more: pd.DataFrame) -> Self:
+    def hstack(self, more: pd.DataFrame) -> "Table":
         """Return the table with more columns on its right."""
         names = [*self.names, *more.columns]
         levels = dict(self.levels)
         if not self.is_sparse:
             values = pd.concat([self.values, more.set_axis(self.values.index)], axis=1)
-            return type(self)(values, names, memo=self.memo)
+            return Table(values, names, memo=self.memo)
         for name in more.select_dtypes(exclude="number"):
             codes, choices = pd.factorize(more[name].map(_hashable))
             more = with_columns(more, {name: np.where(codes < 0, np.nan, codes)})
             levels[name] = [str(choice) for choice in choices]
         added = sparse.csr_matrix(more.to_numpy(np.float64, na_value=np.nan))
-        return type(self)(sparse.hstack([self.values, added], format="csr"), names, levels)
+        return Table(sparse.hstack([self.values, added], format="csr"), names, levels)
 
     def numbers(self, names: Sequence[str]) -> Matrix:
-        """Return numeric columns as a float64 array or a CSR matrix, with NaN in the gaps."""
+        """Return numeric columns as a float64 array or a CSR matrix, with NaN where missing."""
         values = self.select(names).values
         return values if self.is_sparse else values.to_numpy(dtype=np.float64, na_value=np.nan)
 
     def column(self, name: str) -> pd.Series:
         """Return one column."""
         return (self.select([name]).frame() if self.is_sparse else self.values)[name]
+
+    def cells(self, name: str) -> Cells:
+        """Return one column's values, without an index."""
+        column = self.column(name)
+        return column.to_numpy() if isinstance(column.dtype, np.dtype) else column.array
+
+    def with_cells(self, changed: Mapping[str, Cells]) -> "Table":
+        """Return the table with other values in some of its columns, which must be dense."""
+        return replace(self, values=with_columns(self.values, changed)) if changed else self
+
+    def renamed(self, new_names: Mapping[str, str]) -> "Table":
+        """Return the table with other names for some of its columns."""
+        names = [new_names.get(name, name) for name in self.names]
+        if names == self.names:
+            return self
+        values = self.values if self.is_sparse else self.values.set_axis(names, axis=1)
+        levels = {new_names.get(name, name): choices for name, choices in self.levels.items()}
+        return Table(values, names, levels, self.memo)
 
     def frame(self) -> pd.DataFrame:
         """Return all columns as a dense frame."""
@@ -125,8 +145,66 @@ class Table:
         return frame_of_codes(self.values.toarray(), self.names, self.levels)
 
 
+class RecordTable(Table):
+    """A table made from dicts. Its columns are plain arrays, and become a frame only on demand.
+
+    Making a frame, and taking columns out of it, would take longer than scoring one row does.
+    """
+
+    def __init__(self, arrays: dict[str, Cells], n_rows: int, memo: Memo | None = None) -> None:
+        vars(self).update(names=list(arrays), levels={}, memo=memo or Memo())
+        self._arrays = arrays
+        self._n_rows = n_rows
+
+    @classmethod
+    def of_records(cls, records: Sequence[Mapping[Any, Any]]) -> Self:
+        """Make a row of each dict. A key that a dict lacks is a missing value there."""
+        keys = dict.fromkeys(key for record in records for key in record)
+        arrays = {str(key): _as_array([record.get(key) for record in records]) for key in keys}
+        return cls(arrays, len(records))
+
+    @cached_property
+    def values(self) -> pd.DataFrame:
+        return pd.DataFrame(self._arrays, pd.RangeIndex(len(self))).infer_objects()
+
+    def __len__(self) -> int:
+        return self._n_rows
+
+    @property
+    def is_sparse(self) -> bool:
+        return False
+
+    def cells(self, name: str) -> Cells:
+        return self._arrays[name]
+
+    def with_cells(self, changed: Mapping[str, Cells]) -> Self:
+        return type(self)(self._arrays | dict(changed), len(self), self.memo)
+
+    def take(self, rows: Array) -> Self:
+        arrays = {name: cells[rows] for name, cells in self._arrays.items()}
+        return type(self)(arrays, len(np.arange(len(self))[rows]), self.memo)
+
+    def select(self, names: Sequence[str]) -> Self:
+        return type(self)({name: self._arrays[name] for name in names}, len(self), self.memo)
+
+    def numbers(self, names: Sequence[str]) -> Array:
+        columns = np.array([self._arrays[name] for name in names], np.float64)
+        return columns.reshape(len(names), len(self)).T
+
+
+def _as_array(values: list[Any]) -> Array:
+    """Return plain numbers as an array of numbers, and anything else as an array of objects."""
+    types = set(map(type, values))
+    with suppress(OverflowError):
+        if types <= {int, np.int64}:
+            return np.array(values, np.int64)
+        if types <= {int, np.int64, float, np.float64, NoneType}:
+            return np.array(values, np.float64)
+    return np.fromiter(values, object)
+
+
 def _hashable(cell: object) -> object:
-    """Spell a list as text, so that it can be a level of a sparse column."""
+    """Write a list as text, so that it can be a level of a sparse column."""
     return cell_text(cell) if isinstance(cell, CONTAINERS) else cell
 
 
@@ -140,10 +218,10 @@ def frame_of_codes(values: Array, names: list[str], levels: dict[str, list[str]]
     return with_columns(frame, nominal)
 
 
-def with_columns(frame: pd.DataFrame, columns: dict[str, TableLike]) -> pd.DataFrame:
+def with_columns(frame: pd.DataFrame, columns: Mapping[str, TableLike]) -> pd.DataFrame:
     """Replace or add many columns at once."""
     if not columns:
         return frame
-    new = pd.DataFrame(columns, index=frame.index, copy=False)
+    new = pd.DataFrame(dict(columns), index=frame.index, copy=False)
     order = list(dict.fromkeys([*frame.columns, *columns]))
     return pd.concat([frame.drop(columns=list(columns), errors="ignore"), new], axis=1)[order]

@@ -24,8 +24,8 @@ from skewless.core.parallel.threads import serial_blas, thread_limit
 from skewless.core.progress import Progress, no_progress
 from skewless.core.types import Array
 from skewless.core.words import listed
+from skewless.data.corrections import copied_name
 from skewless.data.dataset import Dataset
-from skewless.io.corrections import class_names, copied_name
 from skewless.methods.names import to_spec
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import TrainingSet
@@ -337,8 +337,8 @@ class Listing:
         given = self.evidence.Y[rows, labels].astype(int)
         lines = pd.DataFrame({"label": names[labels], "given": given, "suggested": 1 - given})
         if self.evidence.exclusive:
-            column = self.data.origin.label_columns[0]
-            classes = np.array(class_names(names, column), object)
+            column = self.data.codec.columns[0]
+            classes = np.array(self.data.codec.values, object)
             lines["label"] = column
             lines["given"] = classes[labels]
             lines["suggested"] = classes[self._other_classes(rows)]
@@ -423,8 +423,7 @@ def shown_columns(data: Dataset) -> tuple[list[str], list[str]]:
     Text comes first, and then the columns that are most often filled. Dates are left out, since a
     spreadsheet rewrites them.
     """
-    ids = [name for name, kind in data.kinds.items() if kind == "id"]
-    ids = list(dict.fromkeys(data.origin.id_columns + ids))
+    ids = data.id_columns
     names = [name for name in data.learnt_columns if data.kinds[name] != "date"]
     if len(names) > SHOWN_COLUMNS:
         table = data.features.select(names)
@@ -433,7 +432,7 @@ def shown_columns(data: Dataset) -> tuple[list[str], list[str]]:
         else:
             filled = (table.values.notna() & (table.values != 0)).sum().to_numpy()
         names = [names[at] for at in np.argsort(-filled, kind="stable")]
-    names.sort(key=lambda name: data.kinds[name] not in ("text", "ngrams", "smiles"))
+    names.sort(key=lambda name: data.kinds[name] in ("number", "category"))
     return ids, names[:SHOWN_COLUMNS]
 
 

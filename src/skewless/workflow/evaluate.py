@@ -16,11 +16,7 @@ from skewless.core.json_values import json_values
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
-from skewless.data.schema import ReadOptions, TableSchema
-from skewless.io.cells import CellReader
-from skewless.io.corrections import with_corrections
-from skewless.io.loading import Source
-from skewless.io.smiles import unparsed_notes
+from skewless.data.schema import stated_options
 from skewless.metrics.estimates import (
     calibration,
     case_labels,
@@ -35,11 +31,10 @@ from skewless.metrics.estimates import (
 from skewless.metrics.prediction import Scores, measure_split, predict_labels
 from skewless.model.model import Model
 from skewless.model.provenance import count_training_rows
-from skewless.model.scoring import table_scores
 from skewless.splitting.splitter import Splitter
 from skewless.table.cells import cell_text
 from skewless.table.names import name_key
-from skewless.table.raw import RawTable
+from skewless.table.options import Source
 from skewless.workflow.results import Reportable
 
 
@@ -122,7 +117,7 @@ def evaluate(
     source: Source | Dataset,
     *,
     corrections: Source = None,
-    **spelling: Any,
+    **reading: Any,
 ) -> Evaluation:
     """Score a model on labelled rows that it was not trained on.
 
@@ -134,8 +129,8 @@ def evaluate(
         Rows with the labels that the model was trained on.
     corrections : path, list of paths, or frame, optional
         Corrections to the labels of these rows, as in `read`.
-    **spelling
-        `read`'s arguments `sheet`, `decimal`, `dates` and `encoding`.
+    **reading
+        The arguments of `read` in which a new file may differ, such as `sheet` and `decimal`.
 
     Returns
     -------
@@ -151,14 +146,13 @@ def evaluate(
     """
     if not isinstance(model, Model):
         return _of_estimator(model, source, corrections)
-    how = ReadOptions(**spelling)
-    sheet = model.schema.load(source, how)
-    truth, unseen = model.schema.labels(source, sheet, corrections)
-    table = model.schema.features(sheet, how)
-    scores = np.vstack(list(table_scores(model, table)))
+    rows = model.schema.read(source, stated_options(reading))
+    truth, unseen = rows.labels(corrections)
+    table = rows.features
+    scores = np.vstack(list(model.score_batches(table)))
     notes = [f"Labels that the model never saw are not scored: {listed(unseen)}."] if unseen else []
-    notes += unparsed_notes(table, model.schema.kinds)
-    groups, time = entities_and_time(model.schema, source, sheet)
+    notes += rows.notes
+    groups, time = rows.groups, rows.time
     kind = model.split.get("kind") or ""
     if "time" not in str(kind):
         time = None
@@ -180,22 +174,6 @@ def evaluate(
     if count := count_training_rows(model.provenance, table, groups):
         return _on_training_rows(result, count)
     return result
-
-
-def entities_and_time(
-    schema: TableSchema, source: Source | Dataset, raw: RawTable
-) -> tuple[Array | None, Array | None]:
-    """Return the entity and the time of new rows, as far as they have those columns."""
-    groups = source.groups if isinstance(source, Dataset) else None
-    time = None
-    if schema.group_column in raw.table.names:
-        codes = pd.factorize(raw.table.column(schema.group_column))[0]
-        groups = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
-    if schema.time_column in raw.table.names:
-        times = CellReader(raw, {}).column(schema.time_column)
-        if times.dtype.kind in "Miuf" and times.notna().all():
-            time = times.to_numpy("datetime64[us]" if times.dtype.kind == "M" else float)
-    return groups, time
 
 
 def _too_narrow(column: str | None) -> str:
@@ -234,7 +212,7 @@ def _of_estimator(
         check_is_fitted(estimator)
     except NotFittedError:
         raise InputError("This estimator is not fitted; pass it to train or compare.") from None
-    data = with_corrections(data, corrections)
+    data = data.with_corrections(corrections)
     target = data.target()
     if target.classes is not None:
         target = replace(target, classes=_own_classes(estimator, data))
@@ -272,8 +250,7 @@ def _own_columns(estimator: BaseEstimator, data: Dataset) -> Any:
 
 def _own_classes(estimator: BaseEstimator, data: Dataset) -> Array:
     """Return what an estimator calls each class: its value in the table, or else its position."""
-    column = data.origin.label_columns[0]
-    names = [name_key(name.removeprefix(f"{column}=")) for name in data.label_names]
+    names = [name_key(name) for name in data.codec.values]
     known = {name_key(cell_text(value)): value for value in estimator.classes_.tolist()}
     if known.keys() & set(names):
         return np.array([known.get(name, name) for name in names], dtype=object)

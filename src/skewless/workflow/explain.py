@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from skewless.columns.base import FeatureGroup
+from skewless.columns.category import CategoryGroup
 from skewless.core.arrays.checks import best_layout, to_dense
 from skewless.core.errors import InputError
 from skewless.core.json_values import json_values
@@ -16,23 +18,18 @@ from skewless.core.progress import Progress, no_progress
 from skewless.core.types import Array, Matrix
 from skewless.core.words import listed, suggestion
 from skewless.data.dataset import Dataset
-from skewless.data.schema import ReadOptions
+from skewless.data.schema import stated_options
 from skewless.inspection.background import held_rows
-from skewless.inspection.explainer import Group, ModelExplainer
-from skewless.io.loading import Source
+from skewless.inspection.explainer import ModelExplainer
 from skewless.model.model import Model
-from skewless.model.rows import as_table
-from skewless.model.scoring import table_scores
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import Sequential
 from skewless.predictors.linear import Linear
 from skewless.table.cells import TEXT
 from skewless.table.names import MissingColumnError, Names, resolve
+from skewless.table.options import ReadOptions, Source
 from skewless.thresholds.choice import NEVER
 from skewless.workflow.results import Reportable
-
-# Which rows are explained: some of those that the model flags, in the data or in itself.
-
 
 #: The rows that are explained for one label, at most and at least, and for all labels together.
 MOST_ROWS = 100
@@ -64,11 +61,10 @@ def evenly(values: Array, most: int) -> Array:
     return values[np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int)]
 
 
-def rows_of_data(model: Model, data: Source | Dataset, spelling: ReadOptions) -> Candidates:
+def rows_of_data(model: Model, data: Source | Dataset, options: ReadOptions) -> Candidates:
     """Read and score the user's rows."""
-    sheet = model.schema.load(as_table(data, model.schema), spelling)
-    table = model.schema.features(sheet, spelling)
-    scores = np.vstack(list(table_scores(model, table)))
+    table = model.schema.read(data, options).features
+    scores = np.vstack(list(model.score_batches(table)))
     return Candidates("data", scores, lambda rows: model.encoding.transform(table.take(rows)))
 
 
@@ -96,7 +92,7 @@ def rows_of_model(model: Model, explainer: ModelExplainer) -> Candidates:
 
 def _highest_scoring(linear: Predictor, explainer: ModelExplainer) -> Matrix:
     """Return for each label the row that scores highest within the range of training."""
-    categories = [group.features for group in explainer.groups if group.kind == "category"]
+    categories = [group.features for group in explainer.groups if isinstance(group, CategoryGroup)]
     n_features = explainer.background.rows.shape[1]
     intercepts = linear.scores(np.zeros((1, n_features)))
     rows = []
@@ -109,22 +105,15 @@ def _highest_scoring(linear: Predictor, explainer: ModelExplainer) -> Matrix:
     return sparse.vstack(rows, format="csr")
 
 
-# From the contributions of one label's rows to its drivers, and the curves of the top few.
-
-
 MOST_DRIVERS = 20
 MOST_CURVES = 3
-#: A number raises the score when it is high if this share of its effect agrees with that.
-_CLEAR_SHARE = 0.85
-#: The points on a curve, the categories on one, and the explained rows that it is a mean of.
-_POINTS = 24
-_CATEGORIES = 8
+#: The explained rows that a curve is a mean of.
 _CURVE_ROWS = 16
 
 
 def top_drivers(
     explainer: ModelExplainer, X: Matrix, contributions: Matrix
-) -> Iterator[tuple[Group, dict[str, Any]]]:
+) -> Iterator[tuple[FeatureGroup, dict[str, Any]]]:
     """Yield the groups whose contributions to the rows `X` are largest, each with its figures."""
     importances = to_dense(abs(contributions).mean(axis=0)).ravel().round(9)
     order = np.argsort(-importances, kind="stable")[:MOST_DRIVERS]
@@ -133,75 +122,33 @@ def top_drivers(
         own = to_dense(contributions[:, number]).ravel()
         figures = {"rank": rank, "column": group.column, "word": group.word}
         figures |= {"importance": importances[number], "mean": own.mean().round(9)}
-        raises = _direction(explainer, group, to_dense(X[:, group.features]), own)
+        features = group.features
+        usual = to_dense(explainer.background.rows[:, features].mean(axis=0)).ravel()
+        encoded = to_dense(X[:, features])
+        raises = group.direction(encoded, own, usual, explainer.terciles[:, features])
         yield group, figures | {"raises": raises}
 
 
-def _direction(
-    explainer: ModelExplainer, group: Group, values: Array, contributions: Array
-) -> str | None:
-    """Say for which values a group raises the score, or None if they have no order and no name."""
-    if group.kind == "word":
-        return "present" if contributions.sum() > 0 else "absent"
-    if group.kind == "category":
-        sums = contributions @ values
-        names = explainer.categories(group)
-        if sums.max() >= -sums.min():
-            return names[sums.argmax()] if sums.any() else None
-        return f"not {names[sums.argmin()]}"
-    if group.kind == "embedding":
-        return "its meaning"
-    if group.kind not in ("number", "descriptor", "date"):
-        return None
-    high, low = ("late", "early") if group.kind == "date" else ("high", "low")
-    usual = explainer.background.rows[:, group.features[0]].mean()
-    agrees_with_high = (values[:, 0] > usual) == (contributions > 0)
-    share = np.average(agrees_with_high, weights=np.abs(contributions))
-    if max(share, 1 - share) >= _CLEAR_SHARE:
-        return high if share > 0.5 else low
-    if group.kind == "date":
-        return None
-    lower, upper = to_dense(explainer.background.terciles[:, group.features[0]]).ravel()
-    is_typical = (lower <= values[:, 0]) & (values[:, 0] <= upper)
-    is_peak = contributions[is_typical].sum() > contributions[~is_typical].sum()
-    return "typical" if is_peak else "high or low"
-
-
 def curve(
-    predictor: Predictor, explainer: ModelExplainer, group: Group, X: Matrix, sample: Matrix
-) -> tuple[list[Any], Array, Array]:
+    predictor: Predictor, explainer: ModelExplainer, group: FeatureGroup, X: Matrix, sample: Matrix
+) -> Iterator[tuple[Any, Array, Array]]:
     """Set a column to each of some values, in the rows `X` and in the background rows.
 
-    Return the values, and both sets of mean scores as values × labels. The values are taken from
-    `X` and from a `sample` of all rows.
+    Yield each value with both sets' mean scores for every label. The values are taken from `X` and
+    from a `sample` of all rows.
     """
-    seen = np.vstack([to_dense(rows[:, group.features]) for rows in (X, sample)])
-    if group.kind == "number":
-        settings = _grid(seen[:, 0])[:, None]
-        values = [float(f"{value:.6g}") for value in explainer.numbers(group, settings[:, 0])]
-    else:
-        shares = seen[: X.shape[0]].mean(axis=0) + seen.mean(axis=0)
-        commonest = np.sort(np.argsort(-shares, kind="stable")[:_CATEGORIES])
-        settings = np.eye(len(shares))[commonest]
-        values = np.array(explainer.categories(group), object)[commonest].tolist()
-    explained = X[evenly(np.arange(X.shape[0]), _CURVE_ROWS)]
-    return (
-        values,
-        _mean_scores(predictor, explained, group, settings),
-        _mean_scores(predictor, explainer.background.rows, group, settings),
-    )
+    points = group.curve_points(*(to_dense(rows[:, group.features]) for rows in (X, sample)))
+    if points is not None:
+        values, settings = points
+        explained = X[evenly(np.arange(X.shape[0]), _CURVE_ROWS)]
+        means = [
+            _mean_scores(predictor, rows, group, settings)
+            for rows in (explained, explainer.background.rows)
+        ]
+        yield from zip(values, *means, strict=True)
 
 
-def _grid(values: Array) -> Array:
-    """Return points at even steps of the range, and more where most of the values are."""
-    distinct = np.unique(values)
-    if len(distinct) <= _POINTS:
-        return distinct
-    shares = np.linspace(0, 1, _POINTS // 2 + 2)
-    return np.union1d(np.quantile(values, shares), distinct[0] + shares[1:-1] * np.ptp(distinct))
-
-
-def _mean_scores(predictor: Predictor, X: Matrix, group: Group, settings: Array) -> Array:
+def _mean_scores(predictor: Predictor, X: Matrix, group: FeatureGroup, settings: Array) -> Array:
     n_rows, n_features = X.shape
     placing = sparse.eye(n_features, format="csr")[group.features]
     is_other = np.ones(n_features)
@@ -210,9 +157,6 @@ def _mean_scores(predictor: Predictor, X: Matrix, group: Group, settings: Array)
     changed = sparse.csr_matrix(settings.repeat(n_rows, axis=0)) @ placing
     rows = others[np.tile(np.arange(n_rows), len(settings))] + changed
     return predictor.scores(best_layout(rows)).reshape(len(settings), n_rows, -1).mean(axis=1)
-
-
-# What `explain` returns.
 
 
 @dataclass(frozen=True, eq=False)
@@ -286,7 +230,7 @@ def explain(
     labels: Names = None,
     n_jobs: int | None = None,
     progress: Progress = no_progress,
-    **spelling: Any,
+    **reading: Any,
 ) -> Explanation:
     """Say which columns drive each label, by the Shapley values of rows that the model flags.
 
@@ -303,8 +247,8 @@ def explain(
         Explain only these.
     n_jobs, progress
         As in `compare`.
-    **spelling
-        `read`'s arguments `sheet`, `decimal`, `dates` and `encoding`.
+    **reading
+        The arguments of `read` in which a new file may differ, such as `sheet` and `decimal`.
 
     Returns
     -------
@@ -328,11 +272,11 @@ def explain(
     wanted = _label_numbers(model, labels)
     with thread_limit(n_jobs):
         progress(0, len(wanted) + 1, "Scoring rows")
-        explainer = ModelExplainer(model)
+        explainer = model.explainer
         if data is None:
             candidates = rows_of_model(model, explainer)
         else:
-            candidates = rows_of_data(model, data, ReadOptions(**spelling))
+            candidates = rows_of_data(model, data, stated_options(reading))
         flagged = model.decide(candidates.scores) == 1
         sample = candidates.encode(evenly(np.arange(len(flagged)), _SAMPLE_ROWS))
         parts = []
@@ -377,11 +321,9 @@ def _of_label(
 
     points = []
     for group, _ in drivers[:MOST_CURVES]:
-        if group.kind in ("number", "category") and candidates.source != "weights":
-            settings, explained, background = curve(model.predictor, explainer, group, X, sample)
-            for point in zip(settings, explained[:, label], background[:, label], strict=True):
-                points.append((name, group.column, *point))
-
+        if candidates.source != "weights":
+            for value, explained, background in curve(model.predictor, explainer, group, X, sample):
+                points.append((name, group.column, value, explained[label], background[label]))
     entries = values.tocoo()
     groups = [explainer.groups[number] for number in entries.col]
     contributions = {

@@ -1,8 +1,7 @@
 """Predicting from a file or a Parquet folder to another, without ever holding all of it."""
 
-from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
@@ -10,18 +9,23 @@ import pyarrow as pa
 from skewless.core.errors import InputError
 from skewless.core.parallel.cluster import Scheduler, connect, run_jobs
 from skewless.core.progress import Progress, no_progress
-from skewless.core.types import Array
+from skewless.core.types import Array, PathLike
 from skewless.data.dataset import Dataset
 from skewless.inspection.drift import BatchStats
-from skewless.io.files import PathLike
-from skewless.io.loading import Source, paths_of
-from skewless.io.part_writer import write_part
-from skewless.io.partitions import Part, atomic_folder, list_parts
-from skewless.io.streaming.writers import open_table
-from skewless.io.writing import check_table_output
-from skewless.model.model import Model
+from skewless.io.formats.folder import Part, list_parts
+from skewless.io.loading import paths_of
+from skewless.io.output.atomic import atomic_folder
+from skewless.io.output.tables import check_table_output, open_table, write_part
+from skewless.model.model import Model, predict_batches, predict_rows
 from skewless.model.outputs import Outputs
-from skewless.model.pieces import converted_pieces
+from skewless.table.options import Source
+
+
+class PredictedRows(NamedTuple):
+    """How many rows were predicted, and how many of them got each label."""
+
+    rows: int
+    counts: pd.Series
 
 
 def predict_file(
@@ -31,8 +35,8 @@ def predict_file(
     *,
     progress: Progress = no_progress,
     **how: Any,
-) -> tuple[int, pd.Series]:
-    """Predict a file a piece at a time, into a new file that appears only once it is whole.
+) -> PredictedRows:
+    """Predict a file a chunk at a time, into a new file that appears only once it is whole.
 
     CSV, JSON Lines and Parquet of any length take bounded memory. Other sources are read whole.
     The rows are checked as one batch, and an `InputWarning` that is raised leaves no output.
@@ -45,15 +49,14 @@ def predict_file(
         A name with one of the endings that `write` takes. JSON Lines gets "records", unless
         `format` is "columns".
     progress : callable, optional
-        Called with the rows done, the rows in all, and a description.
+        Called with the rows done, about how many there are, and a description.
     **how
         The arguments of `Model.predict`.
 
     Returns
     -------
-    rows : int
-    counts : Series
-        How many of the rows got each label.
+    PredictedRows
+        A named tuple of the number of `rows`, and the `counts` of those that got each label.
 
     Examples
     --------
@@ -63,32 +66,34 @@ def predict_file(
     >>> model = sk.train(sk.read(table, labels="faults"), "plain")
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     table.to_csv(f"{folder}/new.csv.gz", index=False)
-    ...     rows, counts = sk.predict_file(model, f"{folder}/new.csv.gz", f"{folder}/out.parquet")
-    >>> rows
+    ...     result = sk.predict_file(model, f"{folder}/new.csv.gz", f"{folder}/out.parquet")
+    >>> result.rows
     200
     """
-    outputs, spelling = Outputs.split(_with_format(how, Path(output).suffix.lower() == ".jsonl"))
-    carried = partial(outputs.carried, model)
+    outputs, options = Outputs.split(_with_format(how, Path(output).suffix.lower() == ".jsonl"))
     counts = pd.Series(0, model.label_names)
-    tally = None
+    stats = None
+    notes = []
     with open_table(check_table_output(output, paths_of(source))) as writer:
-        for piece, table in converted_pieces(model.schema, source, spelling, carried):
-            progress(writer.rows, piece.total, "Predicting")
-            raw = piece.sheet.table
-            front = writer.settle(raw.select(carried(raw.names)).frame()).iloc[piece.rows]
-            for predicted, own_counts, counted in outputs.batches(model, table, front):
-                writer.add(predicted)
-                counts += own_counts
-                tally = counted + tally
-                progress(writer.rows, piece.total, "Predicting")
-        assert tally is not None
-        tally.warn(model, stacklevel=2)
-    return writer.rows, counts
+        for rows in model.schema.read_chunks(source, options):
+            total = round((writer.rows + len(rows)) / rows.raw.share_read)
+            progress(writer.rows, total, "Predicting")
+            table = rows.raw.table
+            front = writer.settle(table.select(outputs.carried(model.schema, table.names)).frame())
+            notes += rows.notes
+            for batch in predict_batches(model, rows.features, outputs, front):
+                writer.add(batch.frame)
+                counts += batch.counts
+                stats = batch.stats + stats
+                progress(writer.rows, total, "Predicting")
+        assert stats is not None
+        model.monitor.warn(stats, notes, stacklevel=2)
+    return PredictedRows(writer.rows, counts)
 
 
 def predict_folder(
     model: Model, folder: PathLike, output: PathLike, *, scheduler: Scheduler = None, **how: Any
-) -> tuple[int, pd.Series]:
+) -> PredictedRows:
     """Predict a Parquet folder part by part, into a new folder with the same layout.
 
     Parameters
@@ -102,9 +107,8 @@ def predict_folder(
 
     Returns
     -------
-    rows : int
-    counts : Series
-        How many of the rows got each label.
+    PredictedRows
+        A named tuple of the number of `rows`, and the `counts` of those that got each label.
 
     Examples
     --------
@@ -114,21 +118,24 @@ def predict_folder(
     >>> model = sk.train(sk.read(table, labels="faults"), "plain")
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     table.to_parquet(f"{folder}/parts", partition_cols="site")
-    ...     rows, counts = sk.predict_folder(model, f"{folder}/parts", f"{folder}/predicted")
-    >>> rows
+    ...     result = sk.predict_folder(model, f"{folder}/parts", f"{folder}/predicted")
+    >>> result.rows
     200
     """
     parts = list_parts(folder)
     counts = pd.Series(0, model.label_names)
-    tally = None
+    stats = None
+    notes = []
     with atomic_folder(output, folder) as draft, connect(scheduler):
         shared = (model, draft, _with_format(how, is_json=False))
-        for own_counts, counted in run_jobs(_predict_part, [(shared, part) for part in parts]):
+        jobs = [(shared, part) for part in parts]
+        for own_counts, own_stats, own_notes in run_jobs(_predict_part, jobs):
             counts += own_counts
-            tally = counted + tally
-        assert tally is not None
-        tally.warn(model, stacklevel=2)
-    return tally.rows, counts
+            stats = own_stats + stats
+            notes += own_notes
+        assert stats is not None
+        model.monitor.warn(stats, notes, stacklevel=2)
+    return PredictedRows(stats.rows, counts)
 
 
 def _with_format(how: dict[str, Any], is_json: bool) -> dict[str, Any]:
@@ -143,13 +150,12 @@ def _with_format(how: dict[str, Any], is_json: bool) -> dict[str, Any]:
 
 def _predict_part(
     shared: tuple[Model, Path, dict[str, Any]], part: Part
-) -> tuple[Array, BatchStats]:
+) -> tuple[Array, BatchStats, list[str]]:
     model, draft, how = shared
-    outputs, spelling = Outputs.split(how)
-    sheet = model.schema.load(part.read(), spelling)
-    predicted, counts, tally = outputs.whole(model, sheet, spelling)
-    own = predicted.drop(
-        columns=[key for key in part.keys if key not in outputs.names(model)], errors="ignore"
-    )
-    write_part(pa.Table.from_pandas(own, preserve_index=False), draft, part)
-    return counts, tally
+    outputs, options = Outputs.split(how)
+    rows = model.schema.read(part.read(), options)
+    frame, counts, stats = predict_rows(model, rows, outputs)
+    in_path = [key for key in part.keys if key not in outputs.names(model.schema.codec)]
+    own = frame.drop(columns=in_path, errors="ignore")
+    write_part(pa.Table.from_pandas(own, preserve_index=False), draft, part.place)
+    return counts, stats, rows.notes

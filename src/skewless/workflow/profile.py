@@ -33,7 +33,7 @@ from skewless.neighbors.knn import NearestRows
 from skewless.neighbors.natural import MANY_ISOLATED, NaturalNeighbors
 from skewless.sampling.nanuml import NaNUML
 from skewless.splitting.splitter import Splitter
-from skewless.table.raw import as_text
+from skewless.table.cells import as_text
 from skewless.table.table import Table
 from skewless.workflow.common import check_labelled, copy_sets
 from skewless.workflow.results import Call, Reportable
@@ -143,7 +143,7 @@ def spelling_warnings(data: Dataset) -> list[str]:
         for name in data.learnt_columns
         if data.kinds[name] == "category"
     }
-    if data.origin.label_style != "columns":
+    if not data.codec.has_column_each:
         places["Labels"] = data.label_names
     warnings = []
     for place, values in places.items():

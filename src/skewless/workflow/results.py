@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from skewless.model.reportable import Reportable as Reportable
+from skewless.core.reportable import Reportable as Reportable
 
 #: Arguments that hold rows, even as a plain list or dict. Only a path is shown.
 _DATA_ARGUMENTS = ("data", "source", "test", "pool", "groups", "sample_weight")

@@ -1,6 +1,5 @@
 """Choosing how a data set's rows are held out, for every command that learns."""
 
-from copy import copy
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,13 +8,13 @@ import pandas as pd
 
 from skewless.core.arrays.checks import check_choice
 from skewless.core.errors import InputError
-from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
 from skewless.splitting.detection import Structure, find_structure
 from skewless.splitting.evidence import Column, Evidence
 from skewless.splitting.splitter import Splitter
 from skewless.table.cells import CONTAINERS
+from skewless.table.table import with_columns
 
 SPLITS = ("auto", "random", "entity", "time")
 
@@ -70,6 +69,7 @@ def choose_split(
     """
     check_choice("`split`", split, SPLITS)
     if split == "random":
+        _check_delay(data, split)
         splitter = Splitter(data.groups)
         return SplitChoice(data, splitter, None, _summary(data, splitter, Structure()))
     given = data
@@ -83,6 +83,7 @@ def choose_split(
             structure.entity, needs_new_entities=has_entity, unlearnt=structure.unlearnt
         )
         data, splitter = _apply(given, structure)
+    _check_delay(data, split)
     summary = _summary(data, splitter, structure)
     if summary.time_restarts and data.label_delay is not None:
         raise InputError(
@@ -99,10 +100,22 @@ def choose_split(
     return SplitChoice(data, splitter, seen, summary)
 
 
+def _check_delay(data: Dataset, split: str) -> None:
+    if data.label_delay is not None and split == "random":
+        raise InputError('`label_delay` has no effect with `split="random"`; leave one out.')
+    if data.label_delay is not None and data.time is None:
+        raise InputError(f"No time was found in {data.name} for `label_delay`; name `time_column`.")
+
+
 def _find_structure(data: Dataset) -> Structure:
     """Examine the table. Columns that are dropped or are IDs may be its entities or its time."""
     names = [] if data.table.is_sparse else [n for n in data.table.names if _is_examined(data, n)]
     frame = data.table.select(names).frame() if names else pd.DataFrame(index=range(len(data)))
+    # The table keeps a time with a zone, or an amount with a unit, as it was written.
+    parsed = [name for name in names if data.kinds.get(name) in ("number", "date")]
+    frame = with_columns(
+        frame, {n: data.features.cells(n) for n in parsed if n not in data.table.numeric}
+    )
     evidence = Evidence(frame, data.learnt_columns, data.target().matrix)
     by_name = {column.name: column for column in evidence.columns}
     groups = time = None
@@ -118,7 +131,7 @@ def _find_structure(data: Dataset) -> Structure:
 def _is_examined(data: Dataset, name: str) -> bool:
     """Leave out labels, molecules, lists and sentences. Short texts may be names."""
     kind = data.kinds.get(name)
-    if name in data.origin.label_columns or kind == "smiles":
+    if name in data.codec.columns or kind == "smiles":
         return False
     if kind in ("number", "date", "category"):
         return True
@@ -162,25 +175,15 @@ def _apply(data: Dataset, structure: Structure) -> tuple[Dataset, Splitter]:
     unlearnt = [name for name in dict.fromkeys(unlearnt) if name in data.learnt_columns]
     if len(unlearnt) == len(data.learnt_columns):
         unlearnt = []  # the held-out scores then show how little there is to learn
-    kinds = data.kinds | dict.fromkeys(unlearnt, "id")
     if structure.entity and data.groups is None:
         data = data.with_groups(structure.entity)
-    data = copy(data.with_ids(unlearnt))
-    data.kinds = kinds
     if structure.time and data.time is None:
-        data.time_column = structure.time
-        data.time = _times(data.table.column(structure.time))
+        data = data.with_time(structure.time, allow_missing=True)
+    data = data.with_ids(unlearnt)
     groups = data.groups if structure.needs_new_entities else None
     if not structure.goes_forward:
         return data, Splitter(groups)
     return data, Splitter(groups, data.time, data.label_delay)
-
-
-def _times(cells: pd.Series) -> Array:
-    """Return dates or numbers. A row with no date counts as the earliest, so it is never tested."""
-    return cells.fillna(cells.min()).to_numpy(
-        "datetime64[us]" if cells.dtype.kind == "M" else float
-    )
 
 
 def _forward_problem(data: Dataset, splitter: Splitter) -> str | None:

@@ -13,6 +13,7 @@ from scipy.special import expit
 from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.utils.extmath import row_norms
 
+from skewless.columns.base import ColumnType
 from skewless.columns.encoder import TableEncoder
 from skewless.columns.text import TextEncoder
 from skewless.core import limits
@@ -21,28 +22,20 @@ from skewless.core.errors import InputError
 from skewless.core.json_values import json_values
 from skewless.core.parallel.threads import serial_blas, thread_limit
 from skewless.core.progress import Progress, no_progress
-from skewless.core.types import Array, Matrix
+from skewless.core.types import Array, Matrix, PathLike
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
-from skewless.data.schema import ReadOptions, TableSchema
-from skewless.io.files import PathLike
-from skewless.io.labels.yes_no import Answer, answer_in
-from skewless.io.loading import Source, paths_of
-from skewless.io.origin import Origin
-from skewless.io.smiles import unparsed_notes
-from skewless.io.writing import check_table_output, write_table
+from skewless.data.schema import NewRows, TableSchema, stated_options
+from skewless.io.loading import paths_of
+from skewless.io.output.tables import check_table_output, write_table
+from skewless.io.shapes.nested import Nesting
 from skewless.model.model import Model
-from skewless.model.rows import as_table
-from skewless.model.scoring import table_scores
-from skewless.model.tag_spelling import spell_tags, tag_column
+from skewless.model.provenance import row_hashes
 from skewless.table.names import name_key
-from skewless.table.raw import RawTable, as_text
+from skewless.table.options import ReadOptions, Source
 from skewless.table.table import Table
 from skewless.workflow.resample.run import find_label
 from skewless.workflow.results import Call, Reportable
-
-# How much is new in a row, given the training rows and those that are already chosen.
-
 
 #: Each chosen row scales another's merit by their dissimilarity to this power.
 DIVERSITY = 0.2
@@ -89,6 +82,15 @@ class _Vocabulary:
         self.counts[self.has_word[row].indices] += 1
 
 
+@dataclass
+class _Pool:
+    """Unlabelled rows, as `TableEncoder.fit` takes them."""
+
+    features: Table
+    types: dict[str, ColumnType]
+    learnt_columns: list[str]
+
+
 @dataclass(eq=False)
 class Novelty:
     """The state of a batch: which rows it has made redundant, and which words it has covered."""
@@ -100,9 +102,9 @@ class Novelty:
     @classmethod
     def of(cls, model: Model, table: Table, *, hunting: bool) -> Self:
         """Describe candidate rows. They are encoded afresh, since training lacks some words."""
-        no_labels = pd.DataFrame(index=range(len(table)))
-        pool = Dataset.assemble(table, table, no_labels, model.schema.kinds, Origin([]), "pool")
-        encoders = TableEncoder.fit(pool).encoders
+        encoders = TableEncoder.fit(
+            _Pool(table, model.schema.columns, model.feature_names)
+        ).encoders
         trained = {e.columns[0]: e for e in model.encoding.encoders if isinstance(e, TextEncoder)}
         similarities = []
         vocabularies = []
@@ -132,9 +134,6 @@ class Novelty:
             unlike = 1 - np.prod([similarity.to(row) for similarity in self.similarities], axis=0)
             discounts = DIVERSITY * np.log(np.clip(unlike, 1e-9, 1))
             self.log_discounts += np.where(unlike < 1e-9, _USELESS, discounts)
-
-
-# Choosing a batch one row at a time, each for what it adds to those before it.
 
 
 #: A batch is chosen from at least this many rows of a large pool, and five for each that is wanted.
@@ -201,109 +200,61 @@ def choose_batch(
     return chosen, aims
 
 
-# Chosen rows in the training file's own columns, so that the two files can be stacked.
-
-
 def as_training_rows(schema: TableSchema, rows: Table, predicted: Array) -> tuple[Table, list[str]]:
     """Return pool rows with their predicted labels, and notes on the columns that differ."""
-    labels = label_cells(schema, predicted)
-    spellings = {name_key(name): name for name in [*schema.file_columns, *labels]}
+    file_columns, options = schema.layout.file_columns, schema.options
+    labels = schema.codec.encode(predicted)
+    spellings = {name_key(name): name for name in [*file_columns, *labels]}
     names = [spellings.get(name_key(name), name) for name in rows.names]
     if not rows.is_sparse and len(set(names)) == len(names):
         rows = Table.of(rows.values, names)
     rows = rows.select([name for name in rows.names if name not in labels]).hstack(labels)
-    is_reshaped = schema.transpose or schema.on or schema.join_sheet or schema.item_key
+    is_reshaped = options.transpose or options.on or options.join or options.one_row_per
     if is_reshaped:
         return rows, [
             "The training table was joined or reshaped, so these rows, which have their labels "
             "beside them, cannot be stacked with its file; add their labels to your own tables."
         ]
-    if not set(labels).issubset(schema.file_columns):
+    if not set(labels).issubset(file_columns):
         return rows, []
 
     notes = []
     present = set(rows.names)
-    wanted = set(schema.file_columns)
-    if lacking := [name for name in schema.file_columns if name not in present]:
+    wanted = set(file_columns)
+    if lacking := [name for name in file_columns if name not in present]:
         rows = rows.hstack(pd.DataFrame(np.nan, range(len(rows)), lacking))
         notes.append(
             f"The training file's columns that the pool lacks are blank: {listed(lacking)}."
         )
     if spare := [name for name in rows.names if name not in wanted]:
         notes.append(f"Columns that the training file lacks are left out: {listed(spare)}.")
-    return rows.select(schema.file_columns), notes
-
-
-def label_cells(schema: TableSchema, predicted: Array) -> pd.DataFrame:
-    """Spell labels so that they mean the same when read with the training file's arguments."""
-    style = schema.written_as or schema.label_style
-    if style == "columns":
-        pairs = zip(schema.label_names, predicted.T, strict=True)
-        return pd.DataFrame({name: _yes_or_no(schema, name, values) for name, values in pairs})
-    cells = spell_tags(schema, predicted)
-    if style == "class" and schema.positive and schema.blank_labels != "no":
-        # A blank class is unknown, and any class but the positive one is "no".
-        negative = "rest" if name_key(schema.positive) == "other" else "other"
-        cells = [cell or negative for cell in cells]
-    return pd.DataFrame({tag_column(schema): cells})
-
-
-def _yes_or_no(schema: TableSchema, name: str, values: Array) -> Array:
-    if schema.positive:
-        negative = "1" if answer_in(schema.positive) == Answer.NO else "0"
-        return np.where(values, schema.positive, negative)
-    if name in schema.marked_columns:  # one 0 would turn the training file's blanks into unknown
-        return np.where(values, 1, np.nan)
-    return np.where(values, 1, -1 if schema.minus_one_is_no else 0)
+    return rows.select(file_columns), notes
 
 
 def without_nesting(schema: TableSchema) -> TableSchema:
     """Return a schema that leaves lists, vectors and records in their cells."""
-    return replace(schema, records={}, vectors={}, lists={})
+    return replace(schema, layout=replace(schema.layout, nesting=Nesting()))
 
 
-# Which rows of a pool are still open to choice.
-
-
-def unlabelled_rows(
-    schema: TableSchema, pool: Source | Dataset, sheet: RawTable
-) -> tuple[Array, list[str]]:
-    """Mark the rows whose labels are unknown, or all of them if the pool has no such gaps."""
-    unknown = np.ones(len(sheet.table), bool)
+def unlabelled_rows(pool: NewRows) -> tuple[Array, list[str]]:
+    """Mark the rows whose labels are unknown, or all of them if no row's are."""
+    unknown = np.ones(len(pool), bool)
     with suppress(InputError):  # a pool usually has no labels at all
-        Y = schema.labels(pool, sheet)[0]
-        gaps = Y.isna().any(axis=1).to_numpy()
-        if gaps.any() and not gaps.all():
-            return gaps, [f"Left out: {counted(int((~gaps).sum()), 'row')} with labels already."]
+        Y = pool.labels()[0]
+        is_open = Y.isna().any(axis=1).to_numpy()
+        if is_open.any() and not is_open.all():
+            n_labelled = counted(int((~is_open).sum()), "row")
+            return is_open, [f"Left out: {n_labelled} with labels already."]
         if (Y == 1).any(axis=None):
             return unknown, ["The pool has labels of its own, which are ignored and replaced."]
     return unknown, []
 
 
-def skipped_rows(schema: TableSchema, table: Table, skip: Source, spelling: ReadOptions) -> Array:
+def skipped_rows(schema: TableSchema, table: Table, skip: Source, options: ReadOptions) -> Array:
     """Mark the rows of `table` that equal one in `skip`, in all the columns that the model uses."""
     sources: Sequence[Source] = paths_of(skip) or [skip]
-    keys = []
-    for source in sources:
-        sheet = schema.load(as_table(source, schema), spelling)
-        keys.append(_row_keys(schema, schema.features(sheet, spelling)))
-    return np.isin(_row_keys(schema, table), np.concatenate(keys))
-
-
-def _row_keys(schema: TableSchema, table: Table) -> Array:
-    """Hash each row, alike for sparse and dense tables."""
-    numbers = [name for name, kind in schema.kinds.items() if kind == "number"]
-    others = [name for name, kind in schema.kinds.items() if kind != "number"]
-    parts = [as_text(table.column(name)).to_numpy() for name in others]
-    values = table.numbers(numbers).copy()
-    np.nan_to_num(values.data if table.is_sparse else values, copy=False, nan=np.pi)
-    fractions, exponents = np.frexp(values @ np.random.default_rng(0).normal(size=len(numbers)))
-    parts += [fractions.round(11), exponents]  # the last digits depend on the order of summing
-    frame = pd.DataFrame(dict(enumerate(parts)))
-    return pd.util.hash_pandas_object(frame, index=False).to_numpy()
-
-
-# What `suggest` returns.
+    keys = [row_hashes(schema.read(source, options).features) for source in sources]
+    return np.isin(row_hashes(table), np.concatenate(keys))
 
 
 @dataclass(frozen=True, eq=False)
@@ -342,18 +293,16 @@ class Suggestion(Reportable):
         """
         schema = self._schema
         path = check_table_output(path, self._inputs)
-        has_columns = (schema.written_as or schema.label_style) == "columns"
-        labels = schema.label_names if has_columns else []
+        labels = schema.codec.names if schema.codec.has_column_each else []
         is_binary = all(self._table.column(name).isin([0, 1]).all() for name in labels)
-        write_table(self._table, path, labels if is_binary else (), header=not schema.no_header)
+        write_table(
+            self._table, path, labels if is_binary else (), header=not schema.options.no_header
+        )
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything but the rows' own cells, as strict JSON values."""
         parts = {"picks": self.picks, "labels": self.labels, "notes": self.notes}
         return json_values({"pool_rows": self.pool_rows} | parts)
-
-
-# The steps of `suggest`: score the pool, choose a batch, and lay it out for labelling.
 
 
 #: The time to choose a batch grows with the square of its size.
@@ -371,7 +320,7 @@ def suggest(
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: Progress = no_progress,
-    **spelling: Any,
+    **reading: Any,
 ) -> Suggestion:
     """Choose the unlabelled rows that should help the rare labels most.
 
@@ -394,8 +343,8 @@ def suggest(
         Threads; all cores by default.
     progress : callable, optional
         Called with the steps done, the steps in all, and what is being worked on.
-    **spelling
-        `read`'s arguments `sheet`, `decimal`, `dates` and `encoding`.
+    **reading
+        The arguments of `read` in which a new file may differ, such as `sheet` and `decimal`.
 
     Returns
     -------
@@ -420,13 +369,11 @@ def suggest(
     names = model.label_names
     hunted = None if label is None else names.index(find_label(str(label), names))
     schema = model.schema
-    how = ReadOptions(**spelling)
-    source = as_table(pool, schema)
-    sheet = schema.load(source, how)
-    table = schema.features(sheet, how)
-
-    is_open, notes = unlabelled_rows(schema, pool, sheet)
-    notes += unparsed_notes(table, schema.kinds)
+    how = stated_options(reading)
+    read = schema.read(pool, how)
+    table = read.features
+    is_open, notes = unlabelled_rows(read)
+    notes += read.notes
     if skip is not None:
         is_skipped = is_open & skipped_rows(schema, table, skip, how)
         notes.append(f"Left out: {counted(int(is_skipped.sum()), 'row')} that `skip` has too.")
@@ -449,9 +396,8 @@ def suggest(
     rows = rows[candidates[chosen]]
     predicted = model.decide(scores)
 
-    if schema.records or schema.vectors or schema.lists:
-        sheet = without_nesting(schema).load(source, how)
-    laid_out, layout_notes = as_training_rows(schema, sheet.table.take(rows), predicted)
+    raw = without_nesting(schema).load(pool, how) if schema.layout.nesting.columns else read.raw
+    laid_out, layout_notes = as_training_rows(schema, raw.table.take(rows), predicted)
     unseen = [name for at, name in enumerate(names) if positives[at] == 0 and hunted in (None, at)]
     if unseen:
         notes.append(f"Training had no row with {listed(unseen)}, so the model cannot seek one.")
@@ -467,7 +413,7 @@ def suggest(
         "chosen_for": np.bincount(aims, minlength=len(names)),
         "suggested": predicted.sum(axis=0),
     }
-    inputs = pool.origin.inputs if isinstance(pool, Dataset) else paths_of(source)
+    inputs = pool.origin.inputs if isinstance(pool, Dataset) else paths_of(pool)
     return Suggestion(
         pd.DataFrame(picks),
         pd.DataFrame(labels),
@@ -483,7 +429,7 @@ def suggest(
 def _scores(model: Model, table: Table, progress: Progress) -> Array:
     batches = []
     done = 0
-    for scores in table_scores(model, table):
+    for scores in model.score_batches(table):
         batches.append(scores)
         done += len(scores)
         progress(done, len(table), "Scoring the pool")

@@ -121,7 +121,8 @@ def train(
         precompute(data, data.features, progress)
         progress(0, 2, "Training")
         fit = pipeline.fit(data, seed, hold_out=True, splitter=splitter, seen=seen)
-        baseline = ReferenceStats.of(fit.model, data.features.select(fit.model.feature_names))
+        features = data.features.select(fit.model.feature_names)
+        reference = ReferenceStats.of(fit.model.encoding, features, fit.model.score_batches)
         background = Background.fit(data, fit.model.encoding, fit.model.predictor, seed)
         progress(1, 2, "Looking for leaks")
         notes += leak_warnings(data.with_features(fit.model.feature_names))
@@ -141,7 +142,7 @@ def train(
         split=described,
         notes=notes,
         provenance=provenance,
-        baseline=baseline,
+        reference=reference,
         background=background,
     )
 

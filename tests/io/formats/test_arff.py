@@ -64,7 +64,7 @@ def test_labels_come_from_the_flag_then_the_xml_then_the_relation(file):
         ("1,green,1,no", "'green' is not among"),
         ("1,red,2,no", "'2' is not among"),
         ("1,'red,1,no", "quote is not closed"),
-        ("inf,red,1,no", "infinite"),
+        ("1e305,red,1,no", "past the limit"),
         ("{4 1}", "past the last"),
         ("{99999999999999999999 1}", "past the last"),
         ("{0 1,0 2}", "given twice"),

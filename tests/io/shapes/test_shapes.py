@@ -63,9 +63,9 @@ def test_long_labels_can_be_joined(file):
     assert data.Y.to_dict("list") == {"leak": [1, 0, 0], "rust": [1, 0, 1]}
 
 
-def test_a_repeated_key_gets_a_hint():
+def test_a_key_whose_rows_differ_only_in_labels_gets_a_hint():
     table = pd.DataFrame({"patient": np.arange(40) // 4, "x": np.arange(40) / 7, "y": 1})
-    assert '`groups="patient"`.' in sk.read(table, "y").origin.notes[0]
+    assert sk.read(table, "y").origin.notes == []
     assert "one_row_per" in sk.read(table.assign(x=table["patient"] / 7), "y").origin.notes[0]
     assert sk.read(table, "y", groups="patient").origin.notes == []
     category = table.drop(columns="patient").assign(type_id=np.arange(40) % 3)

@@ -1,7 +1,6 @@
 """From a `random_state` argument to generators and seeds."""
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from skewless.core.errors import InputError
 from skewless.core.types import Seed
@@ -14,6 +13,8 @@ def draw_seeds(random_state: Seed, count: int) -> list[int]:
 
 def random_generator(random_state: Seed) -> np.random.RandomState:
     """Return the generator that a `random_state` argument stands for."""
+    from sklearn.utils import check_random_state  # prediction never gets here
+
     try:
         return check_random_state(random_state)
     except ValueError:

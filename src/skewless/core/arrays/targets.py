@@ -64,9 +64,8 @@ def tag_matrix(
     for row, cell in enumerate(cells):
         matrix[row, [positions[keys[tag]] for tag, present in cell.items() if present]] = 1
     names = [spellings[tag] for tag in ordered]
-    if key is text_key:
-        names = [unicodedata.normalize("NFC", name) for name in names]
-    return matrix[codes], names
+    composed = [unicodedata.normalize("NFC", name) for name in names]
+    return matrix[codes], composed if list(map(key, composed)) == ordered else names
 
 
 _LISTS = (list, tuple, set, frozenset, np.ndarray)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from skewless.core import limits
 from skewless.io.formats.file import File
-from skewless.table.raw import RawTable
+from skewless.table.raw import RawTable, SourceLines
 from skewless.table.table import Table
 
 _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
@@ -16,7 +16,7 @@ _LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 def is_fasttext(file: File) -> bool:
     """Whether most of the first lines have a label, or a model expects such lines."""
     labelled = sum(bool(_LABEL.search(line)) for line in file.top_lines)
-    return 2 * labelled > len(file.top_lines) or file.options.usual_format == "fasttext"
+    return 2 * labelled > len(file.top_lines) or file.hints.format == "fasttext"
 
 
 def read_fasttext(file: File) -> RawTable:
@@ -28,7 +28,7 @@ def read_fasttext(file: File) -> RawTable:
     labels = [[name.rstrip(",") for name in _LABEL.findall(line)] for line in lines.values()]
     return RawTable(
         Table.of(pd.DataFrame({"text": texts, "labels": pd.Series(labels, dtype=object)})),
-        [(f"{file.path.name}, line", np.array(list(lines)))],
+        [SourceLines(file.path.name, "line", np.array(list(lines)))],
         labels=["labels"],
         kinds={"text": "text"},
     )

@@ -1,8 +1,10 @@
 """JSON Lines, and JSON files that hold an array of objects: one object per row."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,7 +13,8 @@ import pandas as pd
 from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.io.formats.file import File
-from skewless.table.raw import RawTable
+from skewless.table.cells import typed_frame, value_types
+from skewless.table.raw import RawTable, SourceLines
 from skewless.table.table import Table
 
 #: A row, after the number of the line on which it starts.
@@ -29,20 +32,58 @@ def is_json(file: File) -> bool:
 
 
 def read_json(file: File) -> RawTable:
-    """Read one object per row. A key that an object lacks is a blank there."""
+    """Read one object per row. A key that an object lacks is a missing value there."""
     records = []
-    lines = []
     names: dict[str, object] = {}
     for line, record in _records(file):
-        if not isinstance(record, dict):
-            raise InputError(f"line {line}: each row must be one JSON object.")
-        records.append(record)
-        lines.append(line)
-        names |= record
+        records.append((line, record))
+        names |= _as_object(line, record)
         limits.check_shape(len(records), len(names))
-    frame = pd.DataFrame(records, columns=list(names), dtype=object).infer_objects()
-    table = Table.of(frame.rename(columns=str.strip))
-    return RawTable(table, [(f"{file.path.name}, line", np.array(lines))])
+    return _raw_table(file, records, list(names), None)
+
+
+def json_chunks(file: File) -> Iterator[RawTable]:
+    """Yield JSON Lines a chunk at a time. A first pass finds the keys, and the type of each."""
+    are_lines = [line.lstrip()[0] + line[-1] == "{}" for line in file.top_lines[:2]]
+    if are_lines != [True, True] or len(list(islice(file.text_blocks(), 2))) < 2:
+        yield read_json(file)
+        return
+    held: dict[str, set[str]] = {}
+    for records in _blocks_of_records(file):
+        frame = pd.DataFrame([_as_object(*record) for record in records], dtype=object)
+        for name, types in value_types(frame).items():
+            held.setdefault(name, set()).update(types)
+        limits.check_shape(1, len(held))
+    for records in _blocks_of_records(file):
+        yield _raw_table(file, records, list(held), held)
+
+
+def _blocks_of_records(file: File) -> Iterator[list[Record]]:
+    first_line = 1
+    for block in file.text_blocks():
+        yield list(_line_records(enumerate(map(bytes.decode, io.BytesIO(block)), first_line)))
+        first_line += block.count(b"\n")
+
+
+def _as_object(line: int, record: Any) -> dict[str, Any]:
+    if not isinstance(record, dict):
+        raise InputError("each row must be one JSON object.", line=line)
+    return record
+
+
+def _raw_table(
+    file: File, records: list[Record], names: list[str], held: dict[str, set[str]] | None
+) -> RawTable:
+    frame = typed_frame([record for _, record in records], names, held)
+    lines = SourceLines(file.path.name, "line", np.array([line for line, _ in records]))
+    return RawTable(Table.of(frame.rename(columns=str.strip)), [lines], share_read=file.share_read)
+
+
+def _line_records(lines: Iterator[tuple[int, str]]) -> Iterator[Record]:
+    for line, text in lines:
+        _check_length(len(text), line)
+        if text.strip():
+            yield line, _parse_whole(text.rstrip(), line)
 
 
 def _records(file: File) -> Iterator[Record]:
@@ -54,10 +95,7 @@ def _records(file: File) -> Iterator[Record]:
         document = _parse_whole(text, 1)
         yield from ((1, row) for row in _rows_in(document))
     else:
-        for line, text in file.lines():
-            _check_length(len(text), line)
-            if text.strip():
-                yield line, _parse_whole(text.rstrip(), line)
+        yield from _line_records(file.lines())
 
 
 def _array_items(text: str) -> Iterator[Record]:
@@ -72,7 +110,7 @@ def _array_items(text: str) -> Iterator[Record]:
         _check_length(end - start, line)
         yield line, record
         if not (after := _AFTER_RECORD.match(text, end)):
-            raise InputError(f"line {line}: the array of rows is cut short, or text follows it.")
+            raise InputError("the array of rows is cut short, or text follows it.", line=line)
         if not after[1]:
             return
         position = after.end()
@@ -103,13 +141,13 @@ def _rows_in(document: Any) -> list[Any]:
 
 def _check_length(length: int, line: int) -> None:
     if length > limits.CELL_CHARACTERS:
-        raise InputError(f"line {line}: the row is longer than the limit of 4 MB.")
+        raise InputError("the row is longer than the limit of 4 MB.", line=line)
 
 
 def _parse_whole(text: str, line: int) -> Any:
     value, end = _parse(text, 0, line)
     if text[end:].strip():
-        raise InputError(f"line {line}: it is not one whole JSON object (text follows it).")
+        raise InputError("it is not one whole JSON object (text follows it).", line=line)
     return value
 
 
@@ -123,9 +161,9 @@ def _parse(text: str, position: int, line: int) -> tuple[Any, int]:
             value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except RecursionError:
         cause = f"it nests lists or objects more than the limit of {limits.NESTING} deep"
-        raise InputError(f"line {line}: {cause}.") from None
+        raise InputError(f"{cause}.", line=line) from None
     except ValueError as error:
         line += text.count("\n", position, getattr(error, "pos", position))
         cause = getattr(error, "msg", "a number is too long")
-        raise InputError(f"line {line}: it is not one whole JSON object ({cause}).") from None
+        raise InputError(f"it is not one whole JSON object ({cause}).", line=line) from None
     return value, end

@@ -12,7 +12,7 @@ from skewless.core.arrays.checks import canonical
 from skewless.core.errors import InputError
 from skewless.io.formats.file import File
 from skewless.table.cells import cell_text
-from skewless.table.raw import RawTable
+from skewless.table.raw import RawTable, SourceLines
 from skewless.table.table import Table
 
 _NUMBER = r"[-+]?(?:[\d.]++(?:[eE][-+]?\d++)?|nan|inf)"
@@ -25,7 +25,8 @@ _COUNTS = re.compile(rb"[ \t]*(\d{1,18}) +(\d{1,18}) +(\d{1,18}) *\n")
 
 def is_libsvm(file: File) -> bool:
     """Whether the first lines are all such rows."""
-    lines = file.top_lines[1:] if _COUNTS.match(file.utf8) else file.top_lines
+    has_counts = _COUNTS.match("".join(file.top_lines[:1]).encode() + b"\n")
+    lines = file.top_lines[1:] if has_counts else file.top_lines
     rows = [line.partition("#")[0] for line in lines]
     return any(":" in row for row in rows) and all(map(_ROW.fullmatch, rows))
 
@@ -43,7 +44,7 @@ def read_libsvm(file: File) -> RawTable:
     try:
         X, labels = load_svmlight_file(stream, multilabel=True, zero_based=True)
     except (ValueError, OverflowError, IndexError) as error:
-        raise _fault(file, set(lines), error) from None
+        raise _error(file, set(lines), error) from None
     if counts and int(counts[1]) != len(labels):
         raise InputError(f"Its first line promises {int(counts[1]):,} rows, not {len(labels):,}.")
 
@@ -59,21 +60,21 @@ def read_libsvm(file: File) -> RawTable:
     cells = ["|".join(map(cell_text, row)) for row in labels]
     return RawTable(
         features.hstack(pd.DataFrame({"labels": cells})),
-        [(f"{file.path.name}, line", np.array(lines))],
+        [SourceLines(file.path.name, "line", np.array(lines))],
         labels=["labels"],
         label_style=None if has_one_each else "tags",
     )
 
 
-def _fault(file: File, rows: set[int], error: Exception) -> InputError:
+def _error(file: File, rows: set[int], error: Exception) -> InputError:
     """Find the line that scikit-learn refused, which it does not say."""
     for number, line in file.lines():
         row = line.partition("#")[0].strip()
         if number not in rows:
             continue
         if not _ROW.fullmatch(row):
-            return InputError(f"line {number}: {row[:60]!r} is not 'LABELS INDEX:VALUE ...'.")
+            return InputError(f"{row[:60]!r} is not 'LABELS INDEX:VALUE ...'.", line=number)
         indices = [float(index) for index in re.findall(r"(\d+):", row)]
         if indices != sorted(set(indices)):
-            return InputError(f"line {number}: the indices must rise from left to right.")
+            return InputError("the indices must rise from left to right.", line=number)
     return InputError(f"It is not a LIBSVM file ({error}).")

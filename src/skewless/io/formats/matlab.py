@@ -22,7 +22,7 @@ _LABELS = ("y", "target", "targets", "labels", "label", "gnd")
 
 def read_matlab(file: File) -> RawTable:
     """Read a file. The labels may be transposed, and may use -1 for 0."""
-    stream = io.BytesIO(file.content)
+    stream = io.BytesIO(file.read_bytes())
     try:
         stored = {name.lower(): (name, shape, kind) for name, shape, kind in whosmat(stream)}
         pair = [
@@ -56,6 +56,6 @@ def read_matlab(file: File) -> RawTable:
     labels = ["class"] if Y.shape[1] == 1 else [f"y{label}" for label in range(Y.shape[1])]
     names = [f"x{column}" for column in range(X.shape[1])] + labels
     both = sparse.hstack([X, Y]) if sparse.issparse(X) else pd.DataFrame(np.hstack([X, Y]))
-    sheet = RawTable.numbered(Table.of(both, names), file.path.name, labels)
+    raw = RawTable.numbered(Table.of(both, names), file.path.name, labels)
     style = "class" if Y.shape[1] == 1 and (Y == -1).any() else None
-    return replace(sheet, label_style=style, blanks_are_unknown=True)
+    return replace(raw, label_style=style, blanks_are_unknown=True)

@@ -1,7 +1,9 @@
 """Excel workbooks: one main sheet, and the columns that other sheets hold for the same rows."""
 
 import io
-from dataclasses import dataclass, replace
+import re
+import zipfile
+from dataclasses import dataclass, field, replace
 from typing import Any
 from xml.etree import ElementTree
 
@@ -9,16 +11,77 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.words import counted, listed, suggestion
-from skewless.io.compression import DAMAGE
-from skewless.io.formats.file import File, FileOptions
-from skewless.io.formats.workbook_xml import inspect_workbook
-from skewless.io.header import SEARCHED_ROWS, find_header, named_frame, numbered_names
-from skewless.table.cells import cell_text
+from skewless.io.formats.file import DAMAGE, File, NoRowsError
+from skewless.io.formats.header import (
+    SEARCHED_ROWS,
+    Cells,
+    find_header,
+    named_frame,
+    numbered_names,
+)
+from skewless.table.cells import as_text, cell_text
 from skewless.table.names import name_key
-from skewless.table.raw import RawTable, as_text
+from skewless.table.raw import RawTable, SourceLines
 from skewless.table.table import Table, with_columns
+
+_CELL = rb' r="([A-Z]+)(\d+)"[^>/]*>'
+#: A formula that no spreadsheet has calculated. An empty text result is marked t="str".
+_UNCALCULATED = re.compile(
+    rb'<c(?![^>]*t="str")[^>]*?' + _CELL + rb"<f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"
+)
+
+
+@dataclass(frozen=True)
+class WorkbookFacts:
+    """The cells of each sheet that hold a formula but no value, and where its dates count from."""
+
+    uncalculated: dict[str, list[str]] = field(default_factory=dict)
+    counts_from_1904: bool = False
+
+
+def inspect_workbook(content: bytes) -> WorkbookFacts:
+    """Return those facts. Refuse a large sheet now, since it is loaded out to its farthest cell."""
+    if not content.startswith(b"PK"):
+        return WorkbookFacts()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        limits.check_unpacked(sum(part.file_size for part in archive.infolist()), len(content))
+        cells = {}
+        for part in archive.namelist():
+            if "worksheets/" in part:
+                xml = archive.read(part)
+                _check_extent(xml)
+                places = _UNCALCULATED.findall(xml) if b"<f" in xml else []
+                cells[part.rpartition("/")[2]] = [b"".join(place).decode() for place in places]
+        if "xl/workbook.xml" not in archive.namelist():
+            return WorkbookFacts()
+        book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    parts = {link.get("Id"): link.get("Target", "").rpartition("/")[2] for link in links}
+    uncalculated = {
+        sheet.get("name", ""): cells.get(parts.get(value, ""), [])
+        for sheet in book.iterfind(".//{*}sheet")
+        for attribute, value in sheet.attrib.items()
+        if attribute.endswith("}id")
+    }
+    settings = book.iterfind("{*}workbookPr")
+    return WorkbookFacts(uncalculated, any(s.get("date1904") in ("1", "true") for s in settings))
+
+
+def _check_extent(xml: bytes) -> None:
+    columns = set(re.findall(rb' r="([A-Z]+)\d+"[^>/]*>', xml))
+    rows = set(re.findall(rb' r="[A-Z]+(\d+)"[^>/]*>', xml))
+    widths = map(_column_number, columns)
+    limits.check_shape(max(map(int, rows), default=0), max(widths, default=0))
+
+
+def _column_number(letters: bytes) -> int:
+    number = 0
+    for letter in letters:
+        number = 26 * number + letter - ord("A") + 1
+    return number
 
 
 @dataclass(frozen=True)
@@ -33,23 +96,24 @@ class _Table:
 def read_workbook(file: File) -> RawTable:
     """Read the sheet that the user named, or else the visible one with the most cells."""
     try:
-        facts = inspect_workbook(file.content)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(file.content))
+        content = file.read_bytes()
+        facts = inspect_workbook(content)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         grids = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
     except (CalamineError, ElementTree.ParseError, KeyError, *DAMAGE) as error:
         raise InputError(f"It is not a workbook that can be opened ({error}).") from None
     hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
-    main = _main_sheet(grids, hidden, file.options)
-    table = _table(grids[main], file.options)
+    main = _main_sheet(grids, hidden, file)
+    table = _table(grids[main], file)
     frame = table.frame
     notes = table.notes
-    if len(grids) > 1 and not file.options.sheet and file.options.other_than_sheet is None:
+    if len(grids) > 1 and not file.options.sheet and file.hints.other_than_sheet is None:
         notes.append(f"Features come from the sheet {main!r}.")
 
     beside = {}
     elsewhere: dict[str, str] = {}
     for name, grid in grids.items():
-        other = None if name == main else _table_if_any(grid, file.options)
+        other = None if name == main else _table_if_any(grid, file)
         if other is None:
             continue
         if columns := _columns_beside(replace(table, frame=frame), other):
@@ -67,7 +131,7 @@ def read_workbook(file: File) -> RawTable:
             )
     return RawTable(
         Table.of(frame),
-        [(f"{file.path.name}, row", frame.index.to_numpy())],
+        [SourceLines(file.path.name, "row", frame.index.to_numpy())],
         beside=beside,
         elsewhere=elsewhere,
         sheet_name=main,
@@ -77,37 +141,38 @@ def read_workbook(file: File) -> RawTable:
     )
 
 
-def _main_sheet(grids: dict[str, CalamineSheet], hidden: set[str], options: FileOptions) -> str:
+def _main_sheet(grids: dict[str, CalamineSheet], hidden: set[str], file: File) -> str:
+    options = file.options
     if options.sheet is not None:
         if options.sheet not in grids:
             raise InputError(
                 f"It has no sheet {options.sheet!r}; {suggestion(options.sheet, grids)}"
             )
         return options.sheet
-    if options.usual_sheet in grids:
-        return options.usual_sheet
-    wanted = set() if options.other_than_sheet is None else set(map(name_key, options.hints))
+    if file.hints.sheet and file.hints.sheet in grids:
+        return file.hints.sheet
+    wanted = set() if file.hints.other_than_sheet is None else set(map(name_key, file.hints.names))
 
     def merit(name: str) -> tuple[bool, bool, int, int]:
         grid = grids[name]
         top = grid.to_python(nrows=SEARCHED_ROWS) if wanted else []
         hinted = wanted.intersection(name_key(cell_text(cell)) for row in top for cell in row)
         is_shown = name not in hidden and grid.height > 0
-        return name != options.other_than_sheet, is_shown, len(hinted), grid.height * grid.width
+        return name != file.hints.other_than_sheet, is_shown, len(hinted), grid.height * grid.width
 
     if not grids:
         raise InputError("It has no sheets.")
     return max(grids, key=merit)
 
 
-def _table(grid: CalamineSheet, options: FileOptions) -> _Table:
+def _table(grid: CalamineSheet, file: File) -> _Table:
     rows = grid.to_python(skip_empty_area=False)
     top = [[cell_text(cell) for cell in row] for row in rows[:SEARCHED_ROWS]]
-    header_row = find_header(top, options.hints) + 1
-    if options.no_header:
+    header_row = find_header(top, file.hints.names) + 1
+    if file.options.no_header:
         header_row = 0
     if header_row == len(rows):
-        raise InputError("It has a header but no rows.")
+        raise NoRowsError("It has a header but no rows.")
     notes = []
     if filled := _fill_merged(rows, grid.merged_cell_ranges or [], header_row):
         notes.append(
@@ -117,17 +182,17 @@ def _table(grid: CalamineSheet, options: FileOptions) -> _Table:
     columns = [_column(cells) for cells in zip(*rows[header_row:], strict=True)]
     frame = pd.DataFrame(dict(enumerate(columns)))
     frame = frame.set_axis(np.arange(header_row, len(rows)) + 1)
-    if options.no_header:
+    if file.options.no_header:
         header = numbered_names(len(columns))
     else:
         header = [cell_text(cell) for cell in rows[header_row - 1]]
-    frame, trimmed = named_frame(frame, header, frame.isna().to_numpy(), options)
+    frame, trimmed = named_frame(Cells(frame, frame.isna().to_numpy()), header, file)
     return _Table(frame, header_row, notes + trimmed)
 
 
-def _table_if_any(grid: CalamineSheet, options: FileOptions) -> _Table | None:
+def _table_if_any(grid: CalamineSheet, file: File) -> _Table | None:
     try:
-        return _table(grid, options)
+        return _table(grid, file)
     except InputError:
         return None
 
@@ -150,7 +215,9 @@ def _fill_merged(rows: list[list[Any]], ranges: list[Any], header_row: int) -> i
 
 def _column(cells: tuple[object, ...]) -> pd.Series:
     if all(type(cell) in (int, float) or cell == "" for cell in cells):
-        return pd.Series([np.nan if cell == "" else cell for cell in cells], dtype=float)
+        numbers = pd.Series([np.nan if cell == "" else cell for cell in cells], dtype=float)
+        are_whole = (numbers % 1 == 0).all() and (numbers.abs() < 2**53).all()
+        return numbers.astype(np.int64) if are_whole else numbers
     return as_text(pd.Series(cells, dtype=object)).replace("", np.nan)
 
 

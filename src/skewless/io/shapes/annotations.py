@@ -8,41 +8,41 @@ import pandas as pd
 
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
-from skewless.io.labels.containers import tags_in
-from skewless.table.cells import cell_text, plain_value
+from skewless.labels.tag_text import tags_in
+from skewless.table.cells import as_text, cell_text, plain_value
 from skewless.table.literals import parse_literal
-from skewless.table.raw import RawTable, as_text
+from skewless.table.raw import RawTable
 from skewless.table.table import Table, with_columns
 
 _STUDIO_RECORDS = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time"}
 _PRODIGY_RECORDS = {"answer", "accept", "options", "config", "tokens", "spans", "meta", "score"}
 
 
-def without_tool_records(sheet: RawTable) -> RawTable:
+def without_tool_records(raw: RawTable) -> RawTable:
     """If a sheet is such an export, mark its labels, its skipped rows and what is no feature."""
-    names = set(sheet.table.names)
-    if sheet.table.is_sparse:
-        return sheet
-    if {"data", "annotations"} <= names and _holds_tasks(sheet.table):
-        return _studio_tasks(sheet)
+    names = set(raw.table.names)
+    if raw.table.is_sparse:
+        return raw
+    if {"data", "annotations"} <= names and _holds_tasks(raw.table):
+        return _studio_tasks(raw)
     if {"annotator", "annotation_id", "lead_time"} <= names:
-        unlabelled = (as_text(sheet.table.column("annotation_id")) == "").to_numpy()
-        return _marked(sheet, "Label Studio", names & _STUDIO_RECORDS, unlabelled)
+        unlabelled = (as_text(raw.table.column("annotation_id")) == "").to_numpy()
+        return _marked(raw, "Label Studio", names & _STUDIO_RECORDS, unlabelled)
     if "answer" in names and names & {"accept", "_task_hash"}:
-        answers = as_text(sheet.table.column("answer"))
+        answers = as_text(raw.table.column("answer"))
         if answers.isin(["accept", "reject", "ignore", ""]).all():
-            return _prodigy(sheet, answers)
-    return sheet
+            return _prodigy(raw, answers)
+    return raw
 
 
-def _marked(sheet: RawTable, tool: str, records: set[str], unlabelled: Array) -> RawTable:
+def _marked(raw: RawTable, tool: str, records: set[str], unlabelled: Array) -> RawTable:
     if records:
         note = f"{tool}'s own records are not learnt from: {listed(sorted(records))}."
-        sheet = replace(sheet, left_out=sheet.left_out | records).noting(note)
+        raw = replace(raw, left_out=raw.left_out | records).noting(note)
     if not unlabelled.any():
-        return sheet
+        return raw
     note = f"The labels of {counted(int(unlabelled.sum()), 'skipped row')} are unknown."
-    return replace(sheet, unlabelled=unlabelled).noting(note)
+    return replace(raw, unlabelled=unlabelled).noting(note)
 
 
 def _annotations(cell: object) -> list[dict[str, Any]]:
@@ -55,11 +55,11 @@ def _holds_tasks(table: Table) -> bool:
     return any(_annotations(cell) for cell in table.column("annotations"))
 
 
-def _studio_tasks(sheet: RawTable) -> RawTable:
+def _studio_tasks(raw: RawTable) -> RawTable:
     """Replace each task's annotations by the choices in them."""
     tasks = [
         [a for a in _annotations(cell) if a.get("was_cancelled") != "True"]
-        for cell in sheet.table.column("annotations")
+        for cell in raw.table.column("annotations")
     ]
     choices = [[pair for annotation in task for pair in _choices(annotation)] for task in tasks]
     has_several_questions = len({question for pairs in choices for question, _ in pairs}) > 1
@@ -67,16 +67,16 @@ def _studio_tasks(sheet: RawTable) -> RawTable:
         [f"{question}: {tag}" if has_several_questions else tag for question, tag in pairs]
         for pairs in choices
     ]
-    frame = sheet.table.values
+    frame = raw.table.values
     frame = with_columns(frame, {"annotations": pd.Series(cells, frame.index, dtype=object)})
-    sheet = replace(sheet, table=Table.of(frame), labels=["annotations"])
+    raw = replace(raw, table=Table.of(frame), labels=["annotations"])
     if shared := sum(len(task) > 1 for task in tasks):
-        sheet = sheet.noting(
+        raw = raw.noting(
             f"Where a task has several annotations ({counted(shared, 'row')}), it gets every "
             "label that any of them gives."
         )
     records = set(frame.columns) - {"id", "data", "annotations"}
-    return _marked(sheet, "Label Studio", records, np.array([not task for task in tasks]))
+    return _marked(raw, "Label Studio", records, np.array([not task for task in tasks]))
 
 
 def _choices(annotation: dict[str, Any]) -> list[tuple[str, str]]:
@@ -90,26 +90,26 @@ def _choices(annotation: dict[str, Any]) -> list[tuple[str, str]]:
     return pairs
 
 
-def _prodigy(sheet: RawTable, answers: pd.Series) -> RawTable:
-    names = sheet.table.names
+def _prodigy(raw: RawTable, answers: pd.Series) -> RawTable:
+    names = raw.table.names
     records = {name for name in names if name in _PRODIGY_RECORDS or name.startswith("_")}
     if "accept" in names:
-        sheet = replace(sheet, labels=["accept"])
-        return _marked(sheet, "Prodigy", records - {"accept"}, (answers != "accept").to_numpy())
+        raw = replace(raw, labels=["accept"])
+        return _marked(raw, "Prodigy", records - {"accept"}, (answers != "accept").to_numpy())
     skipped = ~answers.isin(["accept", "reject"]).to_numpy()
     if "label" not in names or "spans" in names:
-        return _marked(sheet, "Prodigy", records, skipped | (answers == "reject").to_numpy())
+        return _marked(raw, "Prodigy", records, skipped | (answers == "reject").to_numpy())
 
     # Each row answers yes or no for one label, and says nothing of the others.
-    asked = sheet.table.column("label").map(cell_text)
+    asked = raw.table.column("label").map(cell_text)
     labels = sorted(set(asked) - {""})
     columns = {label: (answers == "accept").astype(float).where(asked == label) for label in labels}
-    table = sheet.table.select([name for name in names if name != "label"])
-    sheet = replace(
-        sheet,
+    table = raw.table.select([name for name in names if name != "label"])
+    raw = replace(
+        raw,
         table=table.hstack(pd.DataFrame(columns)),
         labels=labels,
-        beside=sheet.beside | {"label": labels},
+        beside=raw.beside | {"label": labels},
         blanks_are_unknown=True,
     )
-    return _marked(sheet, "Prodigy", records, skipped)
+    return _marked(raw, "Prodigy", records, skipped)

@@ -9,12 +9,24 @@ from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import counted, listed, suggestion
-from skewless.io.shapes.keys import row_keys
 from skewless.io.shapes.transpose import SAMPLE
-from skewless.table.cells import numbers_or_nan
+from skewless.table.cells import as_text, numbers_or_nan
 from skewless.table.names import MissingColumnError, name_key, resolve
-from skewless.table.raw import RawTable, as_text
+from skewless.table.raw import RawTable
 from skewless.table.table import Table
+
+
+def row_keys(table: Table, names: list[str], padless: bool = False) -> pd.Series:
+    """Return each row's key as text, or "" if it is blank. With `padless`, 007 is 7."""
+    pattern = r"^0*(\d+)(?:\.0+)?$" if padless else r"^(\d+)\.0+$"
+    parts = [
+        as_text(table.column(name)).str.replace(pattern, r"\1", regex=True).reset_index(drop=True)
+        for name in names
+    ]
+    keys = parts[0].str.normalize("NFC")
+    for part in parts[1:]:
+        keys = (keys + " / " + part).mask((keys == "") | (part == ""), "")
+    return keys
 
 
 def join(main: RawTable, other: RawTable, on: str | None, title: str, *, is_long: bool) -> RawTable:
@@ -112,7 +124,7 @@ def _distinct_rows(other: RawTable, frame: pd.DataFrame, keys: pd.Series, is_lon
     if repeated.any() and not is_long:
         row = rows[repeated.argmax()]
         count = counted(keys.iloc[rows][repeated].nunique(), "key")
-        raise other.fault(
+        raise other.error(
             row,
             f"the key {keys.iloc[row]!r} is repeated with other values ({count} in all); remove "
             "the repeats, or if each row holds one label of an item, name the key in "

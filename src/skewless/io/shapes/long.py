@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from skewless.columns.identifier import is_named_like_id
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
-from skewless.io.kinds import is_named_like_id
-from skewless.io.shapes.keys import row_keys
-from skewless.table.cells import cell_text
-from skewless.table.raw import RawTable, as_text
+from skewless.io.shapes.join import row_keys
+from skewless.table.cells import as_text, cell_text
+from skewless.table.raw import RawTable
 from skewless.table.table import Table
 
 _PERSON = re.compile(
@@ -22,23 +22,23 @@ _PERSON = re.compile(
 _CODE = re.compile(r"[A-Za-z]{1,10}[-_ ]?\d{2,}")
 
 
-def one_row_per(sheet: RawTable, key: list[str], features: Collection[str]) -> RawTable:
+def one_row_per(raw: RawTable, key: list[str], features: Collection[str]) -> RawTable:
     """Keep the first row of each item. Its `features` must be the same in all its rows."""
-    keys = row_keys(sheet.table, key)
+    keys = row_keys(raw.table, key)
     if (keys == "").any():
-        raise sheet.fault((keys == "").argmax(), f"the key in {listed(key)} is blank.")
+        raise raw.error((keys == "").argmax(), f"the key in {listed(key)} is blank.")
     items = pd.factorize(keys)[0]
     first_rows = np.unique(items, return_index=True)[1]
-    if differing := _differing(sheet.table, features, first_rows[items]):
+    if differing := _differing(raw.table, features, first_rows[items]):
         row = min(differing.values())
-        raise sheet.fault(
+        raise raw.error(
             row,
             f"the rows of {keys.iloc[row]!r} differ in {listed(differing)}, so they cannot become "
             "one row; name such columns in `drop`, or keep the rows apart with `groups`.",
         )
     note = f"{counted(len(items), 'row')} became {len(first_rows):,}, one for each {listed(key)}."
-    kinds = dict.fromkeys(key, "id") | sheet.kinds
-    return replace(sheet.take(first_rows), long=(sheet, items), kinds=kinds).noting(note)
+    kinds = dict.fromkeys(key, "id") | raw.kinds
+    return replace(raw.take(first_rows), long=(raw, items), kinds=kinds).noting(note)
 
 
 def _differing(table: Table, names: Collection[str], first_rows: Array) -> dict[str, int]:
@@ -59,22 +59,19 @@ def _differing(table: Table, names: Collection[str], first_rows: Array) -> dict[
     return differing
 
 
-def repeated_key_notes(table: Table, candidates: Collection[str], features: list[str]) -> list[str]:
-    """Point out a column that repeats as a patient's ID does, since folds would split its rows."""
-    for name in candidates:
-        if not _is_repeated_key(table, name):
-            continue
-        items = pd.factorize(as_text(table.column(name)))[0]
-        first_rows = np.unique(items, return_index=True)[1]
-        note = (
-            f"{name!r} repeats like the ID of a patient or a part ({len(first_rows):,} values in "
-            f"{counted(len(table), 'row')}); to keep its rows in one fold, say "
-            f'`groups="{name}"`'
-        )
-        if not _differing(table, features[:50], first_rows[items]):
-            note += f', or if each row holds one label of an item, `one_row_per="{name}"`'
-        return [note + "."]
-    return []
+def long_table_notes(table: Table, candidates: Collection[str], features: list[str]) -> list[str]:
+    """Point out a key whose rows differ only in their labels, as those of a long table do."""
+    name = next((name for name in candidates if _is_repeated_key(table, name)), None)
+    if name is None:
+        return []
+    items = pd.factorize(as_text(table.column(name)))[0]
+    first_rows = np.unique(items, return_index=True)[1]
+    if _differing(table, features[:50], first_rows[items]):
+        return []
+    return [
+        f"{name!r} repeats ({len(first_rows):,} values in {counted(len(table), 'row')}), and its "
+        f'rows differ only in their labels; to merge them, say `one_row_per="{name}"`.'
+    ]
 
 
 def _is_repeated_key(table: Table, name: str) -> bool:

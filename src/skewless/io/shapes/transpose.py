@@ -7,14 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from skewless.columns.base import AMBIGUOUS
+from skewless.columns.number import Number
+from skewless.columns.raw import RawColumn
 from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.words import counted, listed
-from skewless.io.cells import DECIMAL_MARKS, GAPS
-from skewless.io.numbers import PATTERNS, is_number, written_numbers
-from skewless.table.cells import TEXT, numbers_or_nan
+from skewless.table.cells import MISSING, TEXT, as_text, numbers_or_nan
 from skewless.table.names import name_key
-from skewless.table.raw import RawTable, as_text
+from skewless.table.options import ReadOptions
+from skewless.table.raw import RawTable, SourceLines
 from skewless.table.table import Table
 
 #: The column that the header becomes.
@@ -22,52 +24,50 @@ SAMPLE = "sample"
 TRANSPOSING = "if each row is a feature and each column a sample, say `transpose=True`."
 
 
-def transposed(sheet: RawTable, dropped: Collection[str], decimal: str | None) -> RawTable:
+def transposed(raw: RawTable, dropped: Collection[str], options: ReadOptions) -> RawTable:
     """Turn a table, so that its first column names the columns. `dropped` ones go before that."""
-    kept = [name for name in sheet.table.names if name not in dropped]
+    kept = [name for name in raw.table.names if name not in dropped]
     if len(kept) < 2:
         raise InputError("`transpose=True` needs a column of names and a column for each sample.")
-    limits.check_shape(len(kept), len(sheet.table))
-    frame = sheet.table.select(kept).frame()
+    limits.check_shape(len(kept), len(raw.table))
+    frame = raw.table.select(kept).frame()
     names, repeated = _distinct_names(as_text(frame.iloc[:, 0]).tolist())
-    turned = _turned(frame.iloc[:, 1:], DECIMAL_MARKS.get(decimal), sheet.usual_decimal)
+    turned = _turned(raw, frame.iloc[:, 1:], options)
     turned = turned.set_axis(names, axis=1)
     turned = pd.concat([pd.Series(kept[1:], name=SAMPLE), turned], axis=1)
 
-    source = sheet.places[0][0].rpartition(", ")[0]
-    positions = np.flatnonzero(np.isin(sheet.table.names, kept))[1:] + 1
-    sheet = replace(
-        sheet,
+    positions = np.flatnonzero(np.isin(raw.table.names, kept))[1:] + 1
+    raw = replace(
+        raw,
         table=Table.of(turned),
-        places=[(f"{source}, column", positions)],
+        source_lines=[SourceLines(raw.source_lines[0].file, "column", positions)],
         labels=[],
         beside={},
         left_out={SAMPLE},
     )
     if repeated:
-        return sheet.noting(
+        return raw.noting(
             f"{counted(len(repeated), 'name')} in the first column stood more than once "
             f"({listed(repeated, most=3)}); the later ones end in .1, .2 and so on."
         )
-    return sheet
+    return raw
 
 
-def _turned(frame: pd.DataFrame, mark: str | None, usual_mark: str | None) -> pd.DataFrame:
-    """Transpose, converting all rows of numbers at once, since there may be tens of thousands."""
+def _turned(raw: RawTable, frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """Transpose, converting all rows of plain numbers at once, as there may be very many."""
     if all(dtype.kind in "iuf" for dtype in frame.dtypes):
         return pd.DataFrame(frame.to_numpy(float, na_value=np.nan).T)
     text = pd.concat([as_text(column) for _, column in frame.items()], ignore_index=True)
+    cells = RawColumn(replace(raw, table=Table.of(text.to_frame("cells"))), "cells", options)
+    decimal = options.decimal or Number().format_shown(cells)
     shape = frame.shape[::-1]
-    fits = {choice: is_number(text, choice) for choice in PATTERNS}
-    counts = {choice: int(matches.sum()) for choice, matches in fits.items()}
-    if mark is None:
-        mark = usual_mark if counts["."] == counts[","] else max(counts, key=counts.__getitem__)
-    if mark is None:  # ambiguous, which the reader of each column will say
+    if decimal == AMBIGUOUS:  # the parser of each column will settle it, or say so
         return pd.DataFrame(text.to_numpy().reshape(shape), dtype=TEXT)
-
-    is_plain = fits[mark] & ~text.str.match(r"0\d")
-    is_numeric = (is_plain | text.str.lower().isin(GAPS)).to_numpy().reshape(shape).all(axis=0)
-    numbers = written_numbers(text[is_plain], mark).reindex(text.index).to_numpy().reshape(shape)
+    mark = "," if decimal == "comma" else "."
+    is_plain = text.str.fullmatch(rf"-?(0|[1-9][0-9]*)([{mark}][0-9]+)?([eE][-+]?[0-9]+)?")
+    is_numeric = (is_plain | text.str.lower().isin(MISSING)).to_numpy().reshape(shape).all(axis=0)
+    plain = text[is_plain].str.replace(",", ".").astype("float64[pyarrow]").astype(float)
+    numbers = plain.reindex(text.index).to_numpy().reshape(shape)
     blocks = [
         pd.DataFrame(numbers[:, is_numeric], columns=np.flatnonzero(is_numeric)),
         pd.DataFrame(
@@ -106,7 +106,7 @@ def has_row_of_classes(table: Table) -> bool:
         return as_text(table.values.iloc[row, 1:200].astype(object))
 
     def holds_classes(cells: pd.Series) -> bool:
-        are_words = numbers_or_nan(cells).isna() & ~cells.str.lower().isin(GAPS)
+        are_words = numbers_or_nan(cells).isna() & ~cells.str.lower().isin(MISSING)
         return bool(are_words.all()) and 1 < cells.nunique() <= len(cells) / 2
 
     middle = numbers_or_nan(cells_of(len(table) // 2))

@@ -3,9 +3,9 @@
 import math
 
 from skewless.core.words import counted
-from skewless.inspection.drift import Check
-from skewless.model.checks.shares import percent
+from skewless.inspection.drift import FEWEST_TO_TELL, Check
 from skewless.report.document import Answer, Block, Document, Table, Text
+from skewless.stats.shares import percent
 
 _MOST_SHOWN = 100
 _KINDS = {
@@ -47,6 +47,12 @@ def document(result: Check) -> Document:
 
 
 def _answer(result: Check) -> Answer:
+    if not result.findings and result.too_few:
+        rows = "1 row is" if result.rows == 1 else f"{result.rows} rows are"
+        return Answer(
+            f"No finding, but {rows} too few to tell whether the data has changed.",
+            {"What to do": f"Check at least {FEWEST_TO_TELL} rows together, and ideally 200."},
+        )
     if not result.findings:
         return Answer("No finding: these rows are like those that the model was trained on.")
     advice = (

@@ -65,7 +65,7 @@ def _policy(label: str, profile: Profile) -> dict[str, str] | None:
 
     Of three or more classes a row gets just the best, so they have no thresholds to set.
     """
-    if profile.data.origin.label_style == "class" and len(profile.labels) > 2:
+    if profile.data.codec.exclusive and len(profile.labels) > 2:
         return None
     policy = f"{label}:recall>=FLOOR"
     expands_in_double_quotes = re.search(r'["$`\\!]', label)

@@ -186,7 +186,7 @@ def _origin(model: Model) -> Table:
         data = f"{made.dataset}, {counted(made.rows, 'row')}"
         values = (f"Skewless {made.version}", made.date, str(made.seed), data, made.data_sha256)
         facts = dict(zip(facts, values, strict=True)) | {"call": made.call}
-    facts["summaries for checks"] = _MISSING if model.baseline is None else "recorded"
+    facts["summaries for checks"] = _MISSING if model.reference is None else "recorded"
     if embedding := embedding_model(model.encoding):
         source = f"revision {embedding.revision}" if embedding.revision else embedding.folder
         facts["embedding model"] = f"{embedding.name} ({source})"
@@ -202,7 +202,7 @@ def _held(model: Model) -> str:
     counts = model.to_dict()["holds"]
     held = [_HELD[name].format(count) for name, count in counts.items() if count]
     always = "the names of columns and labels, and summaries such as each column's range"
-    if model.baseline is not None:
+    if model.reference is not None:
         always += ", its missing values and the number of rows in each category"
     if model.provenance is not None and model.provenance.sketch is not None:
         held.append(_SKETCH)

@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from skewless.columns.kinds import types_by_kind
 from skewless.core.words import counted, listed
 from skewless.report.document import (
     Answer,
@@ -20,7 +21,6 @@ from skewless.report.document import (
     Warnings,
 )
 from skewless.report.documents.labels import profile_picker
-from skewless.report.reading import KIND_WORDS
 from skewless.report.words import number, shape_of
 from skewless.workflow.commands import command
 from skewless.workflow.profile import TOO_RARE, Profile
@@ -150,7 +150,7 @@ def _columns(result: Profile) -> Section:
     rows = [
         [
             column.name,
-            KIND_WORDS[column.kind],
+            types_by_kind()[column.kind].plural,
             f"{column.blank_share:.0%}",
             f"{column.distinct:,}",
             f"copy of {column.copy_of}" if column.copy_of else column.problem,
@@ -193,7 +193,7 @@ def _figures(result: Profile) -> Iterator[Block]:
             "mark for random mixing, closeness says little about the label."
         )
         yield Figure("Overlap", caption, partial(table.plot_overlap, result), height + 1)
-    if result.summary.get("cardinality") and result.data.origin.label_style != "class":
+    if result.summary.get("cardinality") and not result.data.codec.exclusive:
         which = "the 15 rarest labels" if count > 15 else "each label"
         caption = (
             f"For {which} on the left, with its count: the share of its rows that also have the "

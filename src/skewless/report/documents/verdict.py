@@ -27,7 +27,7 @@ def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Ans
         )
         return Answer(f"No method is best: {why} on these rows.")
     data = next(one for one in result.origins.data if one.name == dataset)
-    points = {"In counts": in_counts(verdict.labels, data.origin.label_style == "class")}
+    points = {"In counts": in_counts(verdict.labels, data.codec.exclusive)}
     points[f"Best {title}"] = _best(result, dataset, verdict, rows)
     if result.seen_folds is not None and dataset in set(result.seen_folds["dataset"]):
         points["Two uses"] = _two_uses(result, result.seen_folds, dataset, verdict.best)

@@ -19,8 +19,9 @@ from sklearn.base import clone
 import skewless
 from skewless.core.errors import InputError
 from skewless.core.parallel.cluster import cluster_threads, finish_jobs
+from skewless.core.types import PathLike
 from skewless.data.dataset import fingerprint
-from skewless.io.files import PathLike, atomic
+from skewless.io.output.atomic import atomic
 from skewless.workflow.common import fit_seeds
 from skewless.workflow.compare.tasks import Task
 from skewless.workflow.compare.trial import Answers, Candidate, Failure, Outcome, run_split

@@ -194,7 +194,7 @@ class Records:
 
 def _labels_marked(task: Task, rule: Callable[..., Array]) -> Array:
     """Apply `reported_labels` or `case_labels` to the whole data set, so that all splits agree."""
-    return rule(task.data.Y.sum(), exclusive=task.data.origin.label_style == "class")
+    return rule(task.data.Y.sum(), exclusive=task.data.codec.exclusive)
 
 
 def _dependence(

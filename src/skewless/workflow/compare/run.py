@@ -16,11 +16,10 @@ from skewless.core.errors import InputError
 from skewless.core.parallel.cluster import Scheduler, connect
 from skewless.core.parallel.threads import thread_limit
 from skewless.core.progress import Progress, no_progress
+from skewless.core.types import PathLike
 from skewless.core.words import counted, suggestion
 from skewless.data.dataset import Dataset
 from skewless.inspection.leaks import leak_warnings
-from skewless.io.files import PathLike
-from skewless.io.loading import Source
 from skewless.methods.build import APPROXIMATE_ROWS, choose_algorithm
 from skewless.methods.names import Methods, name_methods
 from skewless.methods.spec import MethodSpec
@@ -30,6 +29,7 @@ from skewless.model import features
 from skewless.model.column_ranking import Size
 from skewless.model.pipeline import Pipeline
 from skewless.selection.ensemble import EnsembleSelector, default_selector
+from skewless.table.options import Source
 from skewless.thresholds.policy import Threshold
 from skewless.workflow.commands import train_command
 from skewless.workflow.common import check_learnable, warnings_as_notes
@@ -268,7 +268,7 @@ def _refuse_unused(methods: Collection[MethodSpec], classifier: object, algorith
 
 
 def _has_several_classes(data: Dataset) -> bool:
-    return data.origin.label_style == "class" and len(data.label_names) != 2
+    return data.codec.exclusive and len(data.label_names) != 2
 
 
 def _command(data: Dataset, python: str, shared: dict[str, Any], pipeline: Pipeline) -> str:

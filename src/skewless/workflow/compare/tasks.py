@@ -1,7 +1,7 @@
 """A data set with its splits into training and test rows."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,17 +12,13 @@ from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
-from skewless.data.schema import ReadOptions, TableSchema
-from skewless.io.cells import CellReader
-from skewless.io.loading import Source
-from skewless.io.smiles import unparsed_notes
 from skewless.splitting.splitter import Splitter
 from skewless.splitting.stratify import group_numbers
 from skewless.table.names import resolve_one
+from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
 from skewless.table.table import Table
 from skewless.workflow.common import check_learnable
-from skewless.workflow.evaluate import entities_and_time
 from skewless.workflow.split import SplitChoice, SplitSummary, choose_split
 
 DEFAULT_FOLDS = 5
@@ -240,7 +236,7 @@ def random_halves(groups: Array | None, n_rows: int, repeats: int, seed: int) ->
 
 def _own_rows_task(choice: SplitChoice, splits: list[Split], description: str) -> Task:
     data, splitter, seen, summary = choice
-    ids = data.table.select(TableSchema.of(data, ()).ids).frame()
+    ids = data.table.select(data.schema.ids).frame()
     # Entities that recur across forward folds still make the rows depend on each other.
     dependence = Splitter(None if splitter.is_random else data.groups, splitter.time)
     test = TestRows(data.features, data.Y.to_numpy(np.float32), ids, dependence)
@@ -250,10 +246,12 @@ def _own_rows_task(choice: SplitChoice, splits: list[Split], description: str) -
 def _given_folds(choice: SplitChoice, column: str, notes: list[str]) -> Task:
     """Test on each value of a column in turn."""
     data = choice.data
-    raw = RawTable.numbered(data.table.select([column]), data.name)
-    values = CellReader(raw, {}).column(column)
+    raw = RawTable.numbered(data.table.select([column]))
+    values = raw.table.column(column)
     if values.isna().any():
-        raise raw.fault(values.isna().argmax(), f"{column!r} is blank, so the row has no fold.")
+        raise raw.error(
+            values.isna().argmax(), f"{column!r} is blank, so the row has no fold.", column
+        )
     codes, folds = pd.factorize(values, sort=True)
     if not 2 <= len(folds) <= 1000:
         raise InputError(f"{column!r} must hold from 2 to 1,000 folds, but it holds {len(folds)}.")
@@ -273,18 +271,16 @@ def _given_folds(choice: SplitChoice, column: str, notes: list[str]) -> Task:
 def _given_test(choice: SplitChoice, source: Dataset | Source, notes: list[str]) -> Task:
     """Train on the whole data set, and test on another table."""
     data, splitter, seen, summary = choice
-    schema = TableSchema.of(data, data.learnt_columns)
-    options = ReadOptions(**data.origin.spelling)
-    raw = schema.load(source, options)
-    labels, unseen = schema.labels(source, raw)
+    stated: dict[str, Any] = {
+        name: data.origin.arguments.get(name) for name in ("decimal", "dates", "join")
+    }
+    rows = data.schema.select(data.learnt_columns).read(source, ReadOptions(**stated))
+    labels, unseen = rows.labels()
     if unseen:
         notes.append(f"Labels that only the test rows have are not scored: {listed(unseen)}.")
-    ids = raw.table.select([name for name in schema.ids if name in raw.table.names]).frame()
-    features = schema.features(raw, options)
-    notes += unparsed_notes(features, schema.kinds)
-    groups, time = entities_and_time(schema, source, raw)
-    dependence = Splitter(groups, time if splitter.is_forward else None)
-    test = TestRows(features, labels.to_numpy(), ids, dependence)
+    notes += rows.notes
+    dependence = Splitter(rows.groups, rows.time if splitter.is_forward else None)
+    test = TestRows(rows.features, labels.to_numpy(), rows.ids, dependence)
     splits = [Split(1, 1, np.arange(len(data)), np.arange(len(labels)))]
     description = f"a separate test set of {counted(len(labels), 'row')}"
     task = Task(data, splitter, seen, summary, test, splits, description, separate_test=True)

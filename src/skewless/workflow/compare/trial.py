@@ -16,7 +16,6 @@ from skewless.methods.spec import MethodSpec
 from skewless.model.column_ranking import Size, parse_size, rank_columns, size_name
 from skewless.model.features import RANKINGS, ColumnChoice
 from skewless.model.pipeline import Fit, Pipeline
-from skewless.model.scoring import table_scores
 from skewless.model.shared_work import SharedWork
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.table.table import Table
@@ -147,7 +146,7 @@ def _run(
 
 def _answers(fit: Fit, test: Table, scores: Array | None = None) -> Answers:
     model = fit.model
-    scores = np.vstack(list(table_scores(model, test))) if scores is None else scores
+    scores = np.vstack(list(model.score_batches(test))) if scores is None else scores
     if model.threshold is None and isinstance(fit.classifier, NativeClassifier):
         # The user's estimator decides by its own `predict`, whatever rule that follows.
         predicted = fit.classifier.votes_.scores(model.encoding.transform(test))

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,37 +12,47 @@ from pyarrow import parquet
 
 from skewless.columns.base import ColumnEncoder
 from skewless.columns.category import MOST_CATEGORIES, CategoryEncoder, category_keys
+from skewless.columns.date import DateEncoder
 from skewless.columns.encoder import TableEncoder
-from skewless.columns.kinds import ENCODERS
 from skewless.columns.number import NumberEncoder
 from skewless.core.arrays.checks import check_choice, to_dense
 from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.errors import InputError
 from skewless.core.parallel.cluster import Scheduler, connect, require_dask, run_jobs
 from skewless.core.parallel.threads import thread_count
-from skewless.core.types import Array
+from skewless.core.types import Array, PathLike
 from skewless.core.words import listed
 from skewless.data.dataset import Dataset
-from skewless.data.reading import read
-from skewless.data.schema import ReadOptions, TableSchema
-from skewless.io.files import PathLike
-from skewless.io.part_writer import write_part
-from skewless.io.partitions import Part, atomic_folder, list_parts
-from skewless.io.roles import label_columns
+from skewless.data.reading import label_columns, read
+from skewless.data.schema import TableSchema
+from skewless.io.formats.folder import Part, list_parts
+from skewless.io.output.atomic import atomic_folder
+from skewless.io.output.tables import write_part
 from skewless.methods.build import Resources, new_estimator
 from skewless.methods.names import find_method
 from skewless.neighbors.approximate import ALGORITHMS
 from skewless.table.raw import stack
 from skewless.workflow.resample.run import find_label
 
+#: The kinds of column whose encoders can be put together from the summaries of parts.
+_MERGEABLE: dict[str, type[ColumnEncoder]] = {
+    encoder.kind: encoder for encoder in (NumberEncoder, DateEncoder, CategoryEncoder)
+}
 _LABEL_ARGUMENTS = (
     "label_style",
     "tag_separator",
     "positive",
     "unknown",
     "blank_labels",
-    "blank_tags",
 )
+
+
+class ResampledRows(NamedTuple):
+    """How many rows a folder had, how many were written, and any columns that were added."""
+
+    rows: int
+    rows_written: int
+    keep_columns: list[str]
 
 
 def resample_folder(
@@ -51,12 +61,12 @@ def resample_folder(
     method: str = "nanuml-50",
     *,
     label: str | None = None,
-    algorithm: str = "exact",
+    algorithm: str = "auto",
     scheduler: Scheduler = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     **reading: Any,
-) -> tuple[int, int, list[str]]:
+) -> ResampledRows:
     """Run NaNUML on a Parquet folder, as `resample` does, into a new folder.
 
     Only the labels and each row's neighbours come to this process. The kinds of the columns are
@@ -67,8 +77,8 @@ def resample_folder(
     folder, output : paths
     method, label, random_state
         As in `resample`.
-    algorithm : {"exact", "approximate"}, default="exact"
-        How neighbours are found.
+    algorithm : {"auto", "exact", "approximate"}, default="auto"
+        How neighbours are found. Here "auto" is exact, since a cluster is what makes that fit.
     n_jobs : int, default=None
         Threads in this process. None uses all cores.
     scheduler : Dask Client or address, optional
@@ -78,9 +88,8 @@ def resample_folder(
 
     Returns
     -------
-    rows, rows_written : int
-    keep_columns : list of str
-        The names of any columns that were added.
+    ResampledRows
+        A named tuple of `rows`, `rows_written`, and the names of any `keep_columns` it added.
 
     Examples
     --------
@@ -90,39 +99,35 @@ def resample_folder(
     ...     sk.make_sample(300).to_parquet(f"{place}/in", partition_cols=["site"])
     ...     reading = {"labels": "faults", "drop": "remark"}
     ...     resample_folder(f"{place}/in", f"{place}/out", label="leak", **reading)
-    (300, 165, [])
+    ResampledRows(rows=300, rows_written=165, keep_columns=[])
     """
     require_dask()
     import dask.array
 
-    check_choice("`algorithm`", algorithm, ALGORITHMS)
+    check_choice("`algorithm`", algorithm, ("auto", *ALGORITHMS))
+    algorithm = "exact" if algorithm == "auto" else algorithm
     chosen = find_method(method)
     parts = list_parts(folder)
     if not chosen.shares_neighbors or not chosen.is_sampler or chosen.grid:
         raise InputError(f"Only NaNUML works part by part; write one file to use {method}.")
     labels = _labels(parts, reading)
-    if label and labels.origin.label_style == "class":
+    if label and labels.codec.exclusive:
         label = find_label(label, labels.label_names)
         labels = labels.with_labels([label])
     # The first part gives only the features' kinds, and may lack the positive class.
-    rules = labels.origin.label_rules
-    reading.update(label_style=rules and rules.style, positive=None)
+    reading.update(label_style=labels.codec.kind, positive=None)
     first = read(parts[0].read(), **reading)
-    schema = TableSchema.of(first, first.learnt_columns)
-    spelling = ReadOptions(**first.origin.spelling)
-    text = [name for name, kind in schema.kinds.items() if kind in ("text", "ngrams", "smiles")]
-    if text:
-        what = "Molecules" if schema.kinds[text[0]] == "smiles" else "Text"
+    schema = first.schema.select(first.learnt_columns)
+    if others := [name for name, kind in schema.kinds.items() if kind not in _MERGEABLE]:
+        what = schema.columns[others[0]].plural.capitalize()
         raise InputError(
-            f"{what} cannot be encoded part by part; leave out {listed(text)} with `drop`."
+            f"{what} cannot be encoded part by part; leave out {listed(others)} with `drop`."
         )
-
     threads = dask.config.set(num_workers=thread_count(n_jobs))
     with threads, atomic_folder(output, folder) as draft, connect(scheduler):
-        shared = (schema, spelling)
-        summaries = list(run_jobs(_summarise, [(shared, part) for part in parts]))
+        summaries = list(run_jobs(_summarise, [(schema, part) for part in parts]))
         encoding = TableEncoder([_merge(key, [s[key] for s in summaries]) for key in summaries[0]])
-        encoder = dask.delayed((*shared, encoding), traverse=False)
+        encoder = dask.delayed((schema, encoding), traverse=False)
         width = len(encoding.sources())
         blocks = [dask.delayed(_encode)(encoder, dask.delayed(p, traverse=False)) for p in parts]
         shapes = zip(blocks, parts, strict=True)
@@ -142,7 +147,7 @@ def resample_folder(
         written = sum(
             run_jobs(_write_kept, [(target, job) for job in zip(parts, masks, strict=True)])
         )
-    return len(mask), written, added
+    return ResampledRows(len(mask), written, added)
 
 
 def _labels(parts: list[Part], reading: dict[str, Any]) -> Dataset:
@@ -152,21 +157,20 @@ def _labels(parts: list[Part], reading: dict[str, Any]) -> Dataset:
     if reading.get("corrections") is not None:
         raise InputError("`corrections` need one file as the output.")
     names = label_columns(reading.get("labels"), parts[0].read(), "the folder")
-    sheet = stack([part.read(names) for part in parts])
-    blank = pd.DataFrame({" ": np.zeros(len(sheet.table))})
+    raw = stack([part.read(names) for part in parts])
+    blank = pd.DataFrame({" ": np.zeros(len(raw.table))})
     styles = {key: reading[key] for key in _LABEL_ARGUMENTS if key in reading}
-    return read(replace(sheet, table=sheet.table.hstack(blank)), names, **styles)
+    return read(replace(raw, table=raw.table.hstack(blank)), names, **styles)
 
 
-def _summarise(shared: tuple[TableSchema, ReadOptions], part: Part) -> dict[tuple[str, ...], Any]:
+def _summarise(schema: TableSchema, part: Part) -> dict[tuple[str, ...], Any]:
     """Return what each encoder needs to know of a part, by its kind and columns."""
-    schema, spelling = shared
-    table = schema.features(schema.load(part.read(), spelling), spelling)
+    table = schema.read(part.read()).features
     numbers = [name for name, kind in schema.kinds.items() if kind == "number"]
     keys = [("number", *numbers)] * bool(numbers)
     summary: dict[tuple[str, ...], Any] = {}
     for key in keys + [(kind, name) for name, kind in schema.kinds.items() if kind != "number"]:
-        encoder = ENCODERS[key[0]]
+        encoder = _MERGEABLE[key[0]]
         if issubclass(encoder, NumberEncoder):
             values = pd.DataFrame(encoder.values(table, list(key[1:])))
             summary[key] = np.array([values.min(), values.max(), values.sum(), values.count()])
@@ -177,7 +181,7 @@ def _summarise(shared: tuple[TableSchema, ReadOptions], part: Part) -> dict[tupl
 
 def _merge(key: tuple[str, ...], summaries: list[Any]) -> ColumnEncoder:
     kind, *columns = key
-    encoder = ENCODERS[kind]
+    encoder = _MERGEABLE[kind]
     if not issubclass(encoder, NumberEncoder):
         commonest = sum(summaries, Counter[str]()).most_common(MOST_CATEGORIES)
         return CategoryEncoder(columns, sorted(name for name, _ in commonest), normalise=True)
@@ -187,11 +191,9 @@ def _merge(key: tuple[str, ...], summaries: list[Any]) -> ColumnEncoder:
     return encoder(columns, fill, low, np.where(high > low, high - low, 1))
 
 
-def _encode(shared: tuple[TableSchema, ReadOptions, TableEncoder], part: Part) -> Array:
-    schema, spelling, encoding = shared
-    return to_dense(
-        encoding.transform(schema.features(schema.load(part.read(), spelling), spelling))
-    )
+def _encode(shared: tuple[TableSchema, TableEncoder], part: Part) -> Array:
+    schema, encoding = shared
+    return to_dense(encoding.transform(schema.read(part.read()).features))
 
 
 def _write_kept(shared: tuple[Path, list[str]], job: tuple[Part, Array]) -> int:
@@ -202,5 +204,5 @@ def _write_kept(shared: tuple[Path, list[str]], job: tuple[Part, Array]) -> int:
         table = table.append_column(name, pa.array(marks.astype(np.int8)))
     if not added:
         table = table.filter(mask[:, 0])
-    write_part(table, draft, part)
+    write_part(table, draft, part.place)
     return table.num_rows

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from skewless.columns.category import category_codes
+from skewless.columns.category import Category, category_codes
 from skewless.columns.encoder import TableEncoder
-from skewless.columns.number import NumberEncoder
+from skewless.columns.number import Number, NumberEncoder
 from skewless.core.arrays.checks import canonical
 from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.errors import InputError
@@ -19,6 +19,7 @@ from skewless.methods.build import Resources, choose_algorithm, new_estimator
 from skewless.methods.names import find_method
 from skewless.methods.table import METHODS
 from skewless.sampling.table import TableSampler
+from skewless.table.cells import TEXT
 from skewless.table.names import name_key
 from skewless.table.table import Table, with_columns
 from skewless.workflow.common import check_learnable, warnings_as_notes
@@ -30,7 +31,7 @@ def resample(
     *,
     label: str | None = None,
     sources: bool = False,
-    algorithm: str = "exact",
+    algorithm: str = "auto",
     random_state: int | None = 0,
     n_jobs: int | None = None,
 ) -> Dataset:
@@ -77,10 +78,12 @@ def resample(
         raise InputError(
             "resample trains nothing, so it takes only the sampler's own fixed settings."
         )
+    if algorithm != "auto" and not chosen.uses_neighbors:
+        raise InputError(f"`algorithm` has no effect, since {method} searches for no neighbours.")
     algorithm, notes = choose_algorithm(algorithm, len(data), {method: chosen})
     sampler = new_estimator(chosen, Resources(draw_seeds(random_state, 1)[0], algorithm, n_jobs))
     label = label and find_label(label, data.label_names)
-    if label and (data.origin.label_style == "class" or isinstance(sampler, TableSampler)):
+    if label and (data.codec.exclusive or isinstance(sampler, TableSampler)):
         data = data.with_labels([label])
 
     with warnings_as_notes(notes):
@@ -116,13 +119,17 @@ def find_label(label: str, names: list[str]) -> str:
 
 
 def _one_table(data: Dataset, sampler: TableSampler) -> Dataset:
-    """Sample on scaled numbers, category codes and the other columns' features; then undo that."""
-    of_kind = {
-        kind: [name for name in data.learnt_columns if data.kinds[name] == kind]
-        for kind in ("number", "category")
+    """Sample on encoded features, and turn the new rows back into the table's own columns."""
+    types = {name: data.types[name] for name in data.learnt_columns}
+    amounts = {
+        name: own for name, own in types.items() if isinstance(own, Number) and not own.is_code
     }
-    numbers, categories = of_kind.values()
-    others = [name for name in data.learnt_columns if data.kinds[name] not in of_kind]
+    numbers = list(amounts)
+    # A code such as a postcode is a category here, so that no new code is made up.
+    categories = [
+        n for n, own in types.items() if isinstance(own, Number | Category) and n not in amounts
+    ]
+    others = [name for name, own in types.items() if not isinstance(own, Number | Category)]
     span = NumberEncoder.fit(data.features, numbers).span if numbers else np.empty(0)
     values = data.features.numbers(numbers)
     codes = [category_codes(data.features.column(name))[:, None] for name in categories]
@@ -153,9 +160,18 @@ def _one_table(data: Dataset, sampler: TableSampler) -> Dataset:
                 (column_codes[rows] + move).astype(int)
             ]
             donors[categories[at - len(numbers)]] = np.where(move, first_rows, rows)
+    written = {
+        name: _written(
+            result.table.column(name), result.features.column(name), values, amounts[name]
+        )
+        for name, values in shifted.items()
+    }
     result.features, result.table = (
-        _with(new, shifted | {name: old.column(name).iloc[at] for name, at in donors.items()})
-        for old, new in ((data.features, result.features), (data.table, result.table))
+        _with(new, moved | {name: old.column(name).iloc[at] for name, at in donors.items()})
+        for old, new, moved in (
+            (data.features, result.features, shifted),
+            (data.table, result.table, written),
+        )
     )
     target = data.target()
     return result.with_label_values(
@@ -167,6 +183,16 @@ def _shifted(column: pd.Series, by: Matrix) -> pd.Series:
     """Move numbers. A column of whole numbers, such as counts or flags, stays whole."""
     whole = (column.dropna() % 1 == 0).all()
     return (column + (by.round().astype(np.int64) if whole else by)).astype(column.dtype)
+
+
+def _written(cells: pd.Series, before: pd.Series, after: pd.Series, own: Number) -> pd.Series:
+    """Return a column to write. Where it holds text such as "12 EUR", unmoved cells stay."""
+    if cells.dtype.kind in "iuf":
+        return after.where(before.notna(), cells)  # an infinite value stays
+    is_moved = (after != before).to_numpy(bool, na_value=False) & before.notna().to_numpy()
+    texts = cells.to_numpy(object, copy=True)
+    texts[is_moved] = [own.write(value) for value in after[is_moved]]
+    return pd.Series(texts, dtype=TEXT)
 
 
 def _with(table: Table, changed: dict[str, pd.Series]) -> Table:

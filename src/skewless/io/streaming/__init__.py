@@ -1,1 +1,0 @@
-"""Reading and writing tables that are too large to hold, a piece at a time."""

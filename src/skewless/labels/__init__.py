@@ -1,0 +1,1 @@
+"""How labels are written in a table, a module for each style."""
