@@ -114,7 +114,7 @@ class Pipeline:
         rule = replace(fit.model.rule, held_out=_summarise(rows, method, scores)).tuned(policies)
         note = (
             f"To keep its promise, this model learnt from {len(train):,} rows, and its thresholds "
-            f"come from {len(test):,} others. The methods auto and boosting use all rows."
+            f"come from {len(test):,} others. The method auto would use all rows."
         )
         return fit._replace(model=replace(fit.model, rule=rule, notes=[note]))
 

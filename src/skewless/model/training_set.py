@@ -15,6 +15,7 @@ from skewless.classify.base import (
     needs_refits,
     tuning_scores,
 )
+from skewless.classify.boosting.classifier import BoostingClassifier
 from skewless.classify.export import as_accepted
 from skewless.core.arrays.checks import take_rows
 from skewless.core.arrays.targets import Target
@@ -185,12 +186,16 @@ class TrainingSet:
     def backs_promises(self, method: MethodSpec) -> bool:
         """Whether `held_out_scores` are distributed as the finished model's will be on new rows.
 
-        Linear models on rows that depend on each other vary too much from one fit to the next.
+        That is what benchmarks/quality_promise.py finds. Linear models on rows that depend on each
+        other vary too much between fits, and refits of boosting on fewer rows flag too few.
         """
-        if self.classifier(method).tune_on == "training":
-            return False
-        is_steady = self.splitter.is_random and _is_linear(self.exported(method))
-        return method.is_calibrated or is_steady
+        classifier = self.classifier(method)
+        if isinstance(classifier, BoostingClassifier):
+            return not self.needs_refits(method)
+        if method.is_calibrated:
+            return True
+        is_held_out = classifier.tune_on == "folds"
+        return is_held_out and self.splitter.is_random and _is_linear(self.exported(method))
 
     def needs_refits(self, method: MethodSpec) -> bool:
         """Whether the method's held-out scores come from fitting it again on each inner fold."""
