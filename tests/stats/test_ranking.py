@@ -44,6 +44,7 @@ def test_friedman_matches_its_formula(seed, count):
     )
 
 
+@pytest.mark.slow
 def test_several_files_give_ranks_and_exports_in_which_names_stay_text(run, tmp_path):
     paths = [tmp_path / f"{name}.csv" for name in ("=1+1", "a_b&c|<i>")]
     for seed, path in enumerate(paths):

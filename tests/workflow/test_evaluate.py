@@ -31,6 +31,7 @@ def test_evaluate_aligns_labels_and_names_new_ones(model):
     assert "'fire'" in found.notes[0]
 
 
+@pytest.mark.slow
 def test_intervals_hold_the_true_value_about_as_often_as_they_say():
     random = np.random.default_rng(0)
 

@@ -16,6 +16,7 @@ def scores(result):
     return result.folds.drop(columns="seconds")
 
 
+@pytest.mark.slow
 def test_the_result_is_plain_data_and_the_same_for_any_jobs(frame):
     data = sk.read(frame, "faults")
     result = sk.compare(data, folds=2, n_jobs=1)
@@ -71,6 +72,7 @@ def test_methods_share_each_folds_encoding_and_searches(frame, monkeypatch):
 
 
 @pytest.mark.parametrize("classifier", ["linear", "cart"])
+@pytest.mark.slow
 def test_selecting_inside_folds_finds_nothing_in_noise(classifier):
     random = np.random.default_rng(0)
     data = sk.Dataset(random.normal(size=(80, 1500)), np.arange(80) % 2)
@@ -93,6 +95,7 @@ def test_two_classes_are_ranked_as_they_are_predicted(skewed, classifier):
     assert folds["ranking_loss"].mean() == pytest.approx(folds["hamming_loss"].mean(), abs=0.03)
 
 
+@pytest.mark.slow
 def test_selection_with_nanuml_and_a_forest(skewed):
     result = sk.compare(
         sk.Dataset(*skewed), ["nanuml-50"], keep=3, classifier="forest", folds=2, metric="macro_auc"
@@ -101,6 +104,7 @@ def test_selection_with_nanuml_and_a_forest(skewed):
     assert means["nanuml-50+edas-3"] > means["nanuml-50+random-3"]
 
 
+@pytest.mark.slow
 def test_held_out_scores_ignore_other_test_rows(frame):
     train, test = frame[:200], frame[200:]
     changed = pd.concat([test[:50], test[50:].assign(temperature=1e6, site="new", faults="x|leak")])
@@ -119,6 +123,7 @@ def test_held_out_scores_ignore_other_test_rows(frame):
     assert "only the test rows have are not scored: 'x'" in second.notes[0]
 
 
+@pytest.mark.slow
 def test_folds_from_a_column_groups_or_time(frame):
     frame["part"] = np.arange(300) % 3
     frame["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(300)[::-1] // 10, "D")
@@ -140,6 +145,7 @@ def test_folds_from_a_column_groups_or_time(frame):
     assert found.groupby("fold")["day"].min().dt.day.tolist() == [11, 21]
 
 
+@pytest.mark.slow
 def test_a_class_with_one_row_and_unknown_classes(frame):
     frame.loc[0, "site"], frame.loc[1:20, "site"] = "lonely", None
     result = sk.compare(sk.read(frame, "site"), folds=3)
@@ -160,6 +166,7 @@ def test_the_papers_label_filter(public, name, count):
     assert filter_labels(sk.read(public / f"multilabel/{name}.arff"), 20, 50).Y.shape[1] == count
 
 
+@pytest.mark.slow
 def test_the_papers_protocol_gives_the_reference_scores(public):
     data = sk.read(public / "multilabel/medical.arff")
     result = sk.compare(
@@ -178,6 +185,7 @@ def test_the_papers_protocol_gives_the_reference_scores(public):
     )
 
 
+@pytest.mark.slow
 def test_tuning_adds_measures_and_changes_none(frame):
     data, methods = sk.read(frame, "faults"), ["plain", "nanuml-50", "plain:C=0.1/10", "auto"]
     both, untuned, tuned = (

@@ -79,6 +79,7 @@ def one_in_ten(monkeypatch):
     monkeypatch.setattr(time_budget.TimeBudget, "_fit", fit)
 
 
+@pytest.mark.slow
 def test_tuned_thresholds_and_scores_are_those_of_the_whole_table(table, one_in_ten):
     data = sk.Dataset(*table)
     arguments = {"methods": ["plain", "random-under"], "classifier": "logistic", "folds": 3}

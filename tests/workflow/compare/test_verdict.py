@@ -34,6 +34,7 @@ def folder(tmp_path, monkeypatch):
         "--methods plain --policy leak:off --policy recall>=0.6 --confidence 0.8",
     ],
 )
+@pytest.mark.slow
 def test_the_suggested_command_trains_what_was_scored(run, flags):
     how = [
         "a b.csv",
@@ -63,6 +64,7 @@ def test_the_line_of_python_names_the_method_and_runs(skewed):
     assert (sk.load("model.skw").method, sk.load("model.skw").threshold) == ("plain:C=2", None)
 
 
+@pytest.mark.slow
 def test_the_terminal_and_the_page_word_one_verdict(run):
     how = "compare c.csv --labels faults --methods plain,class-weight,mlknn --time-column day"
     verdict = json.loads(run(*how.split(), "--json").out)["verdict"]
