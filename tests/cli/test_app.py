@@ -160,3 +160,29 @@ def test_every_command_that_learns_takes_the_time_flags(run, frame, line):
     assert "not independent" not in run(*words, "--split", "random").out
     if line != "audit":  # it scores every row, so its folds do not go forward
         assert "7 days" in run(*words, "--label-delay", "7d").out
+
+
+@pytest.mark.parametrize("line", ["train nowhere.csv", "retune nowhere.skw --policy f1"])
+def test_a_model_never_replaces_another_kind_of_file(run, tmp_path, line):
+    before = (tmp_path / "s.csv").read_bytes()
+    # The input is missing, so this error shows that the check comes before any work.
+    assert "is not a model" in run(*line.split(), "-o", "s.csv", code=2).err
+    assert (tmp_path / "s.csv").read_bytes() == before
+
+
+def test_evaluate_is_told_what_a_blank_label_means(run, frame):
+    frame["leak"] = frame.pop("faults").str.contains("leak").astype(int)
+    frame[:200].to_csv("old.csv", index=False)
+    new = frame[200:].assign(leak=lambda rows: rows["leak"].mask(rows.index < 210))
+    new.to_csv("new.csv", index=False)
+    run("train", "old.csv", "--labels", "leak", "--method", "plain", "-o", "m.skw")
+    for meaning, rows in (("no", 100), ("unknown", 90)):
+        printed = run("evaluate", "m.skw", "new.csv", "--blank-labels", meaning, "--json")
+        assert strict(printed.out)["labels"][0]["rows"] == rows
+
+
+def test_a_date_format_is_passed_on(run, frame):
+    frame["day"] = pd.date_range("2024-01-01", periods=len(frame)).strftime("%Y.d%j")
+    frame.to_csv("s.csv", index=False)
+    printed = run("profile", "s.csv", "--labels", "faults", "--date-format", "%Y.d%j")
+    assert "dates: 'day'" in printed.err

@@ -4,6 +4,7 @@ import warnings
 
 import skewless as sk
 from skewless.cli.options import (
+    BlankLabels,
     Corrections,
     Data,
     EmbeddingSource,
@@ -21,6 +22,7 @@ def evaluate(
     data: Data,
     *,
     report: ReportOut = None,
+    blank_labels: BlankLabels = None,
     corrections: Corrections = None,
     embedding_model: EmbeddingSource = None,
     reading: ReadFlags,
@@ -32,5 +34,7 @@ def evaluate(
     trained = sk.load(model, embedding_model=embedding_model)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* were training rows")  # the result says so at its top
-        result = sk.evaluate(trained, data, corrections=corrections, **vars(reading))
+        result = sk.evaluate(
+            trained, data, blank_labels=blank_labels, corrections=corrections, **vars(reading)
+        )
     present(result, as_json, reports=[report])

@@ -20,8 +20,8 @@ Data = Annotated[
     Path,
     Argument(
         metavar="DATA",
-        help="CSV, TSV, Excel, Parquet, Feather, JSON, ARFF, KEEL, LIBSVM, fastText or .mat, "
-        "or a Parquet folder.",
+        help="CSV, TSV, Excel, Parquet, Feather, JSON, SAS, SPSS, Stata, SQLite, ARFF, KEEL, "
+        "LIBSVM, fastText or .mat, or a Parquet folder.",
     ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by train.")]
@@ -62,6 +62,7 @@ Corrections = Annotated[
     list[Path] | None,
     Option(metavar="FILE", help="Correct the labels from a reviewed audit. May be repeated."),
 ]
+BlankLabels = Annotated[Literal["no", "unknown"] | None, Option(help="What a blank label means.")]
 EmbeddingSource = Annotated[
     str | None,
     Option(
@@ -102,6 +103,10 @@ class ReadFlags:
     decimal: Annotated[Literal["point", "comma"] | None, Option(help="The decimal mark.")] = None
     dates: Annotated[
         Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/2024.")
+    ] = None
+    date_format: Annotated[
+        str | None,
+        Option(metavar="PATTERN", help="A strptime pattern for unusual dates, such as %Y%j."),
     ] = None
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252.")
@@ -174,9 +179,7 @@ class ColumnFlags:
     unknown: Annotated[
         str | None, Option(metavar="VALUES", help="Label values that mean unknown, such as -1.")
     ] = None
-    blank_labels: Annotated[
-        Literal["no", "unknown"] | None, Option(help="What a blank label means.")
-    ] = None
+    blank_labels: BlankLabels = None
     corrections: Corrections = None
     numbers: Annotated[str | None, _names("Read these as numbers.")] = None
     categories: Annotated[str | None, _names("Read these as categories.")] = None

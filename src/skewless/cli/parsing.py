@@ -79,7 +79,7 @@ NO_EFFECT = (
     ),
     NoEffect(["at_least_one"], lambda given: given["top_k"], "with --top-k"),
     NoEffect(
-        [*_READING, "corrections"],
+        [*_READING, "corrections", "blank_labels"],
         lambda given: "data" in given and not given["data"],
         "without DATA to read",
     ),

@@ -7,6 +7,7 @@ from typer import Argument
 
 import skewless as sk
 from skewless.cli.options import (
+    BlankLabels,
     Confidence,
     Corrections,
     EmbeddingSource,
@@ -28,21 +29,27 @@ def retune(
     output: ModelOut,
     policy: Policy,
     confidence: Confidence = None,
+    blank_labels: BlankLabels = None,
     corrections: Corrections = None,
     embedding_model: EmbeddingSource = None,
     reading: ReadFlags,
     as_json: Json = False,
 ) -> None:
     """Give a saved model another alert policy, without training again."""
-    from skewless.io.output.atomic import check_output
+    from skewless.model.archive import check_model_output
     from skewless.model.loading import read_model
 
-    check_output(output, filter(None, [model, data, *(corrections or ()), *reading.files]))
+    check_model_output(output, filter(None, [model, data, *(corrections or ()), *reading.files]))
     needs_file_alone = data is None and embedding_model is None
     trained = (
         read_model(model) if needs_file_alone else sk.load(model, embedding_model=embedding_model)
     )
     retuned = trained.retune(
-        policy, data=data, confidence=confidence, corrections=corrections, **vars(reading)
+        policy,
+        data=data,
+        confidence=confidence,
+        blank_labels=blank_labels,
+        corrections=corrections,
+        **vars(reading),
     )
     save_model(retuned, output, as_json)

@@ -66,10 +66,10 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Fit a method on all rows, and save the model."""
-    from skewless.io.output.atomic import check_output
+    from skewless.model.archive import check_model_output
     from skewless.report.terminal import progress_bar
 
-    check_output(output, [*data, *columns.files, *reading.files])
+    check_model_output(output, [*data, *columns.files, *reading.files])
     if len(data) > 1 and not stack:
         raise InputError("A model learns from one table; add --stack to read these files as one.")
     dataset = columns.read(data, reading, jobs)
