@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 import skewless as sk
 from skewless.workflow.commands import train_command
@@ -37,7 +38,7 @@ def read(file):
         (HEADER + FIRST + THIRD).replace(",", "\t").encode("utf-16"),
         (HEADER + FIRST + THIRD).replace(",", ";").replace(".", ",").encode("cp1252"),
         HEADER + "1,7,Rust,FALSE,yes,,,50%,cafÃ© floor wet\n3.0,9,leak,1.0,0,,,0.1234568,\n",
-        "Suggested,comment,Given,Label,Row\n1,sure,0,rust,1\n0,,,leak,3\n,no,0,leak,2\n1,,1,rust,4",
+        "Suggested,comment,Given,Label,Row,id\n1,sure,0,rust,1,7\n0,,,leak,3,9\n,no,0,leak,2,8",
     ],
 )
 def test_a_list_applies_however_it_was_saved(read, review):
@@ -74,6 +75,8 @@ def test_a_question_mark_makes_a_label_unknown(read):
         (HEADER + FIRST.replace("rust", "rusty"), "no label 'rusty'; did you mean 'rust'"),
         (HEADER + FIRST.replace("0,1,", "0,x,"), "'suggested' is 'x', but must be 1, 0"),
         (HEADER + FIRST + FIRST.replace("0,1,", "0,0,"), "line 3: an earlier line"),
+        ("row,label,given,suggested\n1,rust,0,1\n", "line 2: nothing on this line tells row 1"),
+        (HEADER + FIRST + "2,,rust,0,1,,,,\n", "line 3: nothing on this line tells row 2"),
         (TABLE, "lacks 'row', 'label', 'given', 'suggested'"),
     ],
 )
@@ -84,17 +87,17 @@ def test_a_list_that_does_not_fit_is_refused(read, review, message):
 
 def test_classes_are_corrected_by_name(read, tmp_path):
     table = "load,faults\n0.1,1\n0.2,2\n0.3,3\n0.4,3\n"
-    data = read("row,label,given,suggested\n3,faults,3,2\n1,faults,1,?\n", table)
+    data = read("row,label,given,suggested,load\n3,faults,3,2,0.3\n1,faults,1,?,0.1\n", table)
     assert data.target().codes.tolist() == [-1, 1, 1, 2]
     sk.write(data, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text().split()[1:] == ["0.1,", "0.2,2", "0.3,2", "0.4,3"]
     with pytest.raises(sk.InputError, match="no class '4'"):
-        read("row,label,given,suggested\n3,faults,3,4\n", table)
+        read("row,label,given,suggested,load\n3,faults,3,4,0.3\n", table)
 
 
 def test_lists_apply_in_turn_and_suggested_commands_carry_them(file):
     first = file("a, b.csv", HEADER + FIRST + THIRD)
-    second = file("c.csv", "row,label,given,suggested\n1,rust,1,0\n")
+    second = file("c.csv", "row,id,label,given,suggested\n1,007,rust,1,0\n")
     data = sk.read(file("t.csv", TABLE), "faults", corrections=[first, second])
     assert data.Y.to_dict("list") == CORRECTED | {"rust": [0, 0, 1, 1]}
     flags = shlex.join(["--corrections", str(first), "--corrections", str(second)])
@@ -107,8 +110,31 @@ def test_exactly_the_listed_cells_change(cells):
     table = pd.DataFrame(Y, columns=list("abc")).assign(x=np.arange(6) / 7)
     lines = [(row + 1, "abc"[label], Y[row, label], 1 - Y[row, label]) for row, label in cells]
     review = pd.DataFrame(lines, columns=["row", "label", "given", "suggested"])
+    review["x"] = (review["row"] - 1) / 7
     changed = sk.read(table, "a,b,c", corrections=review).Y.to_numpy() != Y
     assert sorted(map(tuple, np.argwhere(changed))) == sorted(cells)
+
+
+@pytest.mark.parametrize("kind", ["entities", "flags", "sparse"])
+def test_an_audits_line_never_corrects_another_row_once_the_table_has_lost_one(kind):
+    random = np.random.default_rng(0)
+    X = pd.DataFrame((random.random((120, 60)) < 0.03).astype(float)).add_prefix("x")
+    if kind == "entities":  # neighbours share all their cells but one
+        X = pd.DataFrame(random.normal(size=(30, 4)).repeat(4, axis=0)).add_prefix("x")
+        X["dose"] = random.normal(size=120)
+    Y = pd.DataFrame({"a": random.random(120) < 0.2, "b": random.random(120) < 0.2}).astype(int)
+
+    def dataset(start):
+        values = sparse.csr_matrix(X[start:]) if kind == "sparse" else X[start:]
+        return sk.Dataset(values, Y[start:], feature_names=list(X))
+
+    suspects = sk.audit(dataset(0), top=40, split="random", n_jobs=1).suspects
+    assert (dataset(0).with_corrections(suspects).Y != Y).sum(axis=None) == 40
+    shorter = dataset(1)
+    for line, row in enumerate(suspects["row"]):
+        if 1 < row < 120 and not X.iloc[row - 1].equals(X.iloc[row]):
+            with pytest.raises(sk.InputError, match=r"audit (it|this table) again"):
+                shorter.with_corrections(suspects[line : line + 1])
 
 
 def test_evaluate_and_retune_take_corrections(frame, run, tmp_path, monkeypatch):

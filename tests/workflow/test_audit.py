@@ -45,7 +45,7 @@ def test_the_command_writes_a_list_that_corrects_the_table(table, run, tmp_path,
     printed = json.loads(run("audit", "t.csv", *flags, "-o", "review.xlsx").out)
     assert list(printed["suspects"][0]) == [
         *("row", "data_row", "label", "given", "suggested", "score", "reason"),
-        *("data_score", "y", "z"),
+        *("data_score", "y", "z", "fingerprint"),
     ]
     corrected = sk.read("t.csv", "label", corrections="review.xlsx")
     assert (corrected.Y.to_numpy() == (table[["score", "y", "z"]] > 0.5)).all(axis=None)

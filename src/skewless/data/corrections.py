@@ -1,8 +1,14 @@
-"""Applying a reviewed copy of the list that `audit` writes."""
+"""Applying a reviewed copy of the list that `audit` writes.
 
+A row's number changes when the table is sorted or loses a row, so a number alone is never trusted.
+Each line must also identify its row: by a fingerprint, or by a copy of enough of its cells.
+"""
+
+import hashlib
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -14,38 +20,60 @@ from skewless.core.words import counted, listed, suggestion
 from skewless.io.formats.file import Hints, NoRowsError
 from skewless.io.loading import load_table, paths_of
 from skewless.labels.answers import Answer, answer_in
-from skewless.labels.codec import LabelCodec, label_frame
+from skewless.labels.codec import LabelCodec, distinct_cells, label_frame
 from skewless.table.cells import MISSING, as_text
 from skewless.table.names import name_key
 from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
 from skewless.table.table import Table
 
+#: The columns that a reviewed list must keep, and all that are the list's own.
+NEEDED = ("row", "label", "given", "suggested")
+FINGERPRINT = "fingerprint"
+OWN_COLUMNS = (*NEEDED, "score", "reason", FINGERPRINT)
+
+_UNKNOWN = "?"
+_STALE = "so these corrections were made for other data; audit this table again."
+_UNTIED = (
+    "nothing on this line tells row {} from other rows, so it could correct the wrong one; keep "
+    "the ID, feature and fingerprint columns that audit writes, and if the table has changed, "
+    "audit it again."
+)
 _SCIENTIFIC = re.compile(r"\d[.,]?\d*e[-+]?\d+")
 _NUMBER = re.compile(r"\W*(\d[\d\W]*)(?:e[-+]?\d+)?")
 _EMPTY = re.compile(r"0*[.,]?0*")
 
 
-def differing_columns(copied: Table, own: Table, ids: Collection[str]) -> list[str | None]:
-    """For each row of `copied`, name a column that shows it to be another row than that of `own`.
+def row_fingerprints(table: Table, rows: Array, codec: LabelCodec) -> list[str]:
+    """Return a short hash of each row's cells, apart from its labels.
+
+    It starts with a letter, so that a spreadsheet does not take it for a number.
+    """
+    table = _without_labels(table.take(rows), codec)
+    if table.is_sparse:
+        cells = [(row.indices[row.data != 0], row.data[row.data != 0]) for row in table.values]
+        texts = [repr([part.tolist() for part in row]) for row in cells]
+    else:
+        columns = [as_text(table.column(name)) for name in sorted(table.names)]
+        texts = [repr(row) for row in zip(*columns, strict=True)]
+    return [f"r{hashlib.sha256(text.encode()).hexdigest()[:10]}" for text in texts]
+
+
+def _without_labels(table: Table, codec: LabelCodec) -> Table:
+    labels = set(codec.columns)
+    return table.select([name for name in table.names if name not in labels])
+
+
+def _differing_column(votes: Array, is_id: Array) -> int | None:
+    """Return a column that shows a line to be about another row, or None if the two match.
 
     A spreadsheet may turn any one cell into a date, so most of the filled cells must differ. One
-    of the `ids` is enough. A blank in `copied` says nothing, and the name is None for a match.
+    ID is enough.
     """
-    names = copied.names
-    votes = np.zeros((len(copied), len(names)), int)
-    for at, name in enumerate(names):
-        pairs = zip(as_text(copied.column(name)), as_text(own.column(name)), strict=True)
-        votes[:, at] = [_vote(text_key(copy), text_key(cell), name in ids) for copy, cell in pairs]
-    is_id = np.array([name in ids for name in names], bool)
-    return [_verdict(row, is_id, names) for row in votes]
-
-
-def _verdict(votes: Array, is_id: Array, names: Sequence[str]) -> str | None:
     differs = votes < 0
     if (differs & is_id).any():
-        return names[int((differs & is_id).argmax())]
-    return names[int(differs.argmax())] if votes.sum() < 0 else None
+        return int((differs & is_id).argmax())
+    return int(differs.argmax()) if votes.sum() < 0 else None
 
 
 def _vote(copy: str, cell: str, is_id: bool) -> int:
@@ -67,14 +95,6 @@ def _have_same_digits(first: str, second: str) -> bool:
     """Whether two numbers agree to five digits, whatever their marks, units and exponents."""
     mantissas = [re.sub(r"e.*|\D", "", number).lstrip("0") for number in (first, second)]
     return abs(float(f"0.{mantissas[0]}") - float(f"0.{mantissas[1]}")) < 1e-5
-
-
-#: The columns that a reviewed list must keep, and all that are the list's own.
-NEEDED = ("row", "label", "given", "suggested")
-OWN_COLUMNS = (*NEEDED, "score", "reason")
-
-_UNKNOWN = "?"
-_STALE = "so these corrections were made for other data; audit this table again."
 
 
 def copied_name(column: str) -> str:
@@ -99,7 +119,7 @@ def corrected(
         changed = 0
         if (review := _Review.open(source)) is not None:
             rows = review.rows(len(values))
-            review.check_rows(table.take(rows), ids)
+            review.check_rows(table, rows, ids, codec)
             changed = review.apply(values, rows, replace(codec, names=list(Y.columns)))
         name = paths_of(source)[0].name if paths_of(source) else "`corrections`"
         notes.append(f"{counted(changed, 'label')} changed by {name}.")
@@ -119,7 +139,7 @@ class _Review:
             raw = load_table(source, ReadOptions(), Hints(NEEDED))
         except NoRowsError:
             return None
-        names = [name_key(n) if name_key(n) in NEEDED else n for n in raw.table.names]
+        names = [name_key(n) if name_key(n) in OWN_COLUMNS else n for n in raw.table.names]
         if missing := [name for name in NEEDED if name not in names]:
             raise InputError(
                 f"`corrections` must be a copy of what audit writes, with the columns "
@@ -145,19 +165,46 @@ class _Review:
                 raise self.raw.error(line, cause)
         return numbers.astype(int) - 1
 
-    def check_rows(self, own: Table, ids: Collection[str]) -> None:
-        """Refuse a line whose copy of its row's cells is not what the table has there now."""
+    def check_rows(
+        self, table: Table, rows: Array, ids: Collection[str], codec: LabelCodec
+    ) -> None:
+        """Refuse a line that is about another row than the one it names, or that could be."""
         present = set(self.raw.table.names)
-        shared = [name for name in own.names if copied_name(name) in present]
-        copies = self.raw.table.select([copied_name(name) for name in shared])
-        copies = Table.of(copies.values, shared)
-        for line, name in enumerate(differing_columns(copies, own.select(shared), ids)):
-            if name is not None:
-                was = as_text(copies.column(name)).iloc[line]
+        shared = [n for n in _without_labels(table, codec).names if copied_name(n) in present]
+        agrees = self._agreeing_cells(table.take(rows).select(shared), ids)
+        fingerprints = row_fingerprints(table, rows, codec)
+        copied = self.cells(FINGERPRINT) if FINGERPRINT in present else [""] * len(rows)
+        codes = cache(lambda at: distinct_cells(table.column(shared[at]))[0])
+        for line, row in enumerate(rows):
+            if copied[line] == fingerprints[line]:
+                continue
+            alike = np.arange(len(table))
+            for column in map(codes, np.flatnonzero(agrees[line])):
+                alike = alike[column[alike] == column[row]]
+            # An exact copy of the row is as good as the row itself.
+            others = alike[alike != row]
+            if len(others) and set(row_fingerprints(table, others, codec)) != {fingerprints[line]}:
+                raise self.raw.error(line, _UNTIED.format(row + 1))
+
+    def _agreeing_cells(self, own: Table, ids: Collection[str]) -> Array:
+        """Mark each line's filled cells that its row of `own` has too, or refuse another row."""
+        votes = np.zeros((len(own), len(own.names)), int)
+        is_filled = np.zeros(votes.shape, bool)
+        for at, name in enumerate(own.names):
+            copies = [text_key(copy) for copy in self.cells(copied_name(name))]
+            pairs = zip(copies, as_text(own.column(name)), strict=True)
+            votes[:, at] = [_vote(copy, text_key(cell), name in ids) for copy, cell in pairs]
+            is_filled[:, at] = [copy not in MISSING for copy in copies]
+        is_id = np.array([name in ids for name in own.names], bool)
+        for line, own_votes in enumerate(votes):
+            if (column := _differing_column(own_votes, is_id)) is not None:
+                name = own.names[column]
+                was = self.cells(copied_name(name))[line]
                 now = as_text(own.column(name)).iloc[line]
                 row = self.cells("row")[line]
                 cause = f"{name!r} in row {row} is {now[:40]!r}, not {was[:40]!r}, {_STALE}"
                 raise self.raw.error(line, cause)
+        return is_filled & (votes >= 0)
 
     def apply(self, Y: Array, rows: Array, codec: LabelCodec) -> int:
         """Change `Y` in place, and return the number of changes."""

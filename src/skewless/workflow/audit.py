@@ -24,7 +24,7 @@ from skewless.core.parallel.threads import serial_blas, thread_limit
 from skewless.core.progress import Progress, no_progress
 from skewless.core.types import Array
 from skewless.core.words import listed
-from skewless.data.corrections import copied_name
+from skewless.data.corrections import FINGERPRINT, copied_name, row_fingerprints
 from skewless.data.dataset import Dataset
 from skewless.methods.names import to_spec
 from skewless.model.shared_work import SharedWork
@@ -346,7 +346,9 @@ class Listing:
         lines["reason"] = self._reasons(rows, labels)
         ids, features = (self._cells(rows, names) for names in shown_columns(self.data))
         numbers = pd.DataFrame({"row": self.rows[rows] + 1})
-        return pd.concat([numbers, ids, lines, features], axis=1)
+        lines = pd.concat([numbers, ids, lines, features], axis=1)
+        lines[FINGERPRINT] = row_fingerprints(self.data.table, self.rows[rows], self.data.codec)
+        return lines
 
     def _likeliest(self, top: int) -> tuple[Array, Array]:
         scores = self.suspicion.wrong
@@ -444,8 +446,9 @@ class Audit(Reportable):
     ----------
     suspects : DataFrame
         The list to review, likeliest first: `row` (counted from 1), any IDs, `label`, `given`,
-        `suggested`, `score` and `reason`, and then up to 20 of the row's features. For a column
-        of classes, `label` is that column, and `given` and `suggested` are classes.
+        `suggested`, `score` and `reason`, up to 20 of the row's features, and a `fingerprint` by
+        which `corrections` recognises the row. For a column of classes, `label` is that column,
+        and `given` and `suggested` are classes.
     estimated_wrong : float
         Roughly how many labels are wrong in the whole table. Where the features say little, a
         mistake cannot be told from a surprise, and this is little more than a guess.
