@@ -22,7 +22,7 @@ from skewless.columns.summary import Finding, Summary, more_missing
 from skewless.core.arrays.targets import case_key, text_key
 from skewless.core.types import Array, Matrix
 from skewless.core.words import listed
-from skewless.stats.shares import MEDIUM, Share, change, rise
+from skewless.stats.shares import FEWEST_TESTED, MEDIUM, Share, change, rise
 from skewless.table.cells import BOOLEANS, NULLS, TEXT, Cells, as_text, cell_text
 from skewless.table.table import Table
 
@@ -226,6 +226,8 @@ class CategorySummary(Summary):
     def findings(
         self, counts: CategoryCounts, encoder: CategoryEncoder, alpha: float
     ) -> Iterator[Finding]:
+        if counts.rows < FEWEST_TESTED and not (counts.missing or counts.unseen):
+            return
         name = encoder.columns[0]
         seen = Share(counts.missing, counts.rows)
         findings = list(more_missing(name, seen, Share(self.missing, self.rows), alpha))

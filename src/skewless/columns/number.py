@@ -178,6 +178,8 @@ class NumberSummary(Summary):
     def findings(
         self, counts: NumberCounts, encoder: NumberEncoder, alpha: float
     ) -> Iterator[Finding]:
+        if counts.rows < FEWEST_TESTED and not (counts.missing.any() or counts.wild.any()):
+            return
         old = self.training
         missing = rise(Share(counts.missing, counts.rows), Share(old.missing, old.rows), alpha)
         for at in np.flatnonzero(missing):
@@ -609,7 +611,8 @@ def _finite(column: RawColumn, values: Cells) -> Array:
     """Make infinite values missing, and refuse a number so large that sums would overflow."""
     if not isinstance(values, np.ndarray):
         values = values.to_numpy(float, na_value=np.nan)
-    if not float(np.fmax.reduce(np.abs(values), initial=0)) > limits.MAGNITUDE:
+    largest = abs(values[0]) if len(values) == 1 else np.fmax.reduce(np.abs(values), initial=0)
+    if not float(largest) > limits.MAGNITUDE:
         return values
     values = np.where(np.isinf(values), np.nan, values)
     if (is_huge := np.abs(values) > limits.MAGNITUDE).any():

@@ -74,7 +74,7 @@ def fit_columns(
         raw = _dense(raw)
     columns = [RawColumn(raw, name, options) for name in names]
     given = types_by_kind()
-    is_feature = set(features)
+    errors: dict[str, InputError] = {}
 
     def choose(column: RawColumn) -> ColumnType:
         column.is_guessed = column.name not in kinds
@@ -86,14 +86,15 @@ def fit_columns(
     def fit(column: RawColumn) -> tuple[ColumnType, Cells]:
         try:
             return types[column.name].fit_parse(column)
-        except InputError:
-            if column.name in is_feature:
-                raise
+        except InputError as error:
+            errors[column.name] = error
             return Category(), column.held
 
     types = dict(zip(names, _each(choose, columns), strict=True))
     types = _with_formats(types, _shown(columns, types), options)
     fitted = _each(fit, columns)
+    if refused := [errors[name] for name in features if name in errors]:
+        raise _with_the_others(*refused)
     types = {name: one for name, (one, _) in zip(names, fitted, strict=True)}
     changed = _changed(columns, [values for _, values in fitted])
     kept = {
@@ -143,6 +144,14 @@ def formats_shown(
         columns = [RawColumn(raw, name, options) for name in types if name not in proven]
         proven |= {name: one for name, one in _shown(columns, types).items() if one != AMBIGUOUS}
     return proven
+
+
+def _with_the_others(first: InputError, *others: InputError) -> InputError:
+    """Name every refused column in the first one's error, so that one run finds them all."""
+    if others:
+        names = listed((error.column for error in others), most=50)
+        first.cause += f" Cells that do not fit are also in {names}."
+    return first
 
 
 def _shown(columns: list[RawColumn], types: Mapping[str, ColumnType]) -> dict[str, str]:

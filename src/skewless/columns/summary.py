@@ -101,6 +101,6 @@ class Summary(ABC):
 
 def more_missing(column: str, seen: Share, expected: Share, alpha: float) -> Iterator[Finding]:
     """Yield a finding if a column is blank more often than it was."""
-    if size := float(rise(seen, expected, alpha)):
+    if seen.count and (size := float(rise(seen, expected, alpha))):
         message = f"{column!r} is blank in {seen} of these rows, against {expected} in training."
         yield Finding(column, "gaps", message, size)

@@ -14,7 +14,8 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
-_YEAR = r"(?P<year>\d{4}|\d\d)"
+#: After a space, two digits and a colon are an hour: "May 24 05:00:00" has no year.
+_YEAR = r"(?P<year>\d{4}|(?<! )\d\d|\d\d(?!:))"
 _WEEKDAY = r"(?:[a-z]{3,9},? )?"
 _TIME = r"(?:(?:[T ,:_-]+| at )(?P<time>\d\d?[:.]\d\d.*))?"
 _LAYOUTS = [
@@ -22,9 +23,9 @@ _LAYOUTS = [
     for layout in (
         rf"(?P<year>\d{{4}})[/.-](?P<month>\d\d?|{'|'.join(_MONTHS)})[/.-](?P<day>\d\d?){_TIME}",
         rf"(?P<first>\d\d?)(?P<mark>[/.-])(?P<second>\d\d?)(?P=mark){_YEAR}{_TIME}",
+        rf"{_WEEKDAY}{_MONTH} +{_DAY} (?P<time>\d\d?:\d\d.*) (?P<year>\d{{4}})",
         rf"{_WEEKDAY}{_DAY}[ /-]?{_MONTH},?[ /-]?{_YEAR}{_TIME}",
         rf"{_WEEKDAY}{_MONTH}[ /-]+{_DAY},?[ /-]+{_YEAR}{_TIME}",
-        rf"{_WEEKDAY}{_MONTH} +{_DAY} (?P<time>\d\d?:\d\d.*) (?P<year>\d{{4}})",
     )
 ]
 _COMPACT = re.compile(r"(?:19|20)\d{6}(?:T?\d{6}Z?)?")

@@ -28,7 +28,9 @@ def score(encoding: TableEncoder, predictor: Predictor, table: Table) -> Array:
     """Return rows × labels scores, or refuse rows for which they are not finite."""
     with np.errstate(all="ignore"):
         X = encoding.transform(table)
-        scores = predictor.scores_in_batches(X) if _is_finite(X) else None
+        # Sharing one row between threads would take longer than scoring it.
+        run = predictor.scores if len(table) == 1 else predictor.scores_in_batches
+        scores = run(X) if _is_finite(X) else None
     if scores is None or not np.isfinite(scores).all():
         raise InputError(
             "The model's scores are not finite: either its file is damaged, or these rows hold "

@@ -82,8 +82,6 @@ def rise(seen: Share, expected: Share, alpha: float) -> Array:
     A batch can be too small for any test. So it also counts if most of the batch has something
     that training never had.
     """
-    if not np.any(seen.count):
-        return np.zeros(np.shape(seen.count))
     is_new = never_happened(expected) & (seen.value > 0.5)
     tested = np.maximum(change(seen, expected, SMALL, alpha), 0)
     return np.where(is_new, cohens_h(seen, expected), tested)

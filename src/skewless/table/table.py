@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from types import NoneType
 from typing import Any, Self
 
@@ -19,6 +19,9 @@ from skewless.core.memo import Memo
 from skewless.core.types import Array, Matrix, TableLike
 from skewless.core.words import listed
 from skewless.table.cells import CONTAINERS, Cells, cell_text
+
+_INTEGERS = {int, np.int64}
+_NUMBERS = {*_INTEGERS, float, np.float64, NoneType}
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +162,7 @@ class RecordTable(Table):
     @classmethod
     def of_records(cls, records: Sequence[Mapping[Any, Any]]) -> Self:
         """Make a row of each dict. A key that a dict lacks is a missing value there."""
-        keys = dict.fromkeys(key for record in records for key in record)
+        keys = records[0] if len(records) == 1 else dict.fromkeys(chain.from_iterable(records))
         arrays = {str(key): _as_array([record.get(key) for record in records]) for key in keys}
         return cls(arrays, len(records))
 
@@ -195,12 +198,11 @@ class RecordTable(Table):
 def _as_array(values: list[Any]) -> Array:
     """Return plain numbers as an array of numbers, and anything else as an array of objects."""
     types = set(map(type, values))
-    with suppress(OverflowError):
-        if types <= {int, np.int64}:
-            return np.array(values, np.int64)
-        if types <= {int, np.int64, float, np.float64, NoneType}:
-            return np.array(values, np.float64)
-    return np.fromiter(values, object)
+    dtype = np.int64 if types <= _INTEGERS else np.float64 if types <= _NUMBERS else object
+    try:
+        return np.fromiter(values, object) if dtype is object else np.array(values, dtype)
+    except OverflowError:
+        return np.fromiter(values, object)
 
 
 def _hashable(cell: object) -> object:

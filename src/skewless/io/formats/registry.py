@@ -202,6 +202,7 @@ def _excess(cell: object) -> str:
                 size += value.size
             elif isinstance(value, list) and set(map(type, value)) <= {int, float}:
                 size += len(value)
+                inner.extend(value[:1])
             elif isinstance(value, CONTAINERS):
                 inner.extend(value.values() if isinstance(value, dict) else value)
             else:

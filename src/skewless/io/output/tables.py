@@ -1,5 +1,6 @@
 """Tables to CSV, TSV, Excel, Parquet, JSON Lines and ARFF: atomically, and with text as text."""
 
+import io
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -164,7 +165,8 @@ def _write_workbook(table: Table, path: Path, header: bool) -> None:
     limits.check_limit(len(table), 1_048_575, "rows", advice)
     limits.check_limit(len(table.names), 16_384, "columns", advice)
     options = {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss"}
-    with _unwrapping(), path.open("wb") as stream, xlsxwriter.Workbook(stream, options) as book:
+    packed = io.BytesIO()  # if a write to a file failed, XlsxWriter would leave its zip open
+    with _unwrapping(), xlsxwriter.Workbook(packed, options) as book:
         sheet = book.add_worksheet()
         top = [table.names] if header else []
         for row, cells in enumerate([*top, *table.frame().itertuples(False, None)]):
@@ -178,6 +180,7 @@ def _write_workbook(table: Table, path: Path, header: bool) -> None:
                 else:
                     limits.check_limit(len(text), 32_767, "characters in a cell", advice)
                     sheet.write_string(row, column, text)
+    path.write_bytes(packed.getbuffer())
 
 
 @contextmanager
