@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -308,6 +309,7 @@ class TableSchema:
 class ParsedRows:
     """Rows that have been read already, with their own schema. `Dataset` is the public kind."""
 
+    name: str
     table: Table
     Y: pd.DataFrame
     schema: TableSchema
@@ -337,6 +339,14 @@ class NewRows:
 
     def __len__(self) -> int:
         return len(self.features)
+
+    @property
+    def name(self) -> str:
+        """The name of their files or their data set."""
+        if self.dataset is not None:
+            return self.dataset.name
+        files = [Path(lines.file).name for lines in self.raw.source_lines if lines.file]
+        return ", ".join(dict.fromkeys(files)) or "a table in memory"
 
     def labels(self, corrections: Source = None) -> tuple[pd.DataFrame, list[str]]:
         """Return the true labels in training's order, and any that training never saw."""

@@ -114,12 +114,16 @@ class Check(Reportable):
     labels : DataFrame
         Each label's `name`, the `alert_rate` on these rows and the `expected_rate`.
     notes : list of str
+    model, source : str
+        The names of the model and of the rows.
     """
 
     rows: int
     findings: list[Finding]
     labels: pd.DataFrame
     notes: list[str]
+    model: str
+    source: str
 
     @property
     def too_few(self) -> bool:
@@ -134,7 +138,8 @@ class Check(Reportable):
     def to_dict(self) -> dict[str, Any]:
         """Return the result in strict JSON values."""
         findings = [finding.to_dict() for finding in self.findings]
-        return json_values(vars(self) | {"findings": findings, "too_few": self.too_few})
+        parts = {"rows": self.rows, "findings": findings, "labels": self.labels}
+        return json_values(parts | {"notes": self.notes, "too_few": self.too_few})
 
     def __repr__(self) -> str:
         messages = [finding.message for finding in self.findings]
@@ -217,9 +222,10 @@ class DriftMonitor:
         if findings:
             warnings.warn(InputWarning(findings), stacklevel=stacklevel + 1)
 
-    def check(self, stats: BatchStats) -> Check:
-        """Judge the rows that were counted."""
+    def check(self, stats: BatchStats, model: str, source: str) -> Check:
+        """Judge the rows that were counted. `model` and `source` are names for the result."""
         labels = pd.DataFrame({"name": self._rule.labels, "alert_rate": stats.alerts / stats.rows})
         labels["expected_rate"] = self._expected[0].value if self._expected else np.nan
         note = "Your pipeline encodes the columns itself, so only the alert rates were checked."
-        return Check(stats.rows, self.findings(stats), labels, [] if self._has_encoders else [note])
+        notes = [] if self._has_encoders else [note]
+        return Check(stats.rows, self.findings(stats), labels, notes, model, source)

@@ -69,8 +69,9 @@ def _is_model(path: Path) -> bool:
 
 
 def saved_fields(part: Any) -> dict[str, Any]:
-    """Return a dataclass's fields, without anything that it has cached."""
-    return {field.name: getattr(part, field.name) for field in fields(part)}
+    """Return a dataclass's fields, but for those marked as not `saved`, and its caches."""
+    names = [field.name for field in fields(part) if field.metadata.get("saved", True)]
+    return {name: getattr(part, name) for name in names}
 
 
 def read(path: PathLike) -> tuple[dict[str, Any], int]:

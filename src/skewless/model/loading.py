@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass, replace
 from functools import cache
+from pathlib import Path
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
@@ -121,7 +122,7 @@ def read_model(path: PathLike) -> Model:
         _check(model)
     except _FAULTS as error:
         raise archive.damaged(path, error) from None
-    return model
+    return replace(model, path=Path(path))
 
 
 def _with_embedding_model(model: Model, name_or_folder: PathLike | None) -> Model:

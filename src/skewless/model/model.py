@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,6 +51,8 @@ class Model:
         says why. Empty in files from before format 5.
     notes : list of str
         What its user should know.
+    path : Path or None
+        The file that it was opened from.
 
     Examples
     --------
@@ -72,6 +75,14 @@ class Model:
     provenance: Provenance | None = None
     reference: ReferenceStats | None = None
     background: Background | None = None
+    path: Path | None = field(default=None, metadata={"saved": False})
+
+    @property
+    def title(self) -> str:
+        """What names it on a page: its file, its method, and when and on what it was trained."""
+        made = self.provenance
+        about = f"{self.method}, trained on {made.dataset} on {made.date}" if made else self.method
+        return f"{self.path.name} ({about})" if self.path else about
 
     @property
     def label_names(self) -> list[str]:
@@ -186,7 +197,7 @@ class Model:
                     self.monitor.count(batch, score(self.encoding, self.predictor, batch)) + stats
                 )
         assert stats is not None
-        return self.monitor.check(stats)
+        return self.monitor.check(stats, self.title, rows.name)
 
     def score_batches(self, features: Table) -> Iterator[Array]:
         """Yield the scores of rows that `schema.read` has parsed, a few rows at a time."""
@@ -223,7 +234,7 @@ class Model:
         if data is None:
             if corrections is not None:
                 raise InputError("`corrections` apply to labelled rows, so give those rows too.")
-            return replace(self, rule=self.rule.tuned(policies))
+            return replace(self, rule=self.rule.tuned(policies), path=None)
         rows = self.schema.read(data, stated_options(reading))
         truth = rows.labels(corrections)[0].to_numpy()
         splitter = retuning.splitter_of_new_rows(self.split, rows)
@@ -234,7 +245,7 @@ class Model:
             "tested_on": "the rows that it was retuned on",
             "also_tested_on": None,
         }
-        return replace(self, rule=rule.tuned(policies), split=split)
+        return replace(self, rule=rule.tuned(policies), split=split, path=None)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label: its policy, threshold, and held-out measures with intervals."""
