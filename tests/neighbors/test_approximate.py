@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 import skewless as sk
-from skewless.methods import build as search
+from skewless.methods import search
 from skewless.neighbors import approximate, nearest
 from skewless.neighbors.knn import NearestRows, k_nearest
 

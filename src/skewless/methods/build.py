@@ -1,4 +1,4 @@
-"""Building a method's unfitted classifier or sampler, and choosing its search for neighbours."""
+"""Building a method's unfitted classifier or sampler."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -17,17 +17,13 @@ from skewless.classify.per_label import PerLabelClassifier
 from skewless.classify.svm.classifier import BaselineSVM
 from skewless.classify.wrappers import NativeClassifier, Resampled, takes_target
 from skewless.core import limits
-from skewless.core.arrays.checks import check_choice
 from skewless.core.arrays.layout import FeatureLayout
 from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
+from skewless.methods.search import settle_algorithm
 from skewless.methods.spec import MethodSpec
-from skewless.neighbors.approximate import ALGORITHMS, INSTALL, is_installed, require_index
 from skewless.sampling.base import MaskSampler
 from skewless.sampling.table import TableSampler
-
-#: Above this many rows, `algorithm="auto"` searches for neighbours approximately.
-APPROXIMATE_ROWS = 200_000
 
 #: "linear" is the built-in SVM. "cart" has the tree limits of R's rpart, as in the EDAS paper.
 CLASSIFIERS: dict[str, Callable[[], BaseEstimator]] = {
@@ -109,21 +105,6 @@ def _set(learner: BaseEstimator, setting: str, value: object) -> None:
     if setting not in last.get_params(deep=False):
         raise InputError(f"{type(last).__name__} has no {setting}; choose another `classifier`.")
     last.set_params(**{setting: value})
-
-
-def settle_algorithm(algorithm: str, n_rows: int) -> tuple[str, list[str]]:
-    """Return "exact" or "approximate", and what to tell a user who left the choice to us."""
-    check_choice("`algorithm`", algorithm, (*ALGORITHMS, "auto"))
-    if algorithm == "approximate":
-        require_index()
-    if algorithm != "auto" or n_rows <= APPROXIMATE_ROWS:
-        return "exact" if algorithm == "auto" else algorithm, []
-    above = f"Above {APPROXIMATE_ROWS:,} rows"
-    if not is_installed():
-        return "exact", [f"{above} an approximate search is far quicker; {INSTALL}."]
-    return "approximate", [
-        f'{above} neighbours are approximate; `algorithm="exact"` overrules that.'
-    ]
 
 
 def choose_algorithm(

@@ -26,7 +26,7 @@ from skewless.core.types import Array, Matrix
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
 from skewless.inspection.leaks import find_leaks
-from skewless.methods.build import settle_algorithm
+from skewless.methods.search import settle_algorithm
 from skewless.metrics.imbalance import label_imbalance, table_imbalance
 from skewless.neighbors.featureless import featureless_rows
 from skewless.neighbors.knn import NearestRows

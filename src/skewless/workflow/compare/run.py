@@ -20,8 +20,9 @@ from skewless.core.types import PathLike
 from skewless.core.words import counted, suggestion
 from skewless.data.dataset import Dataset
 from skewless.inspection.leaks import leak_warnings
-from skewless.methods.build import APPROXIMATE_ROWS, choose_algorithm
+from skewless.methods.build import choose_algorithm
 from skewless.methods.names import Methods, name_methods
+from skewless.methods.search import APPROXIMATE_ROWS
 from skewless.methods.spec import MethodSpec
 from skewless.methods.table import DEFAULT_METHODS
 from skewless.metrics.prediction import METRICS, TUNED_METRICS
