@@ -35,9 +35,8 @@ def test_rows_lie_near_a_boundary_and_the_rare_label_comes_first(model):
     assert rows[list("xyz")].equals(
         points(2000, 1).iloc[result.picks["row"] - 1].reset_index(drop=True)
     )
-    assert np.array_equal(
-        rows[model.label_names], model.predict(points(2000, 1)).iloc[result.picks["row"] - 1]
-    )
+    guesses = model.predict(points(2000, 1), format="tags")["tags"].iloc[result.picks["row"] - 1]
+    assert rows["skewless_suggested"].tolist() == guesses.tolist()
 
 
 def test_a_large_batch_spreads_to_the_other_labels(model):
@@ -135,10 +134,20 @@ def test_the_batch_stacks_with_the_training_file(style, ending, tmp_path):
     pool = points(60, 1).assign(batch=99, spare=1)
     result = sk.suggest(model, pool, 30)
     result.save(files[1])
+    unreviewed = sk.read(files, groups="Batch", **reading)
+    assert unreviewed.feature_names == data.feature_names
+    assert unreviewed.Y[120:].isna().all(axis=None)
+    assert "30 rows whose labels are still '?'" in unreviewed.origin.notes[0]
+
+    rows = result.to_frame().astype(object)
+    truth = spell(rows["x"][:10] > 0.3, rows["y"][:10] > 0.5)
+    rows.loc[:9, list(truth)] = pd.DataFrame(truth).astype(object)
+    sk.write(rows, files[1])
     stacked = sk.read(files, groups="Batch", **reading)
-    predicted = model.predict(pool).to_numpy()[result.picks["row"] - 1]
+    expected = sk.read(pd.concat([table.assign(**labels), rows[:10]]), **reading).Y
     assert stacked.label_names == data.label_names
-    assert np.array_equal(stacked.Y, np.vstack([data.Y, predicted]))
+    assert np.array_equal(stacked.Y[:130], expected)
+    assert stacked.Y[130:].isna().all(axis=None)
     assert "are blank: 'who'" in result.notes[0]
 
 
@@ -146,7 +155,7 @@ def test_files_without_a_header_or_with_lists_in_cells_stack(file, tmp_path):
     lines = [f'{at % 7}.5,"[{at % 3}.5, {at % 5}.5]",{int(at % 7 > 4)}\n' for at in range(40)]
     train = file("train.csv", "".join(lines))
     model = sk.train(sk.read(train, "3", no_header=True), "plain")
-    sk.suggest(model, file("pool.csv", "".join(line[:-3] + "\n" for line in lines)), 5).save(
+    sk.suggest(model, file("pool.csv", "".join(f"1{line[:-3]}\n" for line in lines)), 5).save(
         tmp_path / "next.csv"
     )
     stacked = sk.read([train, tmp_path / "next.csv"], "3", no_header=True)
@@ -174,7 +183,9 @@ def test_the_command_closes_the_loop_and_a_new_tag_becomes_a_label(
     flags = ["-n", "20", "-o", "next.csv", "--report", "next.html", "--json"]
     printed = json.loads(run("suggest", "m.skw", "pool.csv", *flags).out)
     rows = pd.read_csv("next.csv").fillna("")
-    assert rows["faults"].tolist() == ["|".join(pick["suggested"]) for pick in printed["picks"]]
+    assert rows["skewless_suggested"].tolist() == [
+        "|".join(p["suggested"]) for p in printed["picks"]
+    ]
     rows.loc[:5, "faults"] = "rust|leak"
     sk.write(rows, "next.csv")
     flags = ["--stack", "--labels", "faults", "--method", "plain", "-o", "new.skw"]

@@ -10,7 +10,7 @@ HEADINGS = {
     "Time and entities": "split time_column groups label_delay",
     "Cross-validation": "folds repeats test fold_column half_splits paper",
     "Methods and scoring": "metric baseline classifier tune_thresholds p_adjust",
-    "How the labels are written": "positive label_style tag_separator blank_labels unknown "
+    "How the labels are written": "tags positive label_style tag_separator blank_labels unknown "
     "corrections",
     "Kinds of column": "ids numbers categories date_columns text ngrams smiles embed "
     "embedding_model",

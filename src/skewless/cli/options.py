@@ -62,6 +62,14 @@ Corrections = Annotated[
     list[Path] | None,
     Option(metavar="FILE", help="Correct the labels from a reviewed audit. May be repeated."),
 ]
+Tags = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help='The tags, one on each line, as "name" or "name: description". On text, they are '
+        "learnt from even before any row has them.",
+    ),
+]
 BlankLabels = Annotated[Literal["no", "unknown"] | None, Option(help="What a blank label means.")]
 EmbeddingSource = Annotated[
     str | None,
@@ -166,6 +174,7 @@ class ColumnFlags:
             "test period.",
         ),
     ] = None
+    tags: Tags = None
     label_style: Annotated[
         Literal["columns", "tags", "class"] | None, Option(help="How the labels are written.")
     ] = None
@@ -203,7 +212,7 @@ class ColumnFlags:
     @property
     def files(self) -> list[Path]:
         """The inputs that these flags name, which no output may replace."""
-        return self.corrections or []
+        return [*(self.corrections or ()), *filter(None, [self.tags])]
 
     def read(
         self, paths: Path | list[Path], reading: ReadFlags, jobs: int | None = None

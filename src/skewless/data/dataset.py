@@ -488,6 +488,8 @@ def fingerprint(*parts: Dataset | Table | Array | str | None) -> str:
         values: list[object] = [part]
         if isinstance(part, Dataset):
             about: list[object] = [part.kinds, part.label_names, part.codec.exclusive]
+            if part.codec.descriptions:
+                about.append(part.codec.descriptions)
             if part.embedding is not None:
                 about.append(part.embedding.identity())
             groups = None if part.groups is None else pd.factorize(part.groups)[0]

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -16,6 +17,7 @@ from skewless.core.types import PathLike
 from skewless.core.words import listed
 from skewless.data.dataset import Dataset, Origin, means_scaffolds, with_embedding, with_smiles
 from skewless.data.schema import Layout, TableSchema
+from skewless.data.tags import with_listed_tags, with_tag_column
 from skewless.io.formats.file import Hints, plain_name
 from skewless.io.formats.registry import check_options
 from skewless.io.loading import (
@@ -26,6 +28,7 @@ from skewless.io.loading import (
     with_unmatched_unknown,
 )
 from skewless.io.shapes import long
+from skewless.io.shapes.batches import each_row_once, is_unreviewed
 from skewless.io.shapes.nested import Nesting, open_nested, open_records
 from skewless.io.shapes.transpose import (
     SAMPLE,
@@ -35,6 +38,7 @@ from skewless.io.shapes.transpose import (
     transposed,
 )
 from skewless.labels.styles import fit_labels, label_advice, unknown_values
+from skewless.labels.tag_list import TagList, read_tag_list
 from skewless.table.cells import cell_text
 from skewless.table.names import (
     MissingColumnError,
@@ -60,6 +64,7 @@ def read(
     smiles: Names = None,
     embed: bool = False,
     embedding_model: PathLike | None = None,
+    tags: TagList | None = None,
     label_style: str | None = None,
     tag_separator: str | None = None,
     positive: str | float | None = None,
@@ -86,7 +91,8 @@ def read(
     Parameters
     ----------
     source : path, list of paths, or frame
-        Several files are stacked, and so are the Parquet files of a folder.
+        Several files are stacked, and so are the Parquet files of a folder. A row that several
+        of the named files have is taken once, with its last labels.
     labels, drop : list of str, or one str with commas
         The label columns, and the columns to leave out: names, globs, "first:N" or "last:N".
         ARFF, KEEL, LIBSVM, fastText and MATLAB files name their own labels.
@@ -111,6 +117,10 @@ def read(
     embedding_model : str or path, optional
         A name on Hugging Face or a folder, in place of "Xenova/all-MiniLM-L6-v2". It implies
         `embed`.
+    tags : path, list of str, or dict, optional
+        The names of the tags, each with an optional description: in a file, "name: description"
+        on each line. On text, the default method learns from their words, and can then predict a
+        tag that no row has yet. Without `labels`, the rows need have no labels at all.
     label_style : {"columns", "tags", "class"}, optional
         Overrules the guess at how the labels are written.
     tag_separator : str, optional
@@ -193,6 +203,8 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
     raw, layout, drop = _load(source, options, given, typed)
     raw, nesting = open_records(raw, raw.table.names, Nesting(), typed)
 
+    if given["tags"] is not None and not given["labels"] and not raw.labels:
+        raw = with_tag_column(raw)
     columns = label_columns(given["labels"], raw, name)
     group = _group_column(given["groups"], raw)
     keys = [group] if group else []
@@ -201,8 +213,13 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
     raw = with_unmatched_unknown(raw, columns, options.blank_labels == "no")
     if item_key := _find_columns(options.one_row_per, raw):
         raw = long.one_row_per(raw, item_key, [*features, *keys])
+    elif len(paths) > 1 and not options.transpose:
+        raw = each_row_once(raw, [*features, *keys], columns)
     stated = {name: given[name] for name in ("label_style", "tag_separator", "positive", "unknown")}
     labels = fit_labels(raw, columns, blank_labels=options.blank_labels, **stated)
+    if given["tags"] is not None:
+        tags = read_tag_list(given["tags"])
+        labels = with_listed_tags(labels, tags, is_unreviewed(raw.table, columns))
 
     raw, features, nesting = open_nested(raw, features, kinds, nesting)
     if not features:
@@ -235,9 +252,10 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
         group,
     )
     joined = [] if is_sheet else paths_of(options.join)
+    other_paths = joined + _tags_file(given)
     is_relabelled = raw.long is not None or raw.unlabelled is not None
     arguments = _as_flags(given | {"decimal": options.decimal})
-    origin = Origin(paths, joined, arguments, notes, labels.blanks, is_relabelled, keys)
+    origin = Origin(paths, other_paths, arguments, notes, labels.blanks, is_relabelled, keys)
     data = Dataset._assemble(fitted.written, parsed, labels.frame, schema, origin, name)
     if group:
         if (blank := pd.isna(fitted.parsed.column(group))).any():
@@ -348,10 +366,16 @@ def _as_flags(given: dict[str, Any]) -> dict[str, Any]:
         "positive": None if given["positive"] is None else cell_text(given["positive"]),
         "unknown": ",".join(unknown_values(given["unknown"])) or None,
         "corrections": [os.fspath(path) for path in paths_of(given["corrections"])] or None,
+        "tags": next(map(os.fspath, _tags_file(given)), None),
         "join": os.fspath(joined[0]) if joined else None,
     }
     left_out = ("source", "smiles", "n_jobs")
     return {n: None if v is False else v for n, v in arguments.items() if n not in left_out}
+
+
+def _tags_file(given: dict[str, Any]) -> list[Path]:
+    """Return the file that `tags` names, if it is not a list of names."""
+    return [Path(given["tags"])] if isinstance(given["tags"], str | os.PathLike) else []
 
 
 def _with_commas(names: Names) -> str | None:

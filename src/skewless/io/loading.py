@@ -15,6 +15,7 @@ from skewless.io.formats.file import Hints
 from skewless.io.formats.folder import read_folder
 from skewless.io.formats.registry import read_file
 from skewless.io.shapes.annotations import without_tool_records
+from skewless.io.shapes.batches import without_guesses
 from skewless.io.shapes.join import join
 from skewless.table.cells import arrow_frame
 from skewless.table.names import MissingColumnError, Names, resolve
@@ -37,10 +38,11 @@ def load_table(
         return source
     paths = paths_of(source)
     if not paths:
-        return without_tool_records(in_memory(source))
+        return without_tool_records(without_guesses(in_memory(source)))
     if len(paths) > 1:
         hints = replace(hints, all_text=True)
     raws = [read_folder(p) if p.is_dir() else read_file(p, options, hints) for p in paths]
+    raws = list(map(without_guesses, raws))
     return without_tool_records(stack(_with_all_labels(raws, labels)))
 
 

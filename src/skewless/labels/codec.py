@@ -17,7 +17,7 @@ from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.labels.answers import same_value
 from skewless.labels.tag_text import Punctuation, write_tags
-from skewless.table.cells import as_text
+from skewless.table.cells import UNKNOWN, as_text
 from skewless.table.raw import RawTable
 
 
@@ -41,6 +41,8 @@ class LabelCodec(ABC):
         As in `read`.
     normalise : bool
         Whether all Unicode forms of a name are one label. They were not in formats 1 and 2.
+    descriptions : dict
+        When each label applies, in the user's words, for those that `tags` describes.
     """
 
     #: The `label_style` that names it, in `read` and in a model file.
@@ -56,6 +58,7 @@ class LabelCodec(ABC):
     blank_labels: str | None = None
     positive: str | None = None
     normalise: bool = True
+    descriptions: dict[str, str] = field(default_factory=dict)
 
     @abstractmethod
     def decode(self, raw: RawTable) -> "Labels":
@@ -108,7 +111,7 @@ class LabelCodec(ABC):
 
     def is_unknown(self, cell: str) -> bool:
         """Whether a cell holds one of the values that mean "unknown"."""
-        return any(same_value(cell, value) for value in self.unknown)
+        return cell == UNKNOWN or any(same_value(cell, value) for value in self.unknown)
 
     def decode_items(self, raw: RawTable) -> "Labels":
         """Return every label of each item. An item of several rows has all that any of them has."""

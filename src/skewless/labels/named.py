@@ -21,8 +21,8 @@ class NamedLabels(LabelCodec):
     def _label_cells(self, raw: RawTable) -> tuple[Array, list[str], Array, Array]:
         """Return `distinct_cells` with "" for blank and unknown ones, and a mask of each."""
         codes, cells = self._distinct_cells(raw)
-        blank = np.array([cell.lower() in NULLS for cell in cells])
         unknown = np.array([self.is_unknown(cell) for cell in cells])
+        blank = np.array([cell.lower() in NULLS for cell in cells]) & ~unknown
         cells = [
             "" if is_void else cell for cell, is_void in zip(cells, blank | unknown, strict=True)
         ]

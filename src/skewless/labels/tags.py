@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
 from typing import ClassVar, Self
@@ -39,7 +39,7 @@ from skewless.labels.tag_text import (
     write_tags,
 )
 from skewless.labels.yes_no import YesNoColumns
-from skewless.table.cells import NULLS
+from skewless.table.cells import NULLS, UNKNOWN
 from skewless.table.literals import NUMBER, is_literal, parse_literal
 from skewless.table.raw import RawTable
 from skewless.table.table import Table
@@ -126,8 +126,10 @@ class TagColumn(NamedLabels):
         codes, rows = pd.MultiIndex.from_arrays(columns).factorize()
         return codes, [self._joined(row) for row in rows]
 
-    def _joined(self, cells: Iterable[str]) -> str:
+    def _joined(self, cells: Sequence[str]) -> str:
         filled = [cell for cell in cells if cell.lower() not in NULLS]
+        if not filled and UNKNOWN in cells:
+            return UNKNOWN
         if unknown := next(filter(self.is_unknown, filled), None):
             return unknown
         tags = [tag for cell in filled for tag in split_tags(cell, [self.separator or "|"])]

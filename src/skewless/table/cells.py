@@ -14,6 +14,8 @@ from skewless.core.errors import InputError
 #: One column's values: a NumPy array, or one of pandas' extension arrays.
 Cells: TypeAlias = Any
 
+#: The label cell of a row that nobody has labelled yet.
+UNKNOWN = "?"
 #: Cells that mean "no value" in any column, in lower case. Databases write the last.
 NULLS = ("", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "\\n")
 _SPREADSHEET_ERRORS = (

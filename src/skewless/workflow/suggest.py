@@ -28,9 +28,11 @@ from skewless.data.dataset import Dataset
 from skewless.data.schema import NewRows, TableSchema, stated_options
 from skewless.io.loading import paths_of
 from skewless.io.output.tables import check_table_output, write_table
+from skewless.io.shapes.batches import GUESSES
 from skewless.io.shapes.nested import Nesting
 from skewless.model.model import Model
 from skewless.model.provenance import row_hashes
+from skewless.table.cells import UNKNOWN
 from skewless.table.names import name_key
 from skewless.table.options import ReadOptions, Source
 from skewless.table.table import Table
@@ -200,10 +202,12 @@ def choose_batch(
     return chosen, aims
 
 
-def as_training_rows(schema: TableSchema, rows: Table, predicted: Array) -> tuple[Table, list[str]]:
-    """Return pool rows with their predicted labels, and notes on the columns that differ."""
+def as_training_rows(schema: TableSchema, rows: Table) -> tuple[Table, list[str]]:
+    """Return pool rows with unknown labels, and notes on the columns that differ."""
     file_columns, options = schema.layout.file_columns, schema.options
-    labels = schema.codec.encode(predicted)
+    is_numeric = rows.is_sparse and schema.codec.has_column_each
+    unknown = np.nan if is_numeric else UNKNOWN
+    labels = pd.DataFrame(unknown, range(len(rows)), schema.codec.columns)
     spellings = {name_key(name): name for name in [*file_columns, *labels]}
     names = [spellings.get(name_key(name), name) for name in rows.names]
     if not rows.is_sparse and len(set(names)) == len(names):
@@ -283,21 +287,35 @@ class Suggestion(Reportable):
     _inputs: list[Path] = field(repr=False)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return the rows in the training table's columns, with the suggested labels filled in."""
-        return self._table.frame().reset_index(drop=True)
+        """Return the rows in the training table's columns, with "?" in place of their labels.
+
+        A row is learnt from only once a person has replaced that. The model's guesses are in a
+        last column, "skewless_suggested", which `read` ignores.
+        """
+        return self._with_guesses().frame().reset_index(drop=True)
+
+    def _with_guesses(self) -> Table:
+        names = np.array(self._schema.codec.names)
+        flags = np.array([np.isin(names, guessed) for guessed in self.picks["suggested"]])
+        return self._table.hstack(pd.DataFrame({GUESSES: self._schema.codec.tag_cells(flags)}))
 
     def save(self, path: PathLike) -> None:
-        """Write those rows, to be corrected and then stacked with the training file.
+        """Write those rows, to be labelled and then stacked with the training file.
 
         The name ends in .csv, .tsv, .xlsx, .parquet, .jsonl or .arff. Only ARFF stays sparse.
+        It has no column of guesses, and nor has a file without a header.
         """
         schema = self._schema
         path = check_table_output(path, self._inputs)
         labels = schema.codec.names if schema.codec.has_column_each else []
-        is_binary = all(self._table.column(name).isin([0, 1]).all() for name in labels)
-        write_table(
-            self._table, path, labels if is_binary else (), header=not schema.options.no_header
-        )
+        if path.suffix.lower() == ".arff":
+            kept = self._table.select([name for name in self._table.names if name not in labels])
+            table = kept.hstack(pd.DataFrame(np.nan, range(len(kept)), labels))
+            write_table(table.select(self._table.names), path, labels)
+        elif schema.options.no_header:
+            write_table(self._table, path, header=False)
+        else:
+            write_table(self._with_guesses(), path)
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything but the rows' own cells, as strict JSON values."""
@@ -349,7 +367,7 @@ def suggest(
     Returns
     -------
     Suggestion
-        Its `to_frame` and `save` give the rows, with the model's labels for a person to correct.
+        Its `to_frame` and `save` give the rows, for a person to label.
 
     Examples
     --------
@@ -358,8 +376,8 @@ def suggest(
     >>> model = sk.train(sk.read(labelled, labels="faults"), "plain")
     >>> pool = sk.make_sample(500, random_state=1).drop(columns="faults")
     >>> batch = sk.suggest(model, pool, n=20).to_frame()
-    >>> len(batch), list(batch) == list(labelled)
-    (20, True)
+    >>> len(batch), set(batch["faults"]), batch.columns[-1]
+    (20, {'?'}, 'skewless_suggested')
     """
     call = Call.of(suggest, locals())
     if not isinstance(model, Model):
@@ -397,7 +415,7 @@ def suggest(
     predicted = model.decide(scores)
 
     raw = without_nesting(schema).load(pool, how) if schema.layout.nesting.columns else read.raw
-    laid_out, layout_notes = as_training_rows(schema, raw.table.take(rows), predicted)
+    laid_out, layout_notes = as_training_rows(schema, raw.table.take(rows))
     unseen = [name for at, name in enumerate(names) if positives[at] == 0 and hunted in (None, at)]
     if unseen:
         notes.append(f"Training had no row with {listed(unseen)}, so the model cannot seek one.")
