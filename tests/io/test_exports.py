@@ -119,6 +119,7 @@ def test_parts_that_never_recombine_are_not_tags(classes):
             1, 'How much?,Why?\n"{""ImportId"":""QID1""}","{""ImportId"":""QID2""}"'
         ),
         lambda lines: lines.insert(1, "[mm],"),
+        lambda lines: lines.insert(1, "$,"),
         lambda lines: lines.insert(1, "Length of the part,Whether it failed"),
         lambda lines: lines.insert(12, "\ufeffx,y"),
         lambda lines: lines.extend(["", "(30 rows affected)", "", "Completion time: 2024-05-24"]),

@@ -94,7 +94,7 @@ def _read_affixes(before: str, after: str) -> tuple[int, str] | None:
     signs = re.sub(r"[^-+()]", "", f"{before}{after}")
     if signs not in ("", "-", "+", "()") or "+" in after or "(" in after or ")" in before:
         return None
-    prefix, suffix = (_unit_key(re.sub(r"[-+()%]", "", side)) for side in (before, after))
+    prefix, suffix = (unit_key(re.sub(r"[-+()%]", "", side)) for side in (before, after))
     if (prefix and (suffix or prefix not in CURRENCIES)) or (
         suffix and not _UNIT.fullmatch(suffix)
     ):
@@ -103,7 +103,7 @@ def _read_affixes(before: str, after: str) -> tuple[int, str] | None:
     return -divisor if signs in ("-", "()") else divisor, prefix or suffix
 
 
-def _unit_key(unit: str) -> str:
+def unit_key(unit: str) -> str:
     """Return what the spellings of a unit share, so that "€" is "eur" and "Days" is "day"."""
     unit = unit.strip().removesuffix(".").lower()
     is_plural = len(unit) > 2 and unit not in KNOWN_UNITS and unit.removesuffix("s") in KNOWN_UNITS

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from skewless.columns.amounts import KNOWN_UNITS, read_amount
+from skewless.columns.amounts import KNOWN_UNITS, read_amount, unit_key
 from skewless.columns.timestamps import looks_like_date
 from skewless.core.errors import InputError
 from skewless.core.types import Array
@@ -195,7 +195,7 @@ def _describes_columns(row: list[str], below: pd.DataFrame) -> bool:
             return False
         n_numbers = sum(bool(_NUMBER.fullmatch(one)) for one in cells)
         words += [cell] if not is_blank and n_numbers == len(cells) > 4 else []
-    if any(re.fullmatch(r"[\[(].*[\])]|%", w) or w.lower() in KNOWN_UNITS for w in words):
+    if any(re.fullmatch(r"[\[(].*[\])]|%", w) or unit_key(w) in KNOWN_UNITS for w in words):
         return True
     # A few words that repeat are the classes of a table with a column for each sample.
     return len(words) > 1 and len(set(words)) > len(words) / 2
