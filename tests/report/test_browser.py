@@ -8,8 +8,8 @@ from matplotlib.image import imread
 
 import skewless as sk
 from skewless.report import glossary
-from skewless.report.document import Document, Section, Table, Text
-from skewless.report.page import as_html
+from skewless.report.document import Command, Document, Section, Table, Text
+from skewless.report.page import MOST_ROWS, as_html
 from skewless.report.words import LABEL_METRIC_TITLES, METRIC_TITLES
 
 
@@ -95,7 +95,48 @@ def test_a_copied_table_is_as_shown_and_holds_no_formula(show, html):
     page.get_by_text("Copied.").wait_for()
     headings, row = page.evaluate("navigator.clipboard.readText()").splitlines()
     assert headings.startswith("label\tpositives\t")
-    assert row.split("\t")[:3] == ["'=_a&b", *column(page, 1), *column(page, 2)]
+    assert row.split("\t")[:2] == ["'=_a&b", *column(page, 1)]
+
+
+def saved_table(page):
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Save CSV").click()
+    return download.value.suggested_filename, download.value.path().read_text("utf-8-sig")
+
+
+def test_a_saved_table_has_plain_numbers_and_intervals_in_columns_of_their_own(show):
+    headings = ["name", "rows", "recall", "F1", "interval", "rate", "time", "threshold"]
+    rows = [
+        ["=a", "1,200", "0.80 (0.71 to 0.87)", "0.5±0.02", "-0.01 to +0.05", "12%", "1.5 s", "off"],
+        ["1,2", "3", "-", "+0.25", "10 to 12", "0.5%", "0.1 s", "-1e-05"],
+    ]
+    document = Document("test", "May.csv", "", [Section("Each label", [Table("", headings, rows)])])
+    name, text = saved_table(show(as_html(document, None)))
+    assert name == "may-csv-test-each-label.csv"
+    assert text.splitlines() == [
+        "name,rows,recall,recall low,recall high,F1,F1 margin,interval low,interval high,"
+        "rate (%),time (s),threshold",
+        "'=a,1200,0.80,0.71,0.87,0.5,0.02,-0.01,0.05,12,1.5,off",
+        '"1,2",3,,,,0.25,,10,12,0.5,0.1,-1e-05',
+    ]
+
+
+def test_a_saved_table_is_whole_though_the_page_is_cut_and_searched(show):
+    rows = [[f"x{at}", f"{at:,}"] for at in range(MOST_ROWS + 50)]
+    page = show(as_html(Document("test", "t", "", [Table("All", ["name", "n"], rows)]), None))
+    page.get_by_role("searchbox").fill("1,999")
+    assert column(page, 0) == ["x1999"]
+    assert saved_table(page)[1].split()[1:] == [f"x{at},{at}" for at in range(len(rows))]
+
+
+def test_the_keyboard_skips_a_section_and_copies_a_command(show):
+    long = Table("", ["name", "n"], [["a", "1"], ["b", "2"]], searchable=True)
+    blocks = [Section("One", [long]), Section("Two", [Command("Run:", "skewless 'a <b>'")])]
+    page = show(as_html(Document("test", "t", "", blocks), None))
+    for key in ("Tab", "Enter", "Tab", "Enter", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    page.get_by_text("Copied.").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == "skewless 'a <b>'"
 
 
 def test_a_figure_from_a_dark_page_is_saved_and_copied_dark_on_white(show, html):

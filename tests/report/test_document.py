@@ -64,6 +64,13 @@ def test_arguments_become_flags_for_a_reader_of_the_command_line(draw, form):
         assert "--keep" not in draw(document, form, flags=False)
 
 
+@pytest.mark.parametrize("form", ["terminal", "page", "markdown"])
+def test_only_a_terminal_cuts_a_table_short(draw, form):
+    table = Table("", ["name"], [["one"], ["two"], ["third"]], brief=2)
+    drawn = draw(Document("test", "t", "", [table]), form)
+    assert ("the first 2 of 3" in drawn) == ("third" not in drawn) == (form == "terminal")
+
+
 def test_an_evaluation_has_a_report_and_other_things_do_not(frame):
     data = sk.read(frame, labels="faults")
     result = sk.evaluate(sk.train(data, "plain"), data)

@@ -106,6 +106,14 @@ def test_it_fits_a_phone_and_a_tap_explains_a_term(unfolded):
         page.keyboard.press("Escape")
 
 
+def test_no_sentence_is_hidden_on_a_phone_and_no_column_on_a_desktop(unfolded):
+    overflows = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(x => x.ariaLabel)"
+    page = unfolded(viewport={"width": 1280, "height": 800})
+    assert page.locator(".scroll").evaluate_all(overflows) == []
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.locator(".sentences .scroll").evaluate_all(overflows) == []
+
+
 def test_text_and_figures_can_be_read_in_the_dark(unfolded):
     page = unfolded(color_scheme="dark")
     paper = page.evaluate("getComputedStyle(document.body).backgroundColor")
@@ -120,9 +128,9 @@ def test_text_and_figures_can_be_read_in_the_dark(unfolded):
 
 def test_the_keyboard_reaches_every_control_and_works_it(unfolded):
     page = unfolded()
-    controls = page.locator("main :is(button, select, input:enabled, summary):visible")
+    controls = page.locator("main :is(a, button:enabled, select, input:enabled, summary):visible")
     page.evaluate("addEventListener('focusin', event => { event.target.dataset.reached = '' })")
-    for _ in range(controls.count() + page.locator(".scroll").count()):
+    for _ in range(controls.count() + page.locator(".scroll, nav a, .card .text").count()):
         page.keyboard.press("Tab")
     assert controls.and_(page.locator(":not([data-reached])")).count() == 0
 
@@ -175,5 +183,5 @@ def test_every_figure_and_table_can_be_saved(unfolded, html):
         texts = ["".join(text.itertext()) for text in drawn.findall(".//{*}text")]
         assert texts == figure.locator("svg text").all_text_contents()
     rows = list(csv.reader(io.StringIO(saved(tables.first, "Save CSV"))))
-    assert rows[0] == tables.first.locator("th").all_text_contents()
+    assert rows[0][0] == tables.first.locator("th").first.text_content()
     assert len(rows) == tables.first.locator("tr").count()

@@ -62,6 +62,14 @@ def write_table(table: Any, output: Path) -> None:
     tell(f"Wrote {counted(len(table), 'row')} to {output}.")
 
 
+def write_report(result: Any, path: Path) -> None:
+    """Write a result as a page or an export, and say so."""
+    from skewless.report.terminal import tell
+
+    sk.Report(result, command=typed_command.get()).save(path)
+    tell(f"Wrote {path}.")
+
+
 def present(
     result: Any,
     as_json: bool,
@@ -76,14 +84,13 @@ def present(
     be written, the result is printed all the same.
     """
     from skewless.report.documents import document_of
-    from skewless.report.terminal import show_document, show_json, tell, warn
+    from skewless.report.terminal import show_document, show_json, warn
 
     try:
         if output is not None:
             write_table(table, output)
         for path in filter(None, reports):
-            sk.Report(result, command=typed_command.get()).save(path)
-            tell(f"Wrote {path}.")
+            write_report(result, path)
     finally:
         if as_json:
             show_json(result.to_dict())
@@ -92,12 +99,14 @@ def present(
             show_document(document_of(result))
 
 
-def save_model(model: Any, output: Path, as_json: bool) -> None:
-    """Write a model, and then say how good it was on held-out rows."""
+def save_model(model: Any, output: Path, as_json: bool, report: Path | None = None) -> None:
+    """Write a model and any page about it, and then say how good it was on held-out rows."""
     from skewless.report.documents.model import document
     from skewless.report.terminal import say, show_document
 
     model.save(output)
+    if report is not None:
+        write_report(model, report)
     if as_json:
         present(model, as_json)
     else:

@@ -17,6 +17,7 @@ from skewless.cli.options import (
     ModelOut,
     Policy,
     ReadFlags,
+    ReportOut,
     Scheduler,
     Seed,
     SelectorFlags,
@@ -24,7 +25,7 @@ from skewless.cli.options import (
     Stack,
     metric_name,
 )
-from skewless.cli.output import save_model
+from skewless.cli.output import check_outputs, save_model
 from skewless.core.errors import InputError
 
 
@@ -53,6 +54,7 @@ def train(
     metric: Annotated[
         str, Option(metavar="NAME", help="The measure that chooses from a grid of settings.")
     ] = "macro_f1",
+    report: ReportOut = None,
     stack: Stack = False,
     paper_filters: FilterFlags,
     split: Split = "auto",
@@ -69,7 +71,9 @@ def train(
     from skewless.model.archive import check_model_output
     from skewless.report.terminal import progress_bar
 
-    check_model_output(output, [*data, *columns.files, *reading.files])
+    inputs = [*data, *columns.files, *reading.files]
+    check_model_output(output, inputs)
+    check_outputs([*inputs, output], report=report)
     if len(data) > 1 and not stack:
         raise InputError("A model learns from one table; add --stack to read these files as one.")
     dataset = columns.read(data, reading, jobs)
@@ -92,4 +96,4 @@ def train(
             progress=progress,
             **vars(paper_filters),
         )
-    save_model(model, output, as_json)
+    save_model(model, output, as_json, report)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from skewless.data.dataset import Dataset
     from skewless.workflow.results import Call
+    from skewless.workflow.review import Review
 
 Medium: TypeAlias = Literal["terminal", "page", "export"]
 
@@ -46,12 +47,14 @@ class Command:
 class Answer:
     """What a result comes down to: a headline, sentences under short headings, and a next step.
 
-    Put it first. A terminal prints it last, just above the prompt.
+    Put it first. A terminal prints it last, just above the prompt. A `warning` is bad news, and
+    is drawn in the colour of warnings.
     """
 
     headline: str
     points: Mapping[str, str] = field(default_factory=dict)
     command: Command | None = None
+    warning: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,7 @@ class Table:
     left : positions of the columns that hold words rather than numbers
     strong : the (row, column) positions that stand out
     searchable : whether a page gives it a search box and a scroll bar, as a list of labels needs
+    brief : the most rows that a terminal prints. A page and an export have them all.
     """
 
     title: str
@@ -71,6 +75,7 @@ class Table:
     left: Collection[int] = (0,)
     strong: Collection[tuple[int, int]] = ()
     searchable: bool = False
+    brief: int | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +93,22 @@ class LabelPicker:
     """The JSON values from which a page's script draws the label that the reader chooses."""
 
     data: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Queue:
+    """Rows that the reader of a page decides one at a time, and then saves as a file.
+
+    Attributes
+    ----------
+    guide : how to decide a row
+    accept, reject : the words on the two buttons
+    """
+
+    review: "Review"
+    guide: str
+    accept: str
+    reject: str
 
 
 @dataclass(frozen=True)
@@ -112,7 +133,7 @@ class Section:
 
 
 Block: TypeAlias = (
-    Text | Warnings | Command | Answer | Table | Figure | LabelPicker | PageOnly | Section
+    Text | Warnings | Command | Answer | Table | Figure | LabelPicker | Queue | PageOnly | Section
 )
 
 
@@ -127,6 +148,8 @@ class Document:
     notes : remarks that go last, and to standard error on a terminal
     call, data : what it was made by and from, so that a page can say how to repeat it
     frames : returns the unrounded figures for a CSV file, by the name of their table
+    about : the model and the file that it is about, under headings such as "Model"
+    holds_rows : whether its page shows rows of the user's data, which it then says at the top
     """
 
     kind: str
@@ -137,6 +160,8 @@ class Document:
     call: "Call | None" = None
     data: Sequence["Dataset"] = ()
     frames: Callable[[], Mapping[str, "pd.DataFrame"]] | None = None
+    about: Mapping[str, str] = field(default_factory=dict)
+    holds_rows: bool = False
 
     def for_medium(self, medium: Medium, *, flags: bool) -> Self:
         """Return just what one medium shows, with Python arguments reworded as flags if `flags`."""
@@ -153,7 +178,7 @@ def _shown(
             case PageOnly():
                 if medium == "page" or (medium == "export" and block.exported):
                     yield from _shown(block.make(), medium, reword)
-            case Figure() | LabelPicker():
+            case Figure() | LabelPicker() | Queue():
                 if medium == "page":
                     yield block
             case Section():

@@ -4,10 +4,12 @@ import base64
 import hashlib
 import html
 import io
+import json
 import platform
 import re
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from importlib.metadata import version
 from importlib.resources import files
 from itertools import count, groupby
@@ -21,7 +23,7 @@ from matplotlib import style
 import skewless
 from skewless.data.dataset import fingerprint
 from skewless.report import glossary
-from skewless.report.document import Block, Document, Figure, Table
+from skewless.report.document import Block, Document, Figure, Queue, Table
 from skewless.report.figures.style import INK
 from skewless.report.words import visible
 
@@ -41,13 +43,14 @@ _OPENING = Markup(
     'xmlns:xlink="http://www.w3.org/1999/xlink">'
 )
 
-
-#: A longer table is cut, to keep the page small.
+#: A page shows this many rows of a table. It holds any others as data, to be saved.
 MOST_ROWS = 2000
 #: In print, a longer word may be broken.
 _UNBROKEN_LETTERS = 14
+#: A table with a longer text beside a row's name is shown as cards on a phone.
+_SHORT_LETTERS = 32
 _TEMPLATES = files("skewless.report") / "templates"
-_SCRIPTS = ("saving.js", "tables.js", "picker.js", "glossary.js")
+_SCRIPTS = ("saving.js", "tables.js", "picker.js", "queue.js", "sections.js", "glossary.js")
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "numba")
 
 
@@ -63,6 +66,7 @@ def as_html(document: Document, command: str | None) -> str:
         terms=terms,
         term_search={"pattern": glossary.pattern(terms), "names": _names_like_terms(document)},
         command=command or (document.call and document.call.text),
+        about=_about(document),
         facts=_facts(document),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -84,6 +88,8 @@ def _environment() -> jinja2.Environment:
         runs=_runs,
         as_svg=lambda figure: as_svg(figure, next(figure_numbers)),
         least_width=_least_width,
+        has_sentences=_has_sentences,
+        queue_data=_queue_data,
         MOST_ROWS=MOST_ROWS,
     )
     return templates
@@ -124,12 +130,24 @@ def _names_like_terms(document: Document) -> list[str]:
 
 
 def _least_width(table: Table) -> int:
-    """Return the width of a wrapped table in characters, so that print can scale it to fit."""
+    """Return the width of a wrapped table in characters, so that it can be scaled to fit."""
     width = 0
     for column in zip(table.headings, *table.rows[:MOST_ROWS], strict=True):
         longest = max((len(word) for text in column for word in text.split()), default=0)
         width += min(longest, _UNBROKEN_LETTERS) + 2
     return width
+
+
+def _has_sentences(table: Table) -> bool:
+    columns = [column for column in table.left if column > 0]
+    return any(len(row[column]) > _SHORT_LETTERS for row in table.rows for column in columns)
+
+
+def _queue_data(queue: Queue) -> dict[str, Any]:
+    """Return what queue.js needs. A browser keeps the reader's progress under `key`."""
+    data = asdict(queue.review)
+    digest = hashlib.sha256(json.dumps(data).encode()).hexdigest()
+    return data | {"key": f"skewless-review-{digest[:16]}"}
 
 
 def _shown(value: Any) -> Any:
@@ -139,6 +157,13 @@ def _shown(value: Any) -> Any:
 def _runs(blocks: Iterable[Block]) -> list[tuple[str, list[Block]]]:
     """Group neighbouring blocks of one class, so that figures can stand side by side."""
     return [(kind.__name__, list(run)) for kind, run in groupby(blocks, type)]
+
+
+def _about(document: Document) -> Mapping[str, str]:
+    """Name the model and the files that a page is about."""
+    names = dict.fromkeys(path.name for data in document.data for path in data.origin.inputs)
+    heading = "File" if len(names) == 1 else "Files"
+    return document.about or ({heading: ", ".join(names)} if names else {})
 
 
 def _facts(document: Document) -> dict[str, object]:

@@ -100,7 +100,7 @@ def _show(block: Block) -> None:
         case Command():
             _show_command(block)
         case Answer():
-            say(block.headline, "bold")
+            say(block.headline, "bold yellow" if block.warning else "bold")
             for heading, text in block.points.items():
                 say(titled(heading, text))
             if block.command:
@@ -121,12 +121,14 @@ def _show_table(table: Table) -> None:
     for column, heading in enumerate(table.headings):
         is_words = column in table.left
         drawn.add_column(literal(heading), justify="left" if is_words else "right", overflow="fold")
-    for row, values in enumerate(table.rows):
+    for row, values in enumerate(table.rows[: table.brief]):
         styles = ["bold" if (row, column) in table.strong else "" for column in range(len(values))]
         drawn.add_row(*map(literal, values, styles))
     if table.title:
         say(table.title, "italic")
     _console().print(drawn)
+    if drawn.row_count < len(table.rows):
+        say(f"These are the first {drawn.row_count:,} of {len(table.rows):,}.", "dim")
 
 
 @contextmanager

@@ -26,13 +26,25 @@ from skewless.core.types import Array
 from skewless.core.words import listed
 from skewless.data.corrections import FINGERPRINT, copied_name, row_fingerprints
 from skewless.data.dataset import Dataset
+from skewless.io.output.tables import guard_formula
 from skewless.methods.names import to_spec
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import TrainingSet
 from skewless.splitting.splitter import Splitter
+from skewless.workflow.commands import command
 from skewless.workflow.common import check_learnable, copy_sets, fit_seeds, warnings_as_notes
 from skewless.workflow.profile import TOO_RARE
 from skewless.workflow.results import Call, Reportable
+from skewless.workflow.review import (
+    MOST_ITEMS,
+    Item,
+    LabelColumn,
+    Review,
+    RowView,
+    csv_cells,
+    file_name,
+    row_views,
+)
 from skewless.workflow.split import SplitSummary, choose_split
 
 #: Only this many of the commonest labels are related to each other, which takes cubic time.
@@ -480,6 +492,33 @@ class Audit(Reportable):
         """Return the list to review, which `read` takes back as `corrections`."""
         return self.suspects.copy()
 
+    @property
+    def review(self) -> Review:
+        """The first 1,000 lines of the list, as its page shows and saves them."""
+        data = self.data
+        lines = self.suspects.head(MOST_ITEMS)
+        classes = data.codec.values if data.codec.exclusive else []
+        rows = lines["row"].to_numpy() - 1
+        views = row_views(data.schema, data.table.take(rows))
+        labels = [data.Y.columns[has].tolist() for has in data.Y.to_numpy()[rows] == 1]
+        described = zip(lines.to_dict("records"), views, labels, csv_cells(lines), strict=True)
+        items = [_item(*one, classes) for one in described]
+        # A yes-or-no label has one option, which stands for "the row has it".
+        parts = [(at, name, "") for at, name in enumerate(classes)] or [(0, "1", "0")]
+        name = file_name(data.name, "corrections")
+        corrections = (*(data.origin.arguments.get("corrections") or ()), name)
+        python = f'sk.train(data.with_corrections("{name}")).save("model.skw")'
+        return Review(
+            items,
+            [LabelColumn(lines.columns.get_loc("suggested"), parts)],
+            [guard_formula(column) for column in lines.columns],
+            name,
+            command("train", data, {"corrections": corrections, "-o": "model.skw"}, python),
+            options=classes,
+            at_most_one=bool(classes),
+            needs_one=bool(classes),
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """Return everything but the scores of all rows, as strict JSON values."""
         return json_values(
@@ -494,6 +533,26 @@ class Audit(Reportable):
                 "notes": self.notes,
             }
         )
+
+
+def _item(
+    line: dict[str, Any], view: RowView, labels: list[str], cells: list[str], classes: list[str]
+) -> Item:
+    """Put one line of the list as a question. Rejecting it keeps the given value."""
+    label, given, suggested = line["label"], line["given"], line["suggested"]
+    if classes:
+        question = f"Its {label} is {given!r}. Change it to {suggested!r}?"
+        proposed, otherwise = [classes.index(suggested)], [classes.index(given)]
+    elif given:
+        question = f"It has {label!r}. Remove that label?"
+        proposed, otherwise = [], [0]
+    else:
+        question = f"It lacks {label!r}. Add that label?"
+        proposed, otherwise = [0], []
+    reasons = [f"the chance of a mistake is about {line['score']:.0%}", line["reason"]]
+    if not classes:
+        reasons.insert(0, f"its labels now: {listed(labels, 20) if labels else 'none'}")
+    return Item(line["row"], question, view, reasons, proposed, otherwise, otherwise, cells)
 
 
 #: Above this many rows no neighbours are searched, since that time grows with their square.

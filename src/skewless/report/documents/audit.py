@@ -1,25 +1,37 @@
 """The labels that are probably wrong."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from skewless.core.words import counted, listed
-from skewless.report.document import Answer, Block, Document, Figure, PageOnly, Section, Table, Text
+from skewless.report.document import (
+    Answer,
+    Block,
+    Document,
+    Figure,
+    PageOnly,
+    Queue,
+    Section,
+    Table,
+    Text,
+)
 from skewless.report.words import shape_of
+from skewless.table.cells import cell_text
 from skewless.workflow.audit import Audit
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-#: The lines of a table that are shown at once, and the most that a page holds.
+#: The lines of a table that a terminal prints.
 _SHOWN = 10
-_ON_PAGE = 1000
 _DRAWN_LABELS = 15
-_SUSPECT_COLUMNS = ["row", "label", "given", "suggested", "score", "reason"]
+_GUIDE = (
+    "The likeliest mistakes come first, so stop when the rows are mostly right. Only the rows that "
+    "you decide are saved, and your table is never rewritten."
+)
 
 
 def document(result: Audit) -> Document:
@@ -28,6 +40,7 @@ def document(result: Audit) -> Document:
     labels = labels.sort_values("wrong", ascending=False, kind="stable")
     blocks: list[Block] = [
         _answer(result, labels),
+        PageOnly(partial(_review, result)),
         *([Text(result.split.sentence)] if result.split.sentence else []),
         Section("Likeliest mistakes", list(_suspects(result.suspects))),
         Section("Each label", list(_labels(labels))),
@@ -43,6 +56,7 @@ def document(result: Audit) -> Document:
         result.call,
         [result.data],
         lambda: frames,
+        holds_rows=len(result.suspects) > 0,
     )
 
 
@@ -62,17 +76,15 @@ def _answer(result: Audit, labels: pd.DataFrame) -> Answer:
     if len(result.conflicts):
         points["Copies"] = f"Labels conflict in {counted(len(result.conflicts), 'set')} of copies."
     points["Next"] = (
-        "Nothing has been changed. Keep only the lines that you have checked and agree with, and "
-        "give that copy to `corrections`."
+        "Nothing has been changed. Review the rows on the audit's page, or in a copy of the list, "
+        "and give the result to `corrections`."
     )
     return Answer(headline, points)
 
 
-def _start_and_all(start: Table, whole: Table) -> list[Block]:
-    """Show the start of a long table, and on a page all of it, folded."""
-    if len(whole.rows) <= len(start.rows):
-        return [replace(start, title="")]
-    return [start, PageOnly(lambda: [Section(whole.title, [whole], folded=True)], exported=True)]
+def _review(result: Audit) -> Iterator[Block]:
+    if len(result.suspects):
+        yield Section("Review", [Queue(result.review, _GUIDE, "Yes, change it", "No, keep it")])
 
 
 def _suspects(suspects: pd.DataFrame) -> Iterator[Block]:
@@ -80,17 +92,11 @@ def _suspects(suspects: pd.DataFrame) -> Iterator[Block]:
         "The score estimates the chance that the given value is wrong, from a held-out "
         "probability, the row's natural neighbours and its other labels."
     )
-    rows = [
-        [str(row), label, str(given), str(suggested), f"{score:.2f}", reason]
-        for row, label, given, suggested, score, reason in (
-            suspects[_SUSPECT_COLUMNS].head(_ON_PAGE).itertuples(index=False)
-        )
-    ]
-    table = partial(Table, headings=_SUSPECT_COLUMNS, left=(0, 1, 5))
-    yield from _start_and_all(
-        table(f"The first {len(rows[:_SHOWN])}", rows=rows[:_SHOWN]),
-        table(f"The first {len(rows):,}", rows=rows, searchable=True),
-    )
+    lines = suspects.loc[:, :"reason"].assign(score=suspects["score"].map("{:.2f}".format))
+    headings = lines.columns.tolist()
+    rows = [[cell_text(cell) for cell in line] for line in lines.astype(object).to_numpy()]
+    words = [at for at, name in enumerate(headings) if name not in ("row", "score")]
+    yield Table("", headings, rows, left=words, searchable=True, brief=_SHOWN)
 
 
 def _labels(labels: pd.DataFrame) -> Iterator[Block]:
@@ -105,11 +111,8 @@ def _labels(labels: pd.DataFrame) -> Iterator[Block]:
         [label.name, f"{label.positives:,}", f"{label.missing:,.1f}", f"{label.extra:,.1f}"]
         for label in labels.itertuples()
     ]
-    table = partial(Table, headings=["label", "positives", "missing", "extra"])
-    yield from _start_and_all(
-        table("Estimated mistakes, most first", rows=rows[:_SHOWN]),
-        table(f"All {len(rows):,} labels", rows=rows, searchable=True),
-    )
+    headings = ["label", "positives", "missing", "extra"]
+    yield Table("Estimated mistakes, most first", headings, rows, brief=_SHOWN)
 
 
 def _conflicts(conflicts: pd.DataFrame) -> Iterator[Block]:
@@ -118,13 +121,9 @@ def _conflicts(conflicts: pd.DataFrame) -> Iterator[Block]:
     yield Text("These rows have the same features, so no model can tell them apart.")
     rows = [
         [listed(numbers, 8).replace("'", ""), listed(labels)]
-        for numbers, labels in conflicts.head(_ON_PAGE).itertuples(index=False)
+        for numbers, labels in conflicts.itertuples(index=False)
     ]
-    table = partial(Table, headings=["rows", "labels that differ"], left=(0, 1))
-    yield from _start_and_all(
-        table(f"The first {len(rows[:_SHOWN])}", rows=rows[:_SHOWN]),
-        table(f"The first {len(rows):,}", rows=rows, searchable=True),
-    )
+    yield Table("", ["rows", "labels that differ"], rows, left=(0, 1), brief=_SHOWN)
 
 
 def _draw_labels(labels: pd.DataFrame, ax: "Axes") -> None:

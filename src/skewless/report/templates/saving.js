@@ -1,6 +1,6 @@
 "use strict";
 
-// Buttons that save or copy each figure and table.
+// Buttons that save or copy each figure, table and command.
 
 const count = (number) => number.toLocaleString("en");
 
@@ -10,11 +10,16 @@ function create(name, properties, ...children) {
   return element;
 }
 
-function save(blob, title, ending) {
-  const stem = title.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").replace(/^-|-$/g, "").slice(0, 80);
-  const link = create("a", { href: URL.createObjectURL(blob), download: `${stem}.${ending}` });
+function download(blob, name) {
+  const link = create("a", { href: URL.createObjectURL(blob), download: name });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+// The file is named after the page, and then after the figure or table.
+function save(blob, title, ending) {
+  const slug = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 60).replace(/^-|-$/g, "");
+  download(blob, `${slug(document.title.replace(": Skewless", ""))}-${slug(title)}.${ending}`);
 }
 
 // Each action returns the words that tell the reader it is done.
@@ -34,6 +39,15 @@ function addActions(box, title, actions) {
 async function copy(contents) {
   await navigator.clipboard.write([new ClipboardItem(contents)]);
   return "Copied.";
+}
+
+const copyText = (text) => copy({ "text/plain": new Blob([text], { type: "text/plain" }) });
+
+function makeCommandCopyable(command) {
+  const box = create("div", { className: "command" });
+  command.replaceWith(box);
+  box.append(command);
+  addActions(box, "the command", { "Copy": async () => copyText(command.textContent) });
 }
 
 // The page's theme is applied from outside the SVG, so what is saved is always dark on white.
@@ -64,32 +78,64 @@ function makeFigureSavable(figure) {
 
 // An apostrophe keeps a spreadsheet from running a name as a formula.
 function guardFormula(text) {
-  const isNumber = /^[+-]?[\d,.]*%?$/.test(text);
+  const isNumber = /^[+-]?[\d,.]*(e[+-]?\d+|%)?$/.test(text);
   return !isNumber && /^'*\s*[=+\-@]/.test(text) ? `'${text}` : text;
 }
 
-// The rows that are shown, in the order shown. Counts lose their commas, to be read as numbers.
-function delimited(table, separator) {
-  const field = (cell) => {
-    const text = cell.textContent;
-    const isCount = !cell.matches(".words") && /^[\d,]+$/.test(text);
-    const safe = isCount ? text.replaceAll(",", "") : guardFormula(text);
-    return /[",;\t]/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
-  };
-  const rows = [...table.rows].filter((row) => !row.hidden);
-  return rows.map((row) => `${[...row.cells].map(field).join(separator)}\n`).join("");
+// `rows` are lists of text in which any formula is already guarded.
+function delimited(rows, separator) {
+  const field = (text) => (/[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text);
+  return rows.map((row) => `${row.map(field).join(separator)}\n`).join("");
 }
 
-function makeTableSavable(box) {
-  const table = box.querySelector("table");
-  const title = box.querySelector(".title")?.textContent ?? "Table";
+function csvBlob(rows) {
   const byteOrderMark = "\ufeff"; // without it, Excel does not read UTF-8
-  addActions(box, title, {
-    "Save CSV": async () => save(new Blob([byteOrderMark, delimited(table, ",")], { type: "text/csv" }), title, "csv"),
-    "Copy": async () => copy({ "text/plain": new Blob([delimited(table, "\t")], { type: "text/plain" }) }),
+  return new Blob([byteOrderMark, delimited(rows, ",")], { type: "text/csv" });
+}
+
+const cellTexts = (row) => [...row.cells].map((cell) => cell.textContent);
+
+const NUMBER = String.raw`[+-]?\d[\d,]*(?:\.\d+)?(?:e[+-]?\d+)?(?:%| s)?`;
+const INTERVAL = String.raw` ?\(?(?<low>${NUMBER}) to (?<high>${NUMBER})\)?`;
+const ESTIMATE = new RegExp(`^(?:(?<value>${NUMBER})(?![\\d.,]| to))?(?: ?± ?(?<margin>${NUMBER})|${INTERVAL})?$`);
+
+// Split a column such as "80% (71% to 87%)" into plain numbers, with the unit in their headings.
+// A cell that holds a word, such as "off", stays as it is.
+function numberColumns(heading, texts) {
+  const cells = texts.map((text) => (text === "-" ? {} : ESTIMATE.exec(text)?.groups ?? { word: text }));
+  const parts = ["value", "margin", "low", "high"].filter((part) => cells.some((cell) => cell[part]));
+  return (parts.length ? parts : ["value"]).map((part, position) => {
+    const units = new Set(cells.filter((cell) => cell[part]).map((cell) => cell[part].match(/%|s|$/)[0]));
+    const unit = units.size === 1 ? [...units][0] : "";
+    const name = [heading, part === "value" ? "" : part, unit && `(${unit})`].filter(Boolean).join(" ");
+    const plain = (number) => number.replace(unit ? /[,% s]|^\+/g : /,|^\+/g, "");
+    return [name, ...cells.map((cell) => (cell[part] ? plain(cell[part]) : (position === 0 && cell.word) || ""))];
   });
 }
 
+// Return the headings and the rows, as a spreadsheet should get them.
+function plainRows(table, rows) {
+  const columns = [...table.tHead.rows[0].cells].flatMap((heading, column) => {
+    const texts = rows.map((row) => row[column]);
+    return heading.matches(".words") ? [[heading.textContent, ...texts]] : numberColumns(heading.textContent, texts);
+  });
+  return columns[0].map((_, row) => columns.map((column) => guardFormula(column[row])));
+}
+
+// Save gives every row, and Copy those that a search has left. Both keep the order shown.
+function makeTableSavable(box) {
+  const table = box.querySelector("table");
+  const section = box.closest("section, details, .threshold")?.querySelector("h2, h3, h4, summary b");
+  const title = (box.querySelector(".title") ?? section)?.textContent ?? "Table";
+  const listed = () => [...table.tBodies[0].rows];
+  const unlisted = () => JSON.parse(box.querySelector("script")?.textContent ?? "[]");
+  addActions(box, title, {
+    "Save CSV": async () => save(csvBlob(plainRows(table, [...listed().map(cellTexts), ...unlisted()])), title, "csv"),
+    "Copy": async () => copyText(delimited(plainRows(table, listed().filter((row) => !row.hidden).map(cellTexts)), "\t")),
+  });
+}
+
+document.querySelectorAll("pre").forEach(makeCommandCopyable);
 document.querySelectorAll("figure").forEach(makeFigureSavable);
 document.querySelectorAll(".table, .readout").forEach(makeTableSavable);
 addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((part) => { part.open = true; }));

@@ -1,4 +1,4 @@
-// Sorting by any column, and searching a long table by name.
+// Sorting by any column, and searching all the columns of a long table.
 
 const collator = new Intl.Collator(undefined, { numeric: true });
 
@@ -35,13 +35,11 @@ function makeSortable(table) {
 
 function makeSearchable(box) {
   const rows = [...box.querySelector("tbody").rows];
+  const texts = rows.map((row) => cellTexts(row).join("\n").toLowerCase());
   const search = box.querySelector("input");
   function filter() {
     const wanted = search.value.trim().toLowerCase();
-    for (const row of rows) {
-      const name = row.querySelector(".words") ?? row.cells[0];
-      row.hidden = !name.textContent.toLowerCase().includes(wanted);
-    }
+    rows.forEach((row, at) => { row.hidden = !texts[at].includes(wanted); });
     const shown = rows.filter((row) => !row.hidden).length;
     box.querySelector(".tools > span").textContent = `${count(shown)} of ${count(rows.length)}`;
   }
@@ -49,5 +47,13 @@ function makeSearchable(box) {
   filter();
 }
 
+// On a phone each row becomes a card, in which each cell needs its own heading.
+function nameCells(table) {
+  const [headings, ...rows] = table.rows;
+  const names = cellTexts(headings);
+  for (const row of rows) [...row.cells].forEach((cell, column) => { cell.dataset.heading = names[column]; });
+}
+
+document.querySelectorAll(".sentences table").forEach(nameCells);
 document.querySelectorAll(".table table").forEach(makeSortable);
 document.querySelectorAll(".long").forEach(makeSearchable);
