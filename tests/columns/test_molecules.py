@@ -96,16 +96,17 @@ def test_each_molecule_is_computed_once(screen, monkeypatch):
     respelt = screen.assign(smiles=[spellings(smiles, 1)[1] for smiles in screen["smiles"]])
     data = sk.read(pd.concat([screen, respelt]), "toxic", smiles="smiles")
     sk.compare(data, ["plain", "nanuml-50"], folds=2)
+    computed = [smiles for smiles in computed if smiles != features.REFERENCE_MOLECULE]
     assert sorted(computed) == sorted(map(Chem.CanonSmiles, screen["smiles"]))
 
 
 @pytest.mark.parametrize("bad", ["C1CC", "C(C)(C)(C)(C)C", "C is a letter", "CCé", "C" * 501])
-def test_a_string_that_is_no_molecule_is_a_gap_with_its_line(screen, model, tmp_path, capfd, bad):
+def test_a_string_that_is_no_molecule_is_missing_with_its_line(screen, model, tmp_path, capfd, bad):
     table = screen.copy()
     table.loc[[3, 5, 6, 40], "smiles"] = [bad, "", "N/A", bad]
     path = tmp_path / "a.csv"
     table.to_csv(path, index=False)
-    message = "RDKit cannot read 'smiles' in 2 rows, so it is a gap there: a.csv, line 5, 42."
+    message = "RDKit cannot read 'smiles' in 2 rows, so it is missing there: a.csv, line 5, 42."
     assert sk.read(path, "toxic", smiles="smiles").origin.notes == [message]
     assert message in sk.evaluate(model, path).notes
     assert [one.message for one in model.check(path).findings if one.kind == "unparsed"] == [

@@ -41,7 +41,8 @@ def test_each_kind_of_column_is_named_with_its_own_value():
     X["note"] = random.choice(["it Drips a lot", "it runs well", "a lot runs well"], 300)
     Y = {"low": X["load"] < 40, "east": X["site"] == "East", "lost": X["site"] == ""}
     Y |= {"late": X.index > 250, "leak": X["note"].str.contains("Drips")}
-    model = sk.train(sk.Dataset(X, pd.DataFrame(Y), kinds={"note": "text"}), "plain")
+    data = sk.Dataset(X, pd.DataFrame(Y), kinds={"note": "text"})
+    model = sk.train(data, "plain", split="random")
     rows = [
         {"load": 31.5, "site": "East", "day": "2024-10-20", "note": "Drips"},
         {"load": 55, "site": None, "day": "2024-02-01", "note": "it runs well"},
@@ -130,7 +131,7 @@ def test_a_folder_gets_tags_and_reasons(model, frame, tmp_path):
 
 @pytest.mark.parametrize("version", [1, 2])
 def test_old_files_give_reasons_and_tags(version):
-    stem = Path(__file__).parents[2] / "models" / f"format-{version}"
+    stem = Path(__file__).parents[1] / "models" / f"format-{version}"
     model = sk.load(stem.with_suffix(".skw"))
     predicted = model.predict(stem.with_suffix(".csv"), why=2, format="tags", top_k=1)
     assert predicted.iloc[:, 0].isin(model.label_names).all()

@@ -43,7 +43,7 @@ def test_each_way_to_tau_equals_scipy(monkeypatch, seed, container, work):
     assert_allclose(sk.kendall_matrix(container(X)), scipy_taus(X), atol=1e-12)
 
 
-def test_tau_of_a_frame_with_gaps_and_a_constant_column():
+def test_tau_of_a_frame_with_missing_values_and_a_constant_column():
     X = pd.DataFrame(table(0)[0], columns=list("abcdef")).assign(g=1)
     X.iloc[::4, 1] = np.nan
     found = sk.kendall_matrix(X)

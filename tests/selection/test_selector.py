@@ -39,7 +39,7 @@ def test_scores_are_edas_of_the_filters_and_constants_rank_last(skewed):
         selector.fit(np.ones((200, 3)), Y)
 
 
-def test_frames_with_categories_and_gaps(skewed):
+def test_frames_with_categories_and_missing_values(skewed):
     X, y = pd.DataFrame(skewed[0], columns=list("abcdef")), skewed[1][:, 0]
     X["shape"] = np.where(y, "m", np.tile(["a", "z"], 100))
     X.loc[::9, ["a", "shape"]] = None

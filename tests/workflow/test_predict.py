@@ -196,7 +196,7 @@ def test_json_lines_whose_keys_and_types_change(both, table, file, ending):
 
 
 @pytest.mark.parametrize("ending", [".csv", ".parquet"])
-def test_parquet_whose_gaps_and_times_come_late(both, table, tmp_path, ending):
+def test_parquet_whose_missing_values_and_times_come_late(both, table, tmp_path, ending):
     table["id"] = pd.array(2**60 + np.arange(ROWS), "Int64")
     table["day"] = pd.to_datetime(table["day"], dayfirst=True)
     table["site"] = table["site"].astype("category")

@@ -6,7 +6,6 @@ stretch of time. A row whose code is -1 is in no set.
 
 from typing import NamedTuple
 
-import lightgbm
 import numpy as np
 from scipy import sparse
 from scipy.stats import rankdata
@@ -119,6 +118,8 @@ _SETTINGS = {
 
 def cheap_probabilities(X: Array, y: Array, folds: list[Fold]) -> Array:
     """Return a cheap model's held-out probability for each row, or NaN if no fold tests the row."""
+    import lightgbm  # slow to import, and most tables are judged without it
+
     random = np.random.default_rng(0)
     probabilities = np.full(len(y), np.nan)
     for train, test in folds:

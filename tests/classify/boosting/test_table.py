@@ -51,8 +51,8 @@ def test_a_missing_value_is_told_from_a_value_near_the_mean(method):
     frame = pd.DataFrame({"amount": amount, "y": np.isnan(amount)})
     model = sk.train(sk.read(frame, "y"), method)
     rows = pd.DataFrame({"amount": [np.nan, np.nanmean(amount) + 1e-6]})
-    of_gap, of_value = model.predict_scores(rows)["y"]
-    assert of_gap > of_value + 0.5
+    of_missing, of_value = model.predict_scores(rows)["y"]
+    assert of_missing > of_value + 0.5
 
 
 def test_the_pilot_finds_the_product_that_decides_a_label():

@@ -27,7 +27,7 @@ ROWS = "1.5, red, 1, no % so\n{0 ?, 1 '?', 3 yes}\n{}\n-2,'light blue',?,yes, {3
 @pytest.mark.parametrize(
     ("suffix", "pack"), [("", bytes), (".gz", gzip.compress), (".bz2", bz2.compress)]
 )
-def test_quotes_comments_gaps_and_mixed_rows(file, suffix, pack):
+def test_quotes_comments_missing_values_and_mixed_rows(file, suffix, pack):
     data = sk.read(file(f"toy.arff{suffix}", pack((HEAD + ROWS).encode())))
     assert data.feature_names == ['it\'s, 5% "big"', "colour"]
     assert_array_equal(data.X.toarray(), [[1.5, 1], [np.nan, 2], [0, 0], [-2, 0]])
