@@ -23,6 +23,7 @@ from skewless.columns.base import (
     Reason,
 )
 from skewless.columns.embeddings import EmbeddingEncoder, embeddings
+from skewless.columns.keywords import KeywordEncoder
 from skewless.columns.pretrained import EmbeddingModel
 from skewless.columns.raw import RawColumn
 from skewless.columns.summary import Finding, Summary, more_missing
@@ -405,6 +406,7 @@ class Text(ColumnType):
         SubwordEncoder: None,
         WordPairEncoder: None,
         EmbeddingEncoder: None,
+        KeywordEncoder: None,
     }
 
     embedding: EmbeddingModel | None = None

@@ -158,7 +158,7 @@ def can_propagate(predictor: Predictor) -> bool:
     """Whether every step has multipliers."""
     if isinstance(predictor, BlendLogOdds):
         return all(map(can_propagate, predictor.blend.members))
-    if isinstance(predictor, Sequential | Mean):
+    if isinstance(predictor, Sequential | Mean | Blend):
         return all(map(can_propagate, predictor.members))
     has_rule = isinstance(predictor, Constant | Linear | Scaler | Trees | Kernel | Subset | Pairs)
     return has_rule or _is_elementwise(predictor)
@@ -218,6 +218,8 @@ def multipliers(predictor: Predictor, inputs: Inputs, weights: Array) -> Array:
             return _of_mean(predictor, inputs, weights)
         case BlendLogOdds():
             return _of_blend(predictor, inputs, weights)
+        case Blend():
+            return multipliers(compose(BlendLogOdds(predictor), Link("sigmoid")), inputs, weights)
     return weights * _slopes(predictor.scores, inputs)
 
 
