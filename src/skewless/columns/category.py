@@ -147,11 +147,14 @@ class CategoryGroup(ValueGroup):
 
 #: Unseen categories whose names are kept, so that memory stays bounded.
 _MOST_EXAMPLES = 50
+#: A category has vanished if so many rows were expected, and it has at most this share of them.
+_FEWEST_EXPECTED = 5
+_VANISHED = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class CategoryCounts:
-    """The rows in each of an encoder's categories, and the commonest of the other values."""
+    """The rows in each of an encoder's categories, and the commonest other values as spelt."""
 
     rows: int
     missing: int
@@ -166,7 +169,9 @@ class CategoryCounts:
         missing = uses[""]
         known = np.array([uses.pop(category, 0) for category in encoder.categories], np.int64)
         del uses[""]
-        examples = Counter(dict(uses.most_common(_MOST_EXAMPLES)))
+        _, distinct = _distinct_cells(table.cells(encoder.columns[0])) if uses else (None, [])
+        spelt = {category_key(cell, encoder.normalise): cell.strip() for cell in reversed(distinct)}
+        examples = Counter({spelt[key]: count for key, count in uses.most_common(_MOST_EXAMPLES)})
         return cls(len(table), missing, known, uses.total(), examples)
 
     def __add__(self, other: "CategoryCounts") -> "CategoryCounts":
@@ -179,16 +184,6 @@ class CategoryCounts:
             Counter(dict(examples)),
         )
 
-    def unseen_message(self, encoder: CategoryEncoder, expected: Share) -> str:
-        """Say which categories are new, and which the model knows."""
-        names = [name[:60] for name, _ in self.examples.most_common(3)]
-        return (
-            f"{encoder.columns[0]!r} has a category that the model does not know in "
-            f"{Share(self.unseen, self.rows)} of these rows, where {expected} was expected, "
-            f"such as {listed(names)}. "
-            f"It knows {listed(filter(None, encoder.categories))}."
-        )
-
 
 @dataclass(frozen=True, eq=False)
 class CategorySummary(Summary):
@@ -199,6 +194,8 @@ class CategorySummary(Summary):
     unseen : int
         The rows whose category would be unknown had they been left out of training. That is Good
         and Turing's estimate of how often new rows bring a new category.
+    spellings : dict
+        How the training table writes each category that the encoder has normalised.
     """
 
     kind: ClassVar = "category"
@@ -206,6 +203,7 @@ class CategorySummary(Summary):
     missing: int
     known: Array
     unseen: int
+    spellings: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, table: Table, encoder: CategoryEncoder) -> Self:
@@ -213,7 +211,8 @@ class CategorySummary(Summary):
         most_left_out = max(counts.examples.values(), default=0)
         named = counts.known[np.array(encoder.categories) != ""]
         barely_known = int(named[named <= most_left_out + 1].sum())
-        return cls(counts.rows, counts.missing, counts.known, counts.unseen + barely_known)
+        unseen = counts.unseen + barely_known
+        return cls(counts.rows, counts.missing, counts.known, unseen, encoder.spellings(table))
 
     def count(self, table: Table, encoder: CategoryEncoder) -> CategoryCounts:
         return CategoryCounts.of(table, encoder)
@@ -233,10 +232,32 @@ class CategorySummary(Summary):
         findings = list(more_missing(name, seen, Share(self.missing, self.rows), alpha))
         expected = Share(self.unseen, self.rows)
         if size := float(rise(Share(counts.unseen, counts.rows), expected, alpha)):
-            message = counts.unseen_message(encoder, expected)
-            findings.append(Finding(name, "unseen", message, size))
+            findings.append(Finding(name, "unseen", self._unseen_message(counts, encoder), size))
         # Either of those changes the mix too.
         yield from findings or self._mix(counts, encoder, alpha)
+
+    def _names(self, encoder: CategoryEncoder) -> list[str]:
+        return [self.spellings.get(key, key) for key in encoder.categories]
+
+    def _unseen_message(self, counts: CategoryCounts, encoder: CategoryEncoder) -> str:
+        """Say which categories are new, and which have vanished or else which the model knows."""
+        new = [name[:60] for name, _ in counts.examples.most_common(3)]
+        message = (
+            f"{encoder.columns[0]!r} has a category that the model does not know in "
+            f"{Share(counts.unseen, counts.rows)} of these rows, where "
+            f"{Share(self.unseen, self.rows)} was expected, such as {listed(new)}."
+        )
+        names = self._names(encoder)
+        expected = self.known * counts.rows / self.rows
+        has_vanished = (expected >= _FEWEST_EXPECTED) & (counts.known <= _VANISHED * expected)
+        gone = [at for at in np.argsort(-self.known) if has_vanished[at] and names[at]][:3]
+        if not gone:
+            return f"{message} It knows {listed(filter(None, names))}."
+        return (
+            f"{message} Meanwhile {listed(names[at] for at in gone)} fell from "
+            f"{Share(self.known[gone].sum(), self.rows)} of the rows to "
+            f"{Share(counts.known[gone].sum(), counts.rows)}, so this may be a new spelling."
+        )
 
     def _mix(
         self, counts: CategoryCounts, encoder: CategoryEncoder, alpha: float
@@ -250,8 +271,9 @@ class CategorySummary(Summary):
         at = counts.known.argmax() if is_stuck else sizes.argmax()
         name = encoder.columns[0]
         message = (
-            f"{name!r} is {encoder.categories[at]!r} in {Share(counts.known[at], counts.rows)} of "
-            f"these rows, against {Share(self.known[at], self.rows)} in training."
+            f"{name!r} is {self._names(encoder)[at]!r} in "
+            f"{Share(counts.known[at], counts.rows)} of these rows, against "
+            f"{Share(self.known[at], self.rows)} in training."
         )
         yield Finding(name, "stuck" if is_stuck else "shift", message, sizes.max())
 
