@@ -1,4 +1,6 @@
 import json
+import pickle
+import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -193,3 +195,50 @@ def test_the_command_closes_the_loop_and_a_new_tag_becomes_a_label(
     assert "rust" in sk.load("new.skw").label_names
     flags = ["--skip", "next.csv", "-o", "next.csv"]
     assert "replace an input" in run("suggest", "new.skw", "pool.csv", *flags, code=2).err
+
+
+def test_training_rows_are_left_out_though_no_file_of_the_model_holds_them(tmp_path):
+    pool = points(400, 0)
+    (tmp_path / "old").mkdir()
+    sk.write(labelled(pool[100:300]), tmp_path / "old" / "train.csv")
+    trained = sk.train(sk.read(tmp_path / "old" / "train.csv", "common,rare"), "plain")
+    trained.save(tmp_path / "old" / "model.skw")
+    (tmp_path / "old").rename(tmp_path / "new")
+    opened = sk.load(tmp_path / "new" / "model.skw")
+    assert opened.provenance.hashes is None
+    assert pickle.loads(pickle.dumps(trained)).provenance.hashes is None
+    for model in (trained, opened):
+        rows = sk.suggest(model, pool, 400).picks["row"]
+        assert sorted(rows) == [*range(1, 101), *range(301, 401)]
+
+    (tmp_path / "new" / "train.csv").rename(tmp_path / "other.csv")
+    with pytest.raises(sk.InputError, match="name those files in `skip`"):
+        sk.suggest(opened, pool)
+    assert len(sk.suggest(opened, pool, 400, skip=tmp_path / "other.csv").picks) == 200
+    assert "is not here" in sk.suggest(opened, points(50, 1), 5).notes[0]
+
+
+def test_a_label_that_is_noise_gets_few_rows():
+    table = labelled(points(600, 0)).assign(noise=(np.arange(600) % 60 == 7) * 1)
+    model = sk.train(sk.read(table, "common,rare,noise"), LogisticRegression())
+    result = sk.suggest(model, points(2000, 1), 20)
+    assert result.labels["chosen_for"].tolist()[2] <= 4
+    assert "'noise'" in result.notes[0]
+    assert set(sk.suggest(model, points(2000, 1), 20, label="noise").picks["label"]) == {"noise"}
+
+
+def test_the_next_command_repeats_the_training(frame, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sk.write(frame, "my rows.csv")
+    flags = ["--labels", "faults", "--drop", "load", "--method", "plain", "--policy", "cost=3"]
+    run("train", "my rows.csv", *flags, "-o", "model.skw")
+    for name in ("second.csv", "third.csv"):
+        result = sk.suggest(sk.load("model.skw"), sk.make_sample(50, len(name)), 10)
+        sk.write(result.to_frame().assign(faults="leak"), name)
+        run(*shlex.split(result.next_command(name))[1:])
+    model = sk.load("model.skw")
+    assert model.provenance.files == ["my rows.csv", "second.csv", "third.csv"]
+    assert (model.method, model.threshold, model.provenance.rows) == ("plain", "cost=3", 320)
+    assert "load" not in model.feature_names
+    with pytest.raises(sk.InputError, match="replace an input"):
+        result.save("second.csv")

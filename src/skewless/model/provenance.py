@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Self
 
@@ -66,7 +66,11 @@ class RowSketch:
     @classmethod
     def of(cls, table: Table, groups: Array | None = None) -> Self:
         """Sketch the parsed columns that a model uses."""
-        hashes = row_hashes(table)
+        return cls.of_hashes(row_hashes(table), groups)
+
+    @classmethod
+    def of_hashes(cls, hashes: Array, groups: Array | None) -> Self:
+        """Sketch rows from their `row_hashes`."""
         distinct, times = np.unique(_one_per_entity(hashes, groups), return_counts=True)
         size = min(_COUNTERS_PER_ROW * int(times.sum()), _MOST_COUNTERS)
         counters = np.bincount(*_counters_and_signs(distinct[times == 1], size), minlength=size)
@@ -174,7 +178,19 @@ def _window_hashes(hashes: Array, length: int) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Provenance:
-    """The release, the day and the data that made a model. `call` is its call in Python."""
+    """The release, the day and the data that made a model.
+
+    Attributes
+    ----------
+    call, flags : str
+        The call in Python; and the flags of the same command, or "" if there is none.
+    files : list of str
+        The files that its labelled rows came from, as the user named them.
+    sketch : RowSketch or None
+        Of the labelled rows. A model from the names of its tags alone has none.
+    hashes : array or None
+        Their `row_hashes`. These tell whether any one row was among them, so they are never saved.
+    """
 
     version: str
     date: str
@@ -184,10 +200,18 @@ class Provenance:
     data_sha256: str
     call: str
     sketch: RowSketch | None = None
+    files: list[str] = field(default_factory=list)
+    flags: str = ""
+    hashes: Array | None = field(default=None, repr=False, metadata={"saved": False})
 
     @classmethod
-    def of(cls, data: Dataset, columns: Sequence[str], seed: int | None, call: str) -> Self:
+    def of(
+        cls, data: Dataset, columns: Sequence[str], seed: int | None, call: str, flags: str = ""
+    ) -> Self:
         """Describe a model that is being trained on these columns of `data` now."""
+        rows = np.flatnonzero(data.Y.notna().any(axis=1))
+        hashes = row_hashes(data.features.select(columns))[rows]
+        groups = None if data.groups is None else data.groups[rows]
         return cls(
             version=skewless.__version__,
             date=datetime.now(UTC).date().isoformat(),
@@ -196,12 +220,21 @@ class Provenance:
             rows=len(data),
             data_sha256=fingerprint(data),
             call=call,
-            sketch=RowSketch.of(data.features.select(columns), data.groups),
+            sketch=RowSketch.of_hashes(hashes, groups) if len(rows) else None,
+            files=[str(path) for path in data.origin.paths] if len(rows) else [],
+            flags=flags,
+            hashes=hashes,
         )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Keep the hashes out of a pickle too."""
+        return vars(self) | {"hashes": None}
 
     def to_dict(self) -> dict[str, Any]:
         """Return the fields that are for people to read."""
-        return {name: value for name, value in vars(self).items() if name != "sketch"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("sketch", "hashes")
+        }
 
 
 def count_training_rows(provenance: Provenance | None, table: Table, groups: Array | None) -> int:

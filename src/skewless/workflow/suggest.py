@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
@@ -29,15 +29,14 @@ from skewless.data.schema import NewRows, TableSchema, stated_options
 from skewless.io.loading import paths_of
 from skewless.io.output.tables import check_table_output, write_table
 from skewless.io.shapes.batches import GUESSES
-from skewless.io.shapes.nested import Nesting
 from skewless.model.model import Model
-from skewless.model.provenance import row_hashes
-from skewless.table.cells import UNKNOWN
-from skewless.table.names import name_key
+from skewless.model.provenance import count_training_rows, row_hashes
 from skewless.table.options import ReadOptions, Source
 from skewless.table.table import Table
 from skewless.workflow.resample.run import find_label
 from skewless.workflow.results import Call, Reportable
+from skewless.workflow.review import as_training_rows, without_nesting
+from skewless.workflow.rounds import next_command, training_files, training_hashes
 
 #: Each chosen row scales another's merit by their dissimilarity to this power.
 DIVERSITY = 0.2
@@ -145,6 +144,7 @@ _BEST_ROWS = 10
 #: Added to each label's positives, so that one with next to none does not take the whole batch.
 _PRIOR_POSITIVES = 2
 _TINY = 1e-9
+_NOISE = "not above chance"
 
 
 def worth_by_label(probabilities: Array, hunted: int | None) -> Array:
@@ -177,67 +177,44 @@ def shortlist(worth: Array, n: int, random: np.random.Generator) -> Array:
     return shuffled[np.sort(first)]
 
 
+def largest_shares(statuses: Array) -> Array:
+    """Return the most of a batch that each label may get, given what held-out rows say of it.
+
+    A model is unsure of a label that is noise, and more rows will not change that. So a label that
+    is not above chance gets half of an equal share, and one that is too rare to tell gets a
+    quarter of the batch, or an equal share if that is more.
+    """
+    equal = 1 / len(statuses)
+    cases = [statuses == _NOISE, statuses == "too few to tell"]
+    return np.select(cases, [equal / 2, max(equal, 0.25)], 1)
+
+
 def choose_batch(
-    worth: Array, positives: Array, novelty: Novelty, n: int, progress: Progress
+    worth: Array, positives: Array, shares: Array, novelty: Novelty, n: int, progress: Progress
 ) -> tuple[Array, Array]:
     """Return the chosen rows in order, and the label that each was chiefly chosen for.
 
     A label weighs the inverse square of its `positives`, to which each chosen row adds its worth.
-    So the batch serves the rarest labels first, and then spreads to the others.
+    So the batch serves the rarest labels first, and then spreads to the others. A label that has
+    had its share of the batch, given in `shares`, gets more only if no other label wants any.
     """
     counts = np.nan_to_num(positives) + _PRIOR_POSITIVES
     n = min(n, len(worth))
     chosen = np.empty(n, int)
     aims = np.empty(n, int)
+    quotas = np.ceil(shares * n)
     for step in range(n):
         progress(step, n, "Choosing rows")
-        weights = (counts.min() / counts) ** 2
+        weights = (counts.min() / counts) ** 2 * np.where(quotas > 0, 1, _TINY)
         merit = np.log(worth @ weights + _TINY**2) + novelty.log_factors()
         merit[chosen[:step]] = -np.inf
         row = int(merit.argmax())
         chosen[step] = row
         aims[step] = (worth[row] * weights).argmax()
+        quotas[aims[step]] -= 1
         counts += worth[row]
         novelty.add(row)
     return chosen, aims
-
-
-def as_training_rows(schema: TableSchema, rows: Table) -> tuple[Table, list[str]]:
-    """Return pool rows with unknown labels, and notes on the columns that differ."""
-    file_columns, options = schema.layout.file_columns, schema.options
-    is_numeric = rows.is_sparse and schema.codec.has_column_each
-    unknown = np.nan if is_numeric else UNKNOWN
-    labels = pd.DataFrame(unknown, range(len(rows)), schema.codec.columns)
-    spellings = {name_key(name): name for name in [*file_columns, *labels]}
-    names = [spellings.get(name_key(name), name) for name in rows.names]
-    if not rows.is_sparse and len(set(names)) == len(names):
-        rows = Table.of(rows.values, names)
-    rows = rows.select([name for name in rows.names if name not in labels]).hstack(labels)
-    is_reshaped = options.transpose or options.on or options.join or options.one_row_per
-    if is_reshaped:
-        return rows, [
-            "The training table was joined or reshaped, so these rows, which have their labels "
-            "beside them, cannot be stacked with its file; add their labels to your own tables."
-        ]
-    if not set(labels).issubset(file_columns):
-        return rows, []
-
-    notes = []
-    present = set(rows.names)
-    wanted = set(file_columns)
-    if lacking := [name for name in file_columns if name not in present]:
-        rows = rows.hstack(pd.DataFrame(np.nan, range(len(rows)), lacking))
-        notes.append(
-            f"The training file's columns that the pool lacks are blank: {listed(lacking)}."
-        )
-    if spare := [name for name in rows.names if name not in wanted]:
-        notes.append(f"Columns that the training file lacks are left out: {listed(spare)}.")
-    return rows.select(file_columns), notes
-
-
-def without_nesting(schema: TableSchema) -> TableSchema:
-    """Return a schema that leaves lists, vectors and records in their cells."""
-    return replace(schema, layout=replace(schema.layout, nesting=Nesting()))
 
 
 def unlabelled_rows(pool: NewRows) -> tuple[Array, list[str]]:
@@ -261,6 +238,29 @@ def skipped_rows(schema: TableSchema, table: Table, skip: Source, options: ReadO
     return np.isin(row_hashes(table), np.concatenate(keys))
 
 
+def without_training_rows(
+    model: Model, pool: NewRows, is_open: Array, folders: list[Path]
+) -> tuple[Array, list[str]]:
+    """Unmark the rows that the model was trained on, or refuse a pool in which they are hidden."""
+    hashes = training_hashes(model, folders)
+    if hashes is not None:
+        # Where most rows have a copy, a row that equals a training row is seldom that row.
+        if 2 * pd.Index(hashes).duplicated(keep=False).sum() > len(hashes):
+            return is_open, []
+        is_trained = is_open & np.isin(row_hashes(pool.features), hashes)
+        note = f"Left out: {counted(int(is_trained.sum()), 'row')} that the model was trained on."
+        return is_open & ~is_trained, [note] if is_trained.any() else []
+
+    rows = np.flatnonzero(is_open)
+    groups = None if pool.groups is None else pool.groups[rows]
+    if len(rows) and (n := count_training_rows(model.provenance, pool.features.take(rows), groups)):
+        raise InputError(
+            f"The model was trained on about {counted(n, 'row')} of the pool, but it does not hold "
+            "them, and its training files were not found; name those files in `skip`."
+        )
+    return is_open, []
+
+
 @dataclass(frozen=True, eq=False)
 class Suggestion(Reportable):
     """The rows of a pool to label next, most useful first.
@@ -275,16 +275,36 @@ class Suggestion(Reportable):
         the rows on which it is `suggested`.
     pool_rows : int
     notes : list of str
+    about : dict
+        The names of the model and of the pool.
     """
 
     picks: pd.DataFrame = field(repr=False)
     labels: pd.DataFrame = field(repr=False)
     pool_rows: int
     notes: list[str]
+    about: dict[str, str]
     call: Call = field(repr=False)
     _table: Table = field(repr=False)
-    _schema: TableSchema = field(repr=False)
+    _model: Model = field(repr=False)
     _inputs: list[Path] = field(repr=False)
+
+    @property
+    def _schema(self) -> TableSchema:
+        return self._model.schema
+
+    @property
+    def training_files(self) -> list[str]:
+        """The files that the model learnt from, if it knows of any."""
+        return [str(path) for path in training_files(self._model, self._folders)]
+
+    @property
+    def _folders(self) -> list[Path]:
+        return [path.parent for path in self._inputs[:1]]
+
+    def next_command(self, batch_file: PathLike) -> str:
+        """Return the command that trains on the earlier rows and on this batch, once labelled."""
+        return next_command(self._model, str(batch_file), self._folders)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the rows in the training table's columns, with "?" in place of their labels.
@@ -306,7 +326,7 @@ class Suggestion(Reportable):
         It has no column of guesses, and nor has a file without a header.
         """
         schema = self._schema
-        path = check_table_output(path, self._inputs)
+        path = check_table_output(path, [*self._inputs, *self.training_files])
         labels = schema.codec.names if schema.codec.has_column_each else []
         if path.suffix.lower() == ".arff":
             kept = self._table.select([name for name in self._table.names if name not in labels])
@@ -356,6 +376,8 @@ def suggest(
         Hunt for this label: choose varied rows that are likely to have it.
     skip : path, list of paths, or frame, optional
         Rows not to choose again, such as earlier batches. They are matched by their features.
+        The training rows are left out anyway, if the model's training files are where they were,
+        or beside the pool or the model.
     random_state : int or None, default=0
     n_jobs : int, optional
         Threads; all cores by default.
@@ -396,20 +418,30 @@ def suggest(
         is_skipped = is_open & skipped_rows(schema, table, skip, how)
         notes.append(f"Left out: {counted(int(is_skipped.sum()), 'row')} that `skip` has too.")
         is_open = is_open & ~is_skipped
+    inputs = pool.origin.inputs if isinstance(pool, Dataset) else paths_of(pool)
+    folders = [path.parent for path in inputs[:1]]
+    is_open, training_notes = without_training_rows(model, read, is_open, folders)
+    notes += training_notes
+    if skip is None and (lost := [p for p in training_files(model, folders) if not p.exists()]):
+        notes.append(
+            f"The model learnt from {listed(map(str, lost))}, which is not here. If the pool has "
+            "some of its rows, name it in `skip`."
+        )
     rows = np.flatnonzero(is_open)
     if len(rows) == 0:
         raise InputError("No row of the pool is left to label.")
     if len(rows) < n:
         notes.append(f"The pool has only {counted(len(rows), 'row')} to choose from.")
 
-    positives = _positives(model)
+    positives, statuses = _evidence(model)
+    shares = largest_shares(statuses) if hunted is None else np.ones(len(names))
     with thread_limit(n_jobs):
         scores = _scores(model, table.take(rows), progress)
         worth = worth_by_label(_probabilities(model, scores), hunted)
         candidates = shortlist(worth, n, np.random.default_rng(random_state))
         with serial_blas():
             novelty = Novelty.of(model, table.take(rows[candidates]), hunting=hunted is not None)
-            chosen, aims = choose_batch(worth[candidates], positives, novelty, n, progress)
+            chosen, aims = choose_batch(worth[candidates], positives, shares, novelty, n, progress)
     scores = scores[candidates[chosen]]
     rows = rows[candidates[chosen]]
     predicted = model.decide(scores)
@@ -419,6 +451,11 @@ def suggest(
     unseen = [name for at, name in enumerate(names) if positives[at] == 0 and hunted in (None, at)]
     if unseen:
         notes.append(f"Training had no row with {listed(unseen)}, so the model cannot seek one.")
+    noise = [name for name, status in zip(names, statuses, strict=True) if status == _NOISE]
+    if noise and hunted is None and len(noise) < len(names):
+        notes.append(
+            f"Few rows are spent on {listed(noise)}, where the model is no better than chance."
+        )
     picks = {
         "row": rows + 1,
         "label": np.array(names, object)[aims],
@@ -431,15 +468,15 @@ def suggest(
         "chosen_for": np.bincount(aims, minlength=len(names)),
         "suggested": predicted.sum(axis=0),
     }
-    inputs = pool.origin.inputs if isinstance(pool, Dataset) else paths_of(pool)
     return Suggestion(
         pd.DataFrame(picks),
         pd.DataFrame(labels),
         len(table),
         notes + layout_notes,
+        {"Model": model.title, "File": read.name},
         call,
         laid_out,
-        schema,
+        model,
         inputs + paths_of(skip),
     )
 
@@ -462,8 +499,7 @@ def _probabilities(model: Model, scores: Array) -> Array:
     return expit(_TYPICAL_LOG_ODDS * scores / typical)
 
 
-def _positives(model: Model) -> Array:
-    """Return each label's positives in training, or NaN if an older model file does not say."""
-    if model.rule.held_out is None:
-        return np.full(len(model.label_names), np.nan)
-    return np.array([curve.positives for curve in model.rule.held_out.curves], float)
+def _evidence(model: Model) -> tuple[Array, Array]:
+    """Return each label's positives in training and its `status`; NaN if the file does not say."""
+    labels = model.to_frame().reindex(columns=["positives", "status"])
+    return labels["positives"].to_numpy(float), labels["status"].to_numpy(object)

@@ -29,6 +29,7 @@ from skewless.selection.ensemble import EnsembleSelector, default_selector
 from skewless.thresholds.policy import Threshold
 from skewless.workflow.common import check_learnable, fit_seeds, warnings_as_notes
 from skewless.workflow.results import Call
+from skewless.workflow.rounds import training_flags
 from skewless.workflow.split import choose_split
 
 
@@ -114,6 +115,10 @@ def train(
         columns = ColumnChoice(parse_size(keep), selector, rank_by)
     pipeline = Pipeline(spec, threshold, confidence, columns, top_columns, metric, algorithm)
     pipeline.check(data)
+    others: dict[str, object] = {"min_positives": min_positives, "max_imbalance": max_imbalance}
+    others |= {"split": None if split == "auto" else split, "random_state": random_state or None}
+    changed = {name: value for name, value in others.items() if value is not None}
+    flags = training_flags(data, pipeline.arguments() | changed)
 
     (seed,) = fit_seeds(random_state, 1)
     with connect(scheduler), thread_limit(n_jobs), warnings_as_notes(notes):
@@ -136,7 +141,7 @@ def train(
             f"Only one class occurs for {listed(constant)}, so the prediction is constant."
         )
     described = {name: text for name, text in vars(summary).items() if not isinstance(text, bool)}
-    provenance = Provenance.of(data, fit.model.feature_names, random_state, call.text)
+    provenance = Provenance.of(data, fit.model.feature_names, random_state, call.text, flags)
     return replace(
         fit.model,
         split=described,
