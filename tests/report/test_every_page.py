@@ -27,8 +27,9 @@ RESULTS = {
         crowded(70), {LONG.format(name): name for name in QUICK}, folds=2
     ),
     "Selection": lambda data: sk.select(data, 2, resamples=3),
-    "Suggestion": lambda data: sk.suggest(sk.train(data, "plain"), data.X, 30),
+    "Suggestion": lambda data: sk.suggest(sk.train(data, "plain"), data.X + 0.01, 30),
     "Audit": sk.audit,
+    "Alerts": lambda data: sk.alerts(sk.train(data, "plain"), data.X),
     "Explanation": lambda data: sk.explain(sk.train(data, "plain"), data),
     "Explanation of many": lambda data: sk.explain(
         sk.train(crowded(13), "plain"), labels="first:9"

@@ -1,6 +1,8 @@
 """The review queue in a real browser, through to the file and the command that it gives."""
 
 import csv
+import json
+import re
 import shlex
 from pathlib import Path
 
@@ -135,3 +137,98 @@ def test_the_queue_works_in_a_notebooks_frame_which_has_no_storage(show, audit):
     frame.get_by_role("button", name="Yes, change it").click()
     assert frame.locator(".tally").inner_text() == "1 of 6 reviewed"
     assert "save before you leave" in frame.locator(".kept").inner_text()
+
+
+def readings(n_rows, seed):
+    random = np.random.default_rng(seed)
+    table = pd.DataFrame(random.normal(size=(n_rows, 3)).round(4), columns=list("xyz"))
+    return table.assign(id=[f"S{seed}-{at}" for at in range(n_rows)])
+
+
+def as_tags(write, names=("a", "b", "c")):
+    return lambda Y: {"t": [write([*np.array(names, object)[row]]) for row in Y]}
+
+
+def as_columns(yes, no):
+    return lambda Y: dict(zip("abc", np.where(Y.T, yes, no), strict=True))
+
+
+#: Ways to write three labels, and the flags that read them.
+STYLES = {
+    "bars": (as_tags("|".join), "--labels t"),
+    "lists": (as_tags(str), "--labels t"),
+    "spaces": (as_tags(" ".join), "--labels t --tag-separator space"),
+    "awkward names": (as_tags(json.dumps, ["=a|b", "<b>it's, 故</b>", "@c"]), "--labels t"),
+    "vectors": (lambda Y: {"t": [str(row.tolist()) for row in Y.astype(int)]}, "--labels t"),
+    "blank is unknown": (
+        as_tags(lambda tags: ";".join(tags) or "[]"),
+        "--labels t --blank-labels unknown",
+    ),
+    "0 and 1": (as_columns(1, 0), "--labels a,b,c"),
+    "-1 and 1": (as_columns(1, -1), "--labels a,b,c"),
+    "marks": (as_columns("x", ""), "--labels a,b,c"),
+}
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_labelled_batch_stacks_however_the_training_file_writes_labels(show, run, style):
+    write, flags = STYLES[style]
+    old = readings(150, 0)
+    sk.write(old.assign(**write(old[list("xyz")].to_numpy() > 0.6)), "old.csv")
+    sk.write(readings(60, 1), "pool.csv")
+    run("train", "old.csv", *flags.split(), "--method", "plain", "-o", "model.skw")
+    run("suggest", "model.skw", "pool.csv", "-n", "6", "--report", "page.html")
+    page = show(Path("page.html").read_text("utf-8"))
+    wanted = [[1, 1, 1], [0, 1, 0], [1, 0, 1]]
+    ids = []
+    for labels in wanted:
+        ids.append(page.inner_text(".card .muted").split()[-1])
+        ticks = page.locator(".options button").evaluate_all("all => all.map(b => b.ariaPressed)")
+        press(page, [str(at + 1) for at in range(3) if (ticks[at] == "true") != labels[at]])
+        press(page, "a")
+    press(page, "sx")
+    name = save(page)
+
+    run(*copied_command(page))
+    assert sk.load("model.skw").provenance.rows == 154
+    arguments = dict(zip(flags.replace("--", "").split()[::2], flags.split()[1::2], strict=True))
+    data = sk.read(["old.csv", name], **{k.replace("-", "_"): v for k, v in arguments.items()})
+    assert data.Y[150:].to_numpy().tolist() == [*wanted, [0, 0, 0]]
+    assert data.table.column("id")[150:153].tolist() == ids
+
+
+def test_one_of_many_labels_is_found_by_typing(show):
+    old = readings(150, 0).assign(t=[f"tag{at % 12}|all" for at in range(150)])
+    page = show(sk.suggest(sk.train(sk.read(old, "t"), "plain"), readings(9, 1), 2).to_html())
+    while (ticked := page.locator(".options [aria-pressed=true]")).count():
+        ticked.first.click()
+    press(page, [*"/tag1", "Enter", *"/g11", "Enter", "a"])
+    assert pd.read_csv(save(page))["t"].tolist() == ["tag1|tag11"]
+
+
+@pytest.mark.parametrize(
+    ("values", "flags"), [(["fraud", "ok"], []), ([1, 0], []), (["Y", "ok"], ["--positive", "Y"])]
+)
+def test_confirming_and_dismissing_alerts_makes_new_labels(show, run, values, flags):
+    old = readings(150, 0)
+    sk.write(old.assign(state=np.where(old["x"] > 0.8, *values)), "old.csv")
+    sk.write(today := readings(60, 1), "today.csv")
+    training = ["--labels", "state", *flags, "--method", "plain", "-o", "model.skw"]
+    run("train", "old.csv", *training, "--report", "card.html")
+    card = Path("card.html").read_text("utf-8")
+    assert "Where it came from" in card
+    assert "holds rows" not in card
+    run("predict", "model.skw", "today.csv", "-o", "out.csv", "--report", "page.html")
+    page = show(Path("page.html").read_text("utf-8"))
+    assert re.search(
+        r"holds rows.*Model: model.skw.*File: today.csv", page.inner_text("header"), re.S
+    )
+    assert "has the score" in page.inner_text(".card li")
+    press(page, "asx")
+    saved = pd.read_csv(name := save(page))
+    scores = sk.load("model.skw").predict_scores(today)
+    highest = scores[scores.mean().idxmin()].nlargest(3).index
+    assert saved["id"].tolist() == today["id"][highest[::2]].tolist()
+    run(*copied_command(page))
+    data = sk.read(["old.csv", name], "state", positive=values[0] if flags else None)
+    assert data.Y[data.Y.sum().idxmin()][150:].tolist() == [1, 0]

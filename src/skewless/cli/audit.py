@@ -43,6 +43,11 @@ def audit(
     check_outputs([*data, *columns.files, *reading.files], table=output, report=report)
     if len(data) > 1 and not stack:
         raise InputError("An audit is of one table; add --stack to read these files as one.")
+    if columns.label_delay is not None:
+        raise InputError(
+            "An audit judges each row by both earlier and later ones, so --label-delay has no "
+            "effect; leave it out."
+        )
     dataset = columns.read(data, reading, jobs)
     with progress_bar() as progress:
         result = sk.audit(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,7 @@ def save_model(model: Any, output: Path, as_json: bool, report: Path | None = No
 
     model.save(output)
     if report is not None:
-        write_report(model, report)
+        write_report(replace(model, path=output), report)
     if as_json:
         present(model, as_json)
     else:

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from typer import Exit, Option
@@ -19,7 +20,7 @@ from skewless.cli.options import (
     ReadFlags,
     Scheduler,
 )
-from skewless.cli.output import by_parts, check_outputs
+from skewless.cli.output import by_parts, check_outputs, write_report
 from skewless.core.words import counted
 
 
@@ -57,6 +58,10 @@ def predict(
             "--strict", help="If the rows are unlike training's, exit with 3 and write nothing."
         ),
     ] = False,
+    report: Annotated[
+        Path | None,
+        Option(metavar="FILE.html", help="Write a page on which to confirm or dismiss the alerts."),
+    ] = None,
     embedding_model: EmbeddingSource = None,
     reading: ReadFlags,
     scheduler: Scheduler = None,
@@ -66,11 +71,10 @@ def predict(
     """Write the labels that a saved model gives to new rows."""
     from skewless.report.terminal import progress_bar, show_json, tell
 
-    how: dict[str, Any] = {"top_k": top_k, "at_least_one": at_least_one, "scores": scores}
-    how |= {"ids": True, "carry": carry, "why": why, "format": format, **vars(reading)}
+    deciding: dict[str, Any] = {"top_k": top_k, "at_least_one": at_least_one, **vars(reading)}
+    how = deciding | {"scores": scores, "ids": True, "carry": carry, "why": why, "format": format}
     is_folder = by_parts(data, output, scheduler)
-    if not is_folder:
-        check_outputs([model, data, *reading.files], table=output)
+    check_outputs([model, data, *reading.files], table=None if is_folder else output, report=report)
     trained = sk.load(model, embedding_model=embedding_model)
     if strict:
         trained.monitor.require_reference()
@@ -80,6 +84,10 @@ def predict(
         else:
             rows, counts = sk.predict_file(trained, data, output, progress=progress, **how)
     tell(f"Wrote {counted(rows, 'row')} to {'the folder ' if is_folder else ''}{output}.")
+    if report is not None:
+        with progress_bar() as progress:
+            alerts = sk.alerts(trained, data, why=why or 3, progress=progress, **deciding)
+        write_report(alerts, report)
     if as_json:
         labels = [{"name": name, "predicted": int(count)} for name, count in counts.items()]
         show_json({"rows": rows, "labels": labels, "findings": findings})

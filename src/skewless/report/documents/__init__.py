@@ -11,6 +11,7 @@ from skewless.report.document import Document
 
 #: The module for each class of result. Only the one that is needed is imported.
 MODULES = {
+    "Alerts": "alerts",
     "Audit": "audit",
     "Check": "check",
     "Comparison": "comparison",

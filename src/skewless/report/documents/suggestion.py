@@ -1,20 +1,36 @@
 """The rows to label next."""
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from skewless.core.words import counted, listed
-from skewless.report.document import Answer, Block, Document, Figure, PageOnly, Section, Table, Text
+from skewless.report.document import (
+    Answer,
+    Block,
+    Document,
+    Figure,
+    PageOnly,
+    Queue,
+    Section,
+    Table,
+    Text,
+)
 from skewless.report.words import number
+from skewless.workflow.review import Item, Review, csv_cells, file_name, most_items, row_views
 from skewless.workflow.suggest import Suggestion
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _DRAWN_LABELS = 15
-_ON_PAGE = 1000
+_GUIDE = (
+    "The ticked labels are the model's guesses, and these are the rows that it is least sure of. "
+    "Tick just the labels that the row has, and accept it. A skipped row is not saved."
+)
 
 
 def document(result: Suggestion) -> Document:
@@ -24,7 +40,7 @@ def document(result: Suggestion) -> Document:
     points = {
         "Chosen for": f"{listed(served['name'], 5)}.",
         "Next": (
-            "The labels of these rows are the model's guesses. Correct every row, and then train "
+            "Label them in the report's queue, or replace each '?' in the saved table. Then train "
             "on the earlier rows and these together, with `stack`."
         ),
     }
@@ -32,6 +48,7 @@ def document(result: Suggestion) -> Document:
     caption = "The labels that most rows were chosen for."
     blocks: list[Block] = [
         Answer(f"Label these {counted(len(result.picks), 'row')} next.", points),
+        PageOnly(lambda: [_review(result)]),
         Text(
             "Each row is counted under the label that it should help most. Labels with few "
             "positives in training come first."
@@ -49,7 +66,36 @@ def document(result: Suggestion) -> Document:
         result.notes,
         result.call,
         frames=lambda: {"picks": picks, "labels": result.labels},
+        about=result.about,
+        holds_rows=True,
     )
+
+
+def _review(result: Suggestion) -> Section:
+    schema = result._schema
+    picks = result.picks.head(most_items(len(result._table.names)))
+    table = result._table.take(np.arange(len(picks)))
+    position = {name: at for at, name in enumerate(schema.codec.names)}
+    items = [
+        Item(
+            row=pick.row,
+            question="Which class is it?" if schema.codec.exclusive else "Which labels apply?",
+            view=view,
+            reasons=[f"chosen for {pick.label!r}, whose score is {pick.score:.2f}"],
+            proposed=[position[name] for name in pick.suggested],
+            otherwise=None if schema.codec.exclusive else [],
+            likely=[position[pick.label]],
+            cells=cells,
+        )
+        for pick, view, cells in zip(
+            picks.itertuples(), row_views(schema, table), csv_cells(table.frame()), strict=True
+        )
+    ]
+    name = file_name(Path(result.about["File"]).stem, "labelled")
+    review = Review.of_batch(schema, table.names, items, name, result.next_command(name))
+    is_cut = len(picks) < len(result.picks)
+    subtitle = f"This page holds the first {len(picks):,} rows." if is_cut else ""
+    return Section("Review", [Queue(review, _GUIDE, "Accept", "No label")], subtitle)
 
 
 def _labels(labels: pd.DataFrame) -> Table:
@@ -65,11 +111,10 @@ def _labels(labels: pd.DataFrame) -> Table:
 def _picks(picks: pd.DataFrame) -> Table:
     rows = [
         [str(pick.row), pick.label, number(pick.score, ".2f"), ", ".join(pick.suggested)]
-        for pick in picks.head(_ON_PAGE).itertuples()
+        for pick in picks.itertuples()
     ]
     headings = ["row of the pool", "chosen for", "its score", "suggested labels"]
-    title = f"The first {len(rows):,}, most useful first"
-    return Table(title, headings, rows, left=(0, 1, 3), searchable=True)
+    return Table("Chosen rows, most useful first", headings, rows, left=(0, 1, 3), searchable=True)
 
 
 def _draw_labels(labels: pd.DataFrame, ax: "Axes") -> None:

@@ -139,7 +139,11 @@ function makeQueue(box) {
   part("reject").onclick = () => decide(review.items[current].otherwise);
   part("pass").onclick = () => decide(null);
   part("again").onclick = () => change(decisions.filter((decision) => decision.chosen));
-  part("undo").onclick = () => change(decisions.slice(0, -1), review.options.length ? decisions.at(-1).chosen : null);
+  part("undo").onclick = () => {
+    const last = decisions.at(-1);
+    const wasRejected = String(last.chosen) === String(review.items[last.item].otherwise);
+    change(decisions.slice(0, -1), wasRejected ? null : last.chosen);
+  };
   part("save").onclick = () => {
     const file = reviewedFile(review, decisions);
     download(csvBlob(file.rows), file.name);
