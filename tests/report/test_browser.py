@@ -1,7 +1,5 @@
 """The controls of a page, one by one, in a real browser."""
 
-import shlex
-
 import numpy as np
 import pytest
 from matplotlib.image import imread
@@ -44,28 +42,8 @@ def test_search_and_the_label_picker(show, html, awkward):
         positives = awkward.Y[label].sum()
         assert f"positive ({positives:.0f})" in page.text_content(".projection .key")
         assert page.get_attribute(".projection .minority", "d").count("M") == positives
-        drawn.add(page.get_attribute(".curves .after", "d"))
+        drawn.add(page.get_attribute(".curves .best", "d"))
     assert len(drawn) == 2
-
-
-@pytest.mark.parametrize("label", ["$x_1$", "故障", "</script><script>alert(1)</script>"])
-def test_the_threshold_moves_along_the_curve(show, html, result, awkward, label):
-    page = show(html)
-    page.get_by_role("combobox").select_option(label=label)
-    assert "precision" in page.text_content(".curves .key")
-    slider = page.get_by_role("slider")
-    slider.press("End")
-    for _ in range(3):
-        slider.press("ArrowLeft")
-    precision = result.curves.loc[(awkward.name, "nanuml-100", label)].iloc[16]
-    hits = np.ceil(0.85 * awkward.Y[label].sum())
-    alerts = round(hits / precision)
-    expected = ["nanuml-100", "85%", f"{precision:.0%}", str(alerts), f"{alerts - hits:.0f}"]
-    assert page.locator(".readout tbody tr").last.locator("td").all_text_contents() == expected
-    flag = page.inner_text(".flag")
-    assert shlex.split(flag) == ["--policy", f"{label}:recall>=0.85"]
-    assert flag.endswith("'" if "$" in label else '"')
-    assert page.inner_text(".python") == f'threshold={{"{label}": "recall>=0.85"}}'
 
 
 def test_a_label_that_most_rows_have_is_not_called_a_minority(show, skewed):
@@ -85,7 +63,7 @@ def test_after_the_back_button_the_controls_agree_with_what_is_shown(show, html,
     assert column(page, 0) == [name for name in names if wanted in name]
     assert page.text_content(".curves .name") == page.get_by_role("combobox").input_value()
     recall = 5 * (int(page.get_by_role("slider").input_value()) + 1)
-    assert page.locator(".readout td").nth(1).inner_text() == f"{recall}%"
+    assert f"at least {recall}%" in page.inner_text(".outcome")
 
 
 def test_a_copied_table_is_as_shown_and_holds_no_formula(show, html):

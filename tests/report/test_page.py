@@ -116,4 +116,4 @@ def test_intervals_stay_within_their_scale():
 @pytest.mark.parametrize(("classes", "offered"), [(2, True), (3, False)])
 def test_a_policy_is_offered_only_for_classes_that_have_a_threshold(skewed, classes, offered):
     data = sk.Dataset(skewed[0], np.arange(200) % classes)
-    assert ("--policy" in sk.compare(data, "plain", folds=2).to_html()) == offered
+    assert (":recall" in sk.compare(data, "plain", folds=2).to_html()) == offered

@@ -97,20 +97,3 @@ def mulan_ranking_loss(truth: Array, scores: Array, weights: Array | None = None
     losses = np.nan_to_num(rank_lines(truth, ranks).loss)
     is_known = ~np.isnan(truth).all(axis=1)
     return float(np.average(losses, weights=is_known if weights is None else is_known * weights))
-
-
-def precision_at_recalls(truth: Array, scores: Array, weights: Array | None = None) -> Array:
-    """Return each label's precision at the first cut that reaches each of `RECALLS`."""
-    weights = np.ones(len(truth), int) if weights is None else weights
-    measures = np.full((truth.shape[1], len(RECALLS)), np.nan)
-    for label, (y, values) in enumerate(zip(truth.T, scores.T, strict=True)):
-        positives = np.sort(-values[y == 1].repeat(weights[y == 1]))
-        if len(positives):
-            cuts = positives[np.ceil(RECALLS * len(positives) - 1e-9).astype(int) - 1]
-            true_positives = np.searchsorted(positives, cuts, "right")
-            first_cut_passed = np.searchsorted(cuts, -values[y == 0])
-            false_positives = np.bincount(
-                first_cut_passed, weights[y == 0], len(cuts) + 1
-            ).cumsum()[:-1]
-            measures[label] = true_positives / (true_positives + false_positives)
-    return measures

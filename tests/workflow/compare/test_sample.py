@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import skewless as sk
 from skewless.metrics.estimates import count_outcomes
 from skewless.metrics.prediction import measure_split
-from skewless.metrics.ranking import mulan_ranking_loss, precision_at_recalls
+from skewless.metrics.ranking import mulan_ranking_loss
 from skewless.thresholds.curve import ScoreCurve
 from skewless.workflow.compare import time_budget
 from skewless.workflow.compare.tasks import SplitPlan
@@ -36,7 +36,6 @@ def test_a_weight_counts_as_so_many_copies_of_the_row(seed):
         parts = [
             list(measure_split(truth, scores > 0.5, scores, list("abc"), weights).values()),
             mulan_ranking_loss(truth, scores, weights),
-            precision_at_recalls(truth, scores, weights),
             count_outcomes(truth, scores > 0.5, weights),
             *vars(curve).values(),
         ]

@@ -26,7 +26,7 @@ from skewless.report.documents.labels import label_section
 from skewless.report.documents.profile import table_section
 from skewless.report.documents.ranking import ranking_frames, ranking_section
 from skewless.report.words import METRIC_TITLES, number, shape_of
-from skewless.workflow.compare.result import Comparison, compared_pair
+from skewless.workflow.compare.result import Comparison
 
 
 def document(result: Comparison) -> Document:
@@ -61,12 +61,11 @@ def _dataset(result: Comparison, all_standings: pd.DataFrame, position: int) -> 
     standings = all_standings[all_standings["dataset"] == data.name]
     blocks: list[Block] = [Answer("Every method failed.")]
     if not standings.empty:
-        sides = compared_pair(result, data.name)
         blocks = [
             verdict.of_dataset(result, data.name, standings),
             *([Text(sentence)] if (sentence := result.splits[data.name].sentence) else []),
             Section("Methods", list(_methods(result, standings, data.name))),
-            PageOnly(lambda: [label_section(result, result.profiles[position], *sides)]),
+            PageOnly(lambda: [label_section(result, position)], exported=True),
         ]
     blocks.append(PageOnly(lambda: [table_section(result.profiles[position])]))
     return Section(data.name, blocks, shape_of(data), folded=True)

@@ -9,6 +9,12 @@ from skewless.core.words import counted, listed
 from skewless.metrics.estimates import common_class
 from skewless.report.document import Table
 from skewless.report.words import number
+from skewless.thresholds.policy import ThresholdPolicy
+
+#: The labels that a sentence names. A table of labels marks them all.
+MOST_NAMED = 8
+#: A measure under this share of its floor is pointed out.
+_SHORT = 0.9
 
 #: The measures that have intervals: their headings, and the format of their values.
 ESTIMATES = {
@@ -31,6 +37,52 @@ def with_interval(value: float, low: float, high: float, form: str = ".3f") -> s
     """Spell a value, and its interval if it has one."""
     interval = "" if pd.isna([value, low]).any() else f" ({low:{form}} to {high:{form}})"
     return number(value, form) + interval
+
+
+def threshold_text(label: Mapping[str, Any]) -> str:
+    """Spell a label's threshold. With a policy, an undefined one flags nothing."""
+    if pd.isna(label["threshold"]) and label["policy"] != "none" and not label["flagged"]:
+        return "off"
+    return number(label["threshold"], ".3g")
+
+
+def cautions(label: Mapping[str, Any]) -> str:
+    """Say whether a label was not learnt, and whether it misses its policy."""
+    said = [] if label["status"] == "learnt" else [label["status"]]
+    if "policy" not in label:
+        return "".join(said)
+    if label["unreached"]:
+        where = "" if label["unreached"] == 1 else " in some splits"
+        said.append(f"cannot meet {label['policy']}{where}")
+    elif falls_short(label):
+        said.append(f"short of {label['policy']}")
+    return "; ".join(said)
+
+
+def falls_short(label: Mapping[str, Any]) -> bool:
+    """Whether a label's precision or recall is well under the floor that its policy sets."""
+    if label["policy"] == "none":
+        return False
+    policy = ThresholdPolicy.parse(label["policy"])
+    return policy.goal in ("precision", "recall") and label[policy.goal] < _SHORT * policy.value
+
+
+def policy_points(labels: pd.DataFrame) -> dict[str, str]:
+    """Name the labels that miss their policy, under a heading for each way of missing it."""
+    points = {}
+    for policy, missed in labels[labels["unreached"] > 0].groupby("policy", sort=False):
+        where = "" if (missed["unreached"] == 1).all() else ", in some or all of the splits"
+        effect = "With too few positives, the threshold is a guess."
+        if not policy.startswith("recall"):
+            effect = "Where the policy cannot be met, nothing is flagged."
+        points[f"Cannot meet {policy}"] = f"{listed(missed['name'], MOST_NAMED)}{where}. {effect}"
+    reached = labels[labels["unreached"] == 0].to_dict("records")
+    if short := [label["name"] for label in reached if falls_short(label)]:
+        points["Short of the policy"] = (
+            f"{listed(short, MOST_NAMED)}. A threshold that just meets a bound on some rows can "
+            "miss it on others; training with `confidence` leaves a margin."
+        )
+    return points
 
 
 def in_counts(labels: pd.DataFrame, exclusive: bool, common: str | None = None) -> str:

@@ -1,17 +1,16 @@
-"""Each label under two methods, and the picker that draws one label at a time."""
+"""Each label under the best method and a rival, and the picker that draws one label at a time."""
 
-import json
-import re
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from skewless.core.json_values import json_values
-from skewless.core.system import command_line
 from skewless.metrics.ranking import RECALLS
-from skewless.report.document import Block, LabelPicker, Section, Table, Text
+from skewless.report.document import Block, LabelPicker, PageOnly, Section, Table, Text
+from skewless.report.documents.estimates import cautions, threshold_text
 from skewless.report.words import LABEL_METRIC_TITLES, number, visible
 from skewless.workflow.profile import Profile
 
@@ -21,69 +20,86 @@ if TYPE_CHECKING:
 #: What keeps a page small: the labels in a picker, and its points × labels.
 MOST_PICKED = 1000
 MOST_MARKS = 1_200_000
-_SHOWN_METRICS = ("precision", "recall", "f1", "auc")
+#: The measures in the table, of the best method and of its rival.
+_BEST_METRICS = ("precision", "recall", "f1", "auc")
+_RIVAL_METRICS = ("precision", "recall", "f1")
+#: A method whose name cannot be broken within so many letters is too wide to head a column.
+_HEADING_LETTERS = 14
 
 
-def label_section(result: "Comparison", profile: Profile, baseline: str, chosen: str) -> Section:
-    """Show each label of the profiled data set under two methods. It is slow, so for pages only."""
+def label_section(result: "Comparison", position: int) -> Section:
+    """Show each label of one data set, under the method that the verdict trains and a rival."""
+    from skewless.workflow.compare.result import compared_pair
+
+    dataset = result.origins.data[position].name
+    methods = compared_pair(result, dataset)
+    by_method = {method: result.pooled_labels(dataset, method) for method in methods}
+    rival = f" Its rival is {methods[0]}." if len(methods) > 1 else ""
+    meanings = Text(
+        f"The cautions and thresholds are those of the best method, {methods[-1]}.{rival} "
+        "Positives, precision, recall and F1 are counted over all test rows, and thresholds and "
+        "AUC are means over the splits. A dash means undefined, as precision is when nothing was "
+        "flagged."
+    )
+    picker = PageOnly(partial(_comparison_picker, result, position, by_method))
+    return Section("Labels", [meanings, _table(by_method), picker])
+
+
+def _table(by_method: dict[str, pd.DataFrame]) -> Table:
+    *rivals, best = by_method
+    labels = by_method[best]
+    records = labels.to_dict("records")
+    titles = {method: method for method in by_method}
+    if any(len(part) > _HEADING_LETTERS for method in by_method for part in method.split("-")):
+        titles = dict.fromkeys(rivals, "rival") | {best: "best"}
+    columns = {
+        "label": labels.index.tolist(),
+        "positives": [f"{count:,}" for count in labels["positives"]],
+        "caution": [cautions(label) for label in records],
+        "threshold": [threshold_text(label) for label in records],
+    }
+    for method in (best, *rivals):
+        for metric in _BEST_METRICS if method == best else _RIVAL_METRICS:
+            heading = f"{titles[method]} {LABEL_METRIC_TITLES[metric]}"
+            columns[heading] = [number(value, ".2f") for value in by_method[method][metric]]
+    for rival in rivals:
+        leads = labels["f1"] - by_method[rival]["f1"]
+        columns[f"F1 lead of {titles[best]}"] = [number(lead, "+z.2f") for lead in leads]
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table("Each label", list(columns), rows, left=(0, 2), searchable=True)
+
+
+def _comparison_picker(
+    result: "Comparison", position: int, by_method: dict[str, pd.DataFrame]
+) -> Iterator[Block]:
     from skewless.report.figures.style import short_names
+    from skewless.workflow.compare.result import floor_command, floors_of
 
+    profile = result.profiles[position]
     dataset = profile.data.name
-    scores = result.judged_labels(dataset)
-    sides = {"before": baseline, "after": chosen}
-    paired = pd.concat({side: scores.loc[method] for side, method in sides.items()}, axis=1)
-
-    alpha = 1.0 if chosen.startswith("nanuml-100") else 0.5
-    labels = _picked(profile.labels[profile.labels["name"].isin(paired.index)])
-    picker = _picker(profile, labels, alpha, result.per_label["dataset"].nunique())
+    *_, best = by_method
+    labels = _picked(by_method[best].reset_index(names="name"))
     names = labels["name"].tolist()
+    alpha = 1.0 if any(method.startswith("nanuml-100") for method in by_method) else 0.5
+    picker = _picker(profile, labels, alpha, len(result.origins.data))
     picker["recalls"] = RECALLS
     picker["positives"] = labels["positives"].tolist()
-    picker["known"] = (labels["positives"] + labels["negatives"]).tolist()
-    picker["policies"] = [_policy(name, profile) for name in names]
+    picker["known"] = labels["rows"].tolist()
+    picker["cautions"] = [cautions(label) for label in labels.to_dict("records")]
+    commands = [floor_command(result, dataset, best, name) for name in names]
+    picker["commands"] = [parts and [*map(visible, parts)] for parts in commands]
     picker["methods"] = []
-    methods = list(dict.fromkeys([baseline, chosen]))
-    for method, short_name in zip(methods, short_names(methods), strict=True):
-        curves = result.curves.loc[dataset].loc[method].loc[names]
-        points = scores.loc[method].loc[names, ["recall", "precision"]]
+    for method, short_name in zip(by_method, short_names(by_method), strict=True):
+        points = by_method[method].loc[names, ["recall", "precision"]]
         picker["methods"].append(
             {
                 "name": short_name,
-                "curves": curves.round(4).to_numpy(),
-                "points": points.round(3).to_numpy(),
+                "curves": result.curves.loc[dataset].loc[method].loc[names].round(3).to_numpy(),
+                "points": points.to_numpy(),
+                "floors": [floors_of(result, dataset, method, name) for name in names],
             }
         )
-    meanings = Text(
-        f"Before is {baseline} and after is {chosen}. Precision, recall, F1 and AUC are means "
-        "over the splits. A dash means undefined, as precision is when nothing was flagged."
-    )
-    return Section("Labels", [meanings, _table(paired, profile), LabelPicker(json_values(picker))])
-
-
-def _policy(label: str, profile: Profile) -> dict[str, str] | None:
-    """Spell a floor on a label's recall as a flag and in Python. The script fills in the floor.
-
-    Of three or more classes a row gets just the best, so they have no thresholds to set.
-    """
-    if profile.data.codec.exclusive and len(profile.labels) > 2:
-        return None
-    policy = f"{label}:recall>=FLOOR"
-    expands_in_double_quotes = re.search(r'["$`\\!]', label)
-    quoted = command_line([policy]) if expands_in_double_quotes else f'"{policy}"'
-    python = f'threshold={{{json.dumps(label, ensure_ascii=False)}: "recall>=FLOOR"}}'
-    return {"flag": visible(f"--policy {quoted}"), "python": visible(python)}
-
-
-def _table(paired: pd.DataFrame, profile: Profile) -> Table:
-    columns = [(side, metric) for metric in _SHOWN_METRICS for side in ("before", "after")]
-    positives = profile.labels.set_index("name")["positives"]
-    changes = paired["after", "f1"] - paired["before", "f1"]
-    rows = []
-    for label, values in zip(paired.index, paired[columns].to_numpy(), strict=True):
-        scores = [number(value, ".2f") for value in values]
-        rows.append([label, f"{positives[label]:,}", number(changes[label], "+z.2f"), *scores])
-    titles = [f"{LABEL_METRIC_TITLES[metric]} {side}" for side, metric in columns]
-    return Table("Each label", ["label", "positives", "F1 change", *titles], rows, searchable=True)
+    yield LabelPicker(json_values(picker))
 
 
 def profile_picker(profile: Profile) -> Iterator[Block]:

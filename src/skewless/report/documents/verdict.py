@@ -7,13 +7,11 @@ import pandas as pd
 
 from skewless.core.words import counted, listed
 from skewless.report.document import Answer, Command
-from skewless.report.documents.estimates import in_counts
+from skewless.report.documents.estimates import MOST_NAMED, in_counts, policy_points
 from skewless.report.words import METRIC_TITLES, number
 from skewless.stats.significance import Ranking
 from skewless.workflow.compare.result import Comparison
 from skewless.workflow.compare.verdict import Verdict
-
-_MOST_NAMED = 8
 
 
 def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Answer:
@@ -26,7 +24,7 @@ def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Ans
             "none of them flags anything" if rows["mean"].notna().any() else f"{title} is undefined"
         )
         return Answer(f"No method is best: {why} on these rows.")
-    data = next(one for one in result.origins.data if one.name == dataset)
+    data = result.origins.dataset(dataset)
     points = {"In counts": in_counts(verdict.labels, data.codec.exclusive)}
     points[f"Best {title}"] = _best(result, dataset, verdict, rows)
     if result.seen_folds is not None and dataset in set(result.seen_folds["dataset"]):
@@ -44,6 +42,7 @@ def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Ans
     points["What stays unlearnt"] = _unlearnt(verdict)
     if verdict.weak:
         points["Weak labels"] = _weak(verdict.weak)
+    points |= policy_points(verdict.labels)
     if result.leak_warnings[dataset]:
         points["Check first"] = " ".join(result.leak_warnings[dataset])
     headline = _headline(verdict, result.baseline, "these splits")
@@ -59,6 +58,9 @@ def _headline(verdict: Verdict, baseline: str, evidence: str) -> str:
     """Name the method to take, the reason, and the main doubt if there is one."""
     best = verdict.best
     doubt = f" {verdict.tied[0]} may be just as good." if verdict.tied else ""
+    if any(rival["difference"] == 0 for rival in verdict.against):
+        equal = next(rival["method"] for rival in verdict.against if rival["difference"] == 0)
+        return f"Use {best}. It scored the same as {equal}, and its PR-AUC is at least as high."
     match verdict.outcome:
         case "better":
             return f"Use {best}. It scored best, and clearly beats {baseline}.{doubt}"
@@ -69,7 +71,7 @@ def _headline(verdict: Verdict, baseline: str, evidence: str) -> str:
                 f"Use {best} as the best guess: it scored best, though {evidence} cannot tell "
                 f"{best} from {baseline} for sure."
             )
-    return f"{best} scored best, with no baseline to set it against."
+    return f"Use {best}. It scored best, though there is no baseline to set it against."
 
 
 def _best(result: Comparison, dataset: str, verdict: Verdict, rows: pd.DataFrame) -> str:
@@ -114,9 +116,9 @@ def _against(best: str, rival: dict[str, Any]) -> str:
 
 def _how_sure(verdict: Verdict, more_splits: str) -> str:
     if not verdict.tied:
-        return "No other method is within chance of the best."
+        return f"The lead of {verdict.best} over each other method is unlikely to be chance."
     advice = f" To narrow the intervals, try {more_splits}." if more_splits else ""
-    return f"Within chance of the best: {', '.join(verdict.tied)}.{advice}"
+    return f"The lead of {verdict.best} over {', '.join(verdict.tied)} may be chance.{advice}"
 
 
 def _cost(result: Comparison, verdict: Verdict, rows: pd.DataFrame) -> str:
@@ -141,16 +143,19 @@ def _unlearnt(verdict: Verdict) -> str:
     if not verdict.unlearnt:
         return "Nothing: every label is clearly above chance."
     share = f"{len(verdict.unlearnt):,} of {counted(len(verdict.labels), 'label')}"
-    return f"{share}, not clearly above chance: {listed(verdict.unlearnt, _MOST_NAMED)}."
+    text = f"{share}, not clearly above chance: {listed(verdict.unlearnt, MOST_NAMED)}."
+    if len(verdict.unlearnt) > MOST_NAMED:
+        text += " The report's table of labels marks every one."
+    return text
 
 
 def _weak(labels: list[dict[str, Any]]) -> str:
     named = [
         f"{listed([label['name']])} (precision {number(label['precision'], '.2f')}, "
         f"recall {number(label['recall'], '.2f')})"
-        for label in labels[:_MOST_NAMED]
+        for label in labels[:MOST_NAMED]
     ]
-    more = f", and {len(labels) - _MOST_NAMED:,} more" if len(labels) > _MOST_NAMED else ""
+    more = f", and {len(labels) - MOST_NAMED:,} more" if len(labels) > MOST_NAMED else ""
     return f"{', '.join(named)}{more}."
 
 

@@ -238,9 +238,10 @@ def plot_critical_difference(result: Comparison | Ranking, ax: Axes | None = Non
 def plot_precision_recall(
     result: Comparison, label: str, ax: Axes | None = None, *, dataset: str | None = None
 ) -> Axes:
-    """Draw one label's precision against its recall, for the baseline and its best rival.
+    """Draw one label's precision against its recall, for the best method and its rival.
 
-    Each curve is a mean over the splits. A mark shows where that method's threshold put it.
+    The rival is the baseline, or the runner-up if the baseline is best. Each curve is of all test
+    rows together. A mark shows where that method's threshold put it.
 
     Parameters
     ----------
@@ -266,13 +267,13 @@ def plot_precision_recall(
     'recall of leak'
     """
     dataset = standings_of(result, dataset)["dataset"].iloc[0]
-    labels = result.judged_labels(dataset)
-    if label not in (names := labels.index.unique("label")):
+    methods = compared_pair(result, dataset)
+    if label not in (names := result.pooled_labels(dataset, methods[-1]).index):
         raise InputError(f"There is no label {label!r}; {suggestion(label, names)}")
     ax = style.prepared(ax)
-    looks = ((GREY, "--", "s"), (BLUE, "-", "o"))
-    for method, (colour, line, marker) in zip(compared_pair(result, dataset), looks, strict=True):
-        point = labels.loc[method].loc[label]
+    looks = ((GREY, "--", "s"), (BLUE, "-", "o"))[-len(methods) :]
+    for method, (colour, line, marker) in zip(methods, looks, strict=True):
+        point = result.pooled_labels(dataset, method).loc[label]
         curve = result.curves.loc[(dataset, method, label)]
         cut = "" if np.isnan(point["threshold"]) else f", threshold {point['threshold']:.3g}"
         ax.plot(RECALLS, curve, line, color=colour, label=f" {style.short(method)}{cut}")

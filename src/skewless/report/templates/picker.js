@@ -8,10 +8,12 @@ const triangle = (x, y, r) => `M${x} ${y - r}l${r} ${2 * r}h${-2 * r}z`;
 const CURVES_WIDTH = 288;
 const CURVES_HEIGHT = 220;
 const RING = "fill: none; stroke: #d55e00; stroke-width: 2";
-// How the baseline and the chosen method are drawn.
+// With fewer cases than this below a threshold, its place is largely luck.
+const FEWEST_MISSED = 5;
+// How the rival and the best method are drawn.
 const METHOD_LOOKS = [
-  { name: "before", shape: square, style: "fill: #6b7280", line: "stroke: #6b7280; stroke-dasharray: 5 3" },
-  { name: "after", shape: dot, style: "fill: #0072b2", line: "stroke: #0072b2" },
+  { name: "rival", shape: square, style: "fill: #6b7280", line: "stroke: #6b7280; stroke-dasharray: 5 3" },
+  { name: "best", shape: dot, style: "fill: #0072b2", line: "stroke: #0072b2" },
 ];
 // How each role of a row is drawn, in the order of the roles' codes.
 const ROLE_LOOKS = [
@@ -58,42 +60,50 @@ function drawCurves(figure, data, label, step) {
     marks.push({ d: look.shape(...place(recall, precision), 4), style: look.style });
     return { ...look, words: `${method.name}: precision ${percent(precision)}, recall ${percent(recall)}` };
   });
-  const chosen = data.methods.at(-1).curves[label][step];
-  if (chosen !== null) marks.push({ class: "ring", d: dot(...place(data.recalls[step], chosen), 7), style: RING });
+  const chosen = outcomeAt(data, data.methods.at(-1), label, step);
+  if (chosen) marks.push({ class: "ring", d: dot(...place(chosen.recall, chosen.precision), 7), style: RING });
   draw(figure, marks, key);
 }
 
-// What a point on a method's curve would mean for a table like the one compared.
-function alertsAt(data, method, label, step) {
-  const precision = method.curves[label][step];
-  if (precision === null) return null;
-  const hits = Math.ceil(data.recalls[step] * data.positives[label] - 1e-9);
-  const alerts = Math.min(Math.round(hits / precision), data.known[label]);
-  return { precision, hits, alerts };
+// What a floor on recall gives on the test rows, or null if the label has too few cases.
+function outcomeAt(data, method, label, step) {
+  if (!method.floors[label]) return null;
+  const [found, alerts, isReached] = method.floors[label].map((values) => values[step]);
+  return { found, alerts, isReached, recall: found / data.positives[label], precision: found / alerts };
+}
+
+function doubts(data, label, chosen) {
+  const said = data.cautions[label] ? [`As compared, this label is marked: ${data.cautions[label]}.`] : [];
+  if (chosen && !chosen.isReached) said.push("There are too few cases to promise this recall with the confidence asked for.");
+  if (chosen && data.positives[label] - chosen.found < FEWEST_MISSED) {
+    said.push("This threshold rests on the few lowest-scoring cases, so a new training may raise several times as many alerts, or far fewer.");
+  }
+  return said;
 }
 
 function showThreshold(box, data, label, step) {
-  const recall = data.recalls[step];
-  const outcomes = data.methods.map((method) => alertsAt(data, method, label, step));
+  const floor = data.recalls[step];
+  const outcomes = data.methods.map((method) => outcomeAt(data, method, label, step));
   box.querySelectorAll("tbody tr").forEach((row, position) => {
     const outcome = outcomes[position];
-    const values = outcome && [percent(recall), percent(outcome.precision), count(outcome.alerts), count(outcome.alerts - outcome.hits)];
+    const values = outcome && [percent(outcome.recall), percent(outcome.precision), count(outcome.alerts), count(outcome.alerts - outcome.found)];
     [...row.cells].slice(1).forEach((cell, column) => { cell.textContent = values?.[column] ?? "-"; });
   });
   const chosen = outcomes.at(-1);
   const slider = box.querySelector("input");
   slider.disabled = !chosen;
-  slider.ariaValueText = `recall ${percent(recall)}`;
+  slider.ariaValueText = `recall of at least ${percent(floor)}`;
   box.querySelector(".outcome").textContent = chosen
-    ? `To find ${count(chosen.hits)} of the ${count(data.positives[label])} real cases in ${count(data.known[label])} rows, `
-      + `${data.methods.at(-1).name} would flag about ${count(chosen.alerts)}.`
-    : "No test row has this label, so it has no curve.";
+    ? `For a recall of at least ${percent(floor)}, ${data.methods.at(-1).name} flags about ${count(chosen.alerts)} of the `
+      + `${count(data.known[label])} test rows, and finds ${count(chosen.found)} of the ${count(data.positives[label])} real cases.`
+    : "The test rows have too few cases of this label to choose a threshold on.";
+  const warnings = box.querySelector(".warnings");
+  warnings.replaceChildren(...doubts(data, label, chosen).map((text) => create("li", {}, text)));
+  warnings.hidden = !warnings.hasChildNodes();
 
-  const policy = data.policies[label];
-  box.querySelector(".policy").hidden = !chosen || !policy;
-  for (const form of ["flag", "python"]) {
-    box.querySelector(`.${form}`).textContent = policy?.[form].replace(/FLOOR(?=\W+$)/, recall) ?? "";
-  }
+  const command = data.commands[label];
+  box.querySelector(".policy").hidden = !chosen || !command;
+  box.querySelector(".policy code").textContent = command?.join(floor) ?? "";
 }
 
 function drawProjection(figure, nanuml, label) {

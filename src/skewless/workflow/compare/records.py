@@ -21,9 +21,11 @@ from skewless.metrics.estimates import (
     reported_labels,
 )
 from skewless.metrics.prediction import METRICS, MULAN_LOSS, TUNED_METRICS, measure_split
-from skewless.metrics.ranking import mulan_ranking_loss, precision_at_recalls
+from skewless.metrics.ranking import mulan_ranking_loss
 from skewless.neighbors.natural import MANY_ISOLATED
 from skewless.splitting.splitter import Splitter
+from skewless.thresholds.curve import ScoreCurve
+from skewless.workflow.compare.curves import pool, precision_at_recalls
 from skewless.workflow.compare.jobs import Place
 from skewless.workflow.compare.tasks import Split, Task
 from skewless.workflow.compare.trial import Answers, Candidate, Failure, Outcome
@@ -33,7 +35,7 @@ class _Record(NamedTuple):
     fold: dict[str, Any]
     labels: pd.DataFrame
     counts: pd.DataFrame
-    curves: Array
+    curves: list[ScoreCurve]
     predictions: pd.DataFrame | None
     blocks: pd.DataFrame | None
     isolated_share: float
@@ -94,6 +96,8 @@ class Records:
             tuned_labels = tuned_scores.per_label.assign(threshold=judged.thresholds[reported])
             labels = labels.join(tuned_labels.drop(columns="positives").add_prefix("tuned_"))
 
+        labels["unreached"] = judged.unreached[reported].astype(float)
+
         key = {"dataset": task.data.name, "method": outcome.method}
         when = {"repeat": split.repeat, "fold": split.fold}
         sizes = {"train_rows": len(split.train), "test_rows": len(split.test)}
@@ -105,7 +109,10 @@ class Records:
             fold={**key, **when, **sizes, **cost, **scores, "chosen": outcome.chosen},
             labels=labels.reset_index().assign(**key),
             counts=counts[reported],
-            curves=precision_at_recalls(truth, judged.scores, weights)[reported],
+            curves=[
+                ScoreCurve.of(truth[:, label], judged.scores[:, label], weights)
+                for label in np.flatnonzero(reported)
+            ],
             predictions=_predictions(task, split, outcome) if self._keep_predictions else None,
             blocks=_blocks(task, split, outcome).assign(**key) if task.separate_test else None,
             isolated_share=outcome.isolated_share,
@@ -136,9 +143,9 @@ class Records:
                 drop=True
             )
         labels = pd.concat([record.labels for record in records], ignore_index=True)
-        key = [labels[column] for column in ("dataset", "method", "label")]
-        curves = pd.DataFrame(np.vstack([record.curves for record in records]))
-        per_label = labels.groupby([k.name for k in key], sort=False).mean()
+        per_label = labels.groupby(["dataset", "method", "label"], sort=False).mean()
+        by_label = _score_curves(records)
+        score_curves = pd.Series([by_label[key] for key in per_label.index], per_label.index)
         estimates, periods = self._pooled(kept, per_label)
         blocks = [record.blocks for record in records if record.blocks is not None]
         notes = []
@@ -153,7 +160,8 @@ class Records:
             "label_estimates": estimates,
             "periods": periods,
             "test_blocks": pd.concat(blocks) if blocks else None,
-            "curves": curves.groupby(key, sort=False).mean(),
+            "score_curves": score_curves,
+            "curves": pd.DataFrame(map(precision_at_recalls, score_curves), per_label.index),
             "predictions": predictions,
             "failures": failures,
             "notes": notes + failed,
@@ -195,6 +203,16 @@ class Records:
 def _labels_marked(task: Task, rule: Callable[..., Array]) -> Array:
     """Apply `reported_labels` or `case_labels` to the whole data set, so that all splits agree."""
     return rule(task.data.Y.sum(), exclusive=task.data.codec.exclusive)
+
+
+def _score_curves(records: list[_Record]) -> dict[tuple[str, str, str], list[ScoreCurve]]:
+    """Pool the folds of each data set, method and label, into one curve for each repeat."""
+    folds: dict[tuple[str, str, str], dict[int, list[ScoreCurve]]] = {}
+    for record in records:
+        for label, curve in zip(record.labels["label"], record.curves, strict=True):
+            repeats = folds.setdefault((record.fold["dataset"], record.fold["method"], label), {})
+            repeats.setdefault(record.fold["repeat"], []).append(curve)
+    return {key: [pool(one) for one in repeats.values()] for key, repeats in folds.items()}
 
 
 def _dependence(

@@ -21,6 +21,9 @@ from skewless.stats.significance import (
     rank_methods,
     verdict,
 )
+from skewless.thresholds.held_out import assign_policies
+from skewless.thresholds.policy import Policies, ThresholdPolicy
+from skewless.workflow.compare.curves import RecallFloors, recall_floors
 from skewless.workflow.compare.trial import Candidate
 from skewless.workflow.compare.verdict import Verdict, judge_dataset, judge_ranking
 from skewless.workflow.profile import Profile, profile
@@ -32,6 +35,8 @@ _PROFILED = 20_000
 _PROFILED_WIDE = 5000
 #: A loss on another measure is mentioned from this size.
 _NOTABLE = 0.005
+#: A floor that marks its own place in a command.
+_PLACEHOLDER = 0.123456789
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +54,10 @@ class Origins:
     split: str
     n_jobs: int | None
 
+    def dataset(self, name: str) -> Dataset:
+        """Return the data set with this name."""
+        return next(data for data in self.data if data.name == name)
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Reportable):
@@ -65,6 +74,7 @@ class Comparison(Reportable):
         as "tuned_"; the seconds; the columns used; and what a grid `chosen`.
     per_label : DataFrame
         A row per data set, method and label: its measures and threshold, averaged over the splits.
+        `unreached` is the share of the splits in which its policy could not be met.
         Of two classes, only the rare one is listed here and counts in the means over labels.
     predictions : DataFrame or None
         If asked for, a row per test row, split and method: its fold and its held-out scores.
@@ -73,7 +83,8 @@ class Comparison(Reportable):
     failures : DataFrame
         The data sets and methods that have no scores, with the cause.
     curves : DataFrame
-        For each data set, method and label, the mean precision at recalls of 5%, 10% and so on.
+        For each data set, method and label, the precision at recalls of 5%, 10% and so on, with
+        one threshold for all folds.
     leak_warnings : dict
         For each data set, a warning of any columns that may give labels away.
     splits : dict
@@ -99,6 +110,7 @@ class Comparison(Reportable):
     splits: dict[str, SplitSummary] = field(repr=False)
     periods: pd.DataFrame | None = field(repr=False)
     label_estimates: pd.DataFrame = field(repr=False)
+    score_curves: pd.Series = field(repr=False)
     test_blocks: pd.DataFrame | None = field(repr=False)
     origins: Origins = field(repr=False)
     call: Call = field(repr=False)
@@ -155,7 +167,7 @@ class Comparison(Reportable):
         leads = leads.sort_values("mean", ascending=self.metric in LOSSES, kind="stable")
         tests = [self._test(data.name, best, other) for other in leads.index]
         leads = leads.join(pd.DataFrame(tests, leads.index))
-        labels = self.label_estimates.loc[data.name].loc[best].rename_axis("name").reset_index()
+        labels = self.pooled_labels(data.name, best).rename_axis("name").reset_index()
         return replace(
             judge_dataset(best, self.baseline, leads, labels),
             worse_on=self._worse_on(data.name, best),
@@ -176,6 +188,32 @@ class Comparison(Reportable):
         own = self.per_label[self.per_label["dataset"] == dataset].set_index(["method", "label"])
         tuned = own.filter(like="tuned_")
         return own.assign(**{name.removeprefix("tuned_"): tuned[name] for name in tuned})
+
+    def pooled_labels(self, dataset: str, method: str) -> pd.DataFrame:
+        """Return a row per label: one method's counts and measures over all its test rows.
+
+        `threshold`, `auc` and `pr_auc` are means over the splits, and `unreached` is the share of
+        the splits in which the `policy` could not be met.
+        """
+        labels = self.label_estimates.loc[dataset].loc[method]
+        means = self.judged_labels(dataset).loc[method]
+        f1 = 2 * labels["true_positives"] / (labels["flagged"] + labels["positives"])
+        policies = self._policies(dataset, method)
+        return labels.assign(
+            f1=f1.where(labels["positives"] > 0),
+            policy=[str(policies.get(name, "none")) for name in labels.index],
+            threshold=means["threshold"],
+            unreached=means["unreached"],
+        )
+
+    def _policies(self, dataset: str, method: str) -> dict[str, ThresholdPolicy]:
+        policies = self.origins.candidates[method].pipeline.policies()
+        if policies is None:
+            return {}
+        data = self.origins.dataset(dataset)
+        names, exclusive = data.label_names, data.codec.exclusive
+        assigned = assign_policies(policies, names, data.Y.sum().tolist(), exclusive=exclusive)
+        return {names[position]: policy for position, policy in assigned.items()}
 
     def to_frame(self) -> pd.DataFrame:
         """Return the mean and standard deviation of each data set, method and measure.
@@ -317,8 +355,42 @@ class Comparison(Reportable):
         )
 
 
-def compared_pair(result: Comparison, dataset: str) -> tuple[str, str]:
-    """Return the two methods to show side by side: the baseline, and its best rival."""
+def compared_pair(result: Comparison, dataset: str) -> list[str]:
+    """Return the methods to show side by side. The last is the one that the verdict trains.
+
+    The first is the baseline or, if the baseline is best, its best rival. One method stands alone.
+    """
     methods = result.folds.loc[result.folds["dataset"] == dataset, "method"].unique().tolist()
-    before = result.baseline if result.baseline in methods else methods[0]
-    return before, result.verdicts[dataset].challenger or methods[-1]
+    verdict = result.verdicts[dataset]
+    best = verdict.best or methods[-1]
+    rivals = [result.baseline, verdict.challenger, *methods]
+    rival = next((name for name in rivals if name in methods and name != best), None)
+    return [best] if rival is None else [rival, best]
+
+
+def floors_of(result: Comparison, dataset: str, method: str, label: str) -> RecallFloors | None:
+    """Return what each floor on a label's recall would give on the test rows."""
+    confidence = result.origins.candidates[method].pipeline.confidence
+    key = dataset, method, label
+    positives = result.label_estimates.at[key, "positives"]
+    return recall_floors(result.score_curves.at[key], positives, confidence)
+
+
+def floor_command(result: Comparison, dataset: str, method: str, label: str) -> list[str] | None:
+    """Return the command that trains a method with a floor on one label's recall.
+
+    It is in two parts, between which the floor goes. Other labels keep their policies. None means
+    that no floor can be set, as among three or more classes, of which each row gets just the best.
+    """
+    data = result.origins.dataset(dataset)
+    if data.codec.exclusive and len(data.label_names) > 2:
+        return None
+    pipeline = result.origins.candidates[method].pipeline
+    policies = Policies.parse(pipeline.threshold) or Policies()
+    others = {} if data.codec.exclusive else policies.named(data.label_names)
+    by_label = {data.label_names[position]: policy for position, policy in others.items()}
+    by_label[label] = ThresholdPolicy("recall", _PLACEHOLDER)
+    threshold = Policies(policies.default, by_label).format()
+    command = result.origins.commands[dataset](replace(pipeline, threshold=threshold))
+    before, floor, after = command.rpartition(str(_PLACEHOLDER))
+    return [before, after] if floor else None

@@ -28,11 +28,15 @@ _warm: set[str] = set()
 
 
 class Answers(NamedTuple):
-    """One model's answers for the test rows. A threshold that is off, or unknown, is NaN."""
+    """One model's answers for the test rows. A threshold that is off, or unknown, is NaN.
+
+    `unreached` marks the labels whose policy could not be met on the training rows.
+    """
 
     predicted: Array
     scores: Array
     thresholds: Array
+    unreached: Array
 
 
 @dataclass(frozen=True)
@@ -147,14 +151,15 @@ def _run(
 def _answers(fit: Fit, test: Table, scores: Array | None = None) -> Answers:
     model = fit.model
     scores = np.vstack(list(model.score_batches(test))) if scores is None else scores
+    unreached = np.isin(model.label_names, model.unreached_labels)
     if model.threshold is None and isinstance(fit.classifier, NativeClassifier):
         # The user's estimator decides by its own `predict`, whatever rule that follows.
         predicted = fit.classifier.votes_.scores(model.encoding.transform(test))
         if predicted.shape[1] < scores.shape[1]:
             predicted = np.hstack([1 - predicted, predicted])
-        return Answers(predicted, scores, np.full(scores.shape[1], np.nan))
+        return Answers(predicted, scores, np.full(scores.shape[1], np.nan), unreached)
     thresholds = np.where(np.abs(model.thresholds) < NEVER, model.thresholds, np.nan)
-    return Answers(model.decide(scores), scores, thresholds)
+    return Answers(model.decide(scores), scores, thresholds, unreached)
 
 
 def warm_up(pipeline: Pipeline) -> None:

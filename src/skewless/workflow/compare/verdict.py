@@ -43,10 +43,12 @@ class Verdict:
         The labels on which the best is not clearly above chance.
     weak : list of dict
         The `name`, `precision` and `recall` of each other label with an F1 under 0.3.
+    unreached : list of str
+        The labels whose policy could not be met in some split.
     worse_on : dict
         The other measures on which the best is behind the baseline, and by how much.
     labels : DataFrame
-        The best method's counts, precision and recall for each label, pooled over the splits.
+        The best method's row for each label, as `Comparison.pooled_labels` gives it.
     command : str or None
         What trains the best on all rows, exactly as it was scored.
     """
@@ -59,6 +61,7 @@ class Verdict:
     quicker: str | None = None
     unlearnt: list[str] = field(default_factory=list)
     weak: list[dict[str, Any]] = field(default_factory=list)
+    unreached: list[str] = field(default_factory=list)
     worse_on: dict[str, float] = field(default_factory=dict)
     labels: pd.DataFrame = field(default_factory=pd.DataFrame, repr=False)
     command: str | None = None
@@ -95,6 +98,7 @@ def judge_dataset(best: str, baseline: str, leads: pd.DataFrame, labels: pd.Data
         quicker=_quicker(leads, best, tied),
         unlearnt=labels["name"][~is_learnt].tolist(),
         weak=labels[is_learnt & is_weak][["name", "precision", "recall"]].to_dict("records"),
+        unreached=labels["name"][labels["unreached"] > 0].tolist(),
         labels=labels,
     )
 
