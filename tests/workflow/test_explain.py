@@ -1,6 +1,7 @@
 """`explain` finds what a label was made from, for every method, from the model file alone."""
 
 import json
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import skewless as sk
+from skewless.columns.base import FeatureGroup
+from skewless.inspection.patterns import find_patterns
 from skewless.methods.table import METHODS
 
 MODELS = Path(__file__).parents[1] / "models"
@@ -184,3 +187,15 @@ def test_the_command_prints_json_and_writes_a_page(planted, run, tmp_path):
     assert (result["source"], result["rows"], result["method"]) == ("data", 400, "exact")
     assert result["drivers"][0]["column"] == "speed"
     assert "slow against speed" in (tmp_path / "why.html").read_text("utf-8")
+
+
+def test_what_a_text_contributes_as_a_whole_is_told_by_a_word_of_its_rows(planted):
+    model = sk.train(planted, "plain")
+    explainer = copy(model.explainer)
+    explainer.groups = [*explainer.groups, FeatureGroup("note", [])]
+    everything = model.encoding.transform(planted.features)
+    X = everything[np.flatnonzero(planted.Y["leak"])]
+    contributions = np.zeros((X.shape[0], len(explainer.groups)))
+    contributions[:, -1] = 1
+    (((condition,), rows),) = find_patterns(explainer, X, contributions, everything, None)
+    assert (explainer.groups[condition.group].word, rows) == ("drips", X.shape[0])

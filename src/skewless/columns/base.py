@@ -59,6 +59,10 @@ class FeatureGroup:
         """Say which values raise the score, such as "high", given some rows' contributions."""
         return None
 
+    def state(self, encoded: Array, usual: Array, terciles: Array) -> str | None:
+        """Say what one row's values are like, in the words of `direction`."""
+        return self.direction(encoded[None], np.ones(1), usual, terciles)
+
     def curve_points(self, explained: Array, others: Array) -> tuple[list[Any], Array] | None:
         """Return the values to draw a curve through, and their features; None for no curve."""
         return None

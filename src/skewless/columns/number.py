@@ -354,6 +354,9 @@ class NumberGroup(FeatureGroup):
         is_peak = contributions[is_typical].sum() > contributions[~is_typical].sum()
         return "typical" if is_peak else "high or low"
 
+    def state(self, encoded: Array, usual: Array, terciles: Array) -> str | None:
+        return tercile_name(encoded[0], *terciles[:, 0])
+
     def curve_points(self, explained: Array, others: Array) -> tuple[list[Any], Array] | None:
         """Return points at even steps of the range, and more where most of the values are."""
         values = np.concatenate([explained[:, 0], others[:, 0]])

@@ -78,38 +78,48 @@ class ModelExplainer(Explainer):
     def accounts(self, table: Table, flagged: Array, most: int) -> list[dict[int, Account]]:
         """Return, for each parsed row, an account of each label that is flagged."""
         accounts: list[dict[int, Account]] = [{} for _ in range(len(table))]
-        columns = set(table.names)
-        cells_of = cache(lambda name: table.column(name).tolist())
         all_rows, all_labels = np.nonzero(flagged)
         for batch in spans(len(all_rows), _BATCH):
             rows, positions = np.unique(all_rows[batch], return_inverse=True)
-            X = self._encoding.transform(table.take(rows))
-            labels = all_labels[batch]
-            values, totals = self.explain(X, positions, labels)
-            for at, (position, label) in enumerate(zip(positions, labels.tolist(), strict=True)):
-                row = rows[position]
-                encoded = to_dense(X[position]).ravel()
-                reasons = []
-                for number, contribution in _largest(values[at], most):
-                    group = self.groups[number]
-                    cell = cells_of(group.column)[row] if group.column in columns else None
-                    own = group.features
-                    fields, phrase = group.reason(cell, encoded[own], self.terciles[:, own])
-                    fields = {"column": group.column, **fields, "contribution": contribution}
-                    reasons.append(Reason(fields, phrase))
-                accounts[row][label] = self._account(label, reasons, totals[at])
+            own_table = table.take(rows)
+            X = self._encoding.transform(own_table)
+            labels = all_labels[batch].tolist()
+            values, totals = self.explain(X, positions, all_labels[batch])
+            for at, reasons in enumerate(self.reasons(own_table, X, positions, values, most)):
+                account = self._account(labels[at], reasons, totals[at])
+                accounts[rows[positions[at]]][labels[at]] = account
         return accounts
+
+    def reasons(
+        self, table: Table, X: Matrix, rows: Array, contributions: Matrix, most: int
+    ) -> Iterator[list[Reason]]:
+        """Yield the strongest reasons for each of some `rows` of a table, whose features are X."""
+        columns = set(table.names)
+        cells_of = cache(lambda name: table.column(name).tolist())
+        for at, row in enumerate(rows):
+            encoded = to_dense(X[row]).ravel()
+            reasons = []
+            for number, contribution in _largest(contributions[at], most):
+                group = self.groups[number]
+                cell = cells_of(group.column)[row] if group.column in columns else None
+                own = group.features
+                fields, phrase = group.reason(cell, encoded[own], self.terciles[:, own])
+                fields = {"column": group.column, **fields, "contribution": contribution}
+                reasons.append(Reason(fields, phrase))
+            yield reasons
 
     def _account(self, label: int, reasons: list[Reason], total: float) -> Account:
         baseline = _rounded(self.baseline[label])
         total = _rounded(total)
         rest = total - baseline - sum(reason.fields["contribution"] for reason in reasons)
         fields = {"scale": self.scale, "baseline": baseline, "reasons": [r.fields for r in reasons]}
-        text = "; ".join(reason.phrase for reason in reasons)
-        return Account(
-            fields | {"rest": _rounded(rest), "total": total},
-            text or "no column raises this score above the usual",
-        )
+        return Account(fields | {"rest": _rounded(rest), "total": total}, in_words(reasons))
+
+
+def in_words(reasons: list[Reason]) -> str:
+    """Join a row's reasons into one line."""
+    text = "; ".join(reason.phrase for reason in reasons)
+    return text or "no column raises this score above the usual"
 
 
 def _feature_groups(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,9 +19,10 @@ from skewless.core.progress import Progress, no_progress
 from skewless.core.types import Array, Matrix
 from skewless.core.words import listed, suggestion
 from skewless.data.dataset import Dataset
-from skewless.data.schema import stated_options
+from skewless.data.schema import NewRows, TableSchema, stated_options
 from skewless.inspection.background import held_rows
-from skewless.inspection.explainer import ModelExplainer
+from skewless.inspection.explainer import ModelExplainer, in_words
+from skewless.inspection.patterns import find_patterns
 from skewless.model.model import Model
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import Sequential
@@ -28,8 +30,10 @@ from skewless.predictors.linear import Linear
 from skewless.table.cells import TEXT
 from skewless.table.names import MissingColumnError, Names, resolve
 from skewless.table.options import ReadOptions, Source
+from skewless.table.table import Table
 from skewless.thresholds.choice import NEVER
 from skewless.workflow.results import Reportable
+from skewless.workflow.review import RowView, row_views
 
 #: The rows that are explained for one label, at most and at least, and for all labels together.
 MOST_ROWS = 100
@@ -39,11 +43,15 @@ ROWS_IN_ALL = 1500
 
 @dataclass(frozen=True)
 class Candidates:
-    """Rows that could be explained, with their scores. `encode` gives the features of some."""
+    """Rows that could be explained, with their scores. `encode` gives the features of some.
+
+    `read` has their cells, if they are the user's own.
+    """
 
     source: str
     scores: Array
     encode: Callable[[Array], Matrix]
+    read: NewRows | None = None
 
     def choose(self, label: int, is_flagged: Array, n_labels: int) -> Array:
         """Return flagged rows, spread evenly over their scores, or else the highest-scoring."""
@@ -63,9 +71,10 @@ def evenly(values: Array, most: int) -> Array:
 
 def rows_of_data(model: Model, data: Source | Dataset, options: ReadOptions) -> Candidates:
     """Read and score the user's rows."""
-    table = model.schema.read(data, options).features
+    read = model.schema.read(data, options)
+    table = read.features
     scores = np.vstack(list(model.score_batches(table)))
-    return Candidates("data", scores, lambda rows: model.encoding.transform(table.take(rows)))
+    return Candidates("data", scores, lambda rows: model.encoding.transform(table.take(rows)), read)
 
 
 def rows_of_model(model: Model, explainer: ModelExplainer) -> Candidates:
@@ -178,8 +187,12 @@ class Explanation(Reportable):
     rows : int
         How many rows that source has.
     labels : DataFrame
-        A row per label: its `name`, `baseline` and `threshold`, and how many rows were `flagged`
-        and `explained`.
+        A row per label: its `name`, `baseline` and `threshold`, how many rows were `flagged` and
+        `explained`, and a `status` that says whether held-out rows showed it to be "learnt".
+    patterns : DataFrame
+        For each `label`, a few sets of `conditions` that raise its score together, and the number
+        of explained `rows` that meet them all and fit no earlier set. A condition has a `column`,
+        a `word` if that is text, and a `state` such as "high".
     drivers : DataFrame
         For each `label`, by `rank`: a `column`, a `word` if that is text, the mean size of its
         contributions (`importance`), their `mean`, and the values for which it `raises` the score.
@@ -187,10 +200,13 @@ class Explanation(Reportable):
         For the top columns of each `label`, the mean score when the `column` is set to a `value`:
         of the `explained` rows, and of the `background` rows.
     scores : DataFrame
-        The `score` and `total` of each explained `row` (counted from 1) and `label`.
+        The `score` and `total` of each explained `row` (counted from 1) and `label`, and if data
+        were given, its strongest `reasons`.
     contributions : DataFrame
         Each `contribution` that is not 0, by `row`, `label`, `column` and `word`.
     notes : list of str
+    model, file : str
+        The names of the model, and of the data if any were given.
     """
 
     scale: str
@@ -199,10 +215,15 @@ class Explanation(Reportable):
     rows: int
     labels: pd.DataFrame = field(repr=False)
     drivers: pd.DataFrame = field(repr=False)
+    patterns: pd.DataFrame = field(repr=False)
     curves: pd.DataFrame = field(repr=False)
     scores: pd.DataFrame = field(repr=False)
     contributions: pd.DataFrame = field(repr=False)
     notes: list[str] = field(repr=False)
+    model: str = field(repr=False)
+    file: str = field(repr=False)
+    #: Returns what a page shows of each explained row, by its number. It is slow.
+    row_views: Callable[[], dict[int, RowView]] | None = field(repr=False)
 
     def to_frame(self) -> pd.DataFrame:
         """Return the `drivers`."""
@@ -210,15 +231,17 @@ class Explanation(Reportable):
 
     def to_dict(self) -> dict[str, Any]:
         """Return everything but the figures of single rows, as strict JSON values."""
-        of_rows = ("scores", "contributions")
+        of_rows = ("scores", "contributions", "row_views", "model", "file")
         return json_values({key: value for key, value in vars(self).items() if key not in of_rows})
 
 
 #: The rows from which a curve learns the values that its column takes.
 _SAMPLE_ROWS = 500
-#: The columns of two frames, with the types that they have even if a label adds no row.
+_MOST_REASONS = 3
+#: The columns of three frames, with the types that they have even if a label adds no row.
 _DRIVER_TYPES = {"label": TEXT, "rank": int, "column": TEXT, "word": TEXT}
 _DRIVER_TYPES |= {"importance": float, "mean": float, "raises": TEXT}
+_PATTERN_TYPES = {"label": TEXT, "conditions": object, "rows": int}
 _CURVE_TYPES = {"label": TEXT, "column": TEXT, "value": object}
 _CURVE_TYPES |= {"explained": float, "background": float}
 
@@ -289,11 +312,29 @@ def explain(
     table = pd.DataFrame({"name": model.label_names, "baseline": explainer.baseline})
     table["threshold"] = np.where(model.thresholds < NEVER, model.thresholds, np.nan)
     table["flagged"] = flagged.sum(axis=0)
+    table["status"] = None if model.rule.held_out is None else model.to_frame()["status"]
     table = table.iloc[wanted].reset_index(drop=True)
     table["explained"] = [len(part["scores"]) for part in parts]
-    notes = _notes(model, table, candidates.source)
-    how = (explainer.scale, explainer.method, candidates.source)
-    return Explanation(*how, len(flagged), table, **frames, notes=notes)
+    read = candidates.read
+    shown = np.unique(frames["scores"]["row"]) - 1
+    return Explanation(
+        explainer.scale,
+        explainer.method,
+        candidates.source,
+        len(flagged),
+        table,
+        **frames,
+        notes=_notes(table, candidates.source),
+        model=model.title,
+        file=read.name if read else "",
+        row_views=partial(_views, model.schema, read.raw.table.take(shown), shown)
+        if read
+        else None,
+    )
+
+
+def _views(schema: TableSchema, table: Table, rows: Array) -> dict[int, RowView]:
+    return dict(zip((rows + 1).tolist(), row_views(schema, table), strict=True))
 
 
 def _label_numbers(model: Model, labels: Names) -> list[int]:
@@ -334,16 +375,29 @@ def _of_label(
         "contribution": entries.data,
     }
     scores = {"row": rows + 1, "label": name, "score": candidates.scores[rows, label]}
+    table = candidates.read.features.take(rows) if candidates.read else None
+    if table is not None:
+        reasons = explainer.reasons(table, X, np.arange(len(rows)), values, _MOST_REASONS)
+        scores["reasons"] = [*map(in_words, reasons)]
+    patterns = [
+        (name, [_condition(explainer.groups[at], state) for at, state in conditions], count)
+        for conditions, count in find_patterns(explainer, X, values, sample, table)
+    ]
     records = [figures | {"label": name} for _, figures in drivers]
     return {
         "drivers": pd.DataFrame(records, columns=list(_DRIVER_TYPES)).astype(_DRIVER_TYPES),
+        "patterns": pd.DataFrame(patterns, columns=list(_PATTERN_TYPES)).astype(_PATTERN_TYPES),
         "curves": pd.DataFrame(points, columns=list(_CURVE_TYPES)).astype(_CURVE_TYPES),
         "scores": pd.DataFrame(scores | {"total": totals}),
         "contributions": pd.DataFrame(contributions),
     }
 
 
-def _notes(model: Model, labels: pd.DataFrame, source: str) -> list[str]:
+def _condition(group: FeatureGroup, state: str | None) -> dict[str, str | None]:
+    return {"column": group.column, "word": group.word, "state": state}
+
+
+def _notes(labels: pd.DataFrame, source: str) -> list[str]:
     notes = []
     unflagged = labels["name"][labels["flagged"] == 0]
     if len(unflagged) and source != "weights":
@@ -351,12 +405,10 @@ def _notes(model: Model, labels: pd.DataFrame, source: str) -> list[str]:
             f"No row is flagged for {listed(unflagged)}, so the {FEWEST_ROWS} with the highest "
             "scores are explained."
         )
-    if model.rule.held_out is not None:
-        statuses = labels["name"].map(model.to_frame().set_index("name")["status"])
-        unlearnt = labels["name"][statuses.isin(["not above chance", "too few to tell"])]
-        if len(unlearnt):
-            notes.append(
-                f"Held-out rows did not show that the model beats chance for {listed(unlearnt)}, "
-                "so those drivers may be all noise."
-            )
+    unlearnt = labels["name"][labels["status"].isin(["not above chance", "too few to tell"])]
+    if len(unlearnt):
+        notes.append(
+            f"Held-out rows did not show that the model beats chance for {listed(unlearnt)}, "
+            "so those drivers may be all noise."
+        )
     return notes
