@@ -28,7 +28,7 @@ def machines():
 
 @pytest.fixture(scope="module")
 def one_column(machines):
-    return sk.select(machines, strategy="greedy")
+    return sk.select(machines, "10%", strategy="greedy")
 
 
 def test_the_advice_comes_from_the_curve_and_a_losing_size_is_warned_of(one_column):
@@ -58,6 +58,14 @@ def test_auto_follows_the_advice(machines, one_column):
     pd.testing.assert_frame_equal(result.size_curve, one_column.size_curve)
 
 
+def test_with_no_size_it_keeps_and_explains_what_it_advises(machines, one_column):
+    result = sk.select(machines)
+    assert len(result.kept) == result.advice.keep == one_column.advice.keep
+    assert set(result.data.learnt_columns) == set(result.kept)
+    assert not any("keep=" in note for note in result.notes)
+    assert f"Kept {result.advice.keep} of 8" in sk.Report(result).to_markdown()
+
+
 def test_noise_has_no_signal_no_advice_and_no_stability():
     random = np.random.default_rng(0)
     noise = sk.Dataset(random.normal(size=(100, 20)), random.integers(2, size=(100, 1)))
@@ -65,6 +73,7 @@ def test_noise_has_no_signal_no_advice_and_no_stability():
     figures = result.to_dict()
     assert (figures["signal"], figures["advice"]) == (False, None)
     assert figures["stability"]["verdict"] == "not clearly steadier than chance"
+    assert len(result.kept) == 2
     assert "Nothing in these 20 columns beats chance" in sk.Report(result).to_markdown()
 
 

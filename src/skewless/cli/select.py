@@ -24,7 +24,9 @@ from skewless.cli.output import check_outputs, present
 def select(
     data: Data,
     *,
-    keep: Annotated[str, Option(metavar="SIZE", help="A share, a count, or auto.")] = "10%",
+    keep: Annotated[
+        str | None, Option(metavar="SIZE", help="A share, a count or auto; by default, as advised.")
+    ] = None,
     output: TableOut = None,
     resamples: Annotated[
         int,

@@ -24,7 +24,14 @@ from skewless.core.words import counted
 from skewless.data.dataset import Dataset
 from skewless.metrics.prediction import LOSSES, measure
 from skewless.metrics.stability import Stability, stability
-from skewless.model.column_ranking import ColumnRanking, Size, near_copies, parse_size, rank_columns
+from skewless.model.column_ranking import (
+    ColumnRanking,
+    Size,
+    forced_columns,
+    near_copies,
+    parse_size,
+    rank_columns,
+)
 from skewless.selection.chance import HeldOut, auc_against_chance, beats_shadows, shuffled_rows
 from skewless.selection.ensemble import EnsembleSelector, default_selector
 from skewless.selection.resampling import random_halves
@@ -206,6 +213,7 @@ class Selection(Reportable):
     split: SplitSummary
     notes: list[str]
     source: Dataset = field(repr=False)
+    keep: Size | None = field(repr=False)
     min_stability: float | None = field(repr=False)
     call: Call = field(repr=False)
 
@@ -377,11 +385,13 @@ def _summarise(scores: pd.DataFrame) -> pd.DataFrame:
 _NOTABLE = 0.25
 #: Random halves for `min_stability`, unless `resamples` says otherwise.
 PANEL_RESAMPLES = 20
+#: The share that is kept with neither `keep` nor advice.
+FALLBACK_SHARE = 0.1
 
 
 def select(
     data: Dataset,
-    keep: Size = "10%",
+    keep: Size | None = None,
     *,
     selector: EnsembleSelector | None = None,
     strategy: str | None = None,
@@ -402,8 +412,10 @@ def select(
     Parameters
     ----------
     data : Dataset
-    keep : count, share, "10%" or "auto", default="10%"
-        "auto" follows the advice: the fewest columns within one standard error of the best score.
+    keep : count, share, "10%" or "auto", optional
+        By default the advice is followed: the fewest columns within one standard error of the best
+        score. If there is no advice, 10% are kept. "auto" also follows the advice, but scores the
+        sizes on all rows and labels, and not on a sample.
     selector : EnsembleSelector, optional
         By default, one with `strategy="greedy"`. Its `n_features_to_select` is replaced by `keep`.
     strategy, always_keep : optional
@@ -442,27 +454,31 @@ def select(
     selector.set_params(**{name: value for name, value in given.items() if value is not None})
     seed = draw_seeds(random_state, 1)[0]
     step = _counter(progress, resamples)
-    size = parse_size(keep)
+    size = None if keep is None else parse_size(keep)
     is_auto = size == "auto"
     width = len(data.learnt_columns)
+    n_forced = len(forced_columns(data, selector))
+    count = None if size is None or is_auto else max(count_to_keep(size, width), n_forced)
 
-    step("Ranking columns")
-    ranked = rank_columns(data, selector, 1 if is_auto else size)
     rows = sample_rows(data, seed)
     sample, sample_splitter = data.take(rows), splitter.take(rows)
-    # With "auto" the curve decides what is kept, so it is measured on all rows and labels.
     scored = (data, splitter) if is_auto else (sample, sample_splitter)
     labels = np.arange(data.target().per_class().shape[1]) if is_auto else sample_labels(sample)
-    counts = sizes_to_try(width, ranked.n_forced, None if is_auto else ranked.kept)
-    curve = size_curve(*scored, labels, counts, selector, seed, step)
-    if is_auto:
-        ranked = _rank_to_advised_size(data, selector, curve)
+    curve = size_curve(*scored, labels, sizes_to_try(width, n_forced, count), selector, seed, step)
 
     step("Shuffling labels")
-    ranking = _ranking_table(ranked)
     above_chance = columns_above_chance(sample, sample_splitter, seed, selector.n_jobs)
-    ranking["beats_chance"] = ranking["name"].isin(above_chance)
     signal = bool(above_chance) or (curve is not None and curve.best_auc > curve.chance_auc)
+
+    step("Ranking columns")
+    if count is None and curve is not None and (signal or is_auto):
+        ranked = _rank_to_advised_size(data, selector, curve)
+    else:
+        ranked = rank_columns(data, selector, count or FALLBACK_SHARE)
+    if is_auto and curve is None:  # after the ranking, which refuses a faulty selector by name
+        raise InputError('There are too few rows or groups to score sizes for `keep="auto"`.')
+    ranking = _ranking_table(ranked)
+    ranking["beats_chance"] = ranking["name"].isin(above_chance)
 
     stability = None
     chance_stability = math.nan
@@ -495,6 +511,7 @@ def select(
         split=summary,
         notes=_sampling_notes(ranked.selector, data, sample, is_auto),
         source=data,
+        keep=keep,
         min_stability=min_stability,
         call=call,
     )
@@ -521,10 +538,8 @@ def _counter(progress: Progress, resamples: int) -> Callable[[str], None]:
 
 
 def _rank_to_advised_size(
-    data: Dataset, selector: EnsembleSelector, curve: SizeCurve | None
+    data: Dataset, selector: EnsembleSelector, curve: SizeCurve
 ) -> ColumnRanking:
-    if curve is None:
-        raise InputError('There are too few rows or groups to score sizes for `keep="auto"`.')
     scores = curve.sizes.rename(columns={"error": "standard_error"})[["mean", "standard_error"]]
     ranked = rank_columns(data, selector, smallest_good_size(scores, selector.scoring))
     ranked.selector.size_scores_ = scores

@@ -19,9 +19,10 @@ from skewless.report.document import (
     whole_row,
 )
 from skewless.report.words import METRIC_TITLES, number, shape_of
-from skewless.workflow.select import Selection, scored_size
+from skewless.workflow.select import FALLBACK_SHARE, Selection, scored_size
 
-_MOST_LISTED = 100
+#: The kept columns that a terminal prints.
+_BRIEF = 100
 _MOST_DRAWN = 20
 
 
@@ -95,6 +96,10 @@ def _what_was_kept(result: Selection) -> str:
     if not kept:
         return "No column was chosen often enough."
     rule = "the size that `keep` sets"
+    if result.keep is None:
+        rule = (
+            "as advised" if result.advice else f"the best {FALLBACK_SHARE:.0%} for lack of advice"
+        )
     if result.min_stability is not None:
         rule = f"chosen on at least {result.min_stability:.0%} of the random halves"
     text = f"{counted(len(kept), 'column')}, {rule}: {listed(kept, 5)}."
@@ -158,12 +163,12 @@ def _yes_or_no(mark: bool) -> str:
 
 
 def _kept(result: Selection) -> Iterator[Block]:
-    kept = result.ranking[result.ranking["kept"]].head(_MOST_LISTED)
+    kept = result.ranking[result.ranking["kept"]]
     if kept.empty:
         return
     columns = {
         "rank": kept["rank"].map(str),
-        "feature": kept["name"],
+        "column": kept["name"],
         "score": kept["score"].map(number),
         "beats chance": kept["beats_chance"].map(_yes_or_no),
     }
@@ -177,11 +182,10 @@ def _kept(result: Selection) -> Iterator[Block]:
     if result.selector.strategy == "greedy":
         how = "The choice is greedy: each column was scored by what it adds to those above it."
     yield Text(f"{how} A reason names the filters on which it is well above or below the average.")
-    title = f"Kept {len(result.kept):,} of {counted(len(result.ranking), 'feature')}"
+    title = f"Kept {len(result.kept):,} of {counted(len(result.ranking), 'column')}"
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    yield Table(title, list(columns), rows, left=(1, *range(n_figures, len(columns))))
-    if len(result.kept) > _MOST_LISTED:
-        yield Text(f"These are the first {_MOST_LISTED}; to_frame and --json give every feature.")
+    words = (1, *range(n_figures, len(columns)))
+    yield Table(title, list(columns), rows, left=words, brief=_BRIEF)
 
 
 def _sizes(result: Selection) -> Iterator[Block]:
