@@ -70,7 +70,7 @@ def test_sparse_columns_are_described_as_dense_ones(skewed):
     X, Y = skewed
     X = np.column_stack([X * (X > 1), X[:, 0] * (X[:, 0] > 1), np.zeros(200), np.full(200, np.nan)])
     dense, thin = (sk.profile(sk.Dataset(form(X), Y)) for form in (np.array, sparse.csr_matrix))
-    pd.testing.assert_frame_equal(dense.columns, thin.columns)
+    pd.testing.assert_frame_equal(*(one.columns.drop(columns="kind") for one in (dense, thin)))
 
 
 def test_rows_with_no_features_are_counted(frame):
@@ -114,3 +114,17 @@ def test_a_sample_does_not_hide_that_a_rare_label_stands_apart():
     result = sk.profile(sk.Dataset(X, np.column_stack([in_a_corner, scattered])), sample=100)
     assert result.labels["overlap"][0] < 0.25
     assert result.labels["overlap"][1] > 0.95
+
+
+def test_pairs_of_labels_are_counted_on_the_rows_that_know_both():
+    random = np.random.default_rng(0)
+    Y = pd.DataFrame(
+        random.random((200, 3)) + random.random((200, 1)) > [1.2, 1.4, 1.6], dtype=float
+    )
+    Y = Y.add_prefix("y").mask(random.random(Y.shape) < 0.2)
+    pairs = sk.profile(sk.Dataset(random.normal(size=(200, 2)), Y)).label_pairs()
+    assert len(pairs) == 3
+    for pair in pairs.itertuples():
+        own, other = Y[[pair.label, pair.other]].dropna().to_numpy().T
+        assert (pair.rows, pair.share) == (own @ other, own @ other / own.sum())
+        assert pair.lift == pytest.approx(pair.share / other.mean())

@@ -22,7 +22,7 @@ def fit_seeds(random_state: int | None, count: int) -> list[int]:
 
 
 def check_labelled(data: Dataset) -> None:
-    """Refuse a data set that has no labels or no features to work with."""
+    """Refuse a data set that has no known label."""
     if not isinstance(data, Dataset):
         raise InputError(
             f"Expected a Dataset, from read or Dataset(X, Y), not {type(data).__name__}."
@@ -31,16 +31,16 @@ def check_labelled(data: Dataset) -> None:
         raise InputError(
             f"Every label in {data.name} is unknown: these are rows to predict, not to train on."
         )
+
+
+def check_learnable(data: Dataset) -> None:
+    """Refuse also a data set that has no features, or in which no label varies."""
+    check_labelled(data)
     if not data.learnt_columns:
         raise InputError(
             f"Every feature column of {data.name} looks like an ID ({listed(data.feature_names)}); "
             "say how to read one with `kinds`."
         )
-
-
-def check_learnable(data: Dataset) -> None:
-    """Refuse also a data set in which no label varies."""
-    check_labelled(data)
     if not has_both_classes(data.target().matrix).any():
         raise InputError(f"No label in {data.name} has both classes, so there is nothing to learn.")
 

@@ -35,6 +35,7 @@ from skewless.splitting.splitter import Splitter
 from skewless.table.cells import cell_text
 from skewless.table.names import name_key
 from skewless.table.options import Source
+from skewless.thresholds.choice import NEVER
 from skewless.workflow.results import Reportable
 
 
@@ -53,6 +54,7 @@ class Evaluation(Reportable):
         Each measure's 95% interval (`low`, `high`).
     labels : DataFrame
         A row per label: its measures, their intervals, and a `status` that says if it was learnt.
+        For a `Model`, also its `policy` and `threshold`, and whether the policy is `unreached`.
     calibration : DataFrame or None
         For bands of probability, the mean that was `predicted` and the share of positives that was
         `observed`. None where the scores are not probabilities.
@@ -68,6 +70,8 @@ class Evaluation(Reportable):
     training_rows : int
         About how many of the rows the model was trained on. Unless it is 0, every figure is too
         good, and there are no intervals.
+    model, file : str
+        The names of the model and of the rows.
     """
 
     rows: int
@@ -81,6 +85,8 @@ class Evaluation(Reportable):
     resampled: str = "rows"
     periods: pd.DataFrame | None = field(default=None, repr=False)
     training_rows: int = 0
+    model: str = ""
+    file: str = ""
 
     @property
     def covers(self) -> dict[str, list[str]]:
@@ -171,9 +177,18 @@ def evaluate(
         exclusive=model.rule.exclusive,
         positives=[curve.positives for curve in held_out.curves] if held_out else None,
     )
+    labels = result.labels.join(_decisions(model), "name")
+    result = replace(result, labels=labels, model=model.title, file=rows.name)
     if count := count_training_rows(model.provenance, table, groups):
         return _on_training_rows(result, count)
     return result
+
+
+def _decisions(model: Model) -> pd.DataFrame:
+    """Return how each label is decided. A threshold that is off is NaN."""
+    labels = model.to_frame().set_index("name")
+    thresholds = labels["threshold"].where(labels["threshold"].abs() < NEVER)
+    return labels[["policy"]].assign(threshold=thresholds, unreached=~labels["reached"])
 
 
 def _too_narrow(column: str | None) -> str:
@@ -224,7 +239,7 @@ def _of_estimator(
         exclusive = target.classes is not None
         if not exclusive and predicted.shape[1] == 1:
             predicted = check_target(predicted).matrix
-        return _evaluation(
+        result = _evaluation(
             truth,
             predicted,
             scores,
@@ -233,6 +248,7 @@ def _of_estimator(
             are_probabilities=are_probabilities,
             exclusive=exclusive,
         )
+    return replace(result, model=type(estimator).__name__, file=data.name)
 
 
 def _own_columns(estimator: BaseEstimator, data: Dataset) -> Any:

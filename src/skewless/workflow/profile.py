@@ -35,6 +35,7 @@ from skewless.sampling.nanuml import NaNUML
 from skewless.splitting.splitter import Splitter
 from skewless.table.cells import as_text
 from skewless.table.table import Table
+from skewless.workflow.commands import command
 from skewless.workflow.common import check_labelled, copy_sets
 from skewless.workflow.results import Call, Reportable
 from skewless.workflow.split import SplitSummary, choose_split
@@ -246,6 +247,8 @@ def _rarer_class(Y: Array) -> Array:
 
 ROLES = ("kept", "protected", "removed", "minority", "unknown")
 _PROJECTED_COLUMNS = 2000
+#: Labels that share fewer rows than this are not said to go together.
+_FEWEST_TOGETHER = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -335,6 +338,41 @@ def _shared_rows(labels: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
     together = (positive.T @ other_positive).toarray()
     shares = together / np.maximum(positive.sum(axis=0), 1)[:, None]
     return pd.DataFrame(shares, labels.columns, others.columns)
+
+
+def label_pairs(Y: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Return the pairs of labels that share the most rows beyond what chance would give.
+
+    Of each pair, `label` is the rarer. `rows` have both, which is a `share` of its rows and `lift`
+    times as many as if the two were independent. Only rows that know both labels count.
+    """
+    values = Y.to_numpy(np.float32)
+    positive = sparse.csr_array(values == 1, dtype=float)
+    unknown = sparse.csr_array(np.isnan(values), dtype=float)
+    together = sparse.triu(positive.T @ positive, 1).tocoo()
+    first, second = together.row, together.col
+    if len(first) == 0:
+        return pd.DataFrame(columns=["label", "other", "rows", "share", "lift"])
+    totals, n_unknown = positive.sum(axis=0), unknown.sum(axis=0)
+    hidden = positive.T @ unknown
+    first_rows = totals[first] - hidden[first, second]
+    second_rows = totals[second] - hidden[second, first]
+    known = len(Y) - n_unknown[first] - n_unknown[second] + (unknown.T @ unknown)[first, second]
+    expected = first_rows * second_rows / known
+    is_rarer = first_rows <= second_rows
+    pairs = pd.DataFrame(
+        {
+            "label": Y.columns[np.where(is_rarer, first, second)],
+            "other": Y.columns[np.where(is_rarer, second, first)],
+            "rows": together.data.astype(int),
+            "share": together.data / np.minimum(first_rows, second_rows),
+            "lift": together.data / expected,
+        }
+    )
+    # Pearson's residual ranks a pair by both the size and the certainty of its excess.
+    residuals = pd.Series((together.data - expected) / np.sqrt(expected))
+    residuals = residuals[(residuals > 0) & (pairs["rows"] >= _FEWEST_TOGETHER)]
+    return pairs.loc[residuals.nlargest(most).index].reset_index(drop=True)
 
 
 def random_overlap(labels: pd.DataFrame) -> pd.Series:
@@ -451,6 +489,7 @@ class Profile(Reportable):
     call: Call = field(repr=False)
     columns: pd.DataFrame = field(repr=False)
     split: SplitSummary = field(repr=False)
+    split_argument: str = field(repr=False)
 
     @property
     def entities(self) -> Entities | None:
@@ -476,6 +515,31 @@ class Profile(Reportable):
         """Return, for the commonest labels, the share of each row's rows that have each column."""
         return co_occurrence(self.data.Y, most)
 
+    def label_pairs(self, most: int = 50) -> pd.DataFrame:
+        """Return the pairs of labels that go together most, beyond chance.
+
+        So many `rows` have both `label` and `other`. That is a `share` of the rows of `label`,
+        which is the rarer, and `lift` times as many as if the two were independent.
+        """
+        return label_pairs(self.data.Y, most)
+
+    @property
+    def command(self) -> str | None:
+        """What compares methods on the table, without any leaks; None if no column is left."""
+        if not set(self.data.learnt_columns) - set(self.leaks):
+            return None
+        flags: dict[str, Any] = {
+            "split": None if self.split_argument == "auto" else self.split_argument
+        }
+        python = "data"
+        if leaks := list(self.leaks):
+            dropped = self.data.origin.arguments.get("drop") or []
+            flags["drop"] = [*([dropped] if isinstance(dropped, str) else dropped), *leaks]
+            python += f".with_features([c for c in data.feature_names if c not in {leaks!r}])"
+        python += f", split={flags['split']!r}" if flags["split"] else ""
+        flags["report"] = "compare.html"
+        return command("compare", self.data, flags, f"sk.compare({python})")
+
     def undersampling(self, alpha: float = 0.5, most_rows: int = 1500) -> Undersampling | None:
         """Return what NaNUML does to each label, or None if neighbours were not searched."""
         if self.neighbors is None:
@@ -495,6 +559,7 @@ class Profile(Reportable):
         entities, time = self.entities, self.time
         parts |= {"entities": entities and entities._asdict(), "time": time and time._asdict()}
         parts |= {"periods": self.periods, "split": asdict(self.split)}
+        parts |= {"label_pairs": self.label_pairs(), "command": self.command}
         return json_values(self.summary | parts | {"warnings": self.warnings} | reading)
 
 
@@ -563,38 +628,54 @@ def profile(
         rows = np.sort(shuffled[:count])
         notes.append(_sample_note(count, len(data.label_names)))
     Y = data.Y.to_numpy(np.float32)
-    encoding = TableEncoder.fit(data)
-    X = encoding.transform(data.features)
-    labels = label_imbalance(Y)
+    labels = label_imbalance(Y).assign(overlap=np.nan)
     labels.insert(0, "name", data.label_names)
-    copied, conflicting = _copies(data, Y)
     summary: dict[str, Any] = {"dataset": data.name, "rows": len(data)}
     summary["features"] = len(data.learnt_columns)
     if data.target().matrix.shape[1] > 1:
         summary |= table_imbalance(Y)
-    summary |= {"copied_rows": copied, "conflicting_rows": conflicting}
-    featureless = featureless_rows(X)
-    summary["featureless_rows"] = int((featureless | blank_rows(data)).sum())
+    summary |= dict.fromkeys(("copied_rows", "conflicting_rows", "featureless_rows"), 0)
+    summary |= dict.fromkeys(("beta", "lambda", "isolated_share"), np.nan)
 
     search = None
-    if count <= limits.SEARCHED_ROWS or algorithm == "approximate":
-        search = NaturalNeighbors(algorithm=algorithm, n_jobs=n_jobs).fit(X[rows])
-        summary |= {"beta": search.beta_ or np.nan, "lambda": search.lambda_}
-        summary["isolated_share"] = search.isolated_share_
-        if count == len(data):
-            labels["overlap"] = natural_overlap(search, Y)
-        else:
-            usable = shuffled[~featureless[shuffled]]
-            labels["overlap"] = estimated_overlap(X, Y, usable, n_jobs)
+    leaks: dict[str, list[str]] = {}
+    if data.learnt_columns:
+        encoding = TableEncoder.fit(data)
+        X = encoding.transform(data.features)
+        summary["copied_rows"], summary["conflicting_rows"] = _copies(data, Y)
+        featureless = featureless_rows(X)
+        summary["featureless_rows"] = int((featureless | blank_rows(data)).sum())
+        leaks = find_leaks(data, X, encoding.sources(), n_jobs)
+        if count <= limits.SEARCHED_ROWS or algorithm == "approximate":
+            search = NaturalNeighbors(algorithm=algorithm, n_jobs=n_jobs).fit(X[rows])
+            summary |= {"beta": search.beta_ or np.nan, "lambda": search.lambda_}
+            summary["isolated_share"] = search.isolated_share_
+            if count == len(data):
+                labels["overlap"] = natural_overlap(search, Y)
+            else:
+                usable = shuffled[~featureless[shuffled]]
+                labels["overlap"] = estimated_overlap(X, Y, usable, n_jobs)
     else:
-        summary |= dict.fromkeys(("beta", "lambda", "isolated_share"), np.nan)
-        labels["overlap"] = np.nan
-    leaks = find_leaks(data, X, encoding.sources(), n_jobs)
+        notes = [
+            "No column can be learnt from, so only the labels are described. If a column was "
+            "wrongly taken for an ID, say how to read it with `kinds`."
+        ]
     columns = describe_columns(data)
     warnings = _warnings(summary, labels, leaks)
     warnings += column_warnings(columns) + spelling_warnings(data) + notes
     return Profile(
-        summary, labels, data.kinds, leaks, warnings, data, search, rows, call, columns, held_out
+        summary,
+        labels,
+        data.kinds,
+        leaks,
+        warnings,
+        data,
+        search,
+        rows,
+        call,
+        columns,
+        held_out,
+        split,
     )
 
 
@@ -639,6 +720,6 @@ def _warnings(
         )
     if (share := summary["isolated_share"]) > MANY_ISOLATED:
         warnings.append(f"{share:.0%} of the rows have no natural neighbour to guide NaNUML.")
-    if np.isnan(share):
+    if np.isnan(share) and summary["features"]:
         warnings.append(f"Exact neighbours are not searched above {limits.SEARCHED_ROWS:,} rows.")
     return warnings

@@ -10,9 +10,13 @@ from skewless.core.words import counted, listed
 from skewless.report.document import Answer, Block, Document, Figure, Section, Table, Text, Warnings
 from skewless.report.documents.estimates import (
     ESTIMATES,
+    MOST_NAMED,
+    cautions,
     in_counts,
     interval_meaning,
     period_table,
+    policy_points,
+    threshold_text,
     with_interval,
     with_intervals,
 )
@@ -39,7 +43,13 @@ def document(result: Evaluation) -> Document:
         frames["periods"] = result.periods
     notes = result.notes[1:] if result.training_rows else result.notes  # the first is the preface
     return Document(
-        "evaluation", "Scores of the model", shape, blocks, notes, frames=lambda: frames
+        "evaluation",
+        "Scores of the model",
+        shape,
+        blocks,
+        notes,
+        frames=lambda: frames,
+        about={"Model": result.model, "File": result.file},
     )
 
 
@@ -49,16 +59,19 @@ def _answer(result: Evaluation) -> Answer:
             "Evaluate on rows that the model was not trained on. Training's own held-out figures "
             "are in the model: see skewless info, or model.to_frame()."
         )
-        return Answer("This is not a fair test: it includes training rows.", {"Instead": advice})
+        headline = "This is not a fair test: it includes training rows."
+        return Answer(headline, {"Instead": advice}, warning=True)
     labels = result.labels
     points = {"In counts": in_counts(labels, result.exclusive, result.common_class)}
     cases = labels[labels["name"] != result.common_class]
     if not cases["positives"].any():
         return Answer("These rows can show false alarms, but not what the model finds.", points)
-    status = labels["status"].where(labels["positives"] > 0, "no cases to find")
+    status = _status(labels)
     for heading in ("not above chance", "too few to tell", "no cases to find"):
         if names := labels["name"][status == heading].tolist():
-            points[heading.capitalize()] = f"{listed(names, 8)}."
+            points[heading.capitalize()] = f"{listed(names, MOST_NAMED)}."
+    if "policy" in labels:
+        points |= policy_points(labels)
     f1 = with_interval(result.scores["macro_f1"], *result.intervals.loc["macro_f1"])
     title = "macro-F1" if len(labels) > 1 else "F1"
     return Answer(f"Its {title} on these rows is {f1}.", points)
@@ -70,14 +83,25 @@ def _preface(result: Evaluation) -> Block:
     return Text(interval_meaning(result.resampled))
 
 
+def _status(labels: pd.DataFrame) -> pd.Series:
+    return labels["status"].where(labels["positives"] > 0, "no cases to find")
+
+
 def _labels(labels: pd.DataFrame) -> Table:
-    rows = [
-        [label["name"], f"{label['positives']:,}", *with_intervals(label)]
-        + [number(label[name], ".2f") for name in ("f1", "auc")]
-        for label in labels.to_dict("records")
-    ]
-    headings = ["label", "positives", *(title for title, _ in ESTIMATES.values()), "F1", "AUC"]
-    return Table("Each label", headings, rows, searchable=True)
+    records = labels.assign(status=_status(labels)).to_dict("records")
+    columns = {"label": labels["name"], "positives": labels["positives"].map("{:,}".format)}
+    if "threshold" in labels:
+        columns["threshold"] = [threshold_text(label) for label in records]
+    titles = [title for title, _ in ESTIMATES.values()]
+    columns |= dict(zip(titles, zip(*map(with_intervals, records), strict=True), strict=True))
+    for title, name in (("F1", "f1"), ("AUC", "auc")):
+        columns[title] = [number(value, ".2f") for value in labels[name]]
+    left = [0]
+    if any(said := [cautions(label) for label in records]):
+        left.append(len(columns))
+        columns["caution"] = said
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table("Each label", list(columns), rows, left=left, searchable=True)
 
 
 def _overall(result: Evaluation) -> Table:

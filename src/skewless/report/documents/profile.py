@@ -22,10 +22,11 @@ from skewless.report.document import (
 )
 from skewless.report.documents.labels import profile_picker
 from skewless.report.words import number, shape_of
-from skewless.workflow.commands import command
 from skewless.workflow.profile import TOO_RARE, Profile
 
-_MOST_COLUMNS = 40
+#: The columns and the pairs of labels that a terminal prints.
+_BRIEF_COLUMNS = 40
+_BRIEF_PAIRS = 10
 
 #: The key, title, format and meaning of each measure of the whole table.
 _OVERALL = [
@@ -89,8 +90,10 @@ def _answer(result: Profile) -> Answer:
         )
     if result.leaks:
         points["Check first"] = f"{listed(result.leaks)} may give labels away."
-    line = command("compare", result.data, {"report": "compare.html"}, "sk.compare(data)")
-    return Answer(headline, points, Command("To find the method that works:", line))
+    if (line := result.command) is None:
+        return Answer(headline, points)
+    without = f", without {listed(result.leaks)}" if result.leaks else ""
+    return Answer(headline, points, Command(f"To find the method that works{without}:", line))
 
 
 def _events(result: Profile) -> Section:
@@ -137,16 +140,28 @@ def _labels(result: Profile) -> Section:
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     table = Table("Each label", list(columns), rows, searchable=True)
     picker = PageOnly(partial(profile_picker, result))
-    return Section("Labels", [Text(" ".join(meanings.values())), table, picker])
+    return Section("Labels", [Text(" ".join(meanings.values())), table, *_pairs(result), picker])
+
+
+def _pairs(result: Profile) -> Iterator[Block]:
+    pairs = result.label_pairs()
+    if pairs.empty:
+        return
+    rows = [
+        [pair.label, pair.other, f"{pair.rows:,}", f"{pair.share:.0%}", f"{pair.lift:,.1f}"]
+        for pair in pairs.itertuples()
+    ]
+    headings = ["label", "goes with", "rows with both", "share of its rows", "times chance"]
+    yield Table("The pairs that go together most", headings, rows, left=(0, 1), brief=_BRIEF_PAIRS)
 
 
 def _columns(result: Profile) -> Section:
-    """Show how each column was read. Of a wide table, plain numbers are left out first."""
+    """Show how each column was read. Of a wide table, plain numbers come last."""
     columns = result.columns
     has_problem = columns["problem"].notna()
     is_plain_number = (columns["kind"] == "number") & ~has_problem
-    first = is_plain_number.sort_values(kind="stable").index[:_MOST_COLUMNS]
-    shown = columns.loc[sorted(first)].fillna("")
+    if len(columns) > _BRIEF_COLUMNS:
+        columns = columns.loc[is_plain_number.sort_values(kind="stable").index]
     rows = [
         [
             column.name,
@@ -155,13 +170,12 @@ def _columns(result: Profile) -> Section:
             f"{column.distinct:,}",
             f"copy of {column.copy_of}" if column.copy_of else column.problem,
         ]
-        for column in shown.itertuples()
+        for column in columns.fillna("").itertuples()
     ]
-    title = (
-        "Each column" if len(shown) == len(columns) else f"{len(shown)} of {len(columns):,} columns"
-    )
     headings = ["column", "read as", "blank", "distinct", "problem"]
-    table = Table(title, headings, rows, left=(0, 1, 4), searchable=True)
+    table = Table(
+        "Each column", headings, rows, left=(0, 1, 4), searchable=True, brief=_BRIEF_COLUMNS
+    )
     notes = PageOnly(lambda: map(Text, result.data.origin.notes), exported=True)
     return Section("Columns", [table, notes])
 
