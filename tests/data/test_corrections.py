@@ -137,6 +137,19 @@ def test_an_audits_line_never_corrects_another_row_once_the_table_has_lost_one(k
                 shorter.with_corrections(suspects[line : line + 1])
 
 
+def test_a_fingerprint_alone_ties_a_line_however_the_table_is_read(file):
+    lines = [f"{at % 7}.50,{at // 7},{int(at % 7 > 4)}" for at in range(70)]
+    table = file("t.csv", "\n".join(["x,y,high", *lines]))
+    more = file("more.csv", "x,y,high\n9.25,1,1\n")
+    dense = sk.read(table, "high")
+    review = sk.audit(dense, top=3, split="random", n_jobs=1).suspects.drop(columns=["x", "y"])
+    expected = dense.with_corrections(review).Y
+    assert not expected.equals(dense.Y)
+    assert sk.read([table, more], "high", corrections=review).Y[:70].equals(expected)
+    as_sparse = sk.Dataset(sparse.csr_matrix(dense.X), dense.Y, feature_names=["x", "y"])
+    assert as_sparse.with_corrections(review).Y.equals(expected)
+
+
 def test_evaluate_and_retune_take_corrections(frame, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sk.write(frame, "t.csv")

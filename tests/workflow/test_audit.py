@@ -49,6 +49,7 @@ def test_the_command_writes_a_list_that_corrects_the_table(table, run, tmp_path,
     ]
     corrected = sk.read("t.csv", "label", corrections="review.xlsx")
     assert (corrected.Y.to_numpy() == (table[["score", "y", "z"]] > 0.5)).all(axis=None)
+    assert "no effect" in run("audit", "t.csv", *flags, "--label-delay", "3", code=2).err
     sk.write(table[::-1], "t.csv")
     assert "other data" in run("audit", "t.csv", *flags, "--corrections", "review.xlsx", code=2).err
 

@@ -6,7 +6,7 @@ Each line must also identify its row: by a fingerprint, or by a copy of enough o
 
 import hashlib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -15,13 +15,14 @@ import pandas as pd
 
 from skewless.core.arrays.targets import text_key
 from skewless.core.errors import InputError
+from skewless.core.parallel.threads import spans
 from skewless.core.types import Array
 from skewless.core.words import counted, listed, suggestion
 from skewless.io.formats.file import Hints, NoRowsError
 from skewless.io.loading import load_table, paths_of
 from skewless.labels.answers import Answer, answer_in
 from skewless.labels.codec import LabelCodec, distinct_cells, label_frame
-from skewless.table.cells import MISSING, as_text
+from skewless.table.cells import MISSING, as_text, cell_text
 from skewless.table.names import name_key
 from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
@@ -39,24 +40,34 @@ _UNTIED = (
     "the ID, feature and fingerprint columns that audit writes, and if the table has changed, "
     "audit it again."
 )
+_HASHED_ROWS = 100
+_DECIMAL = re.compile(r"-?\d+\.\d+")
 _SCIENTIFIC = re.compile(r"\d[.,]?\d*e[-+]?\d+")
 _NUMBER = re.compile(r"\W*(\d[\d\W]*)(?:e[-+]?\d+)?")
 _EMPTY = re.compile(r"0*[.,]?0*")
 
 
-def row_fingerprints(table: Table, rows: Array, codec: LabelCodec) -> list[str]:
-    """Return a short hash of each row's cells, apart from its labels.
+def row_fingerprints(table: Table, rows: Array, codec: LabelCodec) -> Iterator[str]:
+    """Yield a short hash of each row's cells, apart from its labels.
 
+    It is the same whether the table is sparse or dense, and whether its numbers were read as text.
     It starts with a letter, so that a spreadsheet does not take it for a number.
     """
-    table = _without_labels(table.take(rows), codec)
-    if table.is_sparse:
-        cells = [(row.indices[row.data != 0], row.data[row.data != 0]) for row in table.values]
-        texts = [repr([part.tolist() for part in row]) for row in cells]
-    else:
-        columns = [as_text(table.column(name)) for name in sorted(table.names)]
-        texts = [repr(row) for row in zip(*columns, strict=True)]
-    return [f"r{hashlib.sha256(text.encode()).hexdigest()[:10]}" for text in texts]
+    for span in spans(len(rows), _HASHED_ROWS):
+        own = table.take(rows[span])
+        if own.is_sparse:  # zeros are not hashed, so most columns need not be looked at
+            own = own.select(list({own.names[at] for at in own.values.indices} | set(own.levels)))
+        frame = _without_labels(own, codec).frame()
+        for cells in frame.astype(object).to_numpy():
+            plain = zip(frame.columns, map(_plain_cell, cells), strict=True)
+            text = repr(sorted((name, cell) for name, cell in plain if cell != "0"))
+            yield f"r{hashlib.sha256(text.encode()).hexdigest()[:10]}"
+
+
+def _plain_cell(cell: object) -> str:
+    """Return a cell as text, without the zeros that may end a number: "1.50" gives "1.5"."""
+    text = cell_text(cell).strip()
+    return text.rstrip("0").rstrip(".") if _DECIMAL.fullmatch(text) else text
 
 
 def _without_labels(table: Table, codec: LabelCodec) -> Table:
@@ -172,7 +183,7 @@ class _Review:
         present = set(self.raw.table.names)
         shared = [n for n in _without_labels(table, codec).names if copied_name(n) in present]
         agrees = self._agreeing_cells(table.take(rows).select(shared), ids)
-        fingerprints = row_fingerprints(table, rows, codec)
+        fingerprints = list(row_fingerprints(table, rows, codec))
         copied = self.cells(FINGERPRINT) if FINGERPRINT in present else [""] * len(rows)
         codes = cache(lambda at: distinct_cells(table.column(shared[at]))[0])
         for line, row in enumerate(rows):
@@ -183,7 +194,7 @@ class _Review:
                 alike = alike[column[alike] == column[row]]
             # An exact copy of the row is as good as the row itself.
             others = alike[alike != row]
-            if len(others) and set(row_fingerprints(table, others, codec)) != {fingerprints[line]}:
+            if any(other != fingerprints[line] for other in row_fingerprints(table, others, codec)):
                 raise self.raw.error(line, _UNTIED.format(row + 1))
 
     def _agreeing_cells(self, own: Table, ids: Collection[str]) -> Array:

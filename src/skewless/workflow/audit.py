@@ -359,8 +359,8 @@ class Listing:
         ids, features = (self._cells(rows, names) for names in shown_columns(self.data))
         numbers = pd.DataFrame({"row": self.rows[rows] + 1})
         lines = pd.concat([numbers, ids, lines, features], axis=1)
-        lines[FINGERPRINT] = row_fingerprints(self.data.table, self.rows[rows], self.data.codec)
-        return lines
+        fingerprints = row_fingerprints(self.data.table, self.rows[rows], self.data.codec)
+        return lines.assign(**{FINGERPRINT: list(fingerprints)})
 
     def _likeliest(self, top: int) -> tuple[Array, Array]:
         scores = self.suspicion.wrong
