@@ -62,7 +62,6 @@ from .selection.resampling import selection_stability as selection_stability
 from .splitting.folds import MultilabelStratifiedKFold as MultilabelStratifiedKFold
 from .splitting.folds import multilabel_train_test_split as multilabel_train_test_split
 from .stats.significance import rank_methods as rank_methods
-from .workflow.alerts import Alerts as Alerts
 from .workflow.alerts import alerts as alerts
 from .workflow.audit import audit as audit
 from .workflow.compare.run import compare as compare
