@@ -6,7 +6,7 @@ import skewless as sk
 def test_a_model_is_named_by_its_file_which_is_not_saved(frame, tmp_path):
     frame.to_csv(tmp_path / "week1.csv", index=False)
     model = sk.train(sk.read(tmp_path / "week1.csv", labels="faults"), "plain")
-    about = f"plain, trained on week1 on {model.provenance.date}"
+    about = f"plain, trained on week1, {model.provenance.date}"
     assert model.title == about
     model.save(tmp_path / "m.skw")
     opened = sk.load(tmp_path / "m.skw")

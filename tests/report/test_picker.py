@@ -52,7 +52,7 @@ def test_the_labels_follow_a_baseline_that_wins(show, data):
     page = show(result.to_html(), viewport={"width": 1280, "height": 800})
     rows = label_rows(page)
     expected = result.verdict.labels.set_index("name")
-    assert rows.columns[:4].tolist() == ["positives", "caution", "threshold", "plain precision"]
+    assert rows.columns[:4].tolist() == ["caution", "positives", "threshold", "plain precision"]
     assert "blind F1" in rows
     assert rows.loc["hot", "plain precision"] == f"{expected.loc['hot', 'precision']:.2f}"
     assert rows.loc["hot", "threshold"] == f"{expected.loc['hot', 'threshold']:.3g}"
@@ -102,7 +102,7 @@ def test_a_test_file_has_its_own_positives_and_a_policy_that_fails_says_so(show,
     rows = label_rows(page)
     assert rows.loc["hot", "positives"] == str(test["hot"].sum())
     assert rows.loc["noise1", "threshold"] == "off"
-    assert "cannot meet precision>=0.9" in rows.loc["noise1", "caution"]
-    assert "Cannot meet precision>=0.9" in page.inner_text(".answer")
+    assert "cannot reach precision>=0.9" in rows.loc["noise1", "caution"]
+    assert "Cannot reach precision>=0.9" in page.inner_text(".answer")
     slide(page, "hot", 0)
     assert f"of the 200 test rows, and finds {test['hot'].sum()} of" in page.inner_text(".outcome")

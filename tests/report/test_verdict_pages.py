@@ -82,7 +82,7 @@ def test_an_evaluation_shows_thresholds_and_a_policy_that_cannot_be_met(show, mo
     assert re.search("m.skw.*new.csv", page.inner_text("header"), re.DOTALL)
     rows = saved(page, "Each label").set_index("label")
     assert float(rows.loc["power", "threshold"]) == pytest.approx(model.thresholds[0], rel=0.01)
-    assert "cannot meet precision>=0.9" in rows.loc["noise", "caution"]
+    assert "cannot reach precision>=0.9" in rows.loc["noise", "caution"]
     assert rows.filter(like="recall").dtypes.tolist() == [float] * 3
 
 
@@ -118,3 +118,17 @@ def test_a_profile_counts_pairs_and_its_command_drops_the_leak(show, table, run,
     words = shlex.split(page.inner_text(".answer code"))
     assert words[words.index("--drop") + 1] == "site,refund"
     assert "2 features" in run(*words[1:-2], "--methods", "plain", "--folds", "2").out
+
+
+def test_a_models_card_names_it_and_marks_each_label(show, model):
+    page = show(sk.Report(model).to_html(), viewport={"width": 1280, "height": 800})
+    assert "m.skw (plain" in page.inner_text("header")
+    cautions = saved(page, "Each label").set_index("label")["caution"]
+    assert pd.isna(cautions["power"])
+    assert cautions["noise"] == "not above chance; cannot reach precision>=0.9"
+
+
+def test_an_evaluation_says_when_probabilities_are_off(model, table):
+    rows = table[600:]
+    report = sk.Report(sk.evaluate(model, rows.assign(noise=rows.index % 2))).to_markdown()
+    assert "clearly too low in" in report

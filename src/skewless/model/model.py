@@ -81,7 +81,7 @@ class Model:
     def title(self) -> str:
         """What names it on a page: its file, its method, and when and on what it was trained."""
         made = self.provenance
-        about = f"{self.method}, trained on {made.dataset} on {made.date}" if made else self.method
+        about = f"{self.method}, trained on {made.dataset}, {made.date}" if made else self.method
         return f"{self.path.name} ({about})" if self.path else about
 
     @property

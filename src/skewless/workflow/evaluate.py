@@ -166,6 +166,11 @@ def evaluate(
         notes.append(_too_narrow(model.schema.time_column))
     if "entity" in str(kind) and groups is None:
         notes.append(_too_narrow(model.schema.group_column))
+    if known := model.split.get("also_tested_on"):
+        notes.append(
+            f"Training gave figures for {model.split['tested_on']}, and for {known}. Set these "
+            "beside whichever these rows are."
+        )
     held_out = model.rule.held_out
     result = _evaluation(
         truth,

@@ -124,20 +124,22 @@ def _scores(result: Comparison, standings: pd.DataFrame, dataset: str) -> Table:
 
 
 def _differences(result: Comparison, standings: pd.DataFrame, dataset: str) -> Table:
+    widths_differ = standings["columns"].nunique() > 1
     rows = []
     for row in standings[standings["method"] != result.baseline].itertuples():
         difference = number(row.difference, "+.3f")
-        columns = f"{row.columns:,.0f}"
-        rows.append([row.method, difference, verdict.interval(row), columns, row.verdict])
+        columns = [f"{row.columns:,.0f}"] if widths_differ else []
+        rows.append([row.method, difference, verdict.interval(row), *columns, row.verdict])
     against = f"{METRIC_TITLES[result.judged()]} against {result.baseline}"
-    headings = [against, "difference", "95% interval", "columns", "verdict"]
+    headings = [against, "difference", "95% interval", *["columns"] * widths_differ, "verdict"]
     test = (
         "corrected resampled t-test" if result.test_blocks is None else "jackknife of the test set"
     )
     title = f"{dataset}: {test}" + (
         f", allowing for {len(rows)} comparisons" if len(rows) > 2 else ""
     )
-    return Table(title, headings, rows, left=(0, 4), strong=_best_row(result, dataset, rows))
+    words = (0, len(headings) - 1)
+    return Table(title, headings, rows, left=words, strong=_best_row(result, dataset, rows))
 
 
 def _best_row(result: Comparison, dataset: str, rows: list[list[str]]) -> set[tuple[int, int]]:

@@ -53,7 +53,7 @@ def cautions(label: Mapping[str, Any]) -> str:
         return "".join(said)
     if label["unreached"]:
         where = "" if label["unreached"] == 1 else " in some splits"
-        said.append(f"cannot meet {label['policy']}{where}")
+        said.append(f"cannot reach {label['policy']}{where}")
     elif falls_short(label):
         said.append(f"short of {label['policy']}")
     return "; ".join(said)
@@ -71,11 +71,11 @@ def policy_points(labels: pd.DataFrame) -> dict[str, str]:
     """Name the labels that miss their policy, under a heading for each way of missing it."""
     points = {}
     for policy, missed in labels[labels["unreached"] > 0].groupby("policy", sort=False):
-        where = "" if (missed["unreached"] == 1).all() else ", in some or all of the splits"
+        where = "" if (missed["unreached"] == 1).all() else ", in at least one split"
         effect = "With too few positives, the threshold is a guess."
         if not policy.startswith("recall"):
             effect = "Where the policy cannot be met, nothing is flagged."
-        points[f"Cannot meet {policy}"] = f"{listed(missed['name'], MOST_NAMED)}{where}. {effect}"
+        points[f"Cannot reach {policy}"] = f"{listed(missed['name'], MOST_NAMED)}{where}. {effect}"
     reached = labels[labels["unreached"] == 0].to_dict("records")
     if short := [label["name"] for label in reached if falls_short(label)]:
         points["Short of the policy"] = (

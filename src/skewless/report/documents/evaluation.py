@@ -126,7 +126,7 @@ def _calibration(result: Evaluation) -> Iterator[Block]:
     if bands is None:
         yield Text("This model's scores are not probabilities, so they have no calibration.")
         return
-    yield Text("In a calibrated model, the observed rate matches the predicted one.")
+    yield Text(f"In a calibrated model, the observed rate matches the predicted one. {_fit(bands)}")
     caption = "Each mark is a band of probability. Lines are 95% intervals."
     yield Figure("Observed against predicted", caption, partial(_draw_calibration, bands))
     rows = [
@@ -138,7 +138,20 @@ def _calibration(result: Evaluation) -> Iterator[Block]:
         ]
         for band in bands.to_dict("records")
     ]
-    yield Table("All labels together", ["probability", "scores", "predicted", "observed"], rows)
+    title = "Each band of probability" + ", over all labels" * (len(result.labels) > 1)
+    yield Table(title, ["probability", "predictions", "predicted rate", "observed rate"], rows)
+
+
+def _fit(bands: pd.DataFrame) -> str:
+    """Say in which bands the predicted rate lies outside the observed one's interval."""
+    misses = {
+        "too low": bands["predicted"] < bands["observed_low"],
+        "too high": bands["predicted"] > bands["observed_high"],
+    }
+    found = [f"{side} in {counted(m.sum(), 'band')}" for side, m in misses.items() if m.any()]
+    if not found:
+        return "These rows show no clear mismatch."
+    return f"Here the probabilities are clearly {' and '.join(found)}, so use them only to rank."
 
 
 def _draw_calibration(bands: pd.DataFrame, ax: "Axes") -> None:

@@ -54,8 +54,8 @@ def _table(by_method: dict[str, pd.DataFrame]) -> Table:
         titles = dict.fromkeys(rivals, "rival") | {best: "best"}
     columns = {
         "label": labels.index.tolist(),
-        "positives": [f"{count:,}" for count in labels["positives"]],
         "caution": [cautions(label) for label in records],
+        "positives": [f"{count:,}" for count in labels["positives"]],
         "threshold": [threshold_text(label) for label in records],
     }
     for method in (best, *rivals):
@@ -66,7 +66,7 @@ def _table(by_method: dict[str, pd.DataFrame]) -> Table:
         leads = labels["f1"] - by_method[rival]["f1"]
         columns[f"F1 lead of {titles[best]}"] = [number(lead, "+z.2f") for lead in leads]
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    return Table("Each label", list(columns), rows, left=(0, 2), searchable=True)
+    return Table("Each label", list(columns), rows, left=(0, 1), searchable=True)
 
 
 def _comparison_picker(

@@ -14,6 +14,9 @@ from skewless.model.summary import embedding_model
 from skewless.report.document import Answer, Block, Document, Section, Table, Text
 from skewless.report.documents.estimates import (
     ESTIMATES,
+    MOST_NAMED,
+    cautions,
+    falls_short,
     in_counts,
     interval_meaning,
     period_table,
@@ -23,9 +26,6 @@ from skewless.report.words import number
 from skewless.thresholds.policy import ThresholdPolicy
 
 _MISSING = "not recorded"
-_MOST_NAMED = 8
-#: A measure under this share of its floor is pointed out.
-_SHORT = 0.9
 
 _HELD = {
     "rows": "up to {:,} training rows, scaled, from which their values can be worked out",
@@ -56,7 +56,10 @@ def document(model: Model, *, provenance: bool = True) -> Document:
         blocks.append(Section("Where it came from", [_origin(model), Text(_held(model))]))
     shape = f"{counted(len(model.feature_names), 'column')}, {counted(len(labels), 'label')}"
     frames = {"labels": labels}
-    return Document("model", "The model", shape, blocks, model.notes, frames=lambda: frames)
+    about = {"Model": model.title}
+    return Document(
+        "model", "The model", shape, blocks, model.notes, frames=lambda: frames, about=about
+    )
 
 
 def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
@@ -70,7 +73,7 @@ def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
         points[f"Cannot reach {policy}"] = _missed(missed)
     if model.rule.held_out is not None and (short := _fell_short(labels)):
         points["Short of the policy"] = (
-            f"{'; '.join(short[:_MOST_NAMED])}. A threshold that just meets a bound on some rows "
+            f"{'; '.join(short[:MOST_NAMED])}. A threshold that just meets a bound on some rows "
             "can miss it on others; `confidence` leaves a margin."
         )
     if model.rule.held_out is None or (model.rule.exclusive and len(labels) > 2):
@@ -82,19 +85,19 @@ def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
     }
     for status, heading in reasons.items():
         if names := labels["name"][is_on & (labels["status"] == status)].tolist():
-            points[heading] = (
-                f"{listed(names, _MOST_NAMED)}. Any alerts may be noise; turn a label off "
-                f'with `threshold="{names[0]}:off"`.'
+            advice = (
+                f'; turn a label off with `threshold="{names[0]}:off"`' if is_on.sum() > 1 else ""
             )
+            points[heading] = f"{listed(names, MOST_NAMED)}. Any alerts may be noise{advice}."
     return points
 
 
 def _fell_short(labels: pd.DataFrame) -> list[str]:
     """Name the labels whose cross-fitted precision or recall is well under the policy's floor."""
     short = []
-    for label in _records(labels[labels["reached"] & (labels["policy"] != "none")]):
-        policy = ThresholdPolicy.parse(label["policy"])
-        if policy.goal in ("precision", "recall") and label[policy.goal] < _SHORT * policy.value:
+    for label in _records(labels[labels["reached"]]):
+        if falls_short(label):
+            policy = ThresholdPolicy.parse(label["policy"])
             value = f"{label[policy.goal]:.2f}"
             short.append(f"{listed([label['name']])} has {policy.goal} {value} on held-out rows")
     return short
@@ -113,7 +116,7 @@ def _rarer_labels(labels: pd.DataFrame) -> list[Block]:
     changes = [
         f"{listed([label['name']])} has become rarer ({label['positives'] / label['rows']:.2%} of "
         f"these rows, {label['latest_rate']:.2%} of the latest)."
-        for label in _records(labels.dropna(subset="latest_rate")[:_MOST_NAMED])
+        for label in _records(labels.dropna(subset="latest_rate")[:MOST_NAMED])
     ]
     return [Text(f"{' '.join(changes)} So precision and PR-AUC are given at the latest rate.")]
 
@@ -155,9 +158,16 @@ def _measures(model: Model, labels: pd.DataFrame) -> list[Block]:
     if model.rule.held_out.n_blocks == 1:
         lead += " This file's release chose the thresholds on the same rows, so they flatter it."
     shown = list(compress(rows, is_shown))
+    headings += measures
+    words = [0, 1]
+    records = _records(labels[is_shown].assign(unreached=~labels["reached"]))
+    if any(said := [cautions(label) for label in records]):
+        words.append(len(headings))
+        headings.append("caution")
+        shown = [[*row, caution] for row, caution in zip(shown, said, strict=True)]
     blocks: list[Block] = [
         Text(lead),
-        Table("Each label", headings + measures, shown, left=(0, 1), searchable=True),
+        Table("Each label", headings, shown, left=words, searchable=True),
         *_rarer_labels(labels[is_shown]),
     ]
     if (seen := model.rule.seen_frame()) is not None:

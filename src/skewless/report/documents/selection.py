@@ -124,6 +124,7 @@ def _chance(result: Selection) -> str:
     if n_beating:
         verb = "beats" if n_beating == 1 else "beat"
         sentences = [f"{counted(n_beating, 'column')} {verb} every shadow column."]
+    sentences.append("A shadow is a column whose labels were shuffled.")
     if n_beating and lucky:
         sentences.append(f"Kept, but perhaps by luck: {listed(lucky, 5)}.")
     if result.size_curve is not None:

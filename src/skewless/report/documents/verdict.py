@@ -46,12 +46,13 @@ def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Ans
     if result.leak_warnings[dataset]:
         points["Check first"] = " ".join(result.leak_warnings[dataset])
     headline = _headline(verdict, result.baseline, "these splits")
-    if len(verdict.unlearnt) == len(verdict.labels):
+    is_unlearnt = len(verdict.unlearnt) == len(verdict.labels)
+    if is_unlearnt:
         headline = (
             f"No label is clearly learnt, so do not rely on any method yet, even {verdict.best}."
         )
     command = Command(f"To train {verdict.best} on all rows:", verdict.command or "")
-    return Answer(headline, points, command)
+    return Answer(headline, points, command, warning=is_unlearnt)
 
 
 def _headline(verdict: Verdict, baseline: str, evidence: str) -> str:
@@ -104,10 +105,10 @@ def _two_uses(result: Comparison, seen_folds: pd.DataFrame, dataset: str, best: 
 
 def _against(best: str, rival: dict[str, Any]) -> str:
     roles = " and ".join(f"the {role}" for role in rival["roles"])
-    text = f"{rival['method']}, {roles}, scored {rival['mean']:.3f}"
+    text = f"As {roles}, it scored {rival['mean']:.3f}"
     if rival["low"] == rival["high"] == 0:
         return f"{text}, the same as {best} on every split."
-    text += f". {best} differs by {rival['difference']:+.3f}"
+    text += f". The difference for {best} is {rival['difference']:+.3f}"
     if math.isnan(rival["low"]):
         return f"{text}. One split cannot show whether that is chance."
     chance = "may be" if rival["verdict"] == "cannot tell" else "is unlikely to be"
@@ -142,6 +143,8 @@ def _cost(result: Comparison, verdict: Verdict, rows: pd.DataFrame) -> str:
 def _unlearnt(verdict: Verdict) -> str:
     if not verdict.unlearnt:
         return "Nothing: every label is clearly above chance."
+    if len(verdict.labels) == 1:
+        return f"{listed(verdict.unlearnt)} is not clearly above chance."
     share = f"{len(verdict.unlearnt):,} of {counted(len(verdict.labels), 'label')}"
     text = f"{share}, not clearly above chance: {listed(verdict.unlearnt, MOST_NAMED)}."
     if len(verdict.unlearnt) > MOST_NAMED:
@@ -151,8 +154,10 @@ def _unlearnt(verdict: Verdict) -> str:
 
 def _weak(labels: list[dict[str, Any]]) -> str:
     named = [
-        f"{listed([label['name']])} (precision {number(label['precision'], '.2f')}, "
-        f"recall {number(label['recall'], '.2f')})"
+        f"{listed([label['name']])} (never flagged)"
+        if math.isnan(label["precision"])
+        else f"{listed([label['name']])} (precision {label['precision']:.2f}, "
+        f"recall {label['recall']:.2f})"
         for label in labels[:MOST_NAMED]
     ]
     more = f", and {len(labels) - MOST_NAMED:,} more" if len(labels) > MOST_NAMED else ""

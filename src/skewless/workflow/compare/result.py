@@ -35,6 +35,8 @@ _PROFILED = 20_000
 _PROFILED_WIDE = 5000
 #: A loss on another measure is mentioned from this size.
 _NOTABLE = 0.005
+#: With one label these only repeat its F1, or its Hamming loss.
+_SAME_ON_ONE_LABEL = ("micro_f1", "subset_accuracy", "row_f1")
 #: A floor that marks its own place in a command.
 _PLACEHOLDER = 0.123456789
 
@@ -175,7 +177,9 @@ class Comparison(Reportable):
         )
 
     def _worse_on(self, dataset: str, best: str) -> dict[str, float]:
-        metrics = [self.judged(metric) for metric in METRICS]
+        has_one_label = len(self.label_estimates.loc[dataset].loc[best]) == 1
+        repeats = _SAME_ON_ONE_LABEL if has_one_label else ()
+        metrics = [self.judged(metric) for metric in METRICS if metric not in repeats]
         means = self._folds_of(dataset).groupby("method")[metrics].mean()
         if self.baseline not in means.index:
             return {}

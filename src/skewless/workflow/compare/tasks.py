@@ -164,8 +164,10 @@ class SplitPlan:
         splits = _fold_splits(choice.data, choice.splitter, self.folds, repeats, seed)
         if choice.splitter.time is not None:
             description = f"{counted(len(splits), 'fold')} forward in {choice.data.time_column!r}"
+            if len(splits) > self.folds * repeats:
+                description += f", in {self.folds * repeats} steps"
             has_room = len(np.unique(choice.splitter.time)) > 2 * self.folds * repeats
-            more = f"`folds={2 * self.folds}`" if has_room else ""
+            more = f"twice the steps in time, with `folds={2 * self.folds}`" if has_room else ""
         else:
             times = f", {repeats} times" if repeats > 1 else ""
             description = f"{self.folds} stratified folds{times}"
@@ -184,7 +186,10 @@ def _halves_ignore_time() -> InputError:
 
 
 def _whole(choice: SplitChoice) -> str:
-    return "" if choice.splitter.groups is None else ", with groups kept whole"
+    if choice.splitter.groups is None:
+        return ""
+    column = choice.data.group_column
+    return f", with no {f'value of {column!r}' if column else 'group'} in both training and testing"
 
 
 def _without_feature(data: Dataset, column: str) -> Dataset:
