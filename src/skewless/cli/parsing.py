@@ -43,7 +43,11 @@ def _data_sets(given: Mapping[str, Any]) -> int:
 
 
 NO_EFFECT = (
-    NoEffect([*_SELECTOR, "rank_by"], lambda given: not given["keep"], "without --keep"),
+    NoEffect(
+        [*_SELECTOR, "rank_by"],
+        lambda given: not given["keep"] and given["command"] != "select",
+        "without --keep",
+    ),
     NoEffect(
         [name for name in _SELECTOR if name != "always_keep"],
         lambda given: given.get("rank_by") in ("anova", "random") and given["keep"] != "auto",
