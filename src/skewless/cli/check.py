@@ -11,7 +11,7 @@ from skewless.cli.options import (
     Jobs,
     Json,
     ModelFile,
-    ReadFlags,
+    NewRowFlags,
     ReportOut,
 )
 from skewless.cli.output import check_outputs, present
@@ -27,7 +27,7 @@ def check(
     strict: Annotated[bool, Option("--strict", help="Exit with 3 if there is a finding.")] = False,
     report: ReportOut = None,
     embedding_model: EmbeddingSource = None,
-    reading: ReadFlags,
+    reading: NewRowFlags,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:

@@ -11,7 +11,7 @@ from skewless.cli.options import (
     Jobs,
     Json,
     ModelFile,
-    ReadFlags,
+    NewRowFlags,
     ReportOut,
 )
 from skewless.cli.output import check_outputs, present
@@ -25,7 +25,7 @@ def evaluate(
     blank_labels: BlankLabels = None,
     corrections: Corrections = None,
     embedding_model: EmbeddingSource = None,
-    reading: ReadFlags,
+    reading: NewRowFlags,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import skewless as sk
-from skewless.cli.options import EmbeddingSource, Jobs, Json, ModelFile, ReadFlags, ReportOut
+from skewless.cli.options import EmbeddingSource, Jobs, Json, ModelFile, NewRowFlags, ReportOut
 from skewless.cli.output import check_outputs, present
 
 
@@ -20,7 +20,7 @@ def explain(
     labels: Annotated[str | None, Option(metavar="NAMES", help="Explain only these.")] = None,
     report: ReportOut = None,
     embedding_model: EmbeddingSource = None,
-    reading: ReadFlags,
+    reading: NewRowFlags,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:

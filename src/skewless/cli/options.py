@@ -146,6 +146,24 @@ class ReadFlags:
 
 
 @dataclass
+class NewRowFlags(ReadFlags):
+    """How the rows that are given to a saved model are read."""
+
+    history: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="The earlier rows, for a model that was trained with --entity. May be repeated.",
+        ),
+    ] = None
+
+    @property
+    def files(self) -> list[Path]:
+        """The inputs that these flags name, which no output may replace."""
+        return [*super().files, *(self.history or ())]
+
+
+@dataclass
 class ColumnFlags:
     """What each column is."""
 
@@ -173,6 +191,17 @@ class ColumnFlags:
             help="How long a label takes to be known, such as 7d. That gap is left before each "
             "test period.",
         ),
+    ] = None
+    entity: Annotated[
+        str | None,
+        _names("Learn from the earlier rows of each of these, such as card,terminal."),
+    ] = None
+    outcomes: Annotated[
+        str | None, _names("Columns that are known only with the label. Only their past is used.")
+    ] = None
+    windows: Annotated[
+        str | None,
+        Option(metavar="SPANS", help="How far back --entity looks, such as 1d,7d,30d."),
     ] = None
     tags: Tags = None
     label_style: Annotated[

@@ -15,11 +15,11 @@ from typing import Annotated, Any, get_args
 from typer.core import TyperCommand
 
 from skewless.cli.help import write_flags
-from skewless.cli.options import ReadFlags, SelectorFlags
+from skewless.cli.options import NewRowFlags, SelectorFlags
 from skewless.core.errors import InputError
 
 #: A flag whose value is shown as one of these words takes a list, with commas between the items.
-LIST_METAVARS = ("NAMES", "KEYS", "NUMBERS", "SIZES", "VALUES")
+LIST_METAVARS = ("NAMES", "KEYS", "NUMBERS", "SIZES", "SPANS", "VALUES")
 
 #: The defaults that --paper sets: the protocol of the NaNUML paper.
 PAPER = {"half_splits": True, "min_positives": 20, "max_imbalance": 50, "tune_thresholds": False}
@@ -35,7 +35,7 @@ class NoEffect:
 
 
 _SELECTOR = [field.name for field in fields(SelectorFlags)]
-_READING = [field.name for field in fields(ReadFlags)]
+_READING = [field.name for field in fields(NewRowFlags)]
 
 
 def _data_sets(given: Mapping[str, Any]) -> int:

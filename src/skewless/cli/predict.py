@@ -17,7 +17,7 @@ from skewless.cli.options import (
     Json,
     ModelFile,
     NeededTableOut,
-    ReadFlags,
+    NewRowFlags,
     Scheduler,
 )
 from skewless.cli.output import by_parts, check_outputs, write_report
@@ -63,7 +63,7 @@ def predict(
         Option(metavar="FILE.html", help="Write a page on which to confirm or dismiss the alerts."),
     ] = None,
     embedding_model: EmbeddingSource = None,
-    reading: ReadFlags,
+    reading: NewRowFlags,
     scheduler: Scheduler = None,
     jobs: Jobs = None,
     as_json: Json = False,

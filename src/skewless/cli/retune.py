@@ -14,8 +14,8 @@ from skewless.cli.options import (
     Json,
     ModelFile,
     ModelOut,
+    NewRowFlags,
     Policy,
-    ReadFlags,
 )
 from skewless.cli.output import save_model
 
@@ -32,7 +32,7 @@ def retune(
     blank_labels: BlankLabels = None,
     corrections: Corrections = None,
     embedding_model: EmbeddingSource = None,
-    reading: ReadFlags,
+    reading: NewRowFlags,
     as_json: Json = False,
 ) -> None:
     """Give a saved model another alert policy, without training again."""

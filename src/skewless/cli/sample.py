@@ -12,8 +12,13 @@ from skewless.cli.output import write_table
 def sample(
     *,
     output: NeededTableOut,
-    rows: Annotated[int, Option(metavar="N", help="How many rows to make.")] = 1200,
+    events: Annotated[
+        bool, Option("--events", help='Make card payments over time, whose label is "fraud".')
+    ] = False,
+    rows: Annotated[
+        int | None, Option(metavar="N", help="How many rows; 1,200, or 12,000 events, by default.")
+    ] = None,
     seed: Seed = 0,
 ) -> None:
     """Write a synthetic table to try, whose labels are in "faults"."""
-    write_table(sk.make_sample(rows, seed), output)
+    write_table(sk.make_sample(rows, seed, events=events), output)

@@ -1,7 +1,6 @@
 """`Dataset`: a table with its features, its labels, and each row's entity, time and weight."""
 
 import hashlib
-import re
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -22,6 +21,7 @@ from skewless.columns.pretrained import EmbeddingModel
 from skewless.columns.text import Text
 from skewless.core.arrays.checks import take_rows
 from skewless.core.arrays.targets import Target
+from skewless.core.durations import Duration, check_unit, parse_duration
 from skewless.core.errors import InputError
 from skewless.core.types import Array, PathLike, TableLike
 from skewless.core.words import listed
@@ -35,15 +35,6 @@ from skewless.table.names import Names, name_key
 from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
 from skewless.table.table import Table
-
-_UNITS = {
-    1: "s sec second seconds",
-    60: "min minute minutes",
-    3600: "h hour hours",
-    86_400: "d day days",
-    604_800: "w week weeks",
-}
-_SECONDS = {unit: seconds for seconds, units in _UNITS.items() for unit in units.split()}
 
 
 @dataclass(frozen=True)
@@ -108,8 +99,8 @@ class Dataset(ParsedRows):
     Attributes
     ----------
     X : DataFrame or CSR matrix
-        The columns as they were read, not yet encoded. In a sparse matrix, a nominal value is
-        its position among the declared ones.
+        The columns as they were read, not yet encoded, and then any history features. In a sparse
+        matrix, a nominal value is its position among the declared ones.
     Y : DataFrame
         A column of 0, 1 and NaN (unknown) per label, or per class of a 1-D target.
     feature_names, label_names : lists of str
@@ -144,7 +135,7 @@ class Dataset(ParsedRows):
     name: str
     groups: Array | None = None
     time: Array | None = None
-    label_delay: np.timedelta64 | float | None = None
+    label_delay: Duration | None = None
     sample_weight: Array | None = None
 
     def __init__(
@@ -311,10 +302,8 @@ class Dataset(ParsedRows):
             line = int(times.isna().argmax()) + 1
             cause = f"{column!r} is blank, so the row has no place in time."
             raise InputError(cause, line=line, column=column, unit="row")
-        is_date = isinstance(own, Date)
-        if self.label_delay is not None and is_date != isinstance(self.label_delay, np.timedelta64):
-            wanted = "a duration such as 12h, 7d or 2w" if is_date else "a number in its unit"
-            raise InputError(f"{column!r} holds {own.plural}, so `label_delay` must be {wanted}.")
+        if self.label_delay is not None:
+            check_unit("label_delay", self.label_delay, column, isinstance(own, Date))
         types = dict(self.types)
         if isinstance(feature := types.get(column), Date):
             types[column] = replace(feature, orders_rows=True)
@@ -335,15 +324,7 @@ class Dataset(ParsedRows):
 
     def with_label_delay(self, delay: str | float) -> Self:
         """Return the same rows, whose labels are known only after a delay such as "7d"."""
-        match = re.fullmatch(r"(\d{1,9}\.?\d*) *([a-z]*)", str(delay).strip().lower())
-        if not match or (match[2] and match[2] not in _SECONDS):
-            raise InputError(
-                "`label_delay` must be a duration such as 30min, 12h, 7d or 2w, or a number if the "
-                f"time is one, not {delay!r}."
-            )
-        amount = float(match[1])
-        seconds = np.timedelta64(round(amount * _SECONDS.get(match[2], 1)), "s")
-        return self._with(label_delay=seconds if match[2] else amount)
+        return self._with(label_delay=parse_duration("label_delay", delay))
 
     def with_ids(self, names: Sequence[str]) -> Self:
         """Return the same rows, with some columns carried into outputs and not learnt from."""

@@ -10,12 +10,14 @@ import pandas as pd
 
 from skewless.columns.identifier import Identifier
 from skewless.columns.kinds import resolve_kinds
+from skewless.columns.number import Number
 from skewless.columns.parsing import fit_columns
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import thread_limit
 from skewless.core.types import PathLike
 from skewless.core.words import listed
 from skewless.data.dataset import Dataset, Origin, means_scaffolds, with_embedding, with_smiles
+from skewless.data.events import with_history
 from skewless.data.schema import Layout, TableSchema
 from skewless.data.tags import with_listed_tags, with_tag_column
 from skewless.io.formats.file import Hints, plain_name
@@ -60,6 +62,9 @@ def read(
     groups: str | None = None,
     time_column: str | None = None,
     label_delay: str | float | None = None,
+    entity: Names = None,
+    outcomes: Names = None,
+    windows: str | Sequence[str | float] | None = None,
     kinds: Mapping[str, str] | None = None,
     smiles: Names = None,
     embed: bool = False,
@@ -105,6 +110,14 @@ def read(
     label_delay : str or number, optional
         How long a label takes to be known, such as "7d"; a number if the time is a number.
         That gap is left before each test period.
+    entity : list of str, or one str with commas
+        The columns, such as a card and a terminal, whose earlier rows give each row its history
+        features. It needs `time_column`. Past labels are used only with `label_delay`, once that
+        has passed.
+    outcomes : list of str, or one str with commas
+        Columns of numbers that become known with the label. Only their past is learnt from.
+    windows : list of durations, or one str with commas
+        How far back history looks, such as "1d,7d,30d". By default it follows the data's rhythm.
     kinds : dict, optional
         Overrules the guess for some columns (names or globs), with "number", "category",
         "date", "text", "ngrams", "smiles" or "id".
@@ -178,7 +191,12 @@ def read(
     arguments: dict[str, Any] = dict(
         locals(), kinds=with_smiles(kinds, smiles), on=_with_commas(on)
     )
-    options = ReadOptions(**{own.name: arguments[own.name] for own in fields(ReadOptions)})
+    stated = arguments.keys() & {own.name for own in fields(ReadOptions)}
+    options = ReadOptions(**{name: arguments[name] for name in stated})
+    if (outcomes or windows) and not entity:
+        raise InputError(
+            f"`{'outcomes' if outcomes else 'windows'}` has no effect without `entity`."
+        )
     if on and join is None:
         raise InputError("`on` is the key of a second table, so name that table in `join`.")
     with thread_limit(n_jobs):
@@ -189,14 +207,19 @@ def read(
         data = data.with_label_delay(label_delay)
     if time_column:
         data = data.with_time(resolve_one(time_column, data.table.names))
-    return data.with_corrections(corrections)
+    data = data.with_corrections(corrections)
+    if not entity:
+        return data
+    names = data.table.names
+    spans = windows.split(",") if isinstance(windows, str) else list(windows or ())
+    return with_history(data, resolve(entity, names), resolve(outcomes, names), spans)
 
 
 def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Dataset:
     """Load and reshape the table, pick its columns, and fit the codec and the column types."""
     paths = paths_of(source)
     name = plain_name(paths[0]).stem if paths else "data"
-    naming = ("labels", "drop", "groups", "time_column", "on", "one_row_per")
+    naming = ("labels", "drop", "groups", "time_column", "entity", "outcomes", "on", "one_row_per")
     typed = [
         one for names in [*map(given.get, naming), *given["kinds"]] for one in typed_names(names)
     ]
@@ -209,6 +232,8 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
     group = _group_column(given["groups"], raw)
     keys = [group] if group else []
     kinds = resolve_kinds(given["kinds"], raw.table.names)
+    kinds |= dict.fromkeys(_find_columns(given["outcomes"], raw), Number.kind)
+    kinds |= dict.fromkeys(_find_columns(given["entity"], raw), Identifier.kind)
     features, raw = _feature_columns(raw, columns, [*_find_columns(drop, raw), *keys], kinds)
     raw = with_unmatched_unknown(raw, columns, options.blank_labels == "no")
     if item_key := _find_columns(options.one_row_per, raw):
@@ -228,7 +253,7 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
     others = [column for column in raw.table.names if column not in described]
     fitted = fit_columns(raw, features, others, nesting.of_parts(raw.kinds | kinds), options)
     notes = [*raw.notes, *labels.notes, *fitted.notes]
-    if not given["groups"] and not item_key:
+    if not (given["groups"] or given["entity"] or item_key):
         candidates = [name for name in raw.table.names if name not in {*columns, *raw.left_out}]
         notes += long.long_table_notes(fitted.parsed, candidates, features)
 
@@ -369,6 +394,7 @@ def _as_flags(given: dict[str, Any]) -> dict[str, Any]:
         "tags": next(map(os.fspath, _tags_file(given)), None),
         "join": os.fspath(joined[0]) if joined else None,
     }
+    arguments |= {name: _with_commas(given[name]) for name in ("entity", "outcomes", "windows")}
     left_out = ("source", "smiles", "n_jobs")
     return {n: None if v is False else v for n, v in arguments.items() if n not in left_out}
 

@@ -16,6 +16,8 @@ from skewless.core.errors import InputError, as_input_error
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.data.corrections import corrected
+from skewless.history.log import EventLog
+from skewless.history.recipe import History
 from skewless.io.formats.file import Hints
 from skewless.io.formats.registry import check_options, read_chunks
 from skewless.io.loading import in_memory, join_source, load_table, paths_of, with_unmatched_unknown
@@ -68,13 +70,15 @@ class TableSchema:
     Attributes
     ----------
     columns : dict
-        The type of each column that new rows must have.
+        The type of each column that is learnt from. New rows must have all but those of `history`.
     ids : list of str
         The columns to carry into predictions: IDs, the entity and the time.
     group_column, time_column : str or None
         The columns that say whose each row is, and when it happened.
     time_type : ColumnType or None
         How the time is parsed, whether or not it is among `columns`.
+    history : History or None
+        How those of `columns` are made that come from each entity's earlier rows.
     """
 
     columns: dict[str, ColumnType]
@@ -85,15 +89,31 @@ class TableSchema:
     group_column: str | None = None
     time_column: str | None = None
     time_type: ColumnType | None = None
+    history: History | None = None
 
     @cached_property
     def kinds(self) -> dict[str, str]:
         """The kind of each of `columns`."""
         return {name: own.kind for name, own in self.columns.items()}
 
+    @cached_property
+    def given_columns(self) -> dict[str, ColumnType]:
+        """Those of `columns` that are read from new rows, and not made from history."""
+        made = set(self.history.names if self.history else ())
+        return {name: own for name, own in self.columns.items() if name not in made}
+
+    @cached_property
+    def needed(self) -> list[str]:
+        """The columns that new rows must have."""
+        for_history = self.history.sources.needed if self.history else []
+        return list(dict.fromkeys([*for_history, *self.given_columns]))
+
     def select(self, names: Collection[str]) -> Self:
         """Return the schema of a model that needs only some of the columns."""
-        return replace(self, columns={name: self.columns[name] for name in names})
+        columns = {name: self.columns[name] for name in names}
+        history = self.history and self.history.select(columns)
+        has_history = history is not None and history.features
+        return replace(self, columns=columns, history=history if has_history else None)
 
     def read(self, source: Any, options: ReadOptions = AS_TRAINING) -> "NewRows":
         """Read a dict, dicts, an array, a frame, a `Dataset` or files, as training's table was.
@@ -107,11 +127,11 @@ class TableSchema:
         return self._parsed(self.load(source, options), options)
 
     def read_chunks(self, source: Any, options: ReadOptions = AS_TRAINING) -> Iterator["NewRows"]:
-        """Do the same a chunk at a time, if the source is one file whose rows need no reshaping."""
+        """Do the same a chunk at a time, if the source is one file whose rows each stand alone."""
         paths = paths_of(source)
         merged = self._merged(options)
         is_reshaped = merged.transpose or merged.one_row_per or options.join is not None
-        if len(paths) != 1 or not paths[0].is_file() or is_reshaped:
+        if len(paths) != 1 or not paths[0].is_file() or is_reshaped or self.history:
             yield self.read(source, options)
             return
 
@@ -143,12 +163,30 @@ class TableSchema:
         dataset: "ParsedRows | None" = None,
         survey: Callable[[], Mapping[str, str]] | None = None,
     ) -> "NewRows":
-        self.require(raw, self.columns, "column")
+        self.require(raw, self.needed, "column")
         if len(raw.table) == 0:
             raise InputError("There are no rows to predict.")
         options = self._merged(options)
-        features, notes = parse_columns(raw, self.columns, options, survey)
+        features, notes = parse_columns(raw, self.given_columns, options, survey)
+        if self.history is not None:
+            log = self.history.sources.read(raw, options, _labels_of(dataset))
+            earlier = self._earlier_rows(self.history, options)
+            made, more_notes = self.history.of_new_rows(log, earlier)
+            features = features.hstack(made).select(list(self.columns))
+            notes += more_notes
+        elif options.history is not None:
+            raise InputError("`history` has no effect, since this model learns from no history.")
         return NewRows(self, raw, features, notes, options, dataset)
+
+    def _earlier_rows(self, history: History, options: ReadOptions) -> list[EventLog] | None:
+        """Read each table of `options.history`. An empty one says that the entities are new."""
+        given = options.history
+        if given is None:
+            return None
+        if isinstance(given, list | pd.DataFrame) and len(given) == 0:
+            return []
+        tables = [(self.load(one), _labels_of(one)) for one in paths_of(given) or [given]]
+        return [history.read_earlier(raw, options, Y) for raw, Y in tables if len(raw.table)]
 
     def require(self, raw: RawTable, names: Collection[str], what: str) -> None:
         """Refuse new rows that lack some columns."""
@@ -196,9 +234,7 @@ class TableSchema:
         if options.no_header and raw.format in ("delimited", "workbook"):
             raw = self._named_by_position(raw)
         raw = self._renamed(raw).with_zeros(self.layout.feature_names)
-        if stated.transpose or (
-            options.transpose and self.columns.keys().isdisjoint(raw.table.names)
-        ):
+        if stated.transpose or (options.transpose and set(self.needed).isdisjoint(raw.table.names)):
             raw = self._renamed(transposed(raw, self.layout.dropped_first, options))
         can_join = stated.join is not None or options.join in raw.sheet_names
         if can_join and self._lacks_columns(raw):
@@ -215,7 +251,7 @@ class TableSchema:
         borrowed = {name for names in raw.beside.values() for name in names}
         own = set(raw.table.names) - borrowed
         present = own.union(*map(self.layout.nesting.parts, own))
-        return not present.issuperset([*self.columns, *self.codec.columns])
+        return not present.issuperset([*self.needed, *self.codec.columns])
 
     def _named_by_position(self, raw: RawTable) -> RawTable:
         """Name the columns of a file with no header, which may lack the label columns."""
@@ -391,6 +427,10 @@ class NewRows:
             times = table.column(name)
             return as_times(times) if times.notna().all() else None
         return None
+
+
+def _labels_of(source: Any) -> pd.DataFrame | None:
+    return source.Y if isinstance(source, ParsedRows) else None
 
 
 def entity_numbers(entities: pd.Series) -> Array:

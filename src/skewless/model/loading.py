@@ -144,6 +144,9 @@ def _check(model: Model) -> None:
         types = [model.schema.columns[name] for name in encoder.columns]
         if not all(type(encoder) in own.encoders for own in types) or not encoder.is_consistent():
             raise ValueError("its encoders do not match its columns")
+    history = model.schema.history
+    if history and not (history.features and model.schema.columns.keys() >= set(history.names)):
+        raise ValueError("its history features do not match its columns")
     n_labels = len(model.label_names)
     n_features = len(model.encoding.sources())
     if model.background is not None and not model.background.is_consistent(n_features):

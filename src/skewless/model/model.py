@@ -41,7 +41,8 @@ class Model:
     New rows may be a frame, a path, a `Dataset`, a dict for one row, or a list of dicts; their
     columns are matched by name. A bare array has the columns of the training X, or just
     `feature_names`. Methods also take those arguments of `read` in which a new file may differ,
-    such as `sheet`, `decimal`, `dates` and `encoding`.
+    such as `sheet`, `decimal`, `dates` and `encoding`. A model that was trained with `entity` also
+    takes `history`: the earlier rows, as a frame, a `Dataset` or paths.
 
     Attributes
     ----------
@@ -91,7 +92,7 @@ class Model:
 
     @property
     def feature_names(self) -> list[str]:
-        """The columns that new rows must have."""
+        """The columns that it learnt from. New rows must have them, but for history features."""
         return list(self.schema.columns)
 
     @property

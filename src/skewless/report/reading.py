@@ -17,10 +17,18 @@ def show_reading(data: Dataset) -> None:
         meaning = with_flags(data.codec.blank_meaning)
         tell(f"  {counted(origin.blank_labels, 'blank label cell')}, read as {meaning}")
     by_kind: dict[str, list[str]] = {}
-    for name, own in data.types.items():
+    for name, own in data.schema.given_columns.items():
         by_kind.setdefault(own.plural, []).append(name)
     for heading, names in sorted(by_kind.items(), key=lambda kind: "left out" in kind[0]):
         tell(f"  {heading}: {listed(names, most=(4 if len(names) > 20 else 20))}")
+    if history := data.schema.history:
+        made = counted(len(history.features), "feature")
+        late = "with" if history.sources.labels else "without"
+        tell(f"  history of {listed(history.sources.entities)}: {made}, {late} past labels")
+        if not history.sources.labels:
+            tell(
+                "  To learn from past labels too, say how long they take to come in --label-delay."
+            )
     if embedding := data.embedding:
         prefix = f", each after {embedding.prefix!r}" if embedding.prefix else ""
         recipe = f"{embedding.pooling} pooling of up to {embedding.max_tokens} tokens{prefix}"

@@ -1,6 +1,6 @@
 """What a user can say about how a file is laid out and how its cells are written."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from skewless.core.arrays.checks import check_choice
@@ -14,7 +14,7 @@ class ReadOptions:
     """The arguments of `read` that may differ between two files with the same columns.
 
     A model keeps those of its training table. There `join` is a sheet's name or None, since a
-    joined file is not remembered.
+    joined file is not remembered. Only new rows have a `history`: the rows that came before them.
     """
 
     sheet: str | None = None
@@ -28,6 +28,7 @@ class ReadOptions:
     dates: str | None = None
     date_format: str | None = None
     blank_labels: str | None = None
+    history: Source = field(default=None, metadata={"saved": False})
 
     def __post_init__(self) -> None:
         if self.decimal in (".", ","):

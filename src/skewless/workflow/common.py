@@ -45,6 +45,12 @@ def check_learnable(data: Dataset) -> None:
         raise InputError(f"No label in {data.name} has both classes, so there is nothing to learn.")
 
 
+def refuse_history(data: Dataset, job: str) -> None:
+    """Refuse history features in a job that writes a table, where they would go stale."""
+    if data.schema.history:
+        raise InputError(f"`entity` is not for {job}, which works on the table's own columns.")
+
+
 def copy_sets(data: Dataset) -> Array:
     """Number the rows, giving one number to those that are equal in all that is learnt from."""
     table = data.features.select(data.learnt_columns)

@@ -122,6 +122,11 @@ def predict_folder(
     >>> result.rows
     200
     """
+    if model.schema.history:
+        raise InputError(
+            "This model learns from earlier rows, so the parts of a folder cannot be predicted "
+            "apart; write the predictions to one file."
+        )
     parts = list_parts(folder)
     counts = pd.Series(0, model.label_names)
     stats = None

@@ -147,7 +147,7 @@ def csv_cells(frame: pd.DataFrame) -> list[list[str]]:
 def row_views(schema: TableSchema, table: Table) -> list[RowView]:
     """Return each row's IDs, its texts, and its first values. Of many, zeros are left out."""
     ids = [name for name in table.names if name in schema.ids]
-    used = {*schema.columns, *schema.layout.nesting.columns}.difference(ids)
+    used = {*schema.needed, *schema.layout.nesting.columns}.difference(ids)
     texts = [name for name in table.names if name in used and schema.kinds.get(name) == "text"]
     others = [name for name in table.names if name in used and name not in texts]
     is_wide = len(others) > _MOST_VALUES

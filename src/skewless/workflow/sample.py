@@ -1,10 +1,11 @@
-"""A synthetic table to try things on."""
+"""Synthetic tables to try things on."""
 
 import numpy as np
 import pandas as pd
 
 from skewless.core.arrays.checks import is_count
 from skewless.core.errors import InputError
+from skewless.core.types import Array
 
 _FAULTS = {
     "overheating": ("hot casing", 0.12),
@@ -13,16 +14,22 @@ _FAULTS = {
     "misalignment": ("shaft wobbles", 0.03),
 }
 _REMARKS = ["routine check", "no change since last visit", "filter replaced", "operator called"]
+_DAYS = 120
 
 
-def make_sample(rows: int = 1200, random_state: int | None = 0) -> pd.DataFrame:
+def make_sample(
+    rows: int | None = None, random_state: int | None = 0, *, events: bool = False
+) -> pd.DataFrame:
     """Generate made-up machine inspections: an ID, readings, a site, a remark and rare "faults".
 
     Parameters
     ----------
-    rows : int, default=1200
-        At most 1,000,000.
+    rows : int, optional
+        At most 1,000,000. By default 1,200, or 12,000 events.
     random_state : int or None, default=0
+    events : bool, default=False
+        Generate 120 days of card payments instead: a time "at", a "card", a "terminal", an
+        "amount", and "fraud", which shows in the history of the card or the terminal.
 
     Returns
     -------
@@ -34,9 +41,41 @@ def make_sample(rows: int = 1200, random_state: int | None = 0) -> pd.DataFrame:
     >>> make_sample(100).shape
     (100, 10)
     """
+    if rows is None:
+        rows = 12_000 if events else 1200
     if not is_count(rows) or rows > 1_000_000:
         raise InputError(f"`rows` must be a whole number from 1 to 1,000,000, not {rows!r}.")
     random = np.random.default_rng(random_state)
+    return _payments(rows, random) if events else _inspections(rows, random)
+
+
+def _payments(rows: int, random: np.random.Generator) -> pd.DataFrame:
+    """A thief spends more than the card's owner, and a hacked terminal stays so for weeks."""
+    n_cards = n_terminals = max(rows // 100, 1)
+    day = np.sort(random.uniform(0, _DAYS, rows))
+    card = random.integers(n_cards, size=rows)
+    terminal = random.integers(n_terminals, size=rows)
+
+    def is_during_spell(entity: Array, share: float, days: int) -> Array:
+        starts = random.uniform(-days, _DAYS / share, entity.max() + 1)[entity]
+        return (starts <= day) & (day < starts + days)
+
+    is_stolen = is_during_spell(card, share=0.5, days=4)
+    is_hacked = is_during_spell(terminal, share=0.15, days=25) & (random.random(rows) < 0.7)
+    usual = random.lognormal(3.5, 0.9, n_cards)[card]
+    amount = usual * random.lognormal(0, 0.35, rows) * np.where(is_stolen, 4, 1)
+    return pd.DataFrame(
+        {
+            "at": pd.Timestamp("2025-01-01") + pd.to_timedelta(day, "D").round("s"),
+            "card": [f"C{number:04}" for number in card],
+            "terminal": [f"T{number:04}" for number in terminal],
+            "amount": amount.round(2),
+            "fraud": (is_stolen | is_hacked).astype(int),
+        }
+    )
+
+
+def _inspections(rows: int, random: np.random.Generator) -> pd.DataFrame:
     heat, shake, pressure, age, load, damp = random.normal(size=(6, rows))
     risks = np.array([heat + load / 2, age + shake / 2, age / 2 - pressure, shake + load / 3])
     risks += 0.7 * random.normal(size=risks.shape)

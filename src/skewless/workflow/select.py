@@ -47,7 +47,7 @@ from skewless.splitting.stratify import group_numbers
 from skewless.stats.significance import corrected_t_test
 from skewless.table.names import Names
 from skewless.workflow.commands import compare_command
-from skewless.workflow.common import check_learnable
+from skewless.workflow.common import check_learnable, refuse_history
 from skewless.workflow.results import Call, Reportable
 from skewless.workflow.split import SplitSummary, choose_split
 
@@ -447,6 +447,7 @@ def select(
     """
     call = Call.of(select, locals())
     check_learnable(data)
+    refuse_history(data, "select")
     resamples = _check_resamples(resamples, min_stability)
     data, splitter, _, summary = choose_split(data, split)
     given = {"strategy": strategy, "always_keep": always_keep, "n_jobs": n_jobs}

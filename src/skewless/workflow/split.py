@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from skewless.core.arrays.checks import check_choice
+from skewless.core.durations import Duration, as_number, in_whole_units
 from skewless.core.errors import InputError
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
@@ -125,7 +126,11 @@ def _find_structure(data: Dataset) -> Structure:
     if data.time_column is not None:
         name = data.time_column
         time = by_name.get(name) or Column.of(name, pd.Series(data.time))
-    return find_structure(evidence, groups, time)
+    structure = find_structure(evidence, groups, time)
+    if data.schema.history and structure.has_both_uses and structure.goes_forward:
+        # History stands in for the ID, and forward folds have new entities as often as later rows.
+        return replace(structure, needs_new_entities=groups is not None, has_both_uses=False)
+    return structure
 
 
 def _is_examined(data: Dataset, name: str) -> bool:
@@ -239,12 +244,9 @@ def _sentence(
     return f"{sentence}."
 
 
-def _gap(delay: np.timedelta64 | float | None) -> str:
+def _gap(delay: Duration | None) -> str:
     if delay is None:
         return ""
     if not isinstance(delay, np.timedelta64):
         return f" with a gap of {delay:g} for late labels"
-    seconds = int(delay / np.timedelta64(1, "s"))
-    units = {"day": 86_400, "hour": 3600, "minute": 60, "second": 1}
-    unit = next(unit for unit, length in units.items() if seconds % length == 0)
-    return f" with a gap of {counted(seconds // units[unit], unit)} for late labels"
+    return f" with a gap of {counted(*in_whole_units(as_number(delay)))} for late labels"

@@ -202,8 +202,11 @@ def _origin(model: Model) -> Table:
         facts["embedding model"] = f"{embedding.name} ({source})"
         facts["SHA-256 of that model"] = embedding.sha256
     columns: dict[str, list[str]] = {}
-    for name, kind in model.schema.kinds.items():
-        columns.setdefault(f"{kind} columns", []).append(name)
+    for name, own in model.schema.given_columns.items():
+        columns.setdefault(f"{own.kind} columns", []).append(name)
+    if history := model.schema.history:
+        columns["history features"] = history.names
+        columns["columns that they are made from"] = history.sources.needed
     facts |= {heading: listed(names, 50) for heading, names in columns.items()}
     return Table("", ["fact", "value"], list(facts.items()), left=(0, 1))
 

@@ -279,7 +279,8 @@ def _given_test(choice: SplitChoice, source: Dataset | Source, notes: list[str])
     stated: dict[str, Any] = {
         name: data.origin.arguments.get(name) for name in ("decimal", "dates", "join")
     }
-    rows = data.schema.select(data.learnt_columns).read(source, ReadOptions(**stated))
+    schema = data.schema.select(data.learnt_columns)
+    rows = schema.read(source, ReadOptions(**stated, history=data if schema.history else None))
     labels, unseen = rows.labels()
     if unseen:
         notes.append(f"Labels that only the test rows have are not scored: {listed(unseen)}.")

@@ -32,6 +32,7 @@ from skewless.methods.build import Resources, new_estimator
 from skewless.methods.names import find_method
 from skewless.neighbors.approximate import ALGORITHMS
 from skewless.table.raw import stack
+from skewless.workflow.common import refuse_history
 from skewless.workflow.resample.run import find_label
 
 #: The kinds of column whose encoders can be put together from the summaries of parts.
@@ -117,6 +118,7 @@ def resample_folder(
     # The first part gives only the features' kinds, and may lack the positive class.
     reading.update(label_style=labels.codec.kind, positive=None)
     first = read(parts[0].read(), **reading)
+    refuse_history(first, "resample")
     schema = first.schema.select(first.learnt_columns)
     if others := [name for name, kind in schema.kinds.items() if kind not in _MERGEABLE]:
         what = schema.columns[others[0]].plural.capitalize()

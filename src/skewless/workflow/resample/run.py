@@ -22,7 +22,7 @@ from skewless.sampling.table import TableSampler
 from skewless.table.cells import TEXT
 from skewless.table.names import name_key
 from skewless.table.table import Table, with_columns
-from skewless.workflow.common import check_learnable, warnings_as_notes
+from skewless.workflow.common import check_learnable, refuse_history, warnings_as_notes
 
 
 def resample(
@@ -70,6 +70,7 @@ def resample(
     43
     """
     check_learnable(data)
+    refuse_history(data, "resample")
     chosen = find_method(method)
     if not chosen.is_sampler:
         samplers = ", ".join(name for name, other in METHODS.items() if other.is_sampler)

@@ -1,0 +1,1 @@
+"""Features from the earlier rows of each entity, such as a card or a machine."""
