@@ -323,13 +323,13 @@ def _split_drop(drop: Names, names: list[str]) -> tuple[list[str], Names]:
 def _group_column(groups: str | None, raw: RawTable) -> str | None:
     if not groups or means_scaffolds(groups, raw.table.names):
         return None
-    return resolve_one(groups, raw.table.names, raw.beside)
+    return resolve_one(groups, raw.table.names, raw.sheet_columns)
 
 
 def _find_columns(patterns: Names, raw: RawTable) -> list[str]:
     """Return the columns that a user means, or say where else in the file such a name is."""
     try:
-        return resolve(patterns, raw.table.names, raw.beside)
+        return resolve(patterns, raw.table.names, raw.sheet_columns)
     except MissingColumnError as error:
         start = f"There is no column {error.name!r}"
         elsewhere = {name_key(name): other for name, other in raw.elsewhere.items()}
@@ -365,7 +365,7 @@ def _feature_columns(
     raw: RawTable, labels: list[str], others: Collection[str], with_kinds: Collection[str]
 ) -> tuple[list[str], RawTable]:
     """Return the features: all but the labels, `others`, and what the file itself leaves out."""
-    excluded = {*labels, *others, *(name for names in raw.beside.values() for name in names)}
+    excluded = {*labels, *others, *(name for names in raw.sheet_columns.values() for name in names)}
     left_out = raw.left_out | set(raw.labels if raw.left_out else ())
     joined = raw.joined[0].table.names if raw.joined else []
     # What else stands beside the labels, such as who gave them, is seldom known beforehand.

@@ -248,7 +248,7 @@ class TableSchema:
         return raw
 
     def _lacks_columns(self, raw: RawTable) -> bool:
-        borrowed = {name for names in raw.beside.values() for name in names}
+        borrowed = {name for names in raw.sheet_columns.values() for name in names}
         own = set(raw.table.names) - borrowed
         present = own.union(*map(self.layout.nesting.parts, own))
         return not present.issuperset([*self.needed, *self.codec.columns])

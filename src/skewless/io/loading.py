@@ -108,7 +108,9 @@ def join_source(raw: RawTable, source: Source, options: ReadOptions, hints: Hint
             )
         title = paths[0].name if paths else "the joined table"
         joined = load_table(other, own_options, hints)
-    borrowed = {name for names in joined.beside.values() for name in names if joined.sheet_name}
+    borrowed = {
+        name for names in joined.sheet_columns.values() for name in names if joined.sheet_name
+    }
     own_columns = [name for name in joined.table.names if name not in borrowed]
     joined = replace(joined, table=joined.table.select(own_columns))
     is_long = bool(options.one_row_per)

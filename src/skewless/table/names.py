@@ -42,12 +42,12 @@ def _as_list(patterns: Names) -> list[object]:
 
 
 def resolve(
-    patterns: Names, names: list[str], beside: Mapping[str, list[str]] | None = None
+    patterns: Names, names: list[str], sheet_columns: Mapping[str, list[str]] | None = None
 ) -> list[str]:
-    """Return the columns that `patterns` mean. A name in `beside` means that sheet's columns."""
+    """Return the columns that `patterns` mean. A name in `sheet_columns` means all of its own."""
     if not (parts := _as_list(patterns)):
         return []
-    known = {name_key(sheet): columns for sheet, columns in (beside or {}).items()}
+    known = {name_key(sheet): columns for sheet, columns in (sheet_columns or {}).items()}
     spellings: dict[str, list[str]] = {}
     for name in names:
         spellings.setdefault(name_key(name), []).append(name)
@@ -92,10 +92,10 @@ def _split_list(text: str, known: Mapping[str, object]) -> list[str]:
 
 
 def resolve_one(
-    pattern: str, names: list[str], beside: Mapping[str, list[str]] | None = None
+    pattern: str, names: list[str], sheet_columns: Mapping[str, list[str]] | None = None
 ) -> str:
     """Return the single column that `pattern` means."""
-    columns = resolve(pattern, names, beside)
+    columns = resolve(pattern, names, sheet_columns)
     if len(columns) != 1:
         raise InputError(f"{pattern!r} means {len(columns)} columns; {suggestion('', columns)}")
     return columns[0]

@@ -44,7 +44,7 @@ class RawTable:
         The arguments of `read` that the file itself gives.
     kinds : dict
         The kinds of the columns that the file or its shape settles.
-    beside : dict
+    sheet_columns : dict
         Sets of columns by a common name, such as another sheet's. They are never features.
     left_out : set of str
         More columns that are not features, unless the user gives them a kind.
@@ -76,7 +76,7 @@ class RawTable:
     label_style: str | None = None
     positive: str | None = None
     kinds: dict[str, str] = field(default_factory=dict)
-    beside: dict[str, list[str]] = field(default_factory=dict)
+    sheet_columns: dict[str, list[str]] = field(default_factory=dict)
     left_out: set[str] = field(default_factory=set)
     unlabelled: Array | None = None
     blanks_are_unknown: bool = False

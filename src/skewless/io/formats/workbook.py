@@ -110,7 +110,7 @@ def read_workbook(file: File) -> RawTable:
     if len(grids) > 1 and not file.options.sheet and file.hints.other_than_sheet is None:
         notes.append(f"Features come from the sheet {main!r}.")
 
-    beside = {}
+    sheet_columns = {}
     elsewhere: dict[str, str] = {}
     for name, grid in grids.items():
         other = None if name == main else _table_if_any(grid, file)
@@ -118,11 +118,11 @@ def read_workbook(file: File) -> RawTable:
             continue
         if columns := _columns_beside(replace(table, frame=frame), other):
             frame = with_columns(frame, columns)
-            beside[name] = list(columns)
+            sheet_columns[name] = list(columns)
             notes += other.notes
         else:
             elsewhere |= dict.fromkeys([name, *other.frame.columns], name)
-    for name in (main, *beside):
+    for name in (main, *sheet_columns):
         if cells := facts.uncalculated.get(name):
             notes.append(
                 f"The sheet {name!r} has {counted(len(cells), 'formula')} with no stored value "
@@ -132,7 +132,7 @@ def read_workbook(file: File) -> RawTable:
     return RawTable(
         Table.of(frame),
         [SourceLines(file.path.name, "row", frame.index.to_numpy())],
-        beside=beside,
+        sheet_columns=sheet_columns,
         elsewhere=elsewhere,
         sheet_name=main,
         sheet_names=list(grids),

@@ -109,7 +109,7 @@ def _prodigy(raw: RawTable, answers: pd.Series) -> RawTable:
         raw,
         table=table.hstack(pd.DataFrame(columns)),
         labels=labels,
-        beside=raw.beside | {"label": labels},
+        sheet_columns=raw.sheet_columns | {"label": labels},
         blanks_are_unknown=True,
     )
     return _marked(raw, "Prodigy", records, skipped)

@@ -53,7 +53,7 @@ def join(main: RawTable, other: RawTable, on: str | None, title: str, *, is_long
     joined = main.take(pairs["own"].to_numpy())
     added = frame.reindex(rows).reset_index(drop=True)
     # A column that the main sheet only borrowed by position gives way to the joined one.
-    borrowed = {name for names in main.beside.values() for name in names} & set(added)
+    borrowed = {name for names in main.sheet_columns.values() for name in names} & set(added)
     table = joined.table.select([name for name in joined.table.names if name not in borrowed])
     added = added[_new_columns(table, added, rows >= 0, title)]
     return replace(
@@ -62,7 +62,9 @@ def join(main: RawTable, other: RawTable, on: str | None, title: str, *, is_long
         labels=main.labels or [name for name in other.labels if name in added],
         kinds=dict.fromkeys(own_names, "id") | main.kinds,
         left_out=main.left_out | (other.left_out & set(added)),
-        beside={k: [n for n in names if n not in borrowed] for k, names in main.beside.items()},
+        sheet_columns={
+            k: [n for n in names if n not in borrowed] for k, names in main.sheet_columns.items()
+        },
         joined=(replace(other, table=other.table.select(list(added))), rows),
     ).noting(_summary(own_keys, other_keys, own_names, title))
 

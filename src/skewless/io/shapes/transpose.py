@@ -42,7 +42,7 @@ def transposed(raw: RawTable, dropped: Collection[str], options: ReadOptions) ->
         table=Table.of(turned),
         source_lines=[SourceLines(raw.source_lines[0].file, "column", positions)],
         labels=[],
-        beside={},
+        sheet_columns={},
         left_out={SAMPLE},
     )
     if repeated:
