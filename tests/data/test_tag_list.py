@@ -12,7 +12,8 @@ def test_a_file_lists_names_with_or_without_descriptions(file):
     )
     data = sk.read(ROWS, tags=tags)
     assert data.label_names == ["leak", "type: bug", "rust", "wear"]
-    assert data.codec.descriptions == {"leak": "oil or water: dripping", "type: bug": "crashes"}
+    texts = ["oil or water: dripping", "crashes", "", ""]
+    assert data.codec.descriptions == dict(zip(data.label_names, texts, strict=True))
     assert data.Y.isna().all(axis=None)
     assert data.origin.inputs == [tags]
 
@@ -20,7 +21,7 @@ def test_a_file_lists_names_with_or_without_descriptions(file):
 def test_a_listed_tag_is_absent_from_labelled_rows_and_matched_in_any_case():
     data = sk.read(ROWS.assign(tags=["leak", "", "?"]), tags={"LEAK": "drips", "rust": ""})
     assert data.Y.fillna(-1).to_dict("list") == {"leak": [1, 0, -1], "rust": [0, 0, -1]}
-    assert data.codec.descriptions == {"leak": "drips"}
+    assert data.codec.descriptions == {"leak": "drips", "rust": ""}
 
 
 def test_a_listed_tag_that_has_no_column_of_its_own_is_unknown():

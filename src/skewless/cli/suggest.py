@@ -1,5 +1,6 @@
 """skewless suggest"""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
@@ -7,21 +8,30 @@ from typer import Argument, Option
 
 import skewless as sk
 from skewless.cli.options import (
+    ColumnFlags,
     EmbeddingSource,
     Jobs,
     Json,
-    ModelFile,
     NewRowFlags,
+    ReadFlags,
     ReportOut,
     Seed,
     TableOut,
+    Tags,
 )
 from skewless.cli.output import check_outputs, present
+from skewless.core.errors import InputError
 
 
 def suggest(
-    model: ModelFile,
-    pool: Annotated[Path, Argument(metavar="POOL", help="Rows that are not labelled yet.")],
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="[MODEL] POOL",
+            help="A file written by train, and rows that are not labelled yet. With --tags, only "
+            "the rows.",
+        ),
+    ],
     *,
     output: TableOut = None,
     n: Annotated[int, Option("-n", "--n", min=1, metavar="N", help="How many to choose.")] = 100,
@@ -32,6 +42,13 @@ def suggest(
         list[Path] | None,
         Option(metavar="FILE", help="Rows not to choose again; repeat it for several files."),
     ] = None,
+    tags: Tags = None,
+    text: Annotated[
+        str | None, Option(metavar="NAMES", help="With --tags: read these as free text.")
+    ] = None,
+    embed: Annotated[
+        bool, Option("--embed", help="With --tags: match them by meaning too; needs [text].")
+    ] = False,
     report: ReportOut = None,
     embedding_model: EmbeddingSource = None,
     reading: NewRowFlags,
@@ -39,14 +56,24 @@ def suggest(
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Which rows should be labelled next? Correct them, and stack them with the training file."""
+    """Which rows should be labelled next? Start from a model, or from a list of tags."""
     from skewless.core.words import counted
     from skewless.report.terminal import progress_bar, tell
 
-    check_outputs([model, pool, *(skip or ()), *reading.files], table=output, report=report)
+    _check_start(files, tags, needs_tags=bool(text or embed))
+    pool = files[-1]
+    columns = ColumnFlags(tags=tags, text=text, embed=embed, embedding_model=embedding_model)
+    inputs = [*files, *(skip or ()), *columns.files, *reading.files]
+    check_outputs(inputs, table=output, report=report)
+    layout = ReadFlags(**{own.name: getattr(reading, own.name) for own in fields(ReadFlags)})
+    data = None if tags is None else columns.read(pool, layout, jobs)
     with progress_bar() as progress:
+        if data is None:
+            model = sk.load(files[0], embedding_model=embedding_model)
+        else:
+            model = sk.train(data, random_state=seed, n_jobs=jobs, progress=progress)
         result = sk.suggest(
-            sk.load(model, embedding_model=embedding_model),
+            model,
             pool,
             n,
             label=label,
@@ -60,3 +87,14 @@ def suggest(
         result.save(output)
         tell(f"Wrote {counted(len(result.picks), 'row')} to {output}.")
     present(result, as_json, reports=[report])
+
+
+def _check_start(files: list[Path], tags: Path | None, *, needs_tags: bool) -> None:
+    """Refuse to start from both a model and a list of tags, or from neither."""
+    if len(files) != (2 if tags is None else 1):
+        raise InputError(
+            "Give either MODEL and POOL, or POOL and --tags. To add tags to a model, train it "
+            "again with --tags."
+        )
+    if needs_tags and tags is None:
+        raise InputError("--text and --embed have no effect without --tags; the model has its own.")

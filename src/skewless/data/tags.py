@@ -10,15 +10,17 @@ from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.labels.codec import Labels, label_frame
 from skewless.labels.tag_list import TAG_COLUMN
-from skewless.table.cells import UNKNOWN
+from skewless.table.cells import UNKNOWN, as_text
 from skewless.table.raw import RawTable
 
 
 def with_tag_column(raw: RawTable) -> RawTable:
-    """Take the labels from the column of tags. A table without one gets it, all unknown."""
-    if TAG_COLUMN not in raw.table.names:
+    """Take the labels from the column of tags. If that is absent or blank, they are unknown."""
+    table = raw.table
+    if TAG_COLUMN not in table.names or (as_text(table.column(TAG_COLUMN)) == "").all():
+        table = table.select([name for name in table.names if name != TAG_COLUMN])
         unknown = pd.DataFrame(UNKNOWN, range(len(raw.table)), [TAG_COLUMN])
-        raw = replace(raw, table=raw.table.hstack(unknown))
+        raw = replace(raw, table=table.hstack(unknown))
     return replace(raw, labels=[TAG_COLUMN], label_style="tags")
 
 
@@ -45,6 +47,6 @@ def with_listed_tags(labels: Labels, tags: Mapping[str, str], is_unreviewed: Arr
         codec,
         names=names,
         columns=names if codec.has_column_each else codec.columns,
-        descriptions={name: text for name, text in descriptions.items() if text},
+        descriptions=descriptions,
     )
     return replace(labels, frame=frame, codec=codec)

@@ -42,7 +42,7 @@ class LabelCodec(ABC):
     normalise : bool
         Whether all Unicode forms of a name are one label. They were not in formats 1 and 2.
     descriptions : dict
-        When each label applies, in the user's words, for those that `tags` describes.
+        When each label applies, for those that `tags` lists; "" where it gives only the name.
     """
 
     #: The `label_style` that names it, in `read` and in a model file.

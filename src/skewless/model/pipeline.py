@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from skewless.classify.auto.classifier import AutoClassifier
 from skewless.classify.base import LabelClassifier, score_scale
 from skewless.core.types import Array
 from skewless.data.dataset import Dataset
@@ -15,6 +16,7 @@ from skewless.metrics.prediction import LOSSES, measure_split
 from skewless.model.column_ranking import size_name
 from skewless.model.features import ColumnChoice, commonest_columns
 from skewless.model.model import Model
+from skewless.model.name_prior import NamePrior
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import TrainingSet
 from skewless.predictors.compositions import compose
@@ -90,11 +92,11 @@ class Pipeline:
         fit = self._untuned(rows, method)
         if not policies and not (hold_out and splitter.can_split(len(data))):
             return fit
-        held_out = _summarise(rows, method, rows.held_out_scores(method))
+        held_out = _held_out(rows, method)
         rule = replace(fit.model.rule, held_out=held_out)
         if seen is not None and (hold_out or (policies and policies.has_promise)):
             other = replace(rows, shared=SharedWork(), splitter=seen)
-            rule = replace(rule, seen=_summarise(other, method, other.held_out_scores(method)))
+            rule = replace(rule, seen=_held_out(other, method))
         rule = rule.tuned(policies)
         if fit.classifier.tune_on == "training":
             rule = replace(rule, held_out=None, seen=None)  # those rows were not held out
@@ -137,6 +139,8 @@ class Pipeline:
             predictor=predictor,
             rule=DecisionRule.untuned(rows.data.label_names, rows.target, scale),
         )
+        if prior := _name_prior(rows, method):
+            model = prior.added_to(model, rows.held_out_scores(method))
         chosen = {name: method.settings[name] for name in self.method.grid}
         search = rows.neighbors(features) if method.shares_neighbors else None
         return Fit(model, classifier, chosen, search.isolated_share_ if search else np.nan)
@@ -183,10 +187,29 @@ class Pipeline:
         return arguments | {name: value for name, value in optional.items() if value is not None}
 
 
-def _summarise(rows: TrainingSet, method: MethodSpec, scores: Array) -> HeldOutScores:
+def _name_prior(rows: TrainingSet, method: MethodSpec) -> NamePrior | None:
+    """Return what the labels' names add to the default method. Others run as they are defined."""
+    if not isinstance(method.estimator, AutoClassifier) or method.is_users:
+        return None
+    encoding = rows.features(method).encoder
+    return rows.shared.get_private(("names",), lambda: NamePrior.of(rows.data, encoding))
+
+
+def _held_out(rows: TrainingSet, method: MethodSpec) -> HeldOutScores:
+    """Score each row by the method and the labels' names, neither of which has learnt from it."""
+    scores = rows.held_out_scores(method)
+    if (prior := _name_prior(rows, method)) is None:
+        return _summarise(rows, method, scores)
+    scores = prior.held_out_scores(scores, rows.folds)
+    return _summarise(rows, method, scores, prior.f1_thresholds(scores))
+
+
+def _summarise(
+    rows: TrainingSet, method: MethodSpec, scores: Array, settled: dict[int, float] | None = None
+) -> HeldOutScores:
     """Summarise held-out scores, so that thresholds suit the table that the rows stand for."""
     scale = score_scale(rows.new_classifier(method))
     weights = rows.data.sample_weight
     if weights is not None and scale.f1_rule == "expected" and not method.is_weighted:
         scale = replace(scale, f1_rule="guarded")  # its probabilities are those of the sample
-    return HeldOutScores.of(rows.target, scores, scale, weights, weights, rows.splitter)
+    return HeldOutScores.of(rows.target, scores, scale, weights, weights, rows.splitter, settled)

@@ -4,7 +4,7 @@ A held-out score comes from a model that did not learn from the row. The rows ar
 few blocks, which keep entities and spans of time whole, and only each block's counts are kept.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
@@ -91,6 +91,8 @@ class HeldOutScores:
         has `block_counts` for "f1" and for "none", the only policies that such classes allow.
     backs_promises : bool
         Whether the scores are distributed as the model's will be on new rows.
+    settled : list of int
+        The labels whose `f1_thresholds` come from a prior, and not from their few positives.
     """
 
     curves: list[ScoreCurve]
@@ -102,6 +104,7 @@ class HeldOutScores:
     periods: list[str] = field(default_factory=list)
     class_counts: dict[str, Array] = field(default_factory=dict)
     backs_promises: bool = True
+    settled: list[int] = field(default_factory=list)
 
     @classmethod
     def of(
@@ -112,11 +115,12 @@ class HeldOutScores:
         weights: Array | None = None,
         repeats: Array | None = None,
         splitter: "Splitter | None" = None,
+        settled: Mapping[int, float] | None = None,
     ) -> Self:
         """Summarise scores for the columns of `target.matrix`. NaN marks a row without any.
 
         Where the rows are a sample, `repeats` is how many rows each one stands for. `splitter`
-        says which rows depend on each other.
+        says which rows depend on each other. `settled` gives some labels their thresholds for F1.
         """
         rows = np.flatnonzero(~np.isnan(scores).all(axis=1))
         truth = target.per_class()[rows]
@@ -126,12 +130,14 @@ class HeldOutScores:
         unit, blocks, periods = _blocks(splitter, len(rows))
 
         untuned = scale.default_thresholds(target)
-        expected = untuned
+        expected = untuned.copy()
         if scale.f1_rule == "expected" and unit == "periods":
             scale = replace(scale, f1_rule="guarded")  # drift undoes calibration
         elif scale.f1_rule == "expected":
             weights = np.ones(len(rows)) if weights is None else weights[rows]
             expected = np.array([expected_f1_threshold(column, weights) for column in scores.T])
+        settled = settled or {}
+        expected[list(settled)] = list(settled.values())
         curves = [
             ScoreCurve.of(truth[:, at], scores[:, at], repeats, blocks, (untuned[at], expected[at]))
             for at in range(len(untuned))
@@ -145,7 +151,7 @@ class HeldOutScores:
             effects = design_effects(*outcomes, drifts=drifts, entities=entities).to_numpy(float)
         exclusive = target.classes is not None
         held_out = cls(curves, expected, scale, exclusive, effects, unit, periods)
-        held_out = held_out._with_f1_thresholds()
+        held_out = replace(held_out, settled=list(settled))._with_f1_thresholds()
         if exclusive and len(curves) > 2:
             return held_out._with_class_counts(truth, scores, repeats, blocks)
         return held_out
@@ -162,7 +168,8 @@ class HeldOutScores:
                 self.curves, self.f1_thresholds, self.untuned_thresholds, effects, strict=True
             )
         ]
-        return replace(self, f1_thresholds=np.array(thresholds))
+        is_settled = np.isin(np.arange(len(thresholds)), self.settled)
+        return replace(self, f1_thresholds=np.where(is_settled, self.f1_thresholds, thresholds))
 
     def _with_class_counts(
         self, truth: Array, scores: Array, repeats: Array, blocks: Array

@@ -43,6 +43,8 @@ class DecisionRule:
     seen : HeldOutScores or None
         Where `held_out` is of new entities and the model may also meet those that it was trained
         on, the scores of such rows. A bound on precision, recall or rate must hold on both.
+    name_only_labels : list of str
+        The labels that no training row had, and that are predicted from their names alone.
     """
 
     labels: list[str]
@@ -54,6 +56,7 @@ class DecisionRule:
     unreached_labels: list[str] = field(default_factory=list)
     held_out: HeldOutScores | None = None
     seen: HeldOutScores | None = None
+    name_only_labels: list[str] = field(default_factory=list)
 
     @classmethod
     def untuned(
@@ -176,15 +179,17 @@ class DecisionRule:
         return held_out.block_counts(thresholds, tuned=policies is not None)
 
     def to_frame(self) -> pd.DataFrame:
-        """Return a row per label. Without held-out scores, it has only the first five columns.
+        """Return a row per label. Without held-out scores, it has only the first six columns.
 
         `reachable` is the highest precision that could be asked of a label that misses its floor.
+        `name_only` marks a label that is predicted from its name, with no example.
         """
         policies = self._assign(Policies.parse(self.policy))
         table = pd.DataFrame({"name": self.labels, "threshold": self.thresholds})
         table["reached"] = ~table["name"].isin(self.unreached_labels)
         table["policy"] = [str(policies.get(label, "none")) for label in range(len(table))]
         table["off"] = self.thresholds >= NEVER
+        table["name_only"] = table["name"].isin(self.name_only_labels)
         if self.held_out is None:
             return table
         table = table.join(self.held_out.estimates(self._cross_fitted_counts))

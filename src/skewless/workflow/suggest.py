@@ -368,6 +368,7 @@ def suggest(
     Parameters
     ----------
     model : Model
+        With no labels yet, train one on the pool itself: `train(read(pool, tags="tags.txt"))`.
     pool : path, frame or Dataset
         Rows with the model's columns. If only some have unknown labels, it chooses among those.
     n : int, default=100
@@ -449,7 +450,9 @@ def suggest(
     raw = without_nesting(schema).load(pool, how) if schema.layout.nesting.columns else read.raw
     laid_out, layout_notes = as_training_rows(schema, raw.table.take(rows))
     unseen = [name for at, name in enumerate(names) if positives[at] == 0 and hunted in (None, at)]
-    if unseen:
+    if by_name := [name for name in unseen if name in model.rule.name_only_labels]:
+        notes.append(f"No example yet of {listed(by_name)}: sought and guessed by name alone.")
+    if unseen := [name for name in unseen if name not in by_name]:
         notes.append(f"Training had no row with {listed(unseen)}, so the model cannot seek one.")
     noise = [name for name, status in zip(names, statuses, strict=True) if status == _NOISE]
     if noise and hunted is None and len(noise) < len(names):
@@ -501,5 +504,6 @@ def _probabilities(model: Model, scores: Array) -> Array:
 
 def _evidence(model: Model) -> tuple[Array, Array]:
     """Return each label's positives in training and its `status`; NaN if the file does not say."""
-    labels = model.to_frame().reindex(columns=["positives", "status"])
-    return labels["positives"].to_numpy(float), labels["status"].to_numpy(object)
+    labels = model.to_frame().reindex(columns=["name_only", "positives", "status"])
+    positives = labels["positives"].mask(labels["name_only"], 0)
+    return positives.to_numpy(float), labels["status"].to_numpy(object)

@@ -23,6 +23,7 @@ from skewless.metrics.prediction import METRICS
 from skewless.model.column_ranking import Size, parse_size
 from skewless.model.features import ColumnChoice, filter_labels
 from skewless.model.model import Model
+from skewless.model.name_prior import model_from_names
 from skewless.model.pipeline import Pipeline
 from skewless.model.provenance import Provenance
 from skewless.selection.ensemble import EnsembleSelector, default_selector
@@ -56,7 +57,8 @@ def train(
 ) -> Model:
     """Fit the encoding, any selection, a method and its thresholds on all rows.
 
-    These are the very steps that `compare` scores.
+    These are the very steps that `compare` scores. On text, "auto" also learns from the names of
+    labels that have few positives. If `read` was given `tags`, no row need have a label at all.
 
     Parameters
     ----------
@@ -103,7 +105,9 @@ def train(
     ('recall>=0.8', [])
     """
     call = Call.of(train, locals())
-    check_learnable(data)
+    has_only_names = _has_only_names(data)
+    if not has_only_names:
+        check_learnable(data)
     check_choice("`metric`", metric, METRICS)
     data = filter_labels(data, min_positives, max_imbalance)
     spec = to_spec(method, classifier)
@@ -121,35 +125,65 @@ def train(
     flags = training_flags(data, pipeline.arguments() | changed)
 
     (seed,) = fit_seeds(random_state, 1)
+    if has_only_names:
+        if pipeline.arguments() != {"method": "auto"}:
+            raise InputError(
+                f"No row of {data.name} has a label yet, so only the default method and policy can "
+                "be used; they go by the names of the tags."
+            )
+        with thread_limit(n_jobs):
+            precompute(data, data.features, progress)
+            model = model_from_names(data, spec.text)
+            model = _with_summaries(model, data, seed)
+        provenance = Provenance.of(data, model.feature_names, random_state, call.text, flags)
+        return replace(model, notes=_name_notes(model), provenance=provenance)
+
     with connect(scheduler), thread_limit(n_jobs), warnings_as_notes(notes):
         data, splitter, seen, summary = choose_split(data, split)
         precompute(data, data.features, progress)
         progress(0, 2, "Training")
         fit = pipeline.fit(data, seed, hold_out=True, splitter=splitter, seen=seen)
-        features = data.features.select(fit.model.feature_names)
-        reference = ReferenceStats.of(fit.model.encoding, features, fit.model.score_batches)
-        background = Background.fit(data, fit.model.encoding, fit.model.predictor, seed)
+        model = _with_summaries(fit.model, data, seed)
         progress(1, 2, "Looking for leaks")
         notes += leak_warnings(data.with_features(fit.model.feature_names))
-    notes += fit.model.notes
+    notes += model.notes + _name_notes(model)
     if fit.chosen:
         chosen = ", ".join(f"{name}={value}" for name, value in fit.chosen.items())
         notes.append(f"Inner folds chose {chosen}.")
     constant = data.Y.columns[~has_both_classes(data.target().per_class())]
+    constant = constant.difference(model.rule.name_only_labels, sort=False)
     if len(constant):
         notes.append(
             f"Only one class occurs for {listed(constant)}, so the prediction is constant."
         )
     described = {name: text for name, text in vars(summary).items() if not isinstance(text, bool)}
     provenance = Provenance.of(data, fit.model.feature_names, random_state, call.text, flags)
+    return replace(model, split=described, notes=notes, provenance=provenance)
+
+
+def _has_only_names(data: Dataset) -> bool:
+    """Whether `tags` listed the labels, and no row has any of them yet."""
+    has_list = isinstance(data, Dataset) and bool(data.codec.descriptions)
+    return has_list and not has_both_classes(data.target().matrix).any()
+
+
+def _with_summaries(model: Model, data: Dataset, seed: int) -> Model:
+    """Add what checks of new rows and explanations need to know of the training rows."""
+    features = data.features.select(model.feature_names)
     return replace(
-        fit.model,
-        split=described,
-        notes=notes,
-        provenance=provenance,
-        reference=reference,
-        background=background,
+        model,
+        reference=ReferenceStats.of(model.encoding, features, model.score_batches),
+        background=Background.fit(data, model.encoding, model.predictor, seed),
     )
+
+
+def _name_notes(model: Model) -> list[str]:
+    if not (names := model.rule.name_only_labels):
+        return []
+    return [
+        f"No example yet of {listed(names)}: predicted by name alone, and nothing has measured "
+        "how well."
+    ]
 
 
 def _refuse_unused(
