@@ -102,6 +102,7 @@ def test_labels_with_plenty_of_positives_score_as_without_names_and_a_new_tag_is
     assert np.array_equal(model.retune("f1").thresholds, model.thresholds)
     reasons = model.predict({"text": "my pensions"}, why=1)["pension_why"]
     assert '"pension"' in reasons[0]
+    assert "no example; by name alone" in sk.Report(model).to_markdown()
 
 
 def test_classes_use_their_names_and_still_add_up_to_one():

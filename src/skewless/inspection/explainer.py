@@ -133,7 +133,10 @@ def _feature_groups(
         for own in encoder.groups(spellings.get(encoder.columns[0], {})):
             if own.column in vector_of:
                 own = FeatureGroup(vector_of[own.column], own.features)
-            group = groups.setdefault((type(own), own.column, own.word), replace(own, features=[]))
+            # A word of the vocabulary and the same keyword are one reason.
+            group = groups.setdefault(
+                (own.word or type(own), own.column), replace(own, features=[])
+            )
             group.features.extend(start + feature for feature in own.features)
         start += len(encoder.sources())
     return list(groups.values())

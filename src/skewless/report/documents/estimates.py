@@ -49,6 +49,8 @@ def threshold_text(label: Mapping[str, Any]) -> str:
 def cautions(label: Mapping[str, Any]) -> str:
     """Say whether a label was not learnt, and whether it misses its policy."""
     said = [] if label["status"] == "learnt" else [label["status"]]
+    if label.get("name_only"):
+        said = ["no example; by name alone"]
     if "policy" not in label:
         return "".join(said)
     if label["unreached"]:

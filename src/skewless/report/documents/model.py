@@ -78,7 +78,7 @@ def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
         )
     if model.rule.held_out is None or (model.rule.exclusive and len(labels) > 2):
         return points
-    is_on = ~labels["off"] & _is_reported(model, labels)
+    is_on = ~labels["off"] & ~labels["name_only"] & _is_reported(model, labels)
     reasons = {
         "not above chance": "No better than chance",
         "too few to tell": "Too few positives to tell",
@@ -147,6 +147,8 @@ def _measures(model: Model, labels: pd.DataFrame) -> list[Block]:
     rows = [[label["name"], label["policy"], _threshold(label)] for label in _records(labels)]
     if model.rule.held_out is None:
         table = Table("Each label", headings, rows, left=(0, 1), searchable=True)
+        if labels["name_only"].all():
+            return [Text("No row has a label yet, so nothing is measured."), table]
         return [Text(f"Held-out scores are {_MISSING}."), table]
     is_shown = _is_reported(model, labels)
     measures = ["positives", *(title for title, _ in ESTIMATES.values())]

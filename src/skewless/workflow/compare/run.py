@@ -28,6 +28,7 @@ from skewless.methods.table import DEFAULT_METHODS
 from skewless.metrics.prediction import METRICS, TUNED_METRICS
 from skewless.model import features
 from skewless.model.column_ranking import Size
+from skewless.model.name_scores import name_embeddings
 from skewless.model.pipeline import Pipeline
 from skewless.selection.ensemble import EnsembleSelector, default_selector
 from skewless.table.options import Source
@@ -233,6 +234,8 @@ def compare(
         for task in tasks:
             precompute(task.data, task.data.features, progress)
             precompute(task.data, task.test.features, progress)
+            if task.data.embedding is not None:
+                name_embeddings(task.data, task.data.embedding)
         progress(0, len(candidates) * sum(len(task.splits) for task in tasks), _PREPARING)
         if time_limit is not None or (cache is None and scheduler is None):
             tasks = budget.plan(candidates, tasks, draw_seeds(random_state, 1)[0])
