@@ -199,3 +199,11 @@ def test_what_a_text_contributes_as_a_whole_is_told_by_a_word_of_its_rows(plante
     contributions[:, -1] = 1
     (((condition,), rows),) = find_patterns(explainer, X, contributions, everything, None)
     assert (explainer.groups[condition.group].word, rows) == ("drips", X.shape[0])
+
+
+def test_a_missing_value_is_not_called_by_what_filled_it_in(skewed):
+    X = pd.DataFrame({"load": skewed[0][:, 0], "heat": skewed[0][:, 1]})
+    X.loc[::4, "heat"] = np.nan
+    result = sk.explain(sk.train(sk.Dataset(X, X[["heat"]].isna().to_numpy()), "boosting"), X)
+    assert first_drivers(result) == [["heat", "", "blank"]]
+    assert "heat is blank (50 of 50 flagged rows)" in sk.Report(result).to_markdown()

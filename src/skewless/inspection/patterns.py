@@ -89,12 +89,18 @@ def _grow(rows: list[dict[Condition, float]]) -> list[Condition]:
     return conditions
 
 
+def blank_cells(table: Table | None, column: str, n_rows: int) -> Array:
+    """Mark a column's missing values, which its features may hide by filling them in."""
+    if table is None or column not in table.names:
+        return np.zeros(n_rows, bool)
+    return np.array([not cell_text(cell).strip() for cell in table.column(column).tolist()])
+
+
 def _states(
     explainer: ModelExplainer, X: Matrix, table: Table | None
 ) -> Callable[[int, int], str | None]:
     """Return what gives the state of a row's group of features."""
     known: dict[int, list[str | None]] = {}
-    columns = set(() if table is None else table.names)
 
     def of_group(number: int) -> list[str | None]:
         group = explainer.groups[number]
@@ -104,13 +110,8 @@ def _states(
         usual = to_dense(explainer.background.rows[:, group.features].mean(axis=0)).ravel()
         terciles = explainer.terciles[:, group.features]
         states = [group.state(row, usual, terciles) for row in encoded]
-        if table is None or group.column not in columns:
-            return states
-        cells = table.column(group.column).tolist()
-        return [
-            state if cell_text(cell).strip() else "blank"
-            for state, cell in zip(states, cells, strict=True)
-        ]
+        blanks = blank_cells(table, group.column, len(states))
+        return ["blank" if blank else state for state, blank in zip(states, blanks, strict=True)]
 
     def state(row: int, number: int) -> str | None:
         if number not in known:

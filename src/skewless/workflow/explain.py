@@ -22,7 +22,7 @@ from skewless.data.dataset import Dataset
 from skewless.data.schema import NewRows, TableSchema, stated_options
 from skewless.inspection.background import held_rows
 from skewless.inspection.explainer import ModelExplainer, in_words
-from skewless.inspection.patterns import find_patterns
+from skewless.inspection.patterns import blank_cells, find_patterns
 from skewless.model.model import Model
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import Sequential
@@ -121,9 +121,12 @@ _CURVE_ROWS = 16
 
 
 def top_drivers(
-    explainer: ModelExplainer, X: Matrix, contributions: Matrix
+    explainer: ModelExplainer, X: Matrix, contributions: Matrix, table: Table | None
 ) -> Iterator[tuple[FeatureGroup, dict[str, Any]]]:
-    """Yield the groups whose contributions to the rows `X` are largest, each with its figures."""
+    """Yield the groups whose contributions to the rows `X` are largest, each with its figures.
+
+    `table` has the cells of those rows, if they are real.
+    """
     importances = to_dense(abs(contributions).mean(axis=0)).ravel().round(9)
     order = np.argsort(-importances, kind="stable")[:MOST_DRIVERS]
     for rank, number in enumerate(order[importances[order] > 0], start=1):
@@ -135,6 +138,9 @@ def top_drivers(
         usual = to_dense(explainer.background.rows[:, features].mean(axis=0)).ravel()
         encoded = to_dense(X[:, features])
         raises = group.direction(encoded, own, usual, explainer.terciles[:, features])
+        is_blank = blank_cells(None if group.word else table, group.column, len(own))
+        if own[is_blank].sum() > np.abs(own[~is_blank]).sum():
+            raises = "blank"
         yield group, figures | {"raises": raises}
 
 
@@ -357,8 +363,9 @@ def _of_label(
     """Return one label's part of each of an explanation's frames."""
     name = model.label_names[label]
     X = candidates.encode(rows)
+    table = candidates.read.features.take(rows) if candidates.read else None
     values, totals = explainer.explain(X, np.arange(len(rows)), np.full(len(rows), label))
-    drivers = list(top_drivers(explainer, X, values))
+    drivers = list(top_drivers(explainer, X, values, table))
 
     points = []
     for group, _ in drivers[:MOST_CURVES]:
@@ -375,7 +382,6 @@ def _of_label(
         "contribution": entries.data,
     }
     scores = {"row": rows + 1, "label": name, "score": candidates.scores[rows, label]}
-    table = candidates.read.features.take(rows) if candidates.read else None
     if table is not None:
         reasons = explainer.reasons(table, X, np.arange(len(rows)), values, _MOST_REASONS)
         scores["reasons"] = [*map(in_words, reasons)]

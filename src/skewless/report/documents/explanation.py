@@ -55,7 +55,7 @@ _METHODS = {
 def document(result: Explanation) -> Document:
     """Describe what drives each label."""
     drivers: dict[str, list[Driver]] = {name: [] for name in result.labels["name"]}
-    for driver in result.drivers.to_dict("records"):
+    for driver in _named(result.drivers):
         drivers[driver["label"]].append(driver)
     summaries = _summaries(result)
     method = (
@@ -86,6 +86,15 @@ def document(result: Explanation) -> Document:
     )
 
 
+def _named(drivers: pd.DataFrame) -> list[Driver]:
+    """Return the drivers, with a name for the part of a text that belongs to none of its words."""
+    has_word = drivers["word"].notna()
+    is_text = drivers["column"].isin(drivers["column"][has_word])
+    is_rest = is_text & ~has_word & drivers["raises"].isna()
+    columns = drivers["column"].mask(is_rest, drivers["column"] + ": rare words, punctuation")
+    return drivers.assign(column=columns).to_dict("records")
+
+
 def _answer(result: Explanation, summaries: dict[str, str]) -> Answer:
     names = _most_flagged(result.labels, _MOST_ANSWERED)["name"]
     which = "each label" if len(names) == len(summaries) else "the labels with the most alerts"
@@ -103,6 +112,7 @@ def _summaries(result: Explanation) -> dict[str, str]:
     summaries = {}
     for label in result.labels.itertuples():
         kind = "flagged" if label.flagged else "highest-scoring"
+        kind = "explained" if label.explained < label.flagged else kind
         kind += " made-up" if result.source == "made-up rows" else ""
         rows = counted(label.explained, f"{kind} row")
         phrases: list[str] = []
@@ -167,7 +177,7 @@ def _driver_table(title: str, result: Explanation, drivers: list[Driver]) -> Tab
 
 
 def _all_drivers(result: Explanation) -> Iterator[Block]:
-    table = _driver_table("Every driver", result, result.drivers.to_dict("records"))
+    table = _driver_table("Every driver", result, _named(result.drivers))
     yield replace(table, searchable=True)
 
 
