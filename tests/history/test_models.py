@@ -101,6 +101,12 @@ def test_labels_that_are_overdue_are_named(model, rows):
         model.predict(rows, history=PAST)
 
 
+def test_sound_rows_pass_the_checks_and_ids_that_lost_their_history_do_not(model):
+    assert not model.check(APRIL, history=PAST).findings
+    renamed = TODAY.assign(card="new " + TODAY["card"])
+    assert "card's" in model.check(renamed, history=PAST).findings[0].column
+
+
 def test_the_file_holds_no_entity(model):
     with zipfile.ZipFile(model.path) as archive:
         text = archive.read("model.json").decode()

@@ -134,6 +134,14 @@ class History:
         return [feature.name for feature in self.features]
 
     @property
+    def unsteady_names(self) -> set[str]:
+        """The features that shift even on sound input, as their windows fill or a label drifts.
+
+        Counts are steady. They fall if rows are lost, or if IDs no longer match their history.
+        """
+        return {feature.name for feature in self.features if feature.statistic != "count"}
+
+    @property
     def reach(self) -> float:
         """How far before a row its features look."""
         return max(one.window + one.is_late * self.label_delay for one in self.features)

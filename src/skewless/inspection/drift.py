@@ -1,7 +1,7 @@
 """Drift checks: how new rows differ from those that a model was trained on."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -152,11 +152,19 @@ class Check(Reportable):
 
 
 class DriftMonitor:
-    """Counts new rows, and judges the counts against a model's `ReferenceStats`."""
+    """Counts new rows, and judges the counts against a model's `ReferenceStats`.
+
+    The columns in `unchecked` give no findings.
+    """
 
     def __init__(
-        self, reference: ReferenceStats | None, encoding: TableEncoder, rule: DecisionRule
+        self,
+        reference: ReferenceStats | None,
+        encoding: TableEncoder,
+        rule: DecisionRule,
+        unchecked: Collection[str] = (),
     ) -> None:
+        self._unchecked = unchecked
         self._reference = reference
         self._rule = rule
         self._has_encoders = bool(encoding.encoders)
@@ -191,6 +199,7 @@ class DriftMonitor:
             finding
             for (summary, encoder), counts in zip(self._summaries, stats.counts, strict=True)
             for finding in summary.findings(counts, encoder, alpha)
+            if finding.column not in self._unchecked
         ]
         if self._expected and stats.rows >= FEWEST_TESTED:
             findings += self._alert_findings(Share(stats.alerts, stats.rows))

@@ -118,7 +118,9 @@ class Model:
     @cached_property
     def monitor(self) -> DriftMonitor:
         """What compares new rows with the training rows."""
-        return DriftMonitor(self.reference, self.encoding, self.rule)
+        history = self.schema.history
+        unchecked = history.unsteady_names if history else ()
+        return DriftMonitor(self.reference, self.encoding, self.rule, unchecked)
 
     @cached_property
     def explainer(self) -> ModelExplainer:
