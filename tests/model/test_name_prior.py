@@ -198,3 +198,15 @@ def test_the_commands_go_from_no_labels_to_a_model(run, tmp_path, monkeypatch):
 def test_what_names_alone_cannot_do_is_refused(table, tags, method, cause):
     with pytest.raises(sk.InputError, match=cause):
         sk.train(sk.read(table, tags=tags), method)
+
+
+def test_a_new_tag_beside_label_columns_gets_a_column_in_the_next_round(run, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, Y = tickets(30)
+    sk.write(X.join(Y[TAGS[:5]]), "train.csv")
+    (tmp_path / "tags.txt").write_text("pension")
+    model = sk.train(sk.read("train.csv", "last:5", tags="tags.txt"))
+    result = sk.suggest(model, tickets(50, seed=1)[0], 6, label="pension")
+    sk.write(result.to_frame().assign(**dict.fromkeys(TAGS[:5], 0), pension=1), "next.csv")
+    run(*result.next_command("next.csv").split()[1:])
+    assert sk.load("model.skw").to_frame().set_index("name").loc["pension", "positives"] == 6

@@ -242,3 +242,10 @@ def test_the_next_command_repeats_the_training(frame, run, tmp_path, monkeypatch
     assert "load" not in model.feature_names
     with pytest.raises(sk.InputError, match="replace an input"):
         result.save("second.csv")
+
+
+def test_a_training_row_that_lacks_some_labels_is_still_offered():
+    table = labelled(points(200, 0)).astype(float)
+    table.loc[:19, "rare"] = np.nan
+    model = sk.train(sk.read(table, "common,rare"), "plain")
+    assert sorted(sk.suggest(model, table, 50).picks["row"]) == list(range(1, 21))

@@ -23,7 +23,11 @@ def training_flags(data: Dataset, arguments: Mapping[str, Any]) -> str:
     """Return the flags that repeat a call of `train` on other files; "" if no flags can."""
     if not data.origin.paths:
         return ""
-    one_file = data._with(origin=replace(data.origin, paths=[Path("DATA")]))
+    origin = replace(data.origin, paths=[Path("DATA")])
+    if data.codec.has_column_each and not set(data.table.names).issuperset(data.label_names):
+        # `tags` added labels, whose columns the next batch will have.
+        origin = replace(origin, arguments=origin.arguments | {"labels": data.label_names})
+    one_file = data._with(origin=origin)
     _, is_command, flags = train_command(one_file, arguments).partition("skewless train DATA ")
     return flags.replace("--method auto ", "", 1) if is_command else ""
 

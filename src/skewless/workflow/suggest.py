@@ -231,6 +231,14 @@ def unlabelled_rows(pool: NewRows) -> tuple[Array, list[str]]:
     return unknown, []
 
 
+def partly_labelled_rows(pool: NewRows) -> Array:
+    """Mark the rows that have some of their labels, and lack others."""
+    with suppress(InputError):
+        is_unknown = pool.labels()[0].isna().to_numpy()
+        return is_unknown.any(axis=1) & ~is_unknown.all(axis=1)
+    return np.zeros(len(pool), bool)
+
+
 def skipped_rows(schema: TableSchema, table: Table, skip: Source, options: ReadOptions) -> Array:
     """Mark the rows of `table` that equal one in `skip`, in all the columns that the model uses."""
     sources: Sequence[Source] = paths_of(skip) or [skip]
@@ -421,7 +429,10 @@ def suggest(
         is_open = is_open & ~is_skipped
     inputs = pool.origin.inputs if isinstance(pool, Dataset) else paths_of(pool)
     folders = [path.parent for path in inputs[:1]]
-    is_open, training_notes = without_training_rows(model, read, is_open, folders)
+    # A training row that still lacks some labels is worth offering for those.
+    is_partial = is_open & partly_labelled_rows(read)
+    is_new, training_notes = without_training_rows(model, read, is_open & ~is_partial, folders)
+    is_open = is_new | is_partial
     notes += training_notes
     if skip is None and (lost := [p for p in training_files(model, folders) if not p.exists()]):
         notes.append(
