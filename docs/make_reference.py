@@ -62,7 +62,7 @@ def api():
     names = sorted((name for name in sk.__all__ if not name.startswith("_")), key=str.lower)
     things = {name: getattr(sk, name) for name in names}
     makers = [sk.profile, sk.compare, sk.select, sk.evaluate, sk.rank_methods]
-    makers += [sk.explain, sk.audit, sk.suggest, sk.Model.check]
+    makers += [sk.explain, sk.audit, sk.suggest, sk.alerts, sk.Model.check]
     results = [inspect.signature(maker).return_annotation for maker in makers]
     parts = ["# API reference", f"{MADE} Import every name from `skewless` itself."]
     parts.append(", ".join(f"[{name}](#{name.lower()})" for name in names))

@@ -72,8 +72,8 @@ def test_a_copied_table_is_as_shown_and_holds_no_formula(show, html):
     page.locator(".long").get_by_role("button", name="Copy").click()
     page.get_by_text("Copied.").wait_for()
     headings, row = page.evaluate("navigator.clipboard.readText()").splitlines()
-    assert headings.startswith("label\tpositives\t")
-    assert row.split("\t")[:2] == ["'=_a&b", *column(page, 1)]
+    assert headings.startswith("label\tcaution\tpositives\t")
+    assert row.split("\t")[:3] == ["'=_a&b", *column(page, 1), *column(page, 2)]
 
 
 def saved_table(page):
@@ -115,6 +115,16 @@ def test_the_keyboard_skips_a_section_and_copies_a_command(show):
         page.keyboard.press(key)
     page.get_by_text("Copied.").wait_for()
     assert page.evaluate("navigator.clipboard.readText()") == "skewless 'a <b>'"
+
+
+def test_a_flag_in_a_sentence_can_be_copied(show):
+    sentence = 'Try --repeats 3, or --policy "<i>leak:off". Then --stack them.'
+    page = show(as_html(Document("test", "t", "", [Text(sentence)]), None))
+    assert page.text_content("#content p") == sentence
+    assert page.locator(".inline-flag").count() == 2
+    page.get_by_role("button", name="Copy --policy").press("Enter")
+    page.locator("[data-action='Copied.']").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == '--policy "<i>leak:off"'
 
 
 def test_a_figure_from_a_dark_page_is_saved_and_copied_dark_on_white(show, html):

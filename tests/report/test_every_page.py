@@ -112,7 +112,7 @@ def test_no_sentence_is_hidden_on_a_phone_and_no_column_on_a_desktop(unfolded):
     page = unfolded(viewport={"width": 1280, "height": 800})
     assert page.locator(".scroll").evaluate_all(overflows) == []
     page.set_viewport_size({"width": 390, "height": 800})
-    assert page.locator(".sentences .scroll").evaluate_all(overflows) == []
+    assert page.locator(".cards .scroll").evaluate_all(overflows) == []
 
 
 def test_text_and_figures_can_be_read_in_the_dark(unfolded):

@@ -45,10 +45,10 @@ _OPENING = Markup(
 
 #: A page shows this many rows of a table. It holds any others as data, to be saved.
 MOST_ROWS = 2000
-#: In print, a longer word may be broken.
+#: The least width of a column of words. A longer word may be broken.
 _UNBROKEN_LETTERS = 14
-#: A table with a longer text beside a row's name is shown as cards on a phone.
-_SHORT_LETTERS = 32
+#: A longer cell, such as a sentence or an interval, makes a phone show its table as cards.
+_SHORT_LETTERS = 18
 _TEMPLATES = files("skewless.report") / "templates"
 _SCRIPTS = ("saving.js", "tables.js", "picker.js", "queue.js", "sections.js", "glossary.js")
 _LIBRARIES = ("scikit-learn", "numpy", "scipy", "pandas", "numba")
@@ -88,7 +88,7 @@ def _environment() -> jinja2.Environment:
         runs=_runs,
         as_svg=lambda figure: as_svg(figure, next(figure_numbers)),
         least_width=_least_width,
-        has_sentences=_has_sentences,
+        needs_cards=_needs_cards,
         queue_data=_queue_data,
         MOST_ROWS=MOST_ROWS,
     )
@@ -132,15 +132,18 @@ def _names_like_terms(document: Document) -> list[str]:
 def _least_width(table: Table) -> int:
     """Return the width of a wrapped table in characters, so that it can be scaled to fit."""
     width = 0
-    for column in zip(table.headings, *table.rows[:MOST_ROWS], strict=True):
-        longest = max((len(word) for text in column for word in text.split()), default=0)
-        width += min(longest, _UNBROKEN_LETTERS) + 2
+    for column, heading in enumerate(table.headings):
+        letters = _UNBROKEN_LETTERS
+        if column not in table.left:  # a number keeps to one line, but its heading wraps
+            words = [min(len(word), _UNBROKEN_LETTERS) for word in heading.split()]
+            letters = max([0, *words, *(len(row[column]) for row in table.rows[:MOST_ROWS])])
+        width += letters + 2
     return width
 
 
-def _has_sentences(table: Table) -> bool:
-    columns = [column for column in table.left if column > 0]
-    return any(len(row[column]) > _SHORT_LETTERS for row in table.rows for column in columns)
+def _needs_cards(table: Table) -> bool:
+    is_long = any(len(cell) > _SHORT_LETTERS for row in table.rows for cell in row[1:])
+    return is_long and len(table.headings) > 2
 
 
 def _queue_data(queue: Queue) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 // The first use of a term in each section becomes a button that shows its meaning.
 
 // Code, users' names, and text that a script rewrites.
-const UNEXPLAINED = "pre, code, script, style, select, summary, .actions, .outcome, .long td.words, .picker svg, .picker b, .queue, .skip";
+const UNEXPLAINED = "pre, code, script, style, select, summary, .actions, .outcome, .long td.words, .picker svg, .picker b, .queue, .skip, .inline-flag";
 
 // Put a popover under the button that opened it, and within the window.
 function placeUnder(popover, button) {

@@ -50,6 +50,19 @@ function makeCommandCopyable(command) {
   addActions(box, "the command", { "Copy": async () => copyText(command.textContent) });
 }
 
+// A flag with its value, within a sentence, becomes a button that copies it.
+function makeFlagsCopyable(sentence) {
+  const pieces = sentence.textContent.split(/(?<![\w'"-])(--[a-z-]+ (?:"[^"]*"|\d+(?:\.\d+)?(?![\w%])))/);
+  sentence.replaceChildren(...pieces.map((piece, position) => {
+    if (position % 2 === 0) return piece;
+    const button = create("button", { type: "button", className: "inline-flag", ariaLabel: `Copy ${piece}` }, piece);
+    button.dataset.action = "Copy";
+    button.addEventListener("click", async () => { button.dataset.action = await copyText(piece).catch(() => "Not allowed."); });
+    button.addEventListener("blur", () => { button.dataset.action = "Copy"; });
+    return button;
+  }));
+}
+
 // The page's theme is applied from outside the SVG, so what is saved is always dark on white.
 function svgText(svg, scale) {
   const alone = svg.cloneNode(true);
@@ -135,6 +148,7 @@ function makeTableSavable(box) {
   });
 }
 
+document.querySelectorAll(".answer dd, #content li, :is(#content, section, details) > p").forEach(makeFlagsCopyable);
 document.querySelectorAll("pre").forEach(makeCommandCopyable);
 document.querySelectorAll("figure").forEach(makeFigureSavable);
 document.querySelectorAll(".table, .readout").forEach(makeTableSavable);

@@ -54,6 +54,6 @@ function nameCells(table) {
   for (const row of rows) [...row.cells].forEach((cell, column) => { cell.dataset.heading = names[column]; });
 }
 
-document.querySelectorAll(".sentences table").forEach(nameCells);
+document.querySelectorAll(".cards table").forEach(nameCells);
 document.querySelectorAll(".table table").forEach(makeSortable);
 document.querySelectorAll(".long").forEach(makeSearchable);
