@@ -1,6 +1,7 @@
 """`auto` beside what users already have, on business tables, text and molecules.
 
 Name the parts to run, or none for all: tables, text, molecules, goemotions, tox21.
+The part `alone` runs only `auto` on the splits of the first three, and needs no rival installed.
 """
 
 import subprocess
@@ -22,6 +23,8 @@ from skewless.core.parallel.threads import one_thread
 from skewless.thresholds.held_out import HeldOutScores, ScoreScale
 
 TABLES = ["bank", "income", "ai4i2020", "page-blocks", "kc1", "red-wine"]
+TEXTS = ["goemotions", "nlupp-banking"]
+MOLECULE_SPLITS = [("hiv", 0), ("tox21", 0), ("clintox", 0), ("clintox", 1), ("clintox", 2)]
 LARGE_ROWS = 5000
 TOX21 = DATA / "formats/tox21.csv"
 
@@ -125,8 +128,7 @@ def text():
         (["auto", "TF-IDF logistic"], {}),
         (["auto, embedded", "MiniLM logistic"], {"embed": True}),
     ]
-    names = ["goemotions", "nlupp-banking"]
-    jobs = [(name, seed, *kind) for name in names for seed in range(2) for kind in kinds]
+    jobs = [(name, seed, *kind) for name in TEXTS for seed in range(2) for kind in kinds]
     pr_auc = means(jobs)["PR-AUC"]
     report_lead("against TF-IDF, at worst", (pr_auc["auto"] - pr_auc["TF-IDF logistic"]).min())
     embedded = pr_auc.loc["nlupp-banking", "auto, embedded"]
@@ -135,12 +137,18 @@ def text():
 
 def molecules():
     methods = ["auto", "boosting", "extra trees"]
-    splits = [("hiv", 0), ("tox21", 0), ("clintox", 0), ("clintox", 1), ("clintox", 2)]
-    pr_auc = means([(*one, methods, {"smiles": "smiles"}) for one in splits])["PR-AUC"]
+    pr_auc = means([(*one, methods, {"smiles": "smiles"}) for one in MOLECULE_SPLITS])["PR-AUC"]
     for name in ("hiv", "tox21"):
         report_lead(
             f"{name} against extra trees", pr_auc["auto"][name] - pr_auc["extra trees"][name]
         )
+
+
+def alone():
+    means([(name, seed, ["auto"], {}) for name in TABLES for seed in range(3)])
+    means([(*one, ["auto"], {"smiles": "smiles"}) for one in MOLECULE_SPLITS])
+    kinds = [(["auto"], {}), (["auto, embedded"], {"embed": True})]
+    means([(name, seed, *kind) for kind in kinds for name in TEXTS for seed in range(2)])
 
 
 def goemotions():
@@ -174,3 +182,5 @@ if __name__ == "__main__":
         if part.__name__ in sys.argv or not sys.argv[1:]:
             print(f"## {part.__name__}\n", flush=True)
             part()
+    if "alone" in sys.argv:
+        alone()

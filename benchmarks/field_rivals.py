@@ -1,10 +1,8 @@
 """What users would run instead of `auto`. Each takes training and test rows, and gives scores."""
 
-import catboost
 import lightgbm
 import numpy as np
 import pandas as pd
-import xgboost
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -56,14 +54,24 @@ def _booster(new_model):
     return run
 
 
+def _catboost(categories):
+    import catboost
+
+    return catboost.CatBoostClassifier(
+        cat_features=categories, thread_count=1, verbose=False, allow_writing_files=False
+    )
+
+
+def _xgboost(categories):
+    import xgboost
+
+    return xgboost.XGBClassifier(n_jobs=1, enable_categorical=True)
+
+
 BOOSTERS = {
-    "CatBoost": _booster(
-        lambda categories: catboost.CatBoostClassifier(
-            cat_features=categories, thread_count=1, verbose=False, allow_writing_files=False
-        )
-    ),
+    "CatBoost": _booster(_catboost),
     "LightGBM": _booster(lambda _: lightgbm.LGBMClassifier(n_jobs=1, verbosity=-1)),
-    "XGBoost": _booster(lambda _: xgboost.XGBClassifier(n_jobs=1, enable_categorical=True)),
+    "XGBoost": _booster(_xgboost),
 }
 
 

@@ -75,9 +75,10 @@ def test_the_features_are_those_of_rdkit(screen, model):
 def test_a_substructure_is_named_by_a_pattern_that_its_molecules_match(screen, model):
     fingerprint = model.encoding.encoders[0]
     X = fingerprint.transform(Table.of(screen)).tocsc()
-    for at, name in enumerate(fingerprint.substructures):
-        pattern = Chem.MolFromSmarts(name.split()[0])
+    for at, group in enumerate(fingerprint.groups({})):
         for smiles in screen["smiles"][X[:, at].indices]:
+            name = group.reason(smiles, None, None).fields["word"]
+            pattern = Chem.MolFromSmarts(name.split()[0])
             assert Chem.MolFromSmiles(smiles).HasSubstructMatch(pattern), (name, smiles)
 
 

@@ -18,7 +18,7 @@ def test_no_row_is_kept_whole(skewed):
     background = model.background
     assert background.examples.shape[0] == (data.Y.sum() // 5).sum()
     shared_values = 6 - 6 * cdist(background.examples.toarray(), X, "hamming")
-    assert shared_values.max().round() == 2
+    assert shared_values.max().round() == 0
     assert cdist(background.rows.toarray(), X).min() > 0.01
 
 
@@ -38,19 +38,19 @@ def test_text_alone_needs_one_empty_row():
     assert (rows.shape[0], rows.nnz) == (1, 0)
 
 
-def test_the_rows_that_a_blend_holds_are_recovered_and_none_are_added(frame):
-    data = sk.read(frame, labels="faults")
-    model = sk.train(data)
-    difference = held_rows(model.predictor) - model.encoding.transform(data.features)
-    assert abs(difference).max() < 1e-5
-    assert model.to_dict()["holds"]["mixed_rows"] == 0
+def test_a_blend_has_examples_since_it_holds_no_rows(frame):
+    model = sk.train(sk.read(frame, labels="faults"))
+    assert held_rows(model.predictor) is None
+    sites = model.background.examples[:, model.encoding.sources() == "site"].toarray()
+    assert len(sites) > 10
+    assert (np.sort(sites)[:, -2:] == [0, 1]).all()
 
 
 def test_info_says_what_is_kept(frame, run, tmp_path):
     sk.train(sk.read(frame, labels="faults"), "plain").save(tmp_path / "m.skw")
     printed = " ".join(run("info", tmp_path / "m.skw").out.split())
     assert "8 rows of medians" in printed
-    assert "made-up rows, each a mix of real values" in printed
+    assert "made-up rows, each the mean of five" in printed
 
 
 def test_a_background_that_does_not_fit_is_refused(skewed, tmp_path):

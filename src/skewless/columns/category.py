@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -17,6 +17,7 @@ from skewless.columns.base import (
     FeatureGroup,
     ValueGroup,
 )
+from skewless.columns.rare import FEWEST_SPELT, count_names, count_owners, hashed, is_hashed
 from skewless.columns.raw import RawColumn
 from skewless.columns.summary import Finding, Summary, more_missing
 from skewless.core.arrays.targets import case_key, text_key
@@ -39,6 +40,8 @@ class CategoryEncoder(ColumnEncoder):
 
     Attributes
     ----------
+    categories : list of str
+        In a model, the rare ones are hashes.
     normalise : bool
         Whether all Unicode forms of a value are one category. Models of formats 1 and 2 ignore
         only letter case and spacing.
@@ -60,9 +63,25 @@ class CategoryEncoder(ColumnEncoder):
         """The feature of each category."""
         return {category: position for position, category in enumerate(self.categories)}
 
+    def position(self, key: str) -> int:
+        """Return the feature of a category, whether it is spelt out or hashed; -1 if unknown."""
+        position = self.positions.get(key)
+        return self.positions.get(_hashed_key(key), -1) if position is None else position
+
+    def concealed(self, table: Table, entities: Array | None) -> Self:
+        """Hash the rare categories. Drop those of a single row, whose weight would be its label."""
+        X = self.transform(table)
+        counts = zip(self.categories, count_owners(X, None), count_owners(X, entities), strict=True)
+        names = {
+            key if n_owners >= FEWEST_SPELT or not key else _hashed_key(key)
+            for key, n_rows, n_owners in counts
+            if n_rows > 1
+        }
+        return replace(self, categories=sorted(names) or [""])
+
     def transform(self, table: Table) -> Matrix:
         codes, keys = _distinct_keys(table.cells(self.columns[0]), self.normalise)
-        codes = np.array([self.positions.get(key, -1) for key in keys], np.int64)[codes]
+        codes = np.array([self.position(key) for key in keys], np.int64)[codes]
         shape = (len(codes), len(self.categories))
         if shape[0] * shape[1] <= _DENSE_CELLS:
             return (codes[:, None] == np.arange(shape[1])).astype(float)
@@ -82,7 +101,12 @@ class CategoryEncoder(ColumnEncoder):
         return {key: first[key] for key in self.categories if first.get(key, key) != key}
 
     def names_held(self) -> dict[str, int]:
-        return {"categories": len(self.categories)}
+        return count_names("categories", self.categories)
+
+
+def _hashed_key(key: str) -> str:
+    """Hash 02134 and 2134 alike, since `Category` cannot restore a value that it does not keep."""
+    return hashed(_rewritten(key, is_boolean=False) or key)
 
 
 def category_key(text: str, normalise: bool = True) -> str:
@@ -167,7 +191,10 @@ class CategoryCounts:
         """Count a column."""
         uses = _count_keys(table.cells(encoder.columns[0]), encoder.normalise)
         missing = uses[""]
-        known = np.array([uses.pop(category, 0) for category in encoder.categories], np.int64)
+        known = np.zeros(len(encoder.categories), np.int64)
+        for key in list(uses):
+            if (position := encoder.position(key)) >= 0:
+                known[position] += uses.pop(key)
         del uses[""]
         _, distinct = _distinct_cells(table.cells(encoder.columns[0])) if uses else (None, [])
         spelt = {category_key(cell, encoder.normalise): cell.strip() for cell in reversed(distinct)}
@@ -252,7 +279,8 @@ class CategorySummary(Summary):
         has_vanished = (expected >= _FEWEST_EXPECTED) & (counts.known <= _VANISHED * expected)
         gone = [at for at in np.argsort(-self.known) if has_vanished[at] and names[at]][:3]
         if not gone:
-            return f"{message} It knows {listed(filter(None, names))}."
+            spelt = [name for name in names if name and not is_hashed(name)]
+            return f"{message} It knows {listed(spelt)}." if spelt else message
         return (
             f"{message} Meanwhile {listed(names[at] for at in gone)} fell from "
             f"{Share(self.known[gone].sum(), self.rows)} of the rows to "
@@ -321,6 +349,12 @@ class Category(ColumnType):
         is_boolean = has_both and not any(a and a.isdecimal() and int(a) > 1 for a in answers)
         rewritable = [key for key in keys if _rewritten(key, is_boolean) is not None]
         return cls(rewritable=sorted(rewritable), is_boolean=is_boolean)
+
+    def limited_to(self, categories: list[str]) -> Self:
+        """Forget the other categories, but for those that a tool could confuse with these."""
+        forms = {_rewritten(key, self.is_boolean) for key in categories} | {""}
+        kept = [key for key in self.rewritable if _rewritten(key, self.is_boolean) in forms]
+        return self if self.is_boolean else replace(self, rewritable=kept)
 
     def fit_parse(self, column: RawColumn) -> tuple[Self, Cells]:
         cells = _as_categories(column)

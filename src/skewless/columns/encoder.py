@@ -91,7 +91,7 @@ class TableEncoder:
     def is_always_sparse(self) -> bool:
         """Whether even a dense table gives sparse features: with terms, or many categories."""
         has_terms = any(encoder.counts_terms for encoder in self.encoders)
-        n_categories = sum(encoder.names_held().get("categories", 0) for encoder in self.encoders)
+        n_categories = sum(len(one.sources()) for one in self.encoders if one.kind == "category")
         return has_terms or n_categories > DENSE_CATEGORIES
 
     def transform(self, table: Table) -> Matrix:

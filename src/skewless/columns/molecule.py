@@ -20,6 +20,7 @@ from skewless.columns.base import (
     Reason,
 )
 from skewless.columns.number import NumberGroup, tercile_name
+from skewless.columns.rare import FEWEST_SPELT, count_names, hashed
 from skewless.columns.raw import RawColumn
 from skewless.columns.summary import Finding, Summary, more_missing
 from skewless.columns.text import TermGroup
@@ -28,7 +29,7 @@ from skewless.core.system import require_extra
 from skewless.core.types import Array, Matrix
 from skewless.core.words import counted, listed
 from skewless.stats.shares import MEDIUM, Share, change, cohens_h
-from skewless.table.cells import NULLS, Cells, as_text
+from skewless.table.cells import NULLS, Cells, as_text, cell_text
 from skewless.table.raw import Place
 from skewless.table.table import Table
 
@@ -296,7 +297,8 @@ class FingerprintEncoder(ColumnEncoder):
     scale : float
         The factor that gives training's rows a mean squared length of 1, as a text has.
     substructures : list of str
-        Each as a SMARTS pattern. A number after it tells apart those that are spelt alike.
+        Each as a SMARTS pattern. A number after it tells apart those that are spelt alike. In a
+        model, the rare ones are hashes of their identifiers.
     rdkit, reference
         The version of RDKit in training, and its identifiers for `REFERENCE_MOLECULE`.
     """
@@ -329,12 +331,17 @@ class FingerprintEncoder(ColumnEncoder):
         return replace(unscaled, scale=float(mean_square or 1) ** -0.5)
 
     def groups(self, spellings: Mapping[str, str]) -> list[FeatureGroup]:
-        return [
-            TermGroup(self.columns[0], [at], name) for at, name in enumerate(self.substructures)
-        ]
+        names = enumerate(self.substructures)
+        return [TermGroup(self.columns[0], [at], name, _spell_hashed) for at, name in names]
+
+    def concealed(self, table: Table, entities: Array | None) -> Self:
+        """Hash the rare substructures. Groups of molecules are scaffolds, so rows are counted."""
+        parts = zip(self.substructures, self.identifiers, self.frequencies, strict=True)
+        names = [name if rows >= FEWEST_SPELT else hashed(str(one)) for name, one, rows in parts]
+        return replace(self, substructures=names)
 
     def names_held(self) -> dict[str, int]:
-        return {"substructures": len(self.substructures)}
+        return count_names("substructures", self.substructures)
 
     def feature_names(self) -> list[str]:
         return [f"{self.columns[0]}: {name}" for name in self.substructures]
@@ -366,6 +373,13 @@ class FingerprintEncoder(ColumnEncoder):
         is_known = features >= 0
         places = (rows[is_known], features[is_known])
         return sparse.csr_matrix((self.scale * np.log1p(counts[is_known]), places), shape=shape)
+
+
+def _spell_hashed(cell: object, name: str) -> str:
+    """Spell the substructure of a cell's molecule that has this hash."""
+    smiles = cell_text(cell).strip()
+    found = [one for one in compute(smiles, ()).identifiers.tolist() if hashed(str(one)) == name]
+    return spell_substructures(smiles, found)[found[0]] if found else name
 
 
 def _reference() -> list[int]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from abc import abstractmethod
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -25,6 +25,7 @@ from skewless.columns.base import (
 from skewless.columns.embeddings import EmbeddingEncoder, embeddings
 from skewless.columns.keywords import KeywordEncoder
 from skewless.columns.pretrained import EmbeddingModel
+from skewless.columns.rare import FEWEST_SPELT, count_names, count_owners, hashed, is_hashed
 from skewless.columns.raw import RawColumn
 from skewless.columns.summary import Finding, Summary, more_missing
 from skewless.core.types import Array, Matrix
@@ -45,6 +46,8 @@ class TextEncoder(ColumnEncoder):
 
     Attributes
     ----------
+    terms : list of str
+        In a model, the rare ones are hashes.
     shortest, longest : int
         The characters in a term. A word has no `longest`, which is then 0.
     """
@@ -85,6 +88,42 @@ class TextEncoder(ColumnEncoder):
         return {term: position for position, term in enumerate(self.terms)}
 
     @cached_property
+    def _has_hashes(self) -> bool:
+        return any(map(is_hashed, self.terms))
+
+    def find(self, terms: Collection[str]) -> list[int | None]:
+        """Return the feature of each term, whether it is spelt out or hashed; None if unknown."""
+        get = self.positions.get
+        if not self._has_hashes:
+            return list(map(get, terms))
+        return [get(hashed(term)) if (at := get(term)) is None else at for term in terms]
+
+    def hashed_terms_in(self, table: Table) -> dict[str, int]:
+        """Return the terms of some rows that it keeps as hashes, with their features."""
+        terms = {term for text in _texts(table, self.columns[0]) for term in self.split(text)}
+        others = [term for term in terms if term not in self.positions]
+        found = zip(others, self.find(others), strict=True)
+        return {term: at for term, at in found if at is not None}
+
+    def concealed(self, table: Table, entities: Array | None) -> Self:
+        """Hash the rare terms, and sort them anew so that their order does not hint at them."""
+        is_rare = self._are_rare(table, entities)
+        terms = [hashed(term) if is_rare[at] else term for at, term in enumerate(self.terms)]
+        order = sorted(range(len(terms)), key=lambda at: (terms[at] == NO_TERMS, terms[at]))
+        return replace(self, terms=[terms[at] for at in order], idf=self.idf[order])
+
+    def _are_rare(self, table: Table, entities: Array | None) -> Array:
+        if entities is None:
+            owners = self.rows_with_terms(len(table))
+        else:
+            owners = count_owners(self.transform(table), entities)
+        return (owners < FEWEST_SPELT) & np.array([term != NO_TERMS for term in self.terms], bool)
+
+    def rows_with_terms(self, n_rows: int) -> Array:
+        """Return how many of the `n_rows` training rows had each term, from its IDF."""
+        return np.rint((1 + n_rows) * np.exp(1 - self.idf) - 1)
+
+    @cached_property
     def _word(self) -> re.Pattern[str]:
         return re.compile(rf"\b\w{{{self.shortest},}}\b")
 
@@ -108,10 +147,15 @@ class TextEncoder(ColumnEncoder):
         return [f"{self.columns[0]}: {term}" for term in self.terms]
 
     def groups(self, spellings: Mapping[str, str]) -> list[FeatureGroup]:
-        return [TermGroup(self.columns[0], [at], term) for at, term in enumerate(self.terms)]
+        terms = enumerate(self.terms)
+        return [TermGroup(self.columns[0], [at], term, self._spell) for at, term in terms]
+
+    def _spell(self, cell: object, name: str) -> str:
+        terms = self.split(cell_text(cell).strip())
+        return next((term for term in terms if hashed(term) == name), name)
 
     def names_held(self) -> dict[str, int]:
-        return {"terms": len(self.terms)}
+        return count_names("terms", self.terms)
 
     def transform(self, table: Table) -> Matrix:
         return self.weighted(_texts(table, self.columns[0]))
@@ -138,7 +182,7 @@ class TextEncoder(ColumnEncoder):
 
     def _count_terms(self, text: str) -> dict[int, int]:
         """Count how often a text has each feature's term."""
-        counts: dict[Any, int] = Counter(map(self.positions.get, self.split(text)))
+        counts: dict[Any, int] = Counter(self.find(self.split(text)))
         counts.pop(None, None)
         if not counts and NO_TERMS in self.positions:
             return {self.positions[NO_TERMS]: 1}
@@ -173,8 +217,13 @@ class WordFormEncoder(TextEncoder):
     def groups(self, spellings: Mapping[str, str]) -> list[FeatureGroup]:
         return [WordFormGroup(self.columns[0], list(range(len(self.terms))))]
 
+    def concealed(self, table: Table, entities: Array | None) -> Self:
+        """Drop the rare forms. They add little, and a few letters are soon found from a hash."""
+        kept = np.flatnonzero(~self._are_rare(table, entities))
+        return replace(self, terms=[self.terms[at] for at in kept], idf=self.idf[kept])
+
     @abstractmethod
-    def parts(self, words: TextEncoder) -> Iterator[tuple[int, int]]:
+    def parts(self, words: Mapping[str, int]) -> Iterator[tuple[int, int]]:
         """Yield the positions of a word and of a term, wherever the word can give that term."""
 
 
@@ -192,9 +241,9 @@ class SubwordEncoder(WordFormEncoder):
             terms += runs(word, self.shortest, self.longest)
         return terms
 
-    def parts(self, words: TextEncoder) -> Iterator[tuple[int, int]]:
-        for word, position in words.positions.items():
-            runs = self.split(word) if word != NO_TERMS else []
+    def parts(self, words: Mapping[str, int]) -> Iterator[tuple[int, int]]:
+        for word, position in words.items():
+            runs = self.split(word) if word != NO_TERMS and not is_hashed(word) else []
             yield from ((position, self.positions[run]) for run in runs if run in self.positions)
 
 
@@ -208,10 +257,10 @@ class WordPairEncoder(WordFormEncoder):
     def split(self, text: str) -> list[str]:
         return [" ".join(pair) for pair in pairwise(_WORD_OR_MARK.findall(text.lower()))]
 
-    def parts(self, words: TextEncoder) -> Iterator[tuple[int, int]]:
+    def parts(self, words: Mapping[str, int]) -> Iterator[tuple[int, int]]:
         for pair, position in self.positions.items():
-            known = [word for word in pair.split() if word in words.positions]
-            yield from ((words.positions[word], position) for word in known)
+            known = [word for word in pair.split() if word in words]
+            yield from ((words[word], position) for word in known)
 
     def weighted(self, texts: Collection[str]) -> Matrix:
         return super().weighted(texts) * self.row_length
@@ -243,10 +292,19 @@ def _texts(table: Table, name: str) -> list[str]:
 
 @dataclass(frozen=True, eq=False)
 class TermGroup(FeatureGroup):
-    """One term, which a row has or lacks."""
+    """One term, which a row has or lacks. Given a cell and a hash, `spell` finds the term."""
+
+    spell: Callable[[object, str], str] | None = None
+
+    def word_in(self, cell: object) -> str | None:
+        """Return the term, as a cell that has it spells it if the model keeps only its hash."""
+        if self.word and self.spell and is_hashed(self.word):
+            return self.spell(cell, self.word)
+        return self.word
 
     def reason(self, cell: object, encoded: Array, terciles: Array) -> Reason:
-        return Reason({"word": self.word}, f'{self.column} has "{self.word}"')
+        word = self.word_in(cell)
+        return Reason({"word": word}, f'{self.column} has "{word}"')
 
     def direction(
         self, encoded: Array, contributions: Array, usual: Array, terciles: Array
@@ -344,7 +402,7 @@ class TextSummary(Summary):
         self, counts: TextCounts, encoder: TextEncoder, alpha: float
     ) -> Iterator[Finding]:
         old_texts = self.rows - self.missing
-        old_uses = np.rint((1 + self.rows) * np.exp(1 - encoder.idf) - 1).clip(0, old_texts)
+        old_uses = encoder.rows_with_terms(self.rows).clip(0, old_texts)
         seen = Share(counts.uses, counts.texts)
         sizes = np.abs(change(seen, Share(old_uses, old_texts), MEDIUM, alpha / len(old_uses)))
         if NO_TERMS in encoder.positions:
@@ -374,10 +432,9 @@ def _count_terms(texts: list[str], encoder: TextEncoder, is_known: Array) -> tup
     """Return each text's share of unknown terms, and the number of texts with each known term."""
     unknown = np.ones(len(texts))
     uses = np.zeros(len(encoder.terms), np.int64)
-    positions = encoder.positions
     for row, text in enumerate(texts):
         if terms := set(encoder.split(text)):
-            own = [positions[term] for term in terms if term in positions]
+            own = [at for at in encoder.find(terms) if at is not None]
             uses[own] += 1
             unknown[row] = 1 - is_known[own].sum() / len(terms)
     return unknown, uses

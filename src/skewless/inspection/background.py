@@ -1,13 +1,16 @@
-"""What a model keeps of its training table to explain its scores. It keeps no row whole."""
+"""What a model keeps of its training table to explain its scores. It keeps no training row."""
 
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
+from skewless.columns.date import DateEncoder
 from skewless.columns.encoder import TableEncoder
 from skewless.columns.number import NumberEncoder
+from skewless.core.arrays.clusters import similar_rows, sums_and_counts
 from skewless.core.types import Array, Matrix
 from skewless.data.dataset import Dataset
 from skewless.predictors.base import Predictor
@@ -19,7 +22,7 @@ from skewless.predictors.neighbors import NeighborCounts
 
 
 def held_rows(predictor: Predictor) -> Matrix | None:
-    """Return the encoded rows that are a kernel's centres or the neighbours to search, if any."""
+    """Return the encoded training rows that are neighbours, or an older kernel's centres."""
     match predictor:
         case NeighborCounts():
             return sparse.csr_matrix(predictor.rows)
@@ -27,7 +30,7 @@ def held_rows(predictor: Predictor) -> Matrix | None:
             candidates = map(held_rows, predictor.members)
             return next((rows for rows in candidates if rows is not None), None)
         case Sequential(members=[Scaler(unit_length=False) as scaler, Kernel() as kernel, *_]):
-            return _unscaled(kernel.centres, scaler)
+            return _unscaled(kernel.centres, scaler) if kernel.rows_per_centre == 1 else None
         case Sequential(members=[first, *_]):
             return held_rows(first)
     return None
@@ -50,6 +53,10 @@ _BACKGROUND_VALUES = 256
 #: The most examples of a label, and the fewest positives that there must be for each of them.
 MOST_EXAMPLES = 20
 POSITIVES_PER_EXAMPLE = 5
+#: A feature of an example is 0 unless this many of its rows have a value other than 0.
+_FEWEST_VALUES = 2
+#: A quantile is the mean of this many sorted values, so that it is not one row's own value.
+_VALUES_PER_QUANTILE = 5
 #: The most values that the examples have in all, unless each label has only one.
 _EXAMPLE_VALUES = 200_000
 #: The most training rows that are clustered, and the most values that they may have.
@@ -69,16 +76,19 @@ class Background:
     terciles
         Two rows: the values below which a feature is low, and above which it is high.
     examples
-        Made-up rows to explain when there are no others. Each takes its values and its words from
-        different training rows that have one label in common.
+        Made-up rows to explain when there are no others. Each has the means, the commonest
+        categories and the shared words of five similar rows with one label.
     spellings : dict
         For each column of categories, how the table wrote those that the encoder has normalised.
+    has_real_values : bool
+        Whether each example mixes the real values of five rows instead, as before format 5.
     """
 
     rows: Matrix
     terciles: Matrix
     examples: Matrix
     spellings: dict[str, dict[str, str]] = field(default_factory=dict)
+    has_real_values: bool = True
 
     @classmethod
     def fit(
@@ -103,7 +113,7 @@ class Background:
             for encoder in encoding.encoders
             if (own := encoder.spellings(data.features))
         }
-        return cls(*_summaries(X, encoding), stacked, spellings)
+        return cls(*_summaries(X, encoding), stacked, spellings, has_real_values=False)
 
     @classmethod
     def without_table(cls, encoding: TableEncoder, predictor: Predictor) -> Self:
@@ -128,13 +138,15 @@ class Background:
 
 
 def _features_by_role(encoding: TableEncoder) -> tuple[list[slice], Array]:
-    """Return the features of each category or date, which go together, and a mask of the words."""
+    """Return the features of each category, month and weekday, and a mask of the words."""
     together = []
     is_word = []
     start = 0
     for encoder in encoding.encoders:
         width = len(encoder.sources())
-        if encoder.is_one_value:
+        if isinstance(encoder, DateEncoder):
+            together += [slice(start + 3, start + 15), slice(start + 15, start + width)]
+        elif encoder.is_one_value:
             together.append(slice(start, start + width))
         is_word.append(np.full(width, encoder.counts_terms))
         start += width
@@ -153,15 +165,22 @@ def _summaries(X: Matrix, encoding: TableEncoder) -> tuple[Matrix, Matrix]:
 
     rows = np.zeros((len(clusters), X.shape[1]))
     for row, cluster in zip(rows, clusters, strict=True):
-        row[common] = np.median(values[cluster], axis=0)
+        row[common] = _quantile(values[cluster], 1 / 2)
         members = X[cluster]
         for features in together:
             row[features] = _most_central(members[:, features].toarray())
     terciles = np.zeros((2, X.shape[1]))
-    terciles[:, common] = np.quantile(values, [1 / 3, 2 / 3], axis=0)
+    terciles[:, common] = [_quantile(values, 1 / 3), _quantile(values, 2 / 3)]
     if (rows == rows[0]).all():
         rows = rows[:1]
     return sparse.csr_matrix(rows), sparse.csr_matrix(terciles)
+
+
+def _quantile(values: Array, share: float) -> Array:
+    """Return, for each column, the mean of the few values nearest to a quantile."""
+    first = max(round(share * len(values) - _VALUES_PER_QUANTILE / 2), 0)
+    nearest = np.sort(values, axis=0)[first : first + _VALUES_PER_QUANTILE]
+    return nearest[0] + (nearest - nearest[0]).mean(axis=0)  # exact where they are all equal
 
 
 def _halves(values: Array, cluster: Array) -> list[Array]:
@@ -186,25 +205,26 @@ def _examples(
     most = int(np.clip(affordable, 1, MOST_EXAMPLES))
     donors = []
     for is_positive in (data.Y.to_numpy() == 1).T:
-        count = min(is_positive.sum() // POSITIVES_PER_EXAMPLE, most) * POSITIVES_PER_EXAMPLE
-        donors.append(random.permutation(np.flatnonzero(is_positive))[:count])
-    needed, positions = np.unique(np.concatenate(donors), return_inverse=True)
+        rows = random.permutation(np.flatnonzero(is_positive))
+        if data.groups is not None:
+            rows = rows[~pd.Index(data.groups[rows]).duplicated()]
+        donors.append(rows[: min(len(rows) // POSITIVES_PER_EXAMPLE, most) * POSITIVES_PER_EXAMPLE])
+    needed = np.unique(np.concatenate(donors))
     if len(needed) == 0:
         return []
 
     X = sparse.csr_matrix(encoding.transform(data.features.take(needed)))
-    units = np.arange(X.shape[1])
+    families = [
+        rows[family]
+        for rows in (np.searchsorted(needed, own) for own in donors if len(own))
+        for family in similar_rows(X[rows], POSITIVES_PER_EXAMPLE, random)
+    ]
+    sums, counts = sums_and_counts(X, families, _FEWEST_VALUES)
+    is_kept = np.ones(X.shape[1])
+    chosen = sparse.lil_matrix(sums.shape)
     for features in together:
-        units[features] = features.start
-    families = positions.reshape(-1, POSITIVES_PER_EXAMPLE)
-    return [_mixed(X[family], units, random) for family in families]
-
-
-def _mixed(donors: Matrix, units: Array, random: np.random.Generator) -> Matrix:
-    """Deal the units of features out between some rows, and return the one row that they make."""
-    entries = donors.tocoo()
-    distinct, unit_of_entry = np.unique(units[entries.col], return_inverse=True)
-    donor_of_unit = random.permutation(max(len(distinct), donors.shape[0])) % donors.shape[0]
-    is_kept = entries.row == donor_of_unit[unit_of_entry]
-    places = (np.zeros(is_kept.sum(), int), entries.col[is_kept])
-    return sparse.csr_matrix((entries.data[is_kept], places), shape=(1, donors.shape[1]))
+        is_kept[features] = 0
+        own = sums[:, features]
+        rows = np.flatnonzero(own.getnnz(axis=1))
+        chosen[rows, features.start + np.ravel(own.argmax(axis=1))[rows]] = 1
+    return [sums.multiply(counts.power(-1)).multiply(is_kept).tocsr() + chosen.tocsr()]

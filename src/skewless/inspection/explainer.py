@@ -1,16 +1,19 @@
 """`ModelExplainer`: a model's contributions, and the reasons that they give for a prediction."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import replace
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
 from skewless.columns.base import FeatureGroup, Reason
+from skewless.columns.category import CategoryGroup
 from skewless.columns.encoder import TableEncoder
-from skewless.columns.text import TextEncoder, WordFormEncoder
+from skewless.columns.rare import is_hashed
+from skewless.columns.text import TermGroup, TextEncoder, WordFormEncoder
 from skewless.core.arrays.checks import to_dense
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import spans
@@ -19,6 +22,7 @@ from skewless.inspection.background import Background
 from skewless.io.shapes.nested import Nesting
 from skewless.predictors.base import Predictor
 from skewless.predictors.contributions.explainer import Contributions, Explainer
+from skewless.table.cells import cell_text
 from skewless.table.table import Table
 
 #: A contribution under this share of a row's largest one is no reason.
@@ -71,9 +75,35 @@ class ModelExplainer(Explainer):
         self.word_forms = WordForms(encoding, group_of_feature(self.groups))
         super().__init__(predictor, self.background.rows, self.word_forms.players)
 
-    def explain(self, X: Matrix, rows: Array, outputs: Array) -> Contributions:
+    def explain(
+        self, X: Matrix, rows: Array, outputs: Array, table: Table | None = None
+    ) -> Contributions:
+        """Explain some scores. The `table` that X encodes tells which words its hashes are."""
         values, totals = super().explain(X, rows, outputs)
-        return Contributions(self.word_forms.credit(values, X[rows]), totals)
+        return Contributions(self.word_forms.credit(values, X[rows], table), totals)
+
+    def with_names_from(self, table: Table, X: Matrix) -> Self:
+        """Return a copy that spells out the hashed words and categories that some rows have."""
+        cells_of = cache(lambda name: table.column(name).tolist())
+        row_with = {feature: row for row, feature in zip(*X.nonzero(), strict=True)}
+
+        def named(group: FeatureGroup) -> FeatureGroup:
+            if isinstance(group, CategoryGroup):
+                names = [
+                    cell_text(cells_of(group.column)[row_with[feature]]).strip()
+                    if is_hashed(name) and feature in row_with
+                    else name
+                    for name, feature in zip(group.names, group.features, strict=True)
+                ]
+                return replace(group, names=names)
+            if isinstance(group, TermGroup) and group.features[0] in row_with:
+                cell = cells_of(group.column)[row_with[group.features[0]]]
+                return replace(group, word=group.word_in(cell))
+            return group
+
+        other = copy(self)
+        other.groups = list(map(named, self.groups))
+        return other
 
     def accounts(self, table: Table, flagged: Array, most: int) -> list[dict[int, Account]]:
         """Return, for each parsed row, an account of each label that is flagged."""
@@ -84,7 +114,7 @@ class ModelExplainer(Explainer):
             own_table = table.take(rows)
             X = self._encoding.transform(own_table)
             labels = all_labels[batch].tolist()
-            values, totals = self.explain(X, positions, all_labels[batch])
+            values, totals = self.explain(X, positions, all_labels[batch], own_table)
             for at, reasons in enumerate(self.reasons(own_table, X, positions, values, most)):
                 account = self._account(labels[at], reasons, totals[at])
                 accounts[rows[positions[at]]][labels[at]] = account
@@ -183,31 +213,46 @@ class WordForms:
         self.players[is_form] = self._n_groups + np.arange(len(self._forms))
         features = np.arange(len(groups))
         self._group_of = sparse.csr_matrix((np.ones(len(groups)), (features, groups)))
-        words, forms = np.array(list(_parts(encoding, widths)), int).reshape(-1, 2).T
-        links = sparse.csr_matrix((np.ones(len(words)), (words, forms)), (len(groups),) * 2)
-        self._forms_of_word = (links[:, self._forms] > 0).astype(float)
+        self._encoding = encoding
+        self._widths = widths
+        self._forms_of_word = self._links(None)
 
-    def credit(self, values: Matrix, X: Matrix) -> Matrix:
+    def _links(self, table: Table | None) -> Matrix:
+        pairs = list(_parts(self._encoding, self._widths, table))
+        words, forms = np.array(pairs, int).reshape(-1, 2).T
+        links = sparse.csr_matrix((np.ones(len(words)), (words, forms)), (len(self.players),) * 2)
+        return (links[:, self._forms] > 0).astype(float)
+
+    def credit(self, values: Matrix, X: Matrix, table: Table | None = None) -> Matrix:
         """Turn the players' contributions to the rows X into those of the groups."""
         if len(self._forms) == 0:
             return values
+        forms_of_word = self._forms_of_word
+        if table is not None:
+            forms_of_word = forms_of_word + self._links(table)
         of_forms = values[:, self._n_groups :]
         is_present = sparse.csr_matrix(X != 0, dtype=float)
-        n_words = is_present @ self._forms_of_word
+        n_words = is_present @ forms_of_word
         shares = of_forms.multiply(n_words.power(-1))
-        of_words = (shares @ self._forms_of_word.T).multiply(is_present)
+        of_words = (shares @ forms_of_word.T).multiply(is_present)
         unclaimed = of_forms - of_forms.multiply(n_words > 0)
         credited = of_words @ self._group_of + unclaimed @ self._group_of[self._forms]
         return sparse.csr_matrix(values[:, : self._n_groups] + credited)
 
 
-def _parts(encoding: TableEncoder, widths: list[int]) -> Iterator[tuple[int, int]]:
-    """Yield the features of a word and of a form, wherever the one has a part in the other."""
+def _parts(
+    encoding: TableEncoder, widths: list[int], table: Table | None
+) -> Iterator[tuple[int, int]]:
+    """Yield the features of a word and of a form, wherever the one has a part in the other.
+
+    The words are those that the model spells out, or else the hashed ones that `table` has.
+    """
     placed = list(zip(encoding.encoders, np.cumsum([0, *widths[:-1]]).tolist(), strict=True))
     texts = {one.columns[0]: (one, start) for one, start in placed if one.kind == "text"}
     for forms, first_form in placed:
         if isinstance(forms, WordFormEncoder) and forms.columns[0] in texts:
             words, first_word = texts[forms.columns[0]]
             assert isinstance(words, TextEncoder)
-            for word, form in forms.parts(words):
+            positions = words.positions if table is None else words.hashed_terms_in(table)
+            for word, form in forms.parts(positions) if positions else ():
                 yield first_word + word, first_form + form

@@ -14,6 +14,7 @@ from skewless.core.types import TableLike
 from skewless.data.dataset import Dataset
 from skewless.metrics.imbalance import label_imbalance
 from skewless.model.column_ranking import ColumnRanking, Size, rank_columns
+from skewless.model.concealing import conceal_encoders, without_rare_items
 from skewless.model.shared_work import SharedWork
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.sizes import count_to_keep
@@ -106,9 +107,11 @@ def encode(
     data: Dataset, columns: list[str], *, raw: bool, word_forms: bool, rows: Table | None = None
 ) -> Features:
     """Fit an encoder on some columns of `data`, and apply it to those or to other `rows`."""
+    columns = columns if raw else without_rare_items(data, columns)
     encoder = RawColumns([], columns=columns) if raw else TableEncoder.fit(data, columns)
     if word_forms and len(data.label_names) <= MOST_LABELS_FOR_WORD_FORMS:
         encoder = encoder.with_word_forms(data.features)
+    encoder = conceal_encoders(encoder, data)
     return Features(columns, encoder, encoder.transform(data.features if rows is None else rows))
 
 

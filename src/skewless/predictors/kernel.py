@@ -167,7 +167,8 @@ class Kernel(Predictor):
     """A weighted sum of similarities to centres. `coef` is centres × outputs.
 
     With d the squared distance over `bandwidth`, the "gaussian" similarity is exp(−d) and the
-    "exponential" one exp(−√d).
+    "exponential" one exp(−√d). `rows_per_centre` is the fewest training rows that a centre is
+    made from. Before format 5 it was 1: the centres were training rows.
     """
 
     kind: ClassVar = "kernel"
@@ -175,6 +176,7 @@ class Kernel(Predictor):
     bandwidth: float
     centres: Matrix
     coef: Array
+    rows_per_centre: int = 1
 
     @cached_property
     def _prepared(self) -> tuple[Centres, Array]:

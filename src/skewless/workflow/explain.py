@@ -364,7 +364,9 @@ def _of_label(
     name = model.label_names[label]
     X = candidates.encode(rows)
     table = candidates.read.features.take(rows) if candidates.read else None
-    values, totals = explainer.explain(X, np.arange(len(rows)), np.full(len(rows), label))
+    if table is not None:
+        explainer = explainer.with_names_from(table, X)
+    values, totals = explainer.explain(X, np.arange(len(rows)), np.full(len(rows), label), table)
     drivers = list(top_drivers(explainer, X, values, table))
 
     points = []

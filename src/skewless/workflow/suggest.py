@@ -73,7 +73,7 @@ class _Vocabulary:
         if trained is not None and trained.terms:
             # Inverse document frequencies give the counts, if the rarest term is in two rows.
             counts = 3 * np.exp(trained.idf.max() - trained.idf) - 1
-            self.counts += pd.Series(counts, trained.terms).reindex(terms, fill_value=0).to_numpy()
+            self.counts += [0 if at is None else counts[at] for at in trained.find(terms)]
 
     def gains(self) -> Array:
         """Return how much each row has of words that are common in the pool but seldom labelled."""

@@ -21,11 +21,13 @@ from skewless.methods.names import to_spec
 from skewless.methods.spec import MethodSpec
 from skewless.metrics.prediction import METRICS
 from skewless.model.column_ranking import Size, parse_size
+from skewless.model.concealing import conceal_schema
 from skewless.model.features import ColumnChoice, filter_labels
 from skewless.model.model import Model
 from skewless.model.name_prior import model_from_names
 from skewless.model.pipeline import Pipeline
 from skewless.model.provenance import Provenance
+from skewless.model.summary import privacy_notes
 from skewless.selection.ensemble import EnsembleSelector, default_selector
 from skewless.thresholds.policy import Threshold
 from skewless.workflow.common import check_learnable, fit_seeds, warnings_as_notes
@@ -146,7 +148,7 @@ def train(
         model = _with_summaries(fit.model, data, seed)
         progress(1, 2, "Looking for leaks")
         notes += leak_warnings(data.with_features(fit.model.feature_names))
-    notes += model.notes + _name_notes(model)
+    notes += model.notes + _name_notes(model) + privacy_notes(model.predictor)
     if fit.chosen:
         chosen = ", ".join(f"{name}={value}" for name, value in fit.chosen.items())
         notes.append(f"Inner folds chose {chosen}.")
@@ -168,10 +170,11 @@ def _has_only_names(data: Dataset) -> bool:
 
 
 def _with_summaries(model: Model, data: Dataset, seed: int) -> Model:
-    """Add what checks of new rows and explanations need to know of the training rows."""
+    """Add what checks of new rows and explanations need of the training rows; drop rare names."""
     features = data.features.select(model.feature_names)
     return replace(
         model,
+        schema=conceal_schema(model.schema, model.encoding),
         reference=ReferenceStats.of(model.encoding, features, model.score_batches),
         background=Background.fit(data, model.encoding, model.predictor, seed),
     )

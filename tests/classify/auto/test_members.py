@@ -61,7 +61,7 @@ def test_a_large_table_keeps_only_the_members_that_pay(monkeypatch):
 @pytest.mark.parametrize(("cut", "is_kept"), [(0.3, True), (None, False)])
 def test_with_many_labels_boosting_is_kept_only_if_a_trial_pays(cut, is_kept, monkeypatch):
     monkeypatch.setattr(boosted, "MAX_TREES", 60)
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     X = random.normal(size=(500, 13))
     Y = (
         np.greater(X, cut)

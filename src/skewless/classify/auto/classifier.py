@@ -86,8 +86,8 @@ class AutoClassifier(Probabilities):
 
     Boosted trees, extra trees, kernel ridge and linear models each give held-out scores, which a
     logistic model per label blends. A held-out score never comes from the row's own group or
-    from a copy of it. Features need no scaling. Above 4,000 rows the kernels are approximated, and
-    members that add nothing are dropped. What it does inside may improve between releases.
+    from a copy of it. Features need no scaling. Above 4,000 rows, members that add nothing are
+    dropped. It keeps no training row to predict with. Its workings may improve between releases.
 
     Parameters
     ----------

@@ -25,6 +25,8 @@ HALVED_ABOVE = 40_000
 TREE_ROWS = 100_000
 #: A node is split while it has this share of a tree's rows, which bounds the size of the model.
 SPLIT_SHARE = 1 / 4000
+#: A leaf of one row would hold that row's labels.
+FEWEST_LEAF_ROWS = 2
 #: Above `WIDEST` columns a tree uses `TREE_COLUMNS` of them. On all, its time would grow with
 #: rows × columns, even for sparse text.
 WIDEST = 1000
@@ -116,6 +118,7 @@ class _Grower:
         grown = ExtraTreeRegressor(
             max_features=self._max_features,
             min_samples_split=max(4, int(SPLIT_SHARE * len(rows))),
+            min_samples_leaf=FEWEST_LEAF_ROWS,
             random_state=seed,
         )
         by_column = X.tocsc() if sparse.issparse(X) else np.asfortranarray(X)

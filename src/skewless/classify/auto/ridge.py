@@ -11,6 +11,7 @@ from scipy.linalg import lapack
 from sklearn.linear_model import ridge_regression
 from sklearn.utils.extmath import safe_sparse_dot
 
+from skewless.classify.auto.centres import make_centres
 from skewless.classify.auto.rows import TrainingRows, fit_scaler
 from skewless.core.arrays.checks import squared_lengths, to_dense
 from skewless.core.parallel.threads import map_threads, spans
@@ -21,8 +22,9 @@ from skewless.predictors.kernel import Centres, Kernel
 from skewless.predictors.linear import Linear
 from skewless.predictors.links import ResidualLogOdds
 
-#: Up to this many rows, kernels are exact. Above it they have `CENTRES` sampled centres.
+#: Up to this many rows, each group is held out in turn, in closed form.
 EXACT_ROWS = 4000
+#: The most centres of a kernel.
 CENTRES = 2000
 #: Above this many rows they have half as many, since their time grows with rows × centres².
 FEWER_CENTRES_ABOVE = 20_000
@@ -64,39 +66,36 @@ def fit_linear(training: TrainingRows, seed: int, n_jobs: int | None) -> tuple[P
 def fit_kernel(
     training: TrainingRows, seed: int, n_jobs: int | None, *, shape: str
 ) -> tuple[Predictor, Array]:
-    """Fit kernel ridge regression; see `Kernel`. Return it, and its held-out log odds."""
+    """Fit kernel ridge regression on made-up centres. Return it, and its held-out log odds."""
     is_gaussian = shape == "gaussian"
     scaler = fit_scaler(training.X, unit_length=is_gaussian, weighted=is_gaussian)
     X = scaler.scores(training.X)
     n_rows = X.shape[0]
-    is_exact = n_rows <= EXACT_ROWS
-    n_centres = CENTRES if n_rows <= FEWER_CENTRES_ABOVE else CENTRES // 2
-    centres = X if is_exact else X[np.random.default_rng(seed).choice(n_rows, n_centres, False)]
-    middle = np.asarray(centres.mean(axis=0)).ravel()
-    mean_squared_distance = 2 * (squared_lengths(centres).mean() - middle @ middle)
+    n_centres = min(n_rows, CENTRES) if n_rows <= FEWER_CENTRES_ABOVE else CENTRES // 2
+    centres, rows_per_centre = make_centres(X, training.groups, n_centres, seed)
+    middle = np.asarray(X.mean(axis=0)).ravel()
+    mean_squared_distance = 2 * (squared_lengths(X).mean() - middle @ middle)
     bandwidth = float(max(mean_squared_distance, 1e-6)) / (3 if is_gaussian else 1)
     prepared = Centres(centres, bandwidth)
 
-    def similarities(rows: Matrix, dtype: type = np.float64) -> Array:
-        values = np.empty((rows.shape[0], centres.shape[0]), dtype)
-        for block, part in prepared.similarities(rows, shape):
-            values[block] = part
-        return values
+    def similarities(rows: Matrix) -> Array:
+        return np.vstack([block for _, block in prepared.similarities(rows, shape)])
 
-    if is_exact:
-        blocks = map_threads(lambda r: similarities(X[r], np.float32), spans(n_rows, 256), n_jobs)
-        coef, held_out = exact(np.vstack(blocks), training, PENALTIES[shape], n_jobs)
+    penalties = PENALTIES[shape]
+    penalty_matrix = similarities(centres.astype(float)) + 1e-4 * np.eye(centres.shape[0])
+    if n_rows <= EXACT_ROWS:
+        # Nyström's features: a plain ridge on them has the kernel's penalty.
+        whitening = penalty_matrix
+        _invert_cholesky(whitening)
+        blocks = map_threads(lambda r: similarities(X[r]) @ whitening.T, spans(n_rows, 256), n_jobs)
+        features = np.vstack(blocks, dtype=np.float32)
+        dual, held_out = exact(features @ features.T, training, penalties, n_jobs)
+        coef = whitening.T @ (features.T @ dual.astype(float))
     else:
-        penalty_matrix = similarities(centres) + 1e-4 * np.eye(n_centres)
         coef, held_out = on_basis(
-            lambda rows: similarities(X[rows]),
-            penalty_matrix,
-            training,
-            PENALTIES[shape],
-            seed,
-            n_jobs,
+            lambda rows: similarities(X[rows]), penalty_matrix, training, penalties, seed, n_jobs
         )
-    kernel = Kernel(shape, bandwidth, centres.astype(np.float32), coef.astype(np.float32))
+    kernel = Kernel(shape, bandwidth, centres, coef.astype(np.float32), rows_per_centre)
     return _as_log_odds(compose(scaler, kernel), held_out, training.rates)
 
 

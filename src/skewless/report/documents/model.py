@@ -29,13 +29,16 @@ _MISSING = "not recorded"
 
 _HELD = {
     "rows": "up to {:,} training rows, scaled, from which their values can be worked out",
-    "labelled_rows": "{:,} training rows, scaled, with their labels",
+    "labelled_rows": "the labels of up to {:,} of those rows",
     "averaged_rows": "{:,} means of a few training rows each",
+    "centres": "{:,} made-up centres for kernels, each from a mean of many training rows",
     "median_rows": "{:,} rows of medians, each of many training rows",
     "mixed_rows": "{:,} made-up rows, each a mix of real values from five rows with one label",
+    "example_rows": "{:,} made-up rows, each the mean of five similar rows with one label",
     "categories": "{:,} names of categories",
     "terms": "{:,} words or parts of words, with how often each occurs",
     "substructures": "{:,} substructures of molecules, with how often each occurs",
+    "hashes": "{:,} hashes of rare values or IDs, against which a guess can be checked",
     "quantiles": "{:,} quantiles of columns of numbers, each a value from some training row",
 }
 _SKETCH = (
@@ -216,7 +219,7 @@ def _origin(model: Model) -> Table:
 def _held(model: Model) -> str:
     counts = model.to_dict()["holds"]
     held = [_HELD[name].format(count) for name, count in counts.items() if count]
-    always = "the names of columns and labels, and summaries such as each column's range"
+    always = "the names of columns and labels, and summaries such as each column's exact range"
     if model.reference is not None:
         always += ", its missing values and the number of rows in each category"
     if model.provenance is not None and model.provenance.sketch is not None:
