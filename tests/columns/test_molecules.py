@@ -97,7 +97,8 @@ def test_each_molecule_is_computed_once(screen, monkeypatch):
     respelt = screen.assign(smiles=[spellings(smiles, 1)[1] for smiles in screen["smiles"]])
     data = sk.read(pd.concat([screen, respelt]), "toxic", smiles="smiles")
     sk.compare(data, ["plain", "nanuml-50"], folds=2)
-    computed = [smiles for smiles in computed if smiles != features.REFERENCE_MOLECULE]
+    checked = {features.REFERENCE_MOLECULE, *features.VARIED_MOLECULES}
+    computed = [smiles for smiles in computed if smiles not in checked]
     assert sorted(computed) == sorted(map(Chem.CanonSmiles, screen["smiles"]))
 
 
@@ -190,3 +191,17 @@ def test_compare_suggests_a_command_that_reads_molecules(screen, run, tmp_path):
     flags = ["--labels", "toxic", "--groups", "scaffold", "--smiles", "smiles"]
     printed = run("compare", tmp_path / "a.csv", *flags, "--methods", "plain", "--folds", "2")
     assert " ".join(flags) in printed.out
+
+
+def test_a_change_to_one_sort_of_atom_is_noticed(model, tmp_path, monkeypatch):
+    model.save(tmp_path / "m.skw")
+    assert all(map(features.parse_smiles, features.VARIED_MOLECULES))
+    substituted = Chem.MolFromSmarts("[nH0X3]")
+    assert not Chem.MolFromSmiles(features.REFERENCE_MOLECULE).HasSubstructMatch(substituted)
+
+    def acceptors(molecule):
+        return Descriptors.NumHAcceptors(molecule) + len(molecule.GetSubstructMatches(substituted))
+
+    monkeypatch.setitem(features.known_descriptors(), "NumHAcceptors", acceptors)
+    with pytest.warns(UserWarning, match="computes 'NumHAcceptors' in another way"):
+        sk.load(tmp_path / "m.skw")

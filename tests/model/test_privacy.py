@@ -1,6 +1,7 @@
 """What someone who is given a model file can read from it, with nothing but NumPy."""
 
 import json
+import os
 import zipfile
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from skewless.classify.auto.forest import FEWEST_LEAF_ROWS, _Grower
 from skewless.classify.auto.rows import TrainingRows
 from skewless.columns.rare import is_hashed
 from skewless.core.arrays.checks import to_dense
+from skewless.io.output.atomic import atomic
 from skewless.model import archive
 from skewless.model.loading import read_model
 
@@ -177,3 +179,13 @@ def test_an_older_file_admits_to_the_labels_in_its_kernels():
     held = [read_model(path).to_dict()["holds"] for path in paths]
     assert any(one["rows"] for one in held)
     assert all(one["labelled_rows"] == one["rows"] for one in held)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_the_draft_of_a_private_file_is_private(file):
+    path = file("m.txt", "old")
+    path.chmod(0o640)
+    with atomic(path) as draft:
+        draft.write_text("new")
+        assert draft.stat().st_mode & 0o077 == 0
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o640)

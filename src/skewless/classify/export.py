@@ -6,7 +6,7 @@ Until it is exported, such an estimator stands in a predictor as a `FittedEstima
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
@@ -37,7 +37,7 @@ from sklearn.utils import get_tags
 from skewless.core import limits
 from skewless.core.arrays.checks import to_dense
 from skewless.core.errors import InputError
-from skewless.core.types import Array, TableLike
+from skewless.core.types import Array, Matrix, TableLike
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import compose, hstack
 from skewless.predictors.linear import Linear, Scaler, both_classes, weighted_sums
@@ -48,9 +48,11 @@ _FORESTS = RandomForestClassifier | ExtraTreesClassifier
 _LARGEST = np.finfo(np.float64).max
 #: The made-up rows on which an estimator and its arrays must agree.
 _PROBE_ROWS = 24
+#: The training rows on which they must agree too.
+_SAMPLE_ROWS = 256
 
 
-def reduce_transformer(step: BaseEstimator | str | None) -> Predictor | None:
+def reduce_transformer(step: BaseEstimator | str | None, is_sparse: bool) -> Predictor | None:
     """Return what a pipeline's step does to complete rows; None if nothing, as for a sampler."""
     if step is None or isinstance(step, str | SimpleImputer | KNNImputer):
         return None
@@ -66,24 +68,42 @@ def reduce_transformer(step: BaseEstimator | str | None) -> Predictor | None:
         intercept = np.ravel(step.transform(np.zeros((1, step.n_features_in_))))
         return Linear((step.components_.T / lengths).T, intercept)
     if isinstance(step, StandardScaler | MinMaxScaler | MaxAbsScaler | RobustScaler):
-        of_zero, of_one = np.asarray(step.transform(np.outer([0, 1], np.ones(step.n_features_in_))))
-        scale = of_one - of_zero
-        return Scaler(np.divide(-of_zero, scale, np.zeros_like(scale), where=scale != 0), scale)
+        return _reduce_scaler(step, is_sparse)
     raise InputError(
         f"its step {type(step).__name__} is not a scaler, an imputer, a selector or PCA, which "
         "are the steps that a model file can hold"
     )
 
 
-def reduce_classifier(model: BaseEstimator, response: str, multilabel: bool) -> Predictor:
+def _reduce_scaler(step: BaseEstimator, is_sparse: bool) -> Predictor:
+    """Do scikit-learn's very operations, in its order, so that the last bit is the same too."""
+    zeros, ones = np.zeros(step.n_features_in_), np.ones(step.n_features_in_)
+    if isinstance(step, MinMaxScaler):
+        return compose(Scaler(zeros, step.scale_), Scaler(-step.min_, ones))
+    centre = zeros
+    if isinstance(step, StandardScaler) and step.with_mean:
+        centre = step.mean_
+    elif isinstance(step, RobustScaler) and step.with_centering:
+        centre = step.center_
+    size = ones if step.scale_ is None else step.scale_
+    return Scaler(centre, 1 / size) if is_sparse else Scaler(centre, ones, divisor=size)
+
+
+def reduce_classifier(
+    model: BaseEstimator, response: str, multilabel: bool, is_sparse: bool = False
+) -> Predictor:
     """Return plain arrays that answer as `FittedEstimator` does, or say why there are none."""
     if isinstance(model, Pipeline):
-        steps = [plain for _, step in model.steps[:-1] if (plain := reduce_transformer(step))]
-        return compose(*steps, reduce_classifier(model.steps[-1][1], response, multilabel))
+        steps = []
+        for _, step in model.steps[:-1]:
+            steps.append(reduce_transformer(step, is_sparse))
+            is_sparse = is_sparse and not isinstance(step, PCA | TruncatedSVD)
+        last = reduce_classifier(model.steps[-1][1], response, multilabel, is_sparse)
+        return compose(*filter(None, steps), last)
     if hasattr(model, "best_estimator_"):
-        return reduce_classifier(model.best_estimator_, response, multilabel)
+        return reduce_classifier(model.best_estimator_, response, multilabel, is_sparse)
     if isinstance(model, OneVsRestClassifier | MultiOutputClassifier):
-        return hstack([_positive_score(one, response) for one in model.estimators_])
+        return hstack([_positive_score(one, response, is_sparse) for one in model.estimators_])
     if isinstance(model, DecisionTreeClassifier | _FORESTS):
         shares = class_shares(getattr(model, "estimators_", [model]), model.classes_)
         return compose(shares, Link("argmax")) if response == "predict" else shares
@@ -105,8 +125,8 @@ def from_margins(margins: Predictor, response: str, n_classes: int, multilabel: 
     return compose(margins, Link("argmax" if is_vote else "softmax"))
 
 
-def _positive_score(model: BaseEstimator, response: str) -> Predictor:
-    scores = reduce_classifier(model, response, False)
+def _positive_score(model: BaseEstimator, response: str, is_sparse: bool) -> Predictor:
+    scores = reduce_classifier(model, response, False, is_sparse)
     if response == "decision_function":
         return scores
     return compose(scores, weighted_sums(model.classes_ == 1))
@@ -140,6 +160,37 @@ def _with_intercept(sums: Predictor, model: BaseEstimator) -> Predictor:
 
 
 @dataclass(frozen=True, eq=False)
+class FittedOn:
+    """Whether an estimator's training rows were sparse, and a few of them to check an export on."""
+
+    is_sparse: bool
+    rows: Matrix | None = None
+
+    @classmethod
+    def of(cls, X: TableLike) -> Self:
+        """Describe the training rows. Only a matrix of numbers is sampled."""
+        is_matrix = sparse.issparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind in "biuf")
+        if not is_matrix:
+            return cls(is_sparse=False)
+        rows = X[:: 1 + X.shape[0] // _SAMPLE_ROWS].astype(np.float64)
+        is_complete = np.isfinite(np.ravel(rows.sum(axis=1)))
+        return cls(sparse.issparse(X), rows[is_complete] if is_complete.any() else None)
+
+    def __reduce__(self) -> tuple[type[Self], tuple[bool]]:
+        """Leave the rows out of a pickle."""
+        return type(self), (self.is_sparse,)
+
+    def same_layout(self, X: TableLike) -> TableLike:
+        """Return X sparse or dense, as training's was. XGBoost reads a sparse 0 as missing."""
+        if self.is_sparse:
+            return sparse.csr_matrix(X) if isinstance(X, np.ndarray) else X
+        if sparse.issparse(X):
+            limits.check_limit(X.shape[0] * X.shape[1], limits.CELLS, "dense values")
+            return X.toarray()
+        return X
+
+
+@dataclass(frozen=True, eq=False)
 class FittedEstimator(Predictor):
     """One of a classifier's methods, always as rows × outputs.
 
@@ -152,8 +203,10 @@ class FittedEstimator(Predictor):
     estimator: BaseEstimator
     response: str
     multilabel: bool = False
+    fitted_on: FittedOn | None = None
 
     def scores(self, X: TableLike) -> Array:
+        X = self.fitted_on.same_layout(X) if self.fitted_on else X
         answer = getattr(self.estimator, self.response)(as_accepted(X, self.estimator))
         if isinstance(answer, list):  # forests give a rows × classes array for each label
             pairs = zip(answer, self.estimator.classes_, strict=True)
@@ -171,7 +224,8 @@ class FittedEstimator(Predictor):
         return False
 
     def to_plain(self) -> Predictor:
-        plain = reduce_classifier(self.estimator, self.response, self.multilabel)
+        is_sparse = self.fitted_on is not None and self.fitted_on.is_sparse
+        plain = reduce_classifier(self.estimator, self.response, self.multilabel, is_sparse)
         if type(self.estimator) is not DecisionTreeClassifier and not self._agrees_with(plain):
             raise InputError(
                 f"this {type(self.estimator).__name__} has a setting or a method of its own that "
@@ -180,11 +234,18 @@ class FittedEstimator(Predictor):
         return plain
 
     def _agrees_with(self, plain: Predictor) -> bool:
-        """Try both on made-up rows, since a subclass or a setting can change the formula."""
+        """Try both, since a subclass or a setting can change the formula.
+
+        Made-up rows reach far, and real ones have the very values on which trees split.
+        """
         random = np.random.default_rng(0)
         width = self.estimator.n_features_in_
         rows = random.random((_PROBE_ROWS, width)) * (random.random((_PROBE_ROWS, width)) < 0.7)
         rows[::3] *= random.normal(scale=10, size=rows[::3].shape)
+        real = self.fitted_on and self.fitted_on.rows
+        return self._agrees_on(rows, plain) and (real is None or self._agrees_on(real, plain))
+
+    def _agrees_on(self, rows: Matrix, plain: Predictor) -> bool:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "X does not have valid feature names")
             expected = self.scores(rows)

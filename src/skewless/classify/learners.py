@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from sklearn import config_context
+from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import Tags, get_tags
+from sklearn.utils.metadata_routing import MetadataRequest
 from sklearn.utils.validation import has_fit_parameter
 
 from skewless.classify.base import LabelClassifier
@@ -64,12 +65,31 @@ def weight_argument(estimator: BaseEstimator, weights: Array | None) -> dict[str
     """Return the arguments that pass row weights to `fit`."""
     if weights is None:
         return {}
+    if isinstance(estimator, Pipeline) and get_config()["enable_metadata_routing"]:
+        _request_weights(estimator, is_wanted=True)
+        return {"sample_weight": weights}
     if isinstance(estimator, Pipeline):
         step, last = estimator.steps[-1]
         return {f"{step}__{name}": weights for name in weight_argument(last, weights)}
     if not takes_weights(estimator):
         raise InputError(f"{type(estimator).__name__} does not take sample_weight.")
     return {"sample_weight": weights}
+
+
+def _request_weights(step: BaseEstimator, *, is_wanted: bool) -> None:
+    """Route weights to a pipeline's last step alone, wherever its user has not said otherwise."""
+    if isinstance(step, Pipeline):
+        for at, (_, inner) in enumerate(step.steps, start=1):
+            _request_weights(inner, is_wanted=is_wanted and at == len(step.steps))
+    elif is_wanted and not takes_weights(step):
+        raise InputError(f"{type(step).__name__} does not take sample_weight.")
+    elif hasattr(step, "set_fit_request"):
+        request = step.get_metadata_routing()
+        if (
+            isinstance(request, MetadataRequest)
+            and request.fit.requests.get("sample_weight", 0) is None
+        ):
+            step.set_fit_request(sample_weight=is_wanted)
 
 
 def balanced_draw(classes: Array, random: np.random.Generator) -> Array:

@@ -12,7 +12,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from skewless.classify.base import CERTAIN_MARGIN, LabelClassifier, training_rows
-from skewless.classify.export import FittedEstimator, best_response
+from skewless.classify.export import FittedEstimator, FittedOn, best_response
 from skewless.classify.learners import is_thread_safe, seeded, weight_argument
 from skewless.core.arrays.checks import take_rows
 from skewless.core.arrays.seeds import draw_seeds
@@ -112,6 +112,7 @@ class PerLabelClassifier(LabelClassifier):
         seeds = draw_seeds(self.random_state, len(target.names))
         shared = isinstance(self.sampler, MaskSampler) or not hasattr(self.sampler, "fit_resample")
         self.sampler_ = self._seeded(self.sampler, seeds[0]) if shared else None
+        self._fitted_on = FittedOn.of(X)
         rows = training_rows(self.sampler_, X, target)
         jobs = (
             partial(
@@ -149,7 +150,7 @@ class PerLabelClassifier(LabelClassifier):
             if isinstance(model, int):
                 score = CERTAIN_MARGIN * (2 * model - 1) if gives_margins else model
                 return Constant(np.array([score], float))
-            scores = FittedEstimator(model, response)
+            scores = FittedEstimator(model, response, fitted_on=self._fitted_on)
             return scores if gives_margins else compose(scores, weighted_sums(model.classes_ == 1))
 
         return hstack([of_label(model) for model in self.estimators_])

@@ -5,7 +5,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils import get_tags
 
 from skewless.classify.base import LabelClassifier
-from skewless.classify.export import FittedEstimator, best_response
+from skewless.classify.export import FittedEstimator, FittedOn, best_response
 from skewless.classify.learners import seeded, weight_argument
 from skewless.core.arrays.targets import Target, check_target
 from skewless.core.types import Array, Seed, TableLike
@@ -69,9 +69,11 @@ def takes_target(estimator: BaseEstimator, target: Target) -> bool:
     return target.classes is not None or bool(len(target.names) > 1 and tags and tags.multi_label)
 
 
-def target_scores(model: BaseEstimator, target: Target, response: str) -> Predictor:
+def target_scores(
+    model: BaseEstimator, target: Target, response: str, fitted_on: FittedOn | None = None
+) -> Predictor:
     """Return a fitted classifier's scores for the columns of `target.matrix`."""
-    scores: Predictor = FittedEstimator(model, response, multilabel=target.classes is None)
+    scores: Predictor = FittedEstimator(model, response, target.classes is None, fitted_on)
     if target.classes is None:
         return scores
     if response == "decision_function" and len(model.classes_) == 2:
@@ -103,5 +105,6 @@ class NativeClassifier(LabelClassifier):
     ) -> Predictor:
         model = seeded(self.estimator, self.random_state)
         model.fit(X, target.unchecked().astype(int), **weight_argument(model, weights))
-        self.votes_ = target_scores(model, target, "predict")
-        return target_scores(model, target, best_response(model))
+        fitted_on = FittedOn.of(X)
+        self.votes_ = target_scores(model, target, "predict", fitted_on)
+        return target_scores(model, target, best_response(model), fitted_on)

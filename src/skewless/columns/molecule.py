@@ -4,7 +4,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import compress
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
@@ -139,6 +139,19 @@ def _scaffolds(strings: list[str]) -> Iterable[str]:
 RADIUS = 2
 #: A model records the features of this molecule, to tell whether another RDKit computes the same.
 REFERENCE_MOLECULE = "CCN(C)C(=O)[C@H](O)Cc1c[nH]c2cc(Cl)c(S(=O)(=O)N3CCOCC3)nc12"
+#: Since format 5 it records these too, because a change may touch only one sort of atom or ring.
+VARIED_MOLECULES = (
+    "Cn1cnc2c1c(=O)n(C)c(=O)n2C",  # substituted aromatic nitrogens
+    "CC(=O)Oc1ccccc1C(=O)O",  # an ester and an acid
+    "C[N+](C)(C)CC(=O)[O-].[Na+].[Br-]",  # charges and a salt
+    "N#Cc1ccc([N+](=O)[O-])cc1C(F)(F)F",  # nitrile, nitro and fluorine
+    "NC(=N)NCCC[C@H](N)C(=O)NC(=O)NO",  # guanidine, imide and hydroxamic acid
+    "CSc1nnc(-c2ccco2)s1",  # sulphur and oxygen in aromatic rings
+    "CCOP(=S)(O)O/N=C/C=C\\CI",  # phosphorus, iodine and double bonds with stereochemistry
+    "O=C1OC2(CC3CCC2C3)CN1",  # a spiro atom and bridgeheads
+    "C1CCCCCOC(=O)CCCCC1",  # a large ring
+    "[2H]C([O])[Si](C)(C)c1ccccc1B(O)O",  # an isotope, a radical, silicon and boron
+)
 
 _SURFACES_BY_CHARGE = [f"PEOE_VSA{number}" for number in range(1, 15)]
 #: The cheaper of RDKit's descriptors. The others, such as qed and Ipc, take several times as long.
@@ -301,6 +314,8 @@ class FingerprintEncoder(ColumnEncoder):
         model, the rare ones are hashes of their identifiers.
     rdkit, reference
         The version of RDKit in training, and its identifiers for `REFERENCE_MOLECULE`.
+    varied : dict
+        Its identifiers for each of `VARIED_MOLECULES`.
     """
 
     kind: ClassVar = "fingerprint"
@@ -311,6 +326,7 @@ class FingerprintEncoder(ColumnEncoder):
     substructures: list[str]
     rdkit: str
     reference: list[int]
+    varied: dict[str, list[int]] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, table: Table, columns: list[str]) -> Self:
@@ -324,9 +340,9 @@ class FingerprintEncoder(ColumnEncoder):
         molecules = canonical_smiles(table, columns[0])
         examples = [molecules[row] for row in row_of_entry[first_entries[kept]]]
         names = _names(identifiers[kept].tolist(), examples)
-        unscaled = cls(
-            columns, identifiers[kept], frequencies[kept], 1.0, names, rdkit_version(), _reference()
-        )
+        varied = {smiles: _identifiers(smiles) for smiles in VARIED_MOLECULES}
+        check = (rdkit_version(), _identifiers(REFERENCE_MOLECULE), varied)
+        unscaled = cls(columns, identifiers[kept], frequencies[kept], 1.0, names, *check)
         mean_square = np.square(unscaled.transform(table).data).sum() / len(table)
         return replace(unscaled, scale=float(mean_square or 1) ** -0.5)
 
@@ -351,7 +367,8 @@ class FingerprintEncoder(ColumnEncoder):
 
     def check_installed(self) -> None:
         require_extra("chemistry")
-        if _reference() != self.reference:
+        recorded = self.varied | {REFERENCE_MOLECULE: self.reference}
+        if any(_identifiers(smiles) != own for smiles, own in recorded.items()):
             raise InputError(
                 f"RDKit {rdkit_version()} numbers substructures otherwise than RDKit "
                 f"{self.rdkit!r}, with which this model was trained; install that, or train again."
@@ -382,8 +399,8 @@ def _spell_hashed(cell: object, name: str) -> str:
     return spell_substructures(smiles, found)[found[0]] if found else name
 
 
-def _reference() -> list[int]:
-    return sorted(compute(REFERENCE_MOLECULE, ()).identifiers.tolist())
+def _identifiers(smiles: str) -> list[int]:
+    return sorted(compute(smiles, ()).identifiers.tolist())
 
 
 def _names(identifiers: list[int], examples: list[str]) -> list[str]:
@@ -425,6 +442,8 @@ class DescriptorEncoder(ColumnEncoder):
         that together they weigh no more than the fingerprint.
     rdkit, reference
         The version of RDKit in training, and its values for `REFERENCE_MOLECULE`.
+    varied : dict
+        Its values for each of `VARIED_MOLECULES`, with 0 for a missing one.
     """
 
     kind: ClassVar = "descriptors"
@@ -435,6 +454,7 @@ class DescriptorEncoder(ColumnEncoder):
     scale: float
     rdkit: str
     reference: Array
+    varied: dict[str, Array] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, table: Table, columns: list[str]) -> Self:
@@ -448,7 +468,8 @@ class DescriptorEncoder(ColumnEncoder):
         span = np.where(high > low, high - low, 1)
         reference = compute(REFERENCE_MOLECULE).descriptors
         names = list(DESCRIPTORS)
-        unscaled = cls(columns, names, median, low, span, 1.0, rdkit_version(), reference)
+        varied = {smiles: _checked_values(smiles, names) for smiles in VARIED_MOLECULES}
+        unscaled = cls(columns, names, median, low, span, 1.0, rdkit_version(), reference, varied)
         total_variance = float(unscaled.transform(table).var(axis=0).sum())
         return replace(unscaled, scale=max(total_variance, 1) ** -0.5)
 
@@ -461,6 +482,8 @@ class DescriptorEncoder(ColumnEncoder):
 
     def is_consistent(self) -> bool:
         are_distinct = len(set(self.descriptors)) == len(self.descriptors)
+        if any(values.shape != self.reference.shape for values in self.varied.values()):
+            return False
         return are_distinct and super().is_consistent() and bool((self.span > 0).all())
 
     def check_installed(self) -> None:
@@ -470,11 +493,13 @@ class DescriptorEncoder(ColumnEncoder):
             raise InputError(
                 f"RDKit {rdkit_version()} lacks the descriptors {listed(missing)}; {advice}"
             )
-        reference = compute(REFERENCE_MOLECULE, self.descriptors).descriptors
-        if changed := list(compress(self.descriptors, ~np.isclose(reference, self.reference))):
+        recorded = self.varied | {REFERENCE_MOLECULE: self.reference}
+        computed = [_checked_values(smiles, self.descriptors) for smiles in recorded]
+        are_same: Array = np.all(np.isclose(computed, list(recorded.values())), axis=0)
+        if changed := list(compress(self.descriptors, ~are_same)):
             warnings.warn(
                 f"RDKit {rdkit_version()} computes {listed(changed)} in another way, so scores "
-                f"may differ a little; {advice}",
+                f"may differ; {advice}",
                 stacklevel=3,
             )
 
@@ -482,6 +507,10 @@ class DescriptorEncoder(ColumnEncoder):
         values = _values(table, self.columns[0], self.descriptors)
         filled = np.where(np.isnan(values), self.fill, values)
         return self.scale * np.clip((filled - self.low) / self.span, 0, 1)
+
+
+def _checked_values(smiles: str, descriptors: Sequence[str]) -> Array:
+    return np.nan_to_num(compute(smiles, descriptors).descriptors)
 
 
 def _values(table: Table, name: str, descriptors: Sequence[str]) -> Array:

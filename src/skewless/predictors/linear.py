@@ -55,12 +55,17 @@ class Constant(Predictor):
 
 @dataclass(frozen=True, eq=False)
 class Scaler(Predictor):
-    """(X − shift) × scale, with rows then normalised if `unit_length`. Sparse X stays sparse."""
+    """(X − shift) × scale, with rows then normalised if `unit_length`. Sparse X stays sparse.
+
+    With a `divisor` the result is also divided by that. Dividing rounds otherwise than multiplying
+    by the inverse, which matters to a tree that splits exactly on a value.
+    """
 
     kind: ClassVar = "scaler"
     shift: Array
     scale: Array
     unit_length: bool = False
+    divisor: Array | None = None
 
     def scores(self, X: Matrix) -> Matrix:
         if sparse.issparse(X):
@@ -68,6 +73,10 @@ class Scaler(Predictor):
             X = (X - shifts).multiply(self.scale).tocsr()
         else:
             X = (X - self.shift) * self.scale
+        if self.divisor is not None and sparse.issparse(X):
+            X.data /= self.divisor[X.indices]
+        elif self.divisor is not None:
+            X /= self.divisor
         if not self.unit_length:
             return X
         lengths = np.sqrt(squared_lengths(X))
@@ -79,4 +88,7 @@ class Scaler(Predictor):
 
     def count_outputs(self, n_features: int) -> int:
         require(self.shift.shape == self.scale.shape == (n_features,), "a scaler's arrays")
+        if self.divisor is not None:
+            is_plain = self.divisor.shape == (n_features,) and not self.unit_length
+            require(is_plain and self.divisor.all(), "a scaler's arrays")
         return n_features

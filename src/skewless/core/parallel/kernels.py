@@ -9,8 +9,8 @@ When you write a kernel:
 
 - Leave sorting, `np.where` and assignment to a slice to the Python caller. Inside a kernel, each
   takes seconds to compile.
-- Numba's cache notices changes only in a kernel's own file. After editing a kernel that other files
-  call, delete the `__pycache__` folders.
+- Numba's cache notices changes only in a kernel's own file, and a new version of Skewless. After
+  editing a kernel that other files call, delete the `__pycache__` folders.
 """
 
 import sys
@@ -18,12 +18,13 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, update_wrapper
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from scipy import sparse
 
+import skewless
 from skewless.core.types import Array, Matrix
 
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -101,11 +102,19 @@ class LazyKernel:
             no_cfunc_wrapper=True,
             no_cpython_wrapper=not for_python,
             **self._options,
-        )(self._function)
+        )(_named_for_version(self._function))
         if for_python:
             with suppress(RuntimeError):  # no folder can be written, as in a read-only container
                 compiled.enable_caching()
         return compiled
+
+
+def _named_for_version(function: Any) -> Callable[..., Any]:
+    """Return a copy with our version in its name, from which numba names its cache files."""
+    parts = (function.__code__, function.__globals__, function.__name__)
+    copy = FunctionType(*parts, function.__defaults__, function.__closure__)
+    copy.__qualname__ = f"{function.__qualname__}_v{skewless.__version__}"
+    return copy
 
 
 @cache

@@ -94,6 +94,8 @@ def atomic(path: Path) -> Iterator[Path]:
     path = check_output(path).resolve()
     draft = draft_in(path.parent)
     try:
+        if path.exists():
+            draft.touch(0o600)  # the old file may be private, and its mode is copied last
         yield draft
         if path.suffix.lower() == ".csv":
             mark_for_excel(draft)

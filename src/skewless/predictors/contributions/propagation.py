@@ -242,7 +242,7 @@ def _slopes(function: Callable[[Array], Array], inputs: Inputs) -> Array:
 
 def _of_scaler(scaler: Scaler, inputs: Inputs, weights: Array) -> Array:
     if not scaler.unit_length:
-        return weights * scaler.scale
+        return weights * scaler.scale / (1 if scaler.divisor is None else scaler.divisor)
     # A row z becomes z × s, where s = 1 / |z|. Each factor moves it by the other's mean.
     scaled = inputs.mapped(Scaler(scaler.shift, scaler.scale).scores)
     squares = scaled.mapped(lambda rows: np.square(rows).sum(axis=1, keepdims=True))
