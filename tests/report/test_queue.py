@@ -12,6 +12,8 @@ import pytest
 
 import skewless as sk
 
+pytestmark = pytest.mark.slow
+
 FLIPPED = [3, 40, 77]
 HOSTILE = ["=HYPERLINK(1)", "<img src=x onerror=alert(1)>", 'a "b", c\nd', "</script>@故障"]
 

@@ -72,6 +72,7 @@ def test_lists_are_saved_as_the_training_file_has_them(file):
     assert [item.cells[0] for item in result.items] == [table["v"][i.row - 1] for i in result.items]
 
 
+@pytest.mark.slow
 def test_gathering_alerts_needs_neither_scikit_learn_nor_numba(model, today, tmp_path):
     model.save(tmp_path / "m.skw")
     sk.write(today, tmp_path / "t.csv")

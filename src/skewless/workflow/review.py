@@ -113,7 +113,7 @@ class Review:
             _label_columns(codec, columns),
             None if schema.options.no_header else [guard_formula(name) for name in columns],
             name,
-            "" if _is_reshaped(schema) else command,
+            "" if is_reshaped(schema) else command,
             options=codec.values,
             at_most_one=is_class,
             needs_one=codec.exclusive,
@@ -232,7 +232,7 @@ def as_training_rows(schema: TableSchema, rows: Table) -> tuple[Table, list[str]
     if not rows.is_sparse and len(set(names)) == len(names):
         rows = Table.of(rows.values, names)
     rows = rows.select([name for name in rows.names if name not in labels]).hstack(labels)
-    if _is_reshaped(schema):
+    if is_reshaped(schema):
         return rows, [
             "The training table was joined or reshaped, so these rows, which have their labels "
             "beside them, cannot be stacked with its file; add their labels to your own tables."
@@ -253,7 +253,8 @@ def as_training_rows(schema: TableSchema, rows: Table) -> tuple[Table, list[str]
     return rows.select(file_columns), notes
 
 
-def _is_reshaped(schema: TableSchema) -> bool:
+def is_reshaped(schema: TableSchema) -> bool:
+    """Whether training's table was joined or reshaped, so that no batch can be stacked with it."""
     options = schema.options
     return bool(options.transpose or options.on or options.join or options.one_row_per)
 

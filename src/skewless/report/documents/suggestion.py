@@ -11,6 +11,7 @@ from skewless.core.words import counted, listed
 from skewless.report.document import (
     Answer,
     Block,
+    Command,
     Document,
     Figure,
     PageOnly,
@@ -20,7 +21,15 @@ from skewless.report.document import (
     Text,
 )
 from skewless.report.words import number
-from skewless.workflow.review import Item, Review, csv_cells, file_name, most_items, row_views
+from skewless.workflow.review import (
+    Item,
+    Review,
+    csv_cells,
+    file_name,
+    is_reshaped,
+    most_items,
+    row_views,
+)
 from skewless.workflow.suggest import Suggestion
 
 if TYPE_CHECKING:
@@ -39,15 +48,16 @@ def document(result: Suggestion) -> Document:
     served = labels[labels["chosen_for"] > 0]
     points = {
         "Chosen for": f"{listed(served['name'], 5)}.",
-        "Next": (
-            "Label them in the report's queue, or replace each '?' in the saved table. Then train "
-            "on the earlier rows and these together, with `stack`."
-        ),
+        "Next": "Label them in the report's queue, or replace each '?' in the saved table.",
     }
+    purpose = "Then train, with the labelled file in place of BATCH.csv:"
+    command = (
+        None if is_reshaped(result._schema) else Command(purpose, result.next_command("BATCH.csv"))
+    )
     drawn = served.head(_DRAWN_LABELS)
     caption = "The labels that most rows were chosen for."
     blocks: list[Block] = [
-        Answer(f"Label these {counted(len(result.picks), 'row')} next.", points),
+        Answer(f"Label these {counted(len(result.picks), 'row')} next.", points, command),
         PageOnly(lambda: [_review(result)]),
         Text(
             "Each row is counted under the label that it should help most. Labels with few "
