@@ -166,6 +166,12 @@ def test_history_is_refused_where_it_would_do_nothing(frame):
         sk.resample(sk.read(PAST, **ROLES))
 
 
+def test_train_hints_at_history_where_it_finds_entities_and_time(run, tmp_path):
+    sk.write(engines(), tmp_path / "t.csv")
+    arguments = ["--labels", "fails", "--method", "plain", "-o", tmp_path / "m.skw"]
+    assert "--entity engine --time-column cycle" in run("train", tmp_path / "t.csv", *arguments).err
+
+
 def test_overlapping_files_count_each_row_once(model, backtest, run, tmp_path):
     files = {
         "a.csv": PAST.query("at < '2025-03-20'"),

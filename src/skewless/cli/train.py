@@ -69,6 +69,7 @@ def train(
 ) -> None:
     """Fit a method on all rows, and save the model."""
     from skewless.model.archive import check_model_output
+    from skewless.report.reading import hint_at_history
     from skewless.report.terminal import progress_bar
 
     inputs = [*data, *columns.files, *reading.files]
@@ -97,3 +98,4 @@ def train(
             **vars(paper_filters),
         )
     save_model(model, output, as_json, report)
+    hint_at_history(model)

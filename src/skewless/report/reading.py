@@ -1,9 +1,15 @@
 """How a file was read, so that the user can see a wrong guess and overrule it."""
 
+import shlex
+from typing import TYPE_CHECKING
+
 from skewless.core.flags import with_flags
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
 from skewless.report.terminal import tell, warn
+
+if TYPE_CHECKING:
+    from skewless.model.model import Model
 
 
 def show_reading(data: Dataset) -> None:
@@ -42,3 +48,11 @@ def hint_at_embeddings(datasets: list[Dataset]) -> None:
     """Say once, if any of them has text that is not embedded, that it could be."""
     if any("text" in data.kinds.values() and not data.embedding for data in datasets):
         tell("Hint: --embed adds sentence embeddings of the text; it needs the extra [text].")
+
+
+def hint_at_history(model: "Model") -> None:
+    """Say how to learn from history, if the table has entities and a time."""
+    entity, time = model.schema.group_column, model.schema.time_column
+    if entity and time and not model.schema.history:
+        flags = shlex.join(["--entity", entity, "--time-column", time])
+        tell(f"Hint: {flags} also learns from earlier rows, which often gains much.")
