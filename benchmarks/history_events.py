@@ -3,6 +3,7 @@
 Name the parts to run, or none for all: quality, speed.
 """
 
+import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -160,6 +161,7 @@ def scores_of_each_method(table, about, is_training, is_test):
 
 
 def quality():
+    warnings.simplefilter("ignore", sk.InputWarning)  # these tables do drift
     records = []
     for name, about in TABLES.items():
         table = read_events(name, about)

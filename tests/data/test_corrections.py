@@ -129,7 +129,7 @@ def test_an_audits_line_never_corrects_another_row_once_the_table_has_lost_one(k
         return sk.Dataset(values, Y[start:], feature_names=list(X))
 
     suspects = sk.audit(dataset(0), top=40, split="random", n_jobs=1).suspects
-    assert (dataset(0).with_corrections(suspects).Y != Y).sum(axis=None) == 40
+    assert (dataset(0).with_corrections(suspects).Y != Y).to_numpy().sum() == 40
     shorter = dataset(1)
     for line, row in enumerate(suspects["row"]):
         if 1 < row < 120 and not X.iloc[row - 1].equals(X.iloc[row]):

@@ -89,7 +89,8 @@ def test_it_is_what_predict_gives_and_ids_keep_their_zeros(both, model, table, f
     path = file("new.csv", as_csv(table))
     written = both(path, ".parquet")
     expected = model.predict(path, scores=True, ids=True)
-    pd.testing.assert_frame_equal(written.astype({"id": expected["id"].dtype}), expected)
+    text = expected.dtypes[["id", "day"]].to_dict()
+    pd.testing.assert_frame_equal(written.astype(text), expected)
     assert written["id"][7] == "00007"
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from skewless.core.durations import DAY, in_whole_units
 from skewless.core.errors import InputError
+from skewless.core.types import Array
 from skewless.history.features import Feature
 from skewless.history.log import EventLog
 from skewless.history.timeline import Timeline
@@ -18,8 +19,10 @@ _MOST_WINDOWS = 4
 #: The windows of dates, in seconds; and of a numeric time, in usual steps between rows.
 _CALENDAR = (10, 60, 600, 3600, 6 * 3600, *(days * DAY for days in (1, 7, 30, 90, 365, 1095)))
 _STEPS = (3, 10, 30, 100)
-#: A column is measured only now and then if it is missing in this share of rows.
+#: A column is measured now and then if the entities that have it lack it in this share of rows.
 _OFTEN_MISSING = 0.05
+#: A ratio says little of a column that is 0 in a larger share of rows, such as a count of errors.
+_OFTEN_ZERO = 0.1
 
 _NAMES = {
     "count": "{entity}'s {span} count of rows",
@@ -107,20 +110,24 @@ def _candidates(
             if timeline.changes(np.where(codes < 0, np.nan, codes)):
                 yield 1, "repeats", longest, column
         elif timeline.changes(cells.to_numpy()):
-            for tier, statistic, window in _of_number(cells, windows):
+            for tier, statistic, window in _of_number(cells, timeline.entities, windows):
                 yield tier, statistic, window, column
 
 
-def _of_number(cells: pd.Series, windows: Sequence[float]) -> Iterator[tuple[int, str, float]]:
+def _of_number(
+    cells: pd.Series, entities: Array, windows: Sequence[float]
+) -> Iterator[tuple[int, str, float]]:
     """Where a number is often missing, its latest value says more than this row's does."""
     longest = windows[-1]
-    if cells.isna().mean() > _OFTEN_MISSING:
+    is_ever_measured = cells.notna().groupby(entities).transform("any")
+    if cells[is_ever_measured].isna().mean() > _OFTEN_MISSING:
         yield 0, "last", longest
         yield 0, "measured", longest
         yield 3, "mean", windows[0]
     else:
         yield 0, "mean", windows[0]
-        yield 0, "ratio" if cells.min() >= 0 else "excess", longest
+        is_size = cells.min() >= 0 and (cells.dropna() == 0).mean() <= _OFTEN_ZERO
+        yield 0, "ratio" if is_size else "excess", longest
     yield 1, "trend", longest
     yield 2, "spread", longest
     yield 2, "change", longest

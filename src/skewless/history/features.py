@@ -55,8 +55,7 @@ class Calculator:
         self.delay = delay
         self.unit = unit
         self.start = start
-        self.entities = log.codes(entity)
-        self.timeline = Timeline(self.entities, log.time)
+        self.timeline = Timeline(log.codes(entity), log.time)
         self._window = cache(self.timeline.window)
 
     def window(self, feature: Feature, share: float = 1) -> Window:
@@ -91,7 +90,7 @@ class Calculator:
     def repeats(self, feature: Feature) -> Array:
         """Count the entity's rows that have this row's category. 0 means that it is new to it."""
         categories = self.log.codes(str(feature.column))
-        pairs = pd.factorize(self.entities * (categories.max() + 1) + categories)[0]
+        pairs = pd.factorize(self.timeline.entities * (categories.max() + 1) + categories)[0]
         return Timeline(pairs, self.log.time).window(feature.window).count()
 
     def per_whole_window(self, feature: Feature, counts: Array) -> Array:

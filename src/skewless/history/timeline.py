@@ -20,6 +20,7 @@ class Timeline:
         self._keys = keys[self._order]
         self._ranks = ranks[self._order]
         self._tied = np.flatnonzero(pd.Series(self._keys).duplicated(keep=False))
+        self.entities = entities
         self.time = time
 
     def window(self, length: float, delay: float = 0) -> "Window":
