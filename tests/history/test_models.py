@@ -114,11 +114,14 @@ def test_the_file_holds_no_entity(model):
     assert not any(name.lower() in text.lower() for name in {*PAST["card"], *PAST["terminal"]})
 
 
-def test_labels_and_outcomes_are_used_only_after_a_delay():
+def test_labels_and_outcomes_are_used_only_after_a_delay(tmp_path):
     table = PAST.assign(refund=PAST["fraud"] * PAST["amount"])
     without = sk.read(PAST, **ROLES | {"label_delay": None})
     assert not any("fraud" in name for name in without.feature_names)
-    names = sk.read(table, **ROLES, outcomes="refund", windows="1d, 2w").feature_names
+    data = sk.read(table, **ROLES, outcomes="refund", windows="1d, 2w")
+    sk.write(data, tmp_path / "t.csv")
+    assert list(pd.read_csv(tmp_path / "t.csv")) == list(table)
+    names = data.feature_names
     assert "refund" not in names
     assert {"card's 14-day mean refund", "terminal's 1-day rate of fraud"} <= set(names)
 

@@ -51,6 +51,7 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
         *data.feature_names,
         *data.origin.key_columns,
         data.time_column,
+        *(data.schema.history.sources.outcomes if data.schema.history else ()),
         *(labels if as_they_stood else ()),
     }
     table = data.table.select([name for name in data.table.names if name in wanted])

@@ -235,7 +235,9 @@ def _sentence(
             steps[-1] += f" ({time!r} starts again for each)"
     steps = steps or [f"hold out whole spans of {time!r}"]
     sentence = f"Rows are not independent, so folds {' and '.join(steps)}"
-    if ids := [name for name in dict.fromkeys(structure.unlearnt) if data.kinds.get(name) == "id"]:
+    with_history = data.schema.history.sources.entities if data.schema.history else []
+    unlearnt = [name for name in dict.fromkeys(structure.unlearnt) if name not in with_history]
+    if ids := [name for name in unlearnt if data.kinds.get(name) == "id"]:
         sentence += f", and the model does not learn from {listed(ids)}"
     if not has_groups:
         return f'{sentence}; `split="random"` shuffles the rows instead.'
