@@ -9,6 +9,7 @@ import skewless as sk
 from skewless.cli.app import app
 from skewless.cli.options import SelectorFlags
 from skewless.core.flags import KIND_FLAGS, flag_name
+from skewless.table.options import ReadOptions
 
 COMMANDS = get_command(app).commands
 
@@ -20,12 +21,12 @@ CALLS = {
     "select": [sk.select, sk.read],
     "audit": [sk.audit, sk.read],
     "resample": [sk.resample, sk.resample_folder, sk.read],
-    "predict": [sk.Model.predict, sk.predict_folder, sk.load, sk.read],
-    "evaluate": [sk.evaluate, sk.load, sk.read],
-    "check": [sk.load, sk.read],
-    "explain": [sk.explain, sk.load, sk.read],
-    "retune": [sk.Model.retune, sk.load, sk.read],
-    "suggest": [sk.suggest, sk.load, sk.read],
+    "predict": [sk.Model.predict, sk.predict_folder, sk.load, ReadOptions],
+    "evaluate": [sk.evaluate, sk.load, ReadOptions],
+    "check": [sk.load, ReadOptions],
+    "explain": [sk.explain, sk.load, ReadOptions],
+    "retune": [sk.Model.retune, sk.load, ReadOptions],
+    "suggest": [sk.suggest, sk.load, sk.read, ReadOptions],
     "info": [],
     "sample": [sk.make_sample],
 }
