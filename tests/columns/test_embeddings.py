@@ -172,11 +172,12 @@ def test_each_text_is_embedded_once_and_its_progress_is_told(colours, folder, em
     steps = []
     methods = ["plain", "class-weight"]
     sk.compare(data, methods, folds=2, progress=lambda *step: steps.append(step))
-    assert sorted(embedded) == sorted(set(colours["note"]))
-    assert (len(embedded), len(embedded), "Embedding texts") in steps
+    texts = set(colours["note"])
+    assert sorted(embedded) == sorted({*texts, *data.label_names})
+    assert (len(texts), len(texts), "Embedding texts") in steps
     sent_to_a_worker = pickle.loads(pickle.dumps(data))
     sk.train(sent_to_a_worker.take(np.arange(100)), "plain")
-    assert len(embedded) == colours["note"].nunique()
+    assert len(embedded) == len(texts) + len(data.label_names)
 
 
 def test_threads_share_the_embeddings(colours, folder, embedded):
