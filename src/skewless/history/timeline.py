@@ -19,7 +19,9 @@ class Timeline:
         self._order = np.argsort(keys, kind="stable")
         self._keys = keys[self._order]
         self._ranks = ranks[self._order]
-        self._tied = np.flatnonzero(pd.Series(self._keys).duplicated(keep=False))
+        is_repeat = np.diff(self._keys) == 0
+        self._tied = np.flatnonzero(np.append(is_repeat, False) | np.append(False, is_repeat))
+        self._ends: dict[float, Array] = {}
         self.entities = entities
         self.time = time
 
@@ -29,8 +31,10 @@ class Timeline:
         Both ends of the span are in it, except that a row never sees another of the same time.
         """
         start = self._first_from(self._moments - delay - length, "left")
-        end = self._first_from(self._moments - delay, "right" if delay else "left")
-        return Window(self, start, end)
+        if delay not in self._ends:
+            side = "right" if delay else "left"
+            self._ends[delay] = self._first_from(self._moments - delay, side)
+        return Window(self, start, self._ends[delay])
 
     def _first_from(self, bounds: Array, side: Any) -> Array:
         """Find where a bound, given for each distinct time, falls among each entity's rows."""
