@@ -12,6 +12,7 @@ PAGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page", [name for name in PAGES if re.search("```(python|sh)", PAGES[name])]
 )

@@ -52,6 +52,7 @@ def expected_failures(estimator):
     return {check: reason for reason, checks, _ in applying for check in checks}
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @parametrize_with_checks(
     [
@@ -73,6 +74,7 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("name", TURNING_AT_HALF)
 @pytest.mark.parametrize("model", [m for m in CLASSIFIERS if m.threshold], ids=repr)

@@ -53,6 +53,7 @@ def test_one_positive_is_enough_not_to_crash(model, skewed):
     assert np.isfinite(model.fit(X, Y).decision_function(X)).all()
 
 
+@pytest.mark.slow
 def test_sparse_input_and_jobs_change_nothing(model, skewed):
     X, Y = skewed
     X = np.where(X > 0, X, 0)
@@ -62,6 +63,7 @@ def test_sparse_input_and_jobs_change_nothing(model, skewed):
     assert_allclose(model.decision_function(sparse.csr_matrix(X)), expected, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_very_wide_sparse_features_stay_sparse(skewed):
     X, Y = skewed
     wide = sparse.hstack([X, sparse.csr_matrix((200, 3_000_000))], format="csr")
@@ -69,6 +71,7 @@ def test_very_wide_sparse_features_stay_sparse(skewed):
     assert_array_equal(model.fit(wide, Y).predict(wide), model.fit(X, Y).predict(X))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_labels", [2, 3])
 def test_scikit_learn_scorers_and_predictions(model, skewed, n_labels):
     X, Y = skewed[0], skewed[1][:, :n_labels]
@@ -145,6 +148,7 @@ def test_tuning_with_a_frozen_search_searches_each_inner_fold(skewed):
     assert_array_equal(model.fit(X, Y).thresholds_, expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
 @pytest.mark.parametrize(("gram_rows", "tolerance"), [(5000, 0.02), (0, 0.15)])
 def test_both_solvers_match_libsvm(skewed, monkeypatch, container, gram_rows, tolerance):

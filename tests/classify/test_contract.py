@@ -31,6 +31,7 @@ def test_every_public_classifier_is_here():
     )
 
 
+@pytest.mark.slow
 def test_it_learns_and_its_outputs_agree(model, skewed):
     X, Y = skewed
     scores = model.fit(X[:140], Y[:140]).predict_scores(X[140:])
@@ -41,6 +42,7 @@ def test_it_learns_and_its_outputs_agree(model, skewed):
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(model)).predict_scores(X[140:]), scores)
 
 
+@pytest.mark.slow
 def test_constant_labels_are_predicted_and_named_once(model):
     X, Y = np.arange(8.0).reshape(4, 2), [[0, 1, 1], [0, 0, 1], [0, 1, 1], [0, 0, 1]]
     with pytest.warns(sk.ConstantLabelWarning, match="'0', '2'") as caught:
@@ -49,12 +51,14 @@ def test_constant_labels_are_predicted_and_named_once(model):
     assert (predicted[:, [0, 2]] == [0, 1]).all()
 
 
+@pytest.mark.slow
 def test_labels_with_one_or_two_positives(model, skewed):
     X, Y = skewed
     Y = np.column_stack([Y[:, 0], np.arange(200) == 7, np.arange(200) < 2])
     assert np.isfinite(model.fit(X, Y).predict_scores(X)).all()
 
 
+@pytest.mark.slow
 def test_containers_and_threads_change_nothing(model, skewed):
     X, Y = (part[:90] for part in skewed)
     X = X * (np.abs(X) > 0.8)
@@ -77,6 +81,7 @@ def test_containers_and_threads_change_nothing(model, skewed):
         )
 
 
+@pytest.mark.slow
 def test_unknown_labels_are_not_negatives(model):
     random = np.random.default_rng(0)
     X = random.normal(size=(300, 3))
@@ -87,6 +92,7 @@ def test_unknown_labels_are_not_negatives(model):
     assert model.fit(X, hidden).predict(X)[Y[:, 0] == 1, 0].mean() > 0.62
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", [2, 3])
 def test_scikit_learns_scorers_take_it(model, skewed, labels):
     X, Y, folds = skewed[0], skewed[1][:, :labels], sk.MultilabelStratifiedKFold(2, random_state=0)
@@ -96,6 +102,7 @@ def test_scikit_learns_scorers_take_it(model, skewed, labels):
     assert cross_val_predict(model, X, Y, cv=folds).shape == Y.shape
 
 
+@pytest.mark.slow
 def test_a_search_with_unknown_labels_and_groups_gets_real_scores(model, skewed):
     X, Y = skewed[0], np.where(np.arange(600).reshape(200, 3) % 7, skewed[1], np.nan)
     folds, grid = (
@@ -107,6 +114,7 @@ def test_a_search_with_unknown_labels_and_groups_gets_real_scores(model, skewed)
     assert clone(model).fit(X, Y, groups=np.arange(200) // 10).predict(X).shape == Y.shape
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classes", [["no", "yes"], ["a", "b", "c"]])
 def test_a_column_of_classes(model, classes):
     codes = np.arange(120) % 4 % len(classes)
@@ -118,6 +126,7 @@ def test_a_column_of_classes(model, classes):
         np.testing.assert_allclose(model.predict_proba(X).sum(axis=1), 1)
 
 
+@pytest.mark.slow
 def test_rows_without_weight_teach_nothing(model, skewed):
     X, Y = skewed
     if not has_fit_parameter(model, "sample_weight"):
@@ -129,6 +138,7 @@ def test_rows_without_weight_teach_nothing(model, skewed):
     assert sk.score(Y, model.predict(X), scores)["macro_auc"] > 0.75
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "learner", [LogisticRegression(), RidgeClassifier(), KNeighborsClassifier(1)]
 )

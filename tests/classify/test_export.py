@@ -50,6 +50,7 @@ def assert_reduces(model, X, multilabel=False):
             np.testing.assert_allclose(plain.scores(form(X)), live.scores(X), atol=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_classes", [2, 3])
 @pytest.mark.parametrize("model", REDUCIBLE, ids=lambda model: type(model).__name__)
 def test_plain_arrays_answer_as_the_estimator_does(skewed, model, n_classes):

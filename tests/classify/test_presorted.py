@@ -16,6 +16,7 @@ def split_entropy(classes, goes_left):
     return sum(len(side) * stats.entropy(np.bincount(side)) for side in sides)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**6), st.integers(1, 4), st.booleans())
 def test_every_split_is_the_best_and_no_leaf_could_be_split(seed, leaf_rows, as_sparse):
     random = np.random.default_rng(seed)

@@ -101,6 +101,7 @@ def test_irus_inverts_the_imbalance():
         assert (len(seen), (seen < 20).sum()) == (35, 20)
 
 
+@pytest.mark.slow
 @given(seeds, st.integers(1, 4), st.integers(1, 4), st.sampled_from([0.01, 0.2, 5]))
 def test_rml_finds_the_worst_set(seed, positives, negatives, scale):
     s = np.random.default_rng(seed).normal(scale=scale, size=positives + negatives)
@@ -119,6 +120,7 @@ def test_rml_solves_the_two_row_example(strength):
     assert w == pytest.approx([min(1, 1 / strength), 0], abs=2e-3)
 
 
+@pytest.mark.slow
 @given(seeds, st.booleans())
 def test_standardised_products_match_the_written_out_matrix(seed, as_sparse):
     random = np.random.default_rng(seed)
@@ -195,6 +197,7 @@ def test_liiml_measures_distances_to_the_lattices():
     assert FITTED[-1].X_[2].tolist() == [2.5, 1.5]
 
 
+@pytest.mark.slow
 @given(seeds)
 def test_the_graphs_match_their_definitions(seed):
     X = np.random.default_rng(seed).normal(size=(20, 3))
@@ -204,6 +207,7 @@ def test_the_graphs_match_their_definitions(seed):
     assert apart[*spanning_tree(X).T].sum() == pytest.approx(minimum_spanning_tree(apart).sum())
 
 
+@pytest.mark.slow
 def test_hellinger_distance_and_its_slope():
     sides = np.array([True, True, False, False, False])
     assert hellinger(np.where(sides, 50.0, -50), sides, 4.0)[0] == pytest.approx(2, abs=1e-3)

@@ -47,6 +47,7 @@ def test_a_scaler_is_reproduced_to_the_last_bit(whole_numbers, scaler, form):
         assert_array_equal(to_dense(plain.scores(given)), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "steps",
     [
@@ -87,6 +88,7 @@ class NeedsItsLayout(BernoulliNB):
         return super().predict_proba(X)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_matrix])
 def test_an_estimator_is_explained_in_the_layout_that_it_was_fitted_on(form):
     X = (np.random.default_rng(0).random((200, 30)) < 0.05).astype(float)

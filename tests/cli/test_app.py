@@ -27,6 +27,7 @@ def test_help_loads_nothing_heavy():
     assert not [name for name in ("numba", "sklearn", "pandas", "numpy") if name in done.stderr]
 
 
+@pytest.mark.slow
 def test_compare(run):
     printed = run("compare", "s.csv", "--labels", "faults", "--folds", 3, "-o", "scores.csv")
     assert "Best macro-F1:" in printed.out
@@ -34,6 +35,7 @@ def test_compare(run):
     assert len(pd.read_csv("scores.csv")) == 7 * 300
 
 
+@pytest.mark.slow
 def test_compare_json_with_two_files_and_one_label(run):
     how = "--labels faults --methods plain --min-positives 30 --half-splits --repeats 1 --json"
     results = strict(run("compare", "s.csv", "s.csv", *how.split()).out)["results"]
@@ -41,6 +43,7 @@ def test_compare_json_with_two_files_and_one_label(run):
     assert [row["mean"] for row in results if row["metric"] == "ranking_loss"] == [None, None]
 
 
+@pytest.mark.slow
 def test_profile_select_and_resample(run, frame):
     found = strict(run("profile", "s.csv", "--labels", "faults", "--ids", "hours", "--json").out)
     assert (found["rows"], found["features"], found["labels"][0]["positives"]) == (300, 7, 15)
@@ -53,6 +56,7 @@ def test_profile_select_and_resample(run, frame):
     assert pd.read_csv("marked.csv").columns[len(frame.columns)] == "keep_leak"
 
 
+@pytest.mark.slow
 def test_from_a_sample_to_predictions(run):
     run("sample", "-o", "new.xlsx", "--seed", 1, "--rows", 200)
     printed = run(
@@ -84,6 +88,7 @@ def test_names_are_shown_as_typed_but_control_codes_are_not_obeyed(run, frame):
     assert r"\x1b[2J" in printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -121,6 +126,7 @@ def test_any_other_error_is_reported_as_our_bug(run, monkeypatch):
     assert "Traceback" in run("sample", "-o", "x.csv", "--debug", code=1).err
 
 
+@pytest.mark.slow
 def test_train_retune_and_info(run):
     how = "s.csv --labels faults --method plain -o m.skw"
     assert "alerts per 1,000 rows" in run("train", *how.split()).out
@@ -170,6 +176,7 @@ def test_a_model_never_replaces_another_kind_of_file(run, tmp_path, line):
     assert (tmp_path / "s.csv").read_bytes() == before
 
 
+@pytest.mark.slow
 def test_evaluate_is_told_what_a_blank_label_means(run, frame):
     frame["leak"] = frame.pop("faults").str.contains("leak").astype(int)
     frame[:200].to_csv("old.csv", index=False)

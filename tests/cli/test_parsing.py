@@ -23,6 +23,7 @@ def parsed(line):
     return COMMANDS[name].make_context(name, words).params
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "message"),
     [

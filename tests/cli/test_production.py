@@ -25,6 +25,7 @@ def names():
     return {path.name for path in Path().iterdir()} - {"model.skw", "usual.csv", "odd.csv", "parts"}
 
 
+@pytest.mark.slow
 def test_check(run):
     assert "No finding" in run("check", "model.skw", "usual.csv", "--strict").out
     assert "'hours' is blank in 100%" in run("check", "model.skw", "odd.csv").out
@@ -35,6 +36,7 @@ def test_check(run):
     assert "is blank in 100%" in Path("c.html").read_text("utf-8")
 
 
+@pytest.mark.slow
 def test_predict_warns_and_still_writes(run):
     for _ in range(2):
         printed = run("predict", "model.skw", "odd.csv", "-o", "out.csv", "--json", "--jobs", 1)
@@ -46,6 +48,7 @@ def test_predict_warns_and_still_writes(run):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("data", "output"),
     [("odd.csv", "out.csv"), ("odd.csv", "out.parquet"), ("odd.csv", "out.xlsx"), ("parts", "out")],
@@ -70,6 +73,7 @@ main(sys.argv[1:])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("data", "output"), [("usual.csv", "old.csv"), ("parts", "out")])
 def test_sigterm_leaves_no_draft_and_spares_an_earlier_output(data, output):
     Path("old.csv").write_text("earlier")

@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 import skewless as sk
 
 SCRIPT = """
@@ -33,6 +35,7 @@ def python(*arguments, cache):
     return done.stderr
 
 
+@pytest.mark.slow
 def test_only_a_run_that_compiles_says_so_and_it_says_it_once(file, tmp_path):
     script = file("script.py", SCRIPT)
     first = python(script, cache=tmp_path / "cache")
@@ -40,10 +43,12 @@ def test_only_a_run_that_compiles_says_so_and_it_says_it_once(file, tmp_path):
     assert python(script, cache=tmp_path / "cache") == ""
 
 
+@pytest.mark.slow
 def test_a_run_that_cannot_keep_its_kernels_says_how_it_could(tmp_path):
     assert "set NUMBA_CACHE_DIR" in python("-c", SCRIPT, cache=tmp_path / "cache")
 
 
+@pytest.mark.slow
 def test_profile_does_not_wait_for_the_classifiers(tmp_path):
     sk.write(sk.make_sample(200), tmp_path / "sample.csv")
     arguments = ["-X", "importtime", "-m", "skewless", "profile", "sample.csv", "--labels=faults"]

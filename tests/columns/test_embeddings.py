@@ -73,6 +73,7 @@ def downloads(monkeypatch, folder, tmp_path):
     return fetched
 
 
+@pytest.mark.slow
 def test_the_real_model_gives_the_masked_mean_of_a_padded_batch():
     model = EmbeddingModel.named(None)
     files = model.read_files()
@@ -187,6 +188,7 @@ def test_threads_share_the_embeddings(colours, folder, embedded):
     assert len(embedded) == colours["note"].nunique()
 
 
+@pytest.mark.slow
 def test_a_cache_of_folds_tells_embedding_models_apart(colours, folder, tmp_path):
     def is_resumed(model):
         data = sk.read(colours, "hot", embedding_model=model)
@@ -218,6 +220,7 @@ def test_another_checksum_is_refused(folder, saved, name):
         sk.load(saved)
 
 
+@pytest.mark.slow
 def test_opening_a_file_downloads_another_model_only_when_told_to(colours, downloads, tmp_path):
     path = tmp_path / "m.skw"
     sk.train(sk.read(colours, "hot", embedding_model="some/model"), "plain").save(path)
@@ -230,6 +233,7 @@ def test_opening_a_file_downloads_another_model_only_when_told_to(colours, downl
     assert downloads[1:] == [("some/model", "a" * 40)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
@@ -251,6 +255,7 @@ def test_a_file_cannot_send_us_elsewhere(saved, downloads, monkeypatch, fields, 
     assert not downloads
 
 
+@pytest.mark.slow
 def test_the_command_line_hints_once_and_repeats_its_flags(colours, folder, run, tmp_path):
     path = tmp_path / "colours.csv"
     colours.to_csv(path, index=False)
@@ -261,6 +266,7 @@ def test_the_command_line_hints_once_and_repeats_its_flags(colours, folder, run,
     assert f"--embedding-model {folder}" in printed.out
 
 
+@pytest.mark.slow
 def test_the_extras_are_imported_only_when_they_are_used():
     code = """
 import sys, skewless as sk

@@ -75,6 +75,7 @@ def colours():
     COLUMN_TYPES.remove(Colour)
 
 
+@pytest.mark.slow
 def test_a_new_kind_is_read_learnt_saved_checked_and_explained(colours, run, tmp_path):
     colours.to_csv(tmp_path / "t.csv", index=False)
     how = ["--labels", "hot", "--method", "plain", "-o", tmp_path / "m.skw"]

@@ -43,11 +43,13 @@ def assert_spelling_changes_nothing(encoding, smiles, seed):
     assert_array_equal(X, X[[0] * len(X)], smiles)
 
 
+@pytest.mark.slow
 @given(st.sampled_from(TAILS), st.sampled_from(CORES), st.integers(1, 10**6))
 def test_every_spelling_has_the_same_features(model, tail, core, seed):
     assert_spelling_changes_nothing(model.encoding, tail + core, seed)
 
 
+@pytest.mark.slow
 def test_spellings_of_real_molecules_have_the_same_features(public):
     table = pd.read_csv(public / "field" / "clintox.csv.gz").sample(120, random_state=0)
     encoding = TableEncoder.fit(sk.read(table, "CT_TOX", smiles="smiles"))
@@ -90,6 +92,7 @@ def test_a_giant_molecule_does_not_squeeze_the_others(screen):
     assert weights[-1] == weights[:-1].max() == encoder.scale
 
 
+@pytest.mark.slow
 def test_each_molecule_is_computed_once(screen, monkeypatch):
     computed = []
     compute = features.compute
@@ -102,6 +105,7 @@ def test_each_molecule_is_computed_once(screen, monkeypatch):
     assert sorted(computed) == sorted(map(Chem.CanonSmiles, screen["smiles"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bad", ["C1CC", "C(C)(C)(C)(C)C", "C is a letter", "CCé", "C" * 501])
 def test_a_string_that_is_no_molecule_is_missing_with_its_line(screen, model, tmp_path, capfd, bad):
     table = screen.copy()
@@ -186,6 +190,7 @@ def test_another_rdkit_opens_a_model_or_says_why_not(model, tmp_path, monkeypatc
         sk.load(path)
 
 
+@pytest.mark.slow
 def test_compare_suggests_a_command_that_reads_molecules(screen, run, tmp_path):
     screen.to_csv(tmp_path / "a.csv", index=False)
     flags = ["--labels", "toxic", "--groups", "scaffold", "--smiles", "smiles"]

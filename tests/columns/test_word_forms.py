@@ -37,11 +37,13 @@ def test_word_pairs_include_punctuation(data):
     assert pairs.split("Not now, ok") == ["not now", "now ,", ", ok"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "plain", "nanuml-50"])
 def test_auto_and_its_linear_rivals_read_a_typo_and_explain_it_in_words(data, method, tmp_path):
     sk.train(data, method).save(tmp_path / "m.skw")
     model = sk.load(tmp_path / "m.skw")
-    assert kinds(model) == ["text", "subwords", "word_pairs"]
+    for_label_names = ["keywords"] if method == "auto" else []
+    assert kinds(model) == ["text", "subwords", "word_pairs", *for_label_names]
     rows = pd.DataFrame({"request": ["please cancell my loan now!", "please reneww my loan now!"]})
     typo, other = model.predict_scores(rows)["cancel"]
     assert typo > other
@@ -53,6 +55,7 @@ def test_auto_and_its_linear_rivals_read_a_typo_and_explain_it_in_words(data, me
     assert (explanation.scores.set_index("row")["total"] - sums).std() < 1e-6
 
 
+@pytest.mark.slow
 def test_trees_and_very_long_columns_get_only_the_words(data, monkeypatch):
     assert kinds(sk.train(data, "boosting")) == ["text"]
     monkeypatch.setattr(word_forms, "MOST_CHARACTERS", 100)

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +12,7 @@ def test_bits_are_counted_and_found(word):
     assert lowest_bit(np.uint64(word)) == f"{word:b}"[::-1].index("1")
 
 
+@pytest.mark.slow
 @given(st.lists(st.integers(0, 2**63 - 1), min_size=1), st.integers(0, 3), st.data())
 def test_the_limit_takes_in_the_k_least_and_few_more(keys, leeway, data):
     k = data.draw(st.integers(1, len(keys)))

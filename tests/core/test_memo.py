@@ -6,6 +6,7 @@ from skewless.core.memo import STRINGS_PER_PROCESS, Memo
 from skewless.core.parallel.threads import thread_limit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("n_strings", "n_jobs", "in_processes", "runs_here"),
     [

@@ -63,6 +63,7 @@ def test_a_question_mark_makes_a_label_unknown(read):
     assert read(HEADER + FIRST.replace("0,1,", "0,?,")).Y["rust"].isna().tolist() == [1, 0, 0, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("review", "message"),
     [
@@ -104,6 +105,7 @@ def test_lists_apply_in_turn_and_suggested_commands_carry_them(file):
     assert flags in train_command(data, {"method": "plain"})
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 2)), unique=True))
 def test_exactly_the_listed_cells_change(cells):
     Y = np.eye(6, 3, dtype=int)
@@ -115,6 +117,7 @@ def test_exactly_the_listed_cells_change(cells):
     assert sorted(map(tuple, np.argwhere(changed))) == sorted(cells)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["entities", "flags", "sparse"])
 def test_an_audits_line_never_corrects_another_row_once_the_table_has_lost_one(kind):
     random = np.random.default_rng(0)
@@ -150,6 +153,7 @@ def test_a_fingerprint_alone_ties_a_line_however_the_table_is_read(file):
     assert as_sparse.with_corrections(review).Y.equals(expected)
 
 
+@pytest.mark.slow
 def test_evaluate_and_retune_take_corrections(frame, run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     sk.write(frame, "t.csv")

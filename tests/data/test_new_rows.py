@@ -96,6 +96,7 @@ def respelt(values, chosen):
     )
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(spellings, spellings, st.sampled_from(["csv", "jsonl", "frame", "dicts"]))
 def test_a_respelt_table_scores_the_same_or_is_refused_by_name(tmp_path, before, after, source):

@@ -62,6 +62,7 @@ def assert_as_in_a_frame(predict, row, **how):
         pd.testing.assert_frame_equal(fast, general, rtol=0, atol=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "values"),
     [("load", NUMBERS), ("heat", NUMBERS[:4]), ("site", CATEGORIES), ("shift", CATEGORIES)],
@@ -73,6 +74,7 @@ def test_odd_values_are_as_in_a_frame(model, column, values):
         assert_as_in_a_frame(model.predict, row, scores=True)
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.floats(-200, 200), st.floats(), st.text(max_size=3), st.sampled_from(["load", "LOAD "]))
 def test_any_plain_row_is_as_in_a_frame(model, load, heat, shift, name):

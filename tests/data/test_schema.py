@@ -57,6 +57,7 @@ def trained(tmp_path, path, **arguments):
     return sk.load(tmp_path / "model.skw")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", FILES)
 def test_a_few_new_rows_are_read_alike(file, tmp_path, way):
     text, arguments = FILES[way]

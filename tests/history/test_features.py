@@ -63,6 +63,7 @@ def test_every_statistic_matches_a_loop_over_the_rows(seed, delay):
     assert_allclose(found, slow[found.columns], rtol=1e-5, atol=1e-6)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**6), st.sampled_from([0, 1, 5]))
 def test_no_later_row_and_no_label_within_the_delay_changes_a_bit(seed, delay):
     table, changed = random_log(seed), random_log(seed + 1)
@@ -75,6 +76,7 @@ def test_no_later_row_and_no_label_within_the_delay_changes_a_bit(seed, delay):
     assert_array_equal(features_of(changed, delay).iloc[0], features_of(table, delay).iloc[0])
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**6))
 def test_the_order_of_the_rows_changes_no_bit(seed):
     table = random_log(seed)

@@ -54,6 +54,7 @@ def kinds(result):
     return [(finding.column, finding.kind) for finding in result.findings]
 
 
+@pytest.mark.slow
 def test_rows_like_the_training_rows_give_no_finding(model, new):
     batches = [new.sample(size, random_state=size) for size in [*range(1, 21), 200, 1000]]
     extremes = [new.nlargest(1, "income"), new[new["site"] == "D"].tail(1)]
@@ -63,6 +64,7 @@ def test_rows_like_the_training_rows_give_no_finding(model, new):
     ] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("column", "fault", "kind", "words"),
     [
@@ -212,6 +214,7 @@ def test_two_rows_are_too_few_to_tell(model, new, run, tmp_path):
     assert not model.check(new).to_dict()["too_few"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["kc1", "page-blocks", "red-wine", "clintox"])
 def test_the_other_half_of_a_public_table_gives_no_finding(public, name):
     table = pd.read_csv(public / "field" / f"{name}.csv.gz").sample(frac=1, random_state=1)

@@ -29,6 +29,7 @@ def strength(column, y):
     return 0.5 + abs(roc_auc_score(y, column) - 0.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("few_values", [0, leaks.FEW_VALUES])
 @pytest.mark.parametrize("seed", range(5))
 def test_suspects_are_those_of_scikit_learn_and_scipy(monkeypatch, seed, few_values):

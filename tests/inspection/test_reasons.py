@@ -56,6 +56,7 @@ def test_each_kind_of_column_is_named_with_its_own_value():
     }
 
 
+@pytest.mark.slow
 def test_reasons_change_no_prediction_and_stand_where_a_label_is_flagged(model, frame):
     plain = model.predict(frame, top_k=1)
     explained = model.predict(frame, top_k=1, why=2)
@@ -65,6 +66,7 @@ def test_reasons_change_no_prediction_and_stand_where_a_label_is_flagged(model, 
     assert reasons.map(lambda cell: cell.count("; ")).max(axis=None) == 1
 
 
+@pytest.mark.slow
 def test_json_lines_have_tags_scores_and_reasons_that_add_up(model, frame, files, run, tmp_path):
     printed = run("predict", *files, "-o", tmp_path / "out.jsonl", "--why", 3, "--json")
     expected = model.predict(frame, scores=True)
@@ -81,6 +83,7 @@ def test_json_lines_have_tags_scores_and_reasons_that_add_up(model, frame, files
             assert record["scores"][tag] == pytest.approx(row[f"{tag}_score"])
 
 
+@pytest.mark.slow
 def test_json_lines_can_have_every_score_or_plain_columns(model, files, run, tmp_path):
     run("predict", *files, "-o", tmp_path / "all.jsonl", "--scores")
     assert list(records_of(tmp_path / "all.jsonl")[0]["scores"]) == model.label_names
@@ -88,6 +91,7 @@ def test_json_lines_can_have_every_score_or_plain_columns(model, files, run, tmp
     assert set(records_of(tmp_path / "flat.jsonl")[0]) >= set(model.label_names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet", "jsonl"])
 def test_tags_are_read_back(model, frame, files, run, tmp_path, ending):
     output = tmp_path / f"out.{ending}"
@@ -96,6 +100,7 @@ def test_tags_are_read_back(model, frame, files, run, tmp_path, ending):
     pd.testing.assert_frame_equal(read.Y, model.predict(frame))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["csv", "jsonl"])
 def test_chunks_give_the_same_as_the_whole(model, files, tmp_path, monkeypatch, ending):
     def written(name):
@@ -120,6 +125,7 @@ def test_sampled_reasons_do_not_depend_on_the_other_rows(skewed):
     assert alone == together
 
 
+@pytest.mark.slow
 def test_a_folder_gets_tags_and_reasons(model, frame, tmp_path):
     frame.to_parquet(tmp_path / "parts", partition_cols="site")
     sk.predict_folder(model, tmp_path / "parts", tmp_path / "out", why=1, format="tags")
@@ -138,6 +144,7 @@ def test_old_files_give_reasons_and_tags(version):
     assert predicted.filter(like="_why").sum(axis=1).str.contains(" = | has ").any()
 
 
+@pytest.mark.slow
 def test_mistakes_are_named(model, frame, tmp_path):
     with pytest.raises(ValueError, match="`why` must be a whole number"):
         model.predict(frame, why=0)
@@ -169,6 +176,7 @@ CAUSES = {
 }
 
 
+@pytest.mark.slow
 def test_the_first_reason_for_a_machine_failure_is_a_true_cause(public):
     data = sk.read(public / "formats" / "ai4i2020.csv", labels=list(CAUSES), drop="Machine failure")
     folds = sk.MultilabelStratifiedKFold(2, shuffle=True, random_state=0)

@@ -3,6 +3,7 @@ import pytest
 import skewless as sk
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "labels", "shape"),
     [
@@ -47,6 +48,7 @@ def test_several_valued_targets_are_refused(public):
         sk.read(public / "formats/solar_flare.arff")
 
 
+@pytest.mark.slow
 def test_unlabelled_rows_are_predicted_but_not_trained_on(public):
     path = public / "formats/Music_missing_classes.arff"
     with pytest.raises(ValueError, match="rows to predict"):

@@ -56,6 +56,7 @@ def assert_clean(data):
     assert_array_equal(data.Y, [[1, 0], [0, np.nan], [1, 1]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", ["A, b", "last:2"])
 @pytest.mark.parametrize("way", SAVED)
 def test_a_file_as_people_save_it(file, way, labels):

@@ -33,6 +33,7 @@ def scores(result):
     return result.folds.drop(columns="seconds")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classifier", [None, "linear", "logistic"])
 def test_every_named_method_runs(skewed, classifier):
     names = [
@@ -89,6 +90,7 @@ def test_a_grid_is_tuned_on_training_rows_alone(data, monkeypatch):
     assert max(sizes) == result.folds["train_rows"].max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", ["matrix", "unknown", "one", "classes"])
 def test_the_users_own_estimators(skewed, labels):
     X, Y = skewed
@@ -113,6 +115,7 @@ def test_the_users_own_estimators(skewed, labels):
     assert not hasattr(own[0], "coef_")
 
 
+@pytest.mark.slow
 def test_a_failure_is_reported_and_the_rest_go_on(data, skewed):
     narrow = sk.Dataset(skewed[0][:, :2], skewed[1], name="narrow")
     result = sk.compare([narrow, data], {"fussy": Fussy(), "svm": "plain", "knn": "mlknn"}, folds=2)
@@ -125,6 +128,7 @@ def test_a_failure_is_reported_and_the_rest_go_on(data, skewed):
     assert "The baseline failed" in result.to_html()
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes_to_the_same_result(data, skewed, tmp_path):
     how = {"methods": ["plain", "nanuml-50", Fussy()], "folds": 3, "keep": [3], "predictions": True}
 
@@ -141,6 +145,7 @@ def test_a_stopped_run_resumes_to_the_same_result(data, skewed, tmp_path):
     pd.testing.assert_frame_equal(resumed.predictions, whole.predictions)
 
 
+@pytest.mark.slow
 def test_the_cache_knows_data_settings_and_code(data, skewed, tmp_path, monkeypatch):
     def reused(data=data, methods="plain", **how):
         return bool(sk.compare(data, methods, folds=2, cache=tmp_path, **how).notes)
@@ -167,6 +172,7 @@ def test_the_cache_knows_data_settings_and_code(data, skewed, tmp_path, monkeypa
     assert not reused()
 
 
+@pytest.mark.slow
 def test_the_command_lists_methods_and_logs_the_time_left(run, frame, tmp_path, monkeypatch):
     assert "n_partners=10" in run("compare", "--list-methods").out
     monkeypatch.setattr(terminal, "_LOG_EVERY", 0)

@@ -62,6 +62,7 @@ def test_scores_that_only_tell_entities_apart_are_not_above_chance():
     assert (estimates(truth, scores)["status"] == "learnt").mean() > 0.15
 
 
+@pytest.mark.slow
 def test_intervals_over_time_hold_for_the_next_periods_when_the_rate_drifts():
     random = np.random.default_rng(0)
     blocks = np.arange(13).repeat(1500)

@@ -14,6 +14,7 @@ from skewless.metrics.ranking import mulan_ranking_loss
 from skewless.stats.significance import corrected_t_test
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999))
 def test_measures_equal_scikit_learns(seed):
     random = np.random.default_rng(seed)

@@ -70,6 +70,7 @@ def assert_same_scores(predicted, expected):
     assert_allclose(predicted[names], expected[names], atol=1e-9)
 
 
+@pytest.mark.slow
 def test_a_few_rows_load_neither_library_and_get_the_usual_scores(frame, tmp_path):
     frame.head(100).to_csv(rows := tmp_path / "rows.csv", index=False)
     data = sk.read(frame.tail(200), labels="faults")
@@ -86,6 +87,7 @@ def test_a_few_rows_load_neither_library_and_get_the_usual_scores(frame, tmp_pat
         assert_same_scores(table, usual)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("copies", "flags"), [(100, []), (1, ["--why", "1"])])
 def test_many_rows_and_reasons_work_with_both_libraries_absent(tmp_path, copies, flags):
     recorded = pd.concat([pd.read_csv(MODELS / "format-3.csv")] * copies)
@@ -95,5 +97,6 @@ def test_many_rows_and_reasons_work_with_both_libraries_absent(tmp_path, copies,
     assert_same_scores(predicted, recorded)
 
 
+@pytest.mark.slow
 def test_a_server_soon_turns_to_the_kernels():
     assert 1 < int(python(SERVE, MODELS / "format-2.skw", MODELS / "format-2.csv")) <= 20

@@ -118,6 +118,7 @@ def test_an_older_file_saves_again_and_says_what_it_lacks(version, run, tmp_path
         sk.load(old).retune("recall>=0.9")
 
 
+@pytest.mark.slow
 def test_the_file_and_not_the_code_holds_the_constants(frame, tmp_path, monkeypatch):
     sk.train(sk.read(frame, "faults")).save(tmp_path / "m.skw")
     expected = sk.load(tmp_path / "m.skw").predict_scores(frame)

@@ -13,6 +13,7 @@ def model(frame):
     return sk.train(sk.read(frame, "faults"))
 
 
+@pytest.mark.slow
 def test_columns_are_matched_by_name_and_batches_change_nothing(model, frame, monkeypatch):
     expected = model.predict(frame, scores=True)
     monkeypatch.setattr(scoring, "BATCH_VALUES", 1)
@@ -24,6 +25,7 @@ def test_columns_are_matched_by_name_and_batches_change_nothing(model, frame, mo
         model.predict(frame.assign(load="heavy"))
 
 
+@pytest.mark.slow
 def test_top_k_at_least_one_and_ids(model, frame):
     scores, plain = model.predict_scores(frame), model.predict(frame)
     assert_array_equal(model.predict(frame, top_k=2), scores.rank(axis=1) > 2)
@@ -41,6 +43,7 @@ def test_sparse_and_dense_rows_are_interchangeable(skewed):
         assert_allclose(model.predict_scores(sparse.csr_matrix(X)), model.predict_scores(X))
 
 
+@pytest.mark.slow
 def test_a_model_with_selection_needs_only_its_columns(frame):
     model = sk.train(sk.read(frame, "faults"), keep=3)
     assert len(model.feature_names) == 3
@@ -55,6 +58,7 @@ def test_floors_carry_over_to_new_rows():
         assert found[measure].mean() == pytest.approx(floor, abs=0.07)
 
 
+@pytest.mark.slow
 def test_dicts_and_arrays_are_rows_too(model, frame):
     expected = model.predict(frame[:3], scores=True)
     needed = frame[model.feature_names][:3]
@@ -91,6 +95,7 @@ def test_retuning_equals_training_with_that_policy(frame, tmp_path, method, poli
     assert (retuned.threshold, before.threshold) == (trained.threshold, "recall>=0.9")
 
 
+@pytest.mark.slow
 def test_retuning_on_new_rows_meets_the_policy_there(model):
     new = sk.make_sample(1000, random_state=1)
     retuned = model.retune("recall>=0.9", new)
@@ -99,6 +104,7 @@ def test_retuning_on_new_rows_meets_the_policy_there(model):
     assert retuned.to_frame()["recall"].tolist() == pytest.approx(recall.tolist(), abs=0.05)
 
 
+@pytest.mark.slow
 def test_retuning_on_training_rows_is_refused(model, frame):
     with pytest.raises(sk.InputError, match="were used to train the model"):
         model.retune("recall>=0.9", pd.concat([frame, sk.make_sample(100, random_state=1)]))

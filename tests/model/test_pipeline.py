@@ -41,11 +41,13 @@ def assert_ships_what_was_scored(tmp_path, monkeypatch):
     return check
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_every_named_method(assert_ships_what_was_scored, method):
     assert_ships_what_was_scored(method)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classifier", build.CLASSIFIERS)
 @pytest.mark.parametrize(
     "method",
@@ -67,12 +69,14 @@ def test_every_base_learner(assert_ships_what_was_scored, method, classifier):
     assert_ships_what_was_scored(method, classifier=classifier)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", ["site", "hot"])
 @pytest.mark.parametrize("method", ["plain", "auto", "mlknn", "boosting", LogisticRegression()])
 def test_a_column_of_classes(assert_ships_what_was_scored, method, labels):
     assert_ships_what_was_scored(method, labels)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "how"),
     [

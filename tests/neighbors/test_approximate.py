@@ -32,6 +32,7 @@ def test_exact_lists_give_ties_to_the_earlier_row(monkeypatch, seed, k, as_spars
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
 def test_the_graph_is_nearly_the_exact_one_on_any_threads(X, metric):
     exact = sk.NaturalNeighbors(rule="stable", metric=metric).fit(X).graph()
@@ -44,6 +45,7 @@ def test_the_graph_is_nearly_the_exact_one_on_any_threads(X, metric):
     assert 0.95 < one.recall_ < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["copies", "outlier", "offset", "huge", "tiny", "sorted line"])
 def test_awkward_rows(kind):
     X = HARD[kind](np.random.default_rng(1))
@@ -88,6 +90,7 @@ def test_a_poor_search_says_so(X, monkeypatch):
         assert sk.NaturalNeighbors(algorithm="approximate").fit(X[:2000]).recall_ < 0.9
 
 
+@pytest.mark.slow
 def test_wide_sparse_rows_are_searched_exactly_which_is_said():
     random = np.random.default_rng(0)
     places = random.integers(3000, size=30_000), 10**5 * random.integers(400, size=30_000)
@@ -108,9 +111,7 @@ def test_mlknn_builds_its_index_once_for_all_predictions(X, monkeypatch):
     assert (model.predict(X[500:600]) == first).all()
 
 
-def test_commands_switch_above_a_size_and_say_so_but_the_library_does_not(
-    frame, run, tmp_path, monkeypatch
-):
+def test_commands_and_functions_switch_above_a_size_and_say_so(frame, run, tmp_path, monkeypatch):
     monkeypatch.setattr(search, "APPROXIMATE_ROWS", 100)
     sk.write(frame, path := tmp_path / "s.csv")
     for command in (["compare", "--methods", "nanuml-50"], ["resample", "-o", tmp_path / "o.csv"]):
@@ -118,7 +119,9 @@ def test_commands_switch_above_a_size_and_say_so_but_the_library_does_not(
     assert (
         "approximate" not in run("profile", path, "--labels", "faults", "--algorithm", "exact").out
     )
-    assert sk.profile(sk.read(path, "faults")).summary["beta"] > 0
+    data = sk.read(path, "faults")
+    assert "approximate" in " ".join(sk.profile(data).warnings)
+    assert sk.profile(data, algorithm="exact").summary["beta"] > 0
     monkeypatch.setattr(approximate, "find_spec", lambda _: None)
     assert "pip install" in run("profile", path, "--labels", "faults").out
     assert (

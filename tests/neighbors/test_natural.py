@@ -43,6 +43,7 @@ def test_worked_examples(x, beta, size, pairs):
     assert [f"{i}{j}" for i, j in np.argwhere(np.triu(found.graph().toarray()))] == pairs.split()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix])
 @pytest.mark.parametrize("rule", ["sqrt", "stable"])
 @pytest.mark.parametrize("kind", HARD)

@@ -10,6 +10,8 @@ from skewless.report.document import Command, Document, Section, Table, Text
 from skewless.report.page import MOST_ROWS, as_html
 from skewless.report.words import LABEL_METRIC_TITLES, METRIC_TITLES
 
+pytestmark = pytest.mark.slow
+
 
 def column(page, at):
     return page.locator(f".long tbody tr:visible td:nth-child({at + 1})").all_text_contents()

@@ -104,6 +104,7 @@ def test_a_call_spells_settings_and_only_names_data(given, expected):
     assert Call.of(sk.compare, {"data": None} | given).text == f"sk.compare(data, {expected})"
 
 
+@pytest.mark.slow
 def test_the_terminal_needs_neither_matplotlib_nor_a_profile(frame, tmp_path):
     sk.write(frame, path := tmp_path / "s.csv")
     script = f"""
@@ -119,6 +120,7 @@ assert "matplotlib.figure" not in sys.modules and "profiles" not in vars(result)
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 
 
+@pytest.mark.slow
 def test_files_are_written_though_no_one_reads_what_is_printed(frame, tmp_path):
     sk.write(frame, tmp_path / "s.csv")
     command = "compare s.csv --labels faults --methods plain --folds 2 -o out.csv --export out.md"

@@ -13,6 +13,8 @@ from pypdf import PdfReader
 import skewless as sk
 from skewless.report.documents import MODULES
 
+pytestmark = pytest.mark.slow
+
 QUICK = ["plain", "class-weight"]
 LONG = "pressure_of_the_main_{}_valve_in_kilopascals_at_the_second_station"
 

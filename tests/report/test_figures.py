@@ -12,6 +12,7 @@ from skewless.report.figures.style import short_names
 from skewless.workflow.profile import co_occurrence, rare_co_occurrence
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:Glyph")
 def test_every_figure_draws_on_the_axes_it_is_given(awkward, skewed):
     profile, selection = sk.profile(awkward), sk.select(awkward, 2, resamples=2)

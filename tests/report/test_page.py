@@ -16,6 +16,7 @@ def opening(page):
     return " ".join(html.unescape(re.sub("<.*?>", " ", answer)).split())
 
 
+@pytest.mark.slow
 def test_the_answer_names_the_winner_and_its_command_runs(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     table = sk.make_sample(1500)
@@ -35,7 +36,7 @@ def test_the_answer_names_the_winner_and_its_command_runs(run, tmp_path, monkeyp
     page = (tmp_path / "r.html").read_text("utf-8")
     said = opening(page)
     assert said.startswith("Use class-weight.")
-    assert re.search(r"by \+0\.\d+.*unlikely to be chance.*Hamming loss.*'luck'", said)
+    assert re.search(r"is \+0\.\d+.*unlikely to be chance.*Hamming loss.*'luck'", said)
     run(*shlex.split(said[said.index("skewless train") :])[1:])
     model = sk.load("model.skw")
     assert (model.method, model.threshold, "load" in model.feature_names) == (
@@ -46,6 +47,7 @@ def test_the_answer_names_the_winner_and_its_command_runs(run, tmp_path, monkeyp
     assert "skewless compare 'my faults.csv' --labels" in html.unescape(page)
 
 
+@pytest.mark.slow
 def test_it_says_when_nothing_beat_the_baseline_or_cannot_be_tested(frame):
     data = sk.read(frame, "faults")
     lost = sk.compare(data, ["plain", "random-under"], metric="hamming_loss", tune_thresholds=False)
@@ -61,6 +63,7 @@ def test_the_hash_follows_the_data(skewed):
     assert digest(skewed[0]) == digest(skewed[0].copy()) != digest(skewed[0] + 1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("labels", ["one", "classes", "constant", "unknown"])
 def test_odd_labels_get_a_page(skewed, labels):
     X, Y = skewed[0][:, :1] if labels == "one" else skewed[0], skewed[1]
@@ -79,6 +82,7 @@ def test_odd_labels_get_a_page(skewed, labels):
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["profile", "select"])
 def test_the_commands_write_pages_but_never_over_an_input(run, frame, tmp_path, command):
     sk.write(frame, path := tmp_path / "s.csv")

@@ -45,6 +45,7 @@ def data(table, tmp_path, monkeypatch):
     return sk.read("t.csv", labels="hot,it's $1,noise*")
 
 
+@pytest.mark.slow
 def test_the_labels_follow_a_baseline_that_wins(show, data):
     methods = {"plain": "plain", "blind": DummyClassifier()}
     result = sk.compare(data, methods, folds=3, metric="macro_auc")
@@ -64,6 +65,7 @@ def test_the_labels_follow_a_baseline_that_wins(show, data):
     assert scroll.evaluate("box => box.scrollWidth <= box.clientWidth")
 
 
+@pytest.mark.slow
 def test_the_slider_counts_at_one_threshold_for_all_folds(show, data, table):
     result = sk.compare(data, "plain", folds=3, predictions=True)
     scores = result.predictions["hot_score"].to_numpy()
@@ -76,6 +78,7 @@ def test_the_slider_counts_at_one_threshold_for_all_folds(show, data, table):
     assert "lowest-scoring cases" in page.inner_text(".threshold")
 
 
+@pytest.mark.slow
 def test_the_sliders_command_runs_and_keeps_the_other_policies(show, data, run):
     policies = {"*": "rate<=0.1", "it's $1": "precision>=0.5", "noise0": "off"}
     page = show(sk.compare(data, "plain", folds=2, threshold=policies).to_html())
@@ -85,6 +88,7 @@ def test_the_sliders_command_runs_and_keeps_the_other_policies(show, data, run):
     assert trained[["hot", "it's $1", "noise0"]].tolist() == ["rate<=0.1", "recall>=0.85", "off"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("label", ["故障", "</script><script>alert(1)</script>"])
 def test_without_a_file_the_slider_gives_python(show, awkward, label, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -94,6 +98,7 @@ def test_without_a_file_the_slider_gives_python(show, awkward, label, tmp_path, 
     assert sk.load("model.skw").threshold == ["f1", f"{label}:recall>=0.5"]
 
 
+@pytest.mark.slow
 def test_a_test_file_has_its_own_positives_and_a_policy_that_fails_says_so(show, data, table):
     test = table[:200]
     result = sk.compare(data, "plain", test=test, threshold={"noise1": "precision>=0.9"})

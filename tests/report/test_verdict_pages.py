@@ -44,6 +44,7 @@ def model(folder):
     return sk.load(folder / "m.skw")
 
 
+@pytest.mark.slow
 def test_a_summary_is_true_of_the_rows_and_noise_says_so(show, model, folder, table):
     result = sk.explain(model, folder / "new.csv")
     rows = table[600:].iloc[result.scores.query("label == 'power'")["row"] - 1]
@@ -62,6 +63,7 @@ def test_a_summary_is_true_of_the_rows_and_noise_says_so(show, model, folder, ta
     assert "noise" not in power
 
 
+@pytest.mark.slow
 def test_an_explanation_shows_its_rows_and_says_so(show, model, folder, table):
     result = sk.explain(model, folder / "new.csv", labels="power")
     page = show(result.to_html(), viewport={"width": 390, "height": 800})

@@ -34,6 +34,7 @@ def scipy_taus(X):
     )
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999), CONTAINERS, st.sampled_from([(0, 1), (1, 0), (1e99, 1e99)]))
 def test_each_way_to_tau_equals_scipy(monkeypatch, seed, container, work):
     monkeypatch.setattr(kendall, "table_work", lambda _: work[0])
@@ -94,12 +95,14 @@ def test_relieff_of_many_labels_is_their_mean(first):
     assert_allclose(sk.relieff(X, Y, 3), np.mean(expected, axis=0), atol=1e-9)
 
 
+@pytest.mark.slow
 def test_relieff_equals_fast_select(skewed):
     X, y = skewed[0], skewed[0][:, :3].argmax(axis=1)
     peer = fast_select.ReliefF(n_neighbors=10, discrete_limit=1, backend="cpu").fit(X, y)
     assert_allclose(sk.relieff(X, y), peer.feature_importances_, atol=1e-4)
 
 
+@pytest.mark.slow
 @given(st.integers(0, 999), CONTAINERS)
 def test_filter_scores_equal_their_definitions(seed, container):
     X, y = table(seed)
@@ -165,6 +168,7 @@ def test_sampled_relieff_is_the_full_score_on_average(skewed, container):
     assert (drawn[7] == sk.relieff(X, Y, n_samples=51, random_state=7, n_jobs=1)).all()
 
 
+@pytest.mark.slow
 def test_a_large_table_is_sampled_and_select_says_so(frame, monkeypatch):
     monkeypatch.setattr(relief, "ALL_SCORED", 100)
     monkeypatch.setattr(relief, "FEWEST_SCORED", 50)

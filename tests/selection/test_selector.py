@@ -76,6 +76,7 @@ def test_two_copies_of_a_strong_feature_are_not_both_picked(wide):
     assert (np.diff(selector.scores_[np.argsort(selector.ranks_)]) < 0).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("estimator", [None, sk.PerLabelClassifier(LogisticRegression())])
 def test_auto_keeps_the_fewest_that_are_good_enough(wide, estimator):
     selector = sk.EnsembleSelector("auto", estimator=estimator).fit(*wide)

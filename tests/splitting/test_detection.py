@@ -77,6 +77,7 @@ INDEPENDENT = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_shuffled", [False, True])
 @pytest.mark.parametrize("name", DEPENDENT)
 def test_entities_and_time_are_found(name, is_shuffled):
@@ -87,6 +88,7 @@ def test_entities_and_time_are_found(name, is_shuffled):
     assert '`split="random"`' in summary.sentence
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("name", INDEPENDENT)
 def test_independent_rows_keep_random_folds(name, seed):

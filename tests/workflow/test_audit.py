@@ -90,6 +90,7 @@ def test_unknown_labels_are_not_judged_and_rows_keep_their_numbers(table):
     assert result.scores.isna().equals(table[list("abc")].isna())
 
 
+@pytest.mark.slow
 def test_a_group_cannot_vouch_for_its_own_mistake(table):
     table["batch"] = np.arange(300) // 10
     table.loc[50:59, ["x", "y", "z", "a", "b", "c"]] = [1, 0, 0, 0, 0, 0]

@@ -61,6 +61,7 @@ PLANTED = [["heat", "", "high"], ["speed", "", "low"], ["site", "", "East"]]
 PLANTED.append(["note", "drips", "present"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["plain", "boosting", "auto"])
 def test_planted_causes_come_first_with_and_without_data(planted, method, tmp_path):
     sk.train(planted, method).save(tmp_path / "m.skw")
@@ -73,6 +74,7 @@ def test_planted_causes_come_first_with_and_without_data(planted, method, tmp_pa
         assert curve["explained"].iloc[0] < model.thresholds[0] < curve["explained"].iloc[-1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("layout", [np.asarray, sparse.csr_matrix], ids=["dense", "sparse"])
 @pytest.mark.parametrize(
     "method", [name for name in METHODS if not name.startswith("ml")] + ["mlknn"]
@@ -86,6 +88,7 @@ def test_every_method_adds_up(skewed, method, layout, tmp_path):
     assert_adds_up(result)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("method", "n_classes", "scale"),
     [
@@ -142,6 +145,7 @@ def test_too_few_rows_to_make_any_up():
         sk.explain(sk.train(data, "boosting"))
 
 
+@pytest.mark.slow
 def test_threads_change_nothing(planted):
     model = sk.train(planted)
     one, two = (sk.explain(model, n_jobs=n_jobs).contributions for n_jobs in (1, 2))

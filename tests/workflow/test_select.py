@@ -7,6 +7,7 @@ import pytest
 import skewless as sk
 
 
+@pytest.mark.slow
 def test_select_reports_and_writes_the_users_own_columns(frame, tmp_path):
     frame["day"] = pd.date_range("2024-01-01", periods=300)
     found = sk.select(sk.read(frame, "faults"), 4, resamples=3)
@@ -31,6 +32,7 @@ def one_column(machines):
     return sk.select(machines, "10%", strategy="greedy")
 
 
+@pytest.mark.slow
 def test_the_advice_comes_from_the_curve_and_a_losing_size_is_warned_of(one_column):
     assert len(one_column.kept) == 1
     assert one_column.signal
@@ -42,6 +44,7 @@ def test_the_advice_comes_from_the_curve_and_a_losing_size_is_warned_of(one_colu
     assert (curve["high"] - curve["mean"] > 4 * curve["error"]).all()
 
 
+@pytest.mark.slow
 def test_noise_columns_rank_last_and_do_not_beat_chance(one_column):
     ranking = one_column.ranking.set_index("name")
     assert set(ranking.index[-2:]) == {"site", "humidity"}
@@ -51,6 +54,7 @@ def test_noise_columns_rank_last_and_do_not_beat_chance(one_column):
     assert ranking["redundancy_contribution"].sum() == pytest.approx(0)
 
 
+@pytest.mark.slow
 def test_auto_follows_the_advice(machines, one_column):
     result = sk.select(machines, "auto", strategy="greedy", n_jobs=1)
     assert len(result.kept) == result.advice.keep == one_column.advice.keep
@@ -58,6 +62,7 @@ def test_auto_follows_the_advice(machines, one_column):
     pd.testing.assert_frame_equal(result.size_curve, one_column.size_curve)
 
 
+@pytest.mark.slow
 def test_with_no_size_it_keeps_and_explains_what_it_advises(machines, one_column):
     result = sk.select(machines)
     assert len(result.kept) == result.advice.keep == one_column.advice.keep
@@ -77,6 +82,7 @@ def test_noise_has_no_signal_no_advice_and_no_stability():
     assert "Nothing in these 20 columns beats chance" in sk.Report(result).to_markdown()
 
 
+@pytest.mark.slow
 def test_a_panel_has_the_steady_columns_the_forced_ones_and_names_their_copies(frame):
     table = frame[["temperature", "humidity", "site", "remark", "faults"]]
     table = table.assign(fahrenheit=frame["temperature"] * 1.8 + 32)
@@ -121,6 +127,7 @@ def test_the_command_is_greedy_by_default_and_exports_its_tables(run, frame, tmp
     assert json.loads(run(*select, "--strategy", "paper").out)["strategy"] == "paper"
 
 
+@pytest.mark.slow
 def test_an_empty_panel_writes_no_table(run, tmp_path):
     random = np.random.default_rng(0)
     noise = pd.DataFrame(random.normal(size=(40, 9))).add_prefix("x").assign(y=np.arange(40) % 2)

@@ -122,6 +122,7 @@ STYLES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("ending", [".csv", ".xlsx"])
 def test_the_batch_stacks_with_the_training_file(style, ending, tmp_path):

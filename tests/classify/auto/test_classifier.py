@@ -35,6 +35,7 @@ def refit(K, training, rows, penalty=0.5):
     return K[:, rows] @ np.linalg.solve(given, training.residuals[rows])
 
 
+@pytest.mark.slow
 @settings(max_examples=10)
 @given(seeds, st.sampled_from([30, 300]))
 def test_leaving_a_group_out_equals_fitting_without_it(seed, rows):
@@ -66,6 +67,7 @@ def test_folds_by_subtraction_and_by_iteration_equal_fitting_again(seed):
             np.testing.assert_allclose(solution.held_out[folds == fold], slow, atol=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("density", [0.05, 1])
 def test_the_kept_arrays_vote_as_the_trees_do(density, monkeypatch):
     trees, fit = [], ExtraTreeRegressor.fit
@@ -106,6 +108,7 @@ def test_newtons_method_finds_the_bounded_optimum(seed):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("twins", ["copies", "groups"])
 def test_held_out_scores_do_not_come_from_a_rows_twins(auto, twins):
     random = np.random.default_rng(0)
@@ -123,6 +126,7 @@ def test_a_table_of_few_categories_is_not_taken_for_copies(auto):
     assert auto.fit(X, y := X.sum(axis=1) % 2).score(X, y) == 1
 
 
+@pytest.mark.slow
 def test_probabilities_are_calibrated_and_units_do_not_matter(auto):
     random = np.random.default_rng(0)
     X = random.normal(size=(6000, 4))
@@ -136,6 +140,7 @@ def test_probabilities_are_calibrated_and_units_do_not_matter(auto):
     assert probabilities.mean(axis=0) == pytest.approx(truth.mean(axis=0), abs=0.025)
 
 
+@pytest.mark.slow
 def test_wide_sparse_text(auto):
     X = sparse.random(900, 3000, 0.004, "csr", random_state=0).tolil()
     X[::5, 7], X[1::9, 8] = 1, 1
@@ -144,6 +149,7 @@ def test_wide_sparse_text(auto):
     assert auto.fit(X[:600], Y[:600]).score(X[600:], Y[600:]) > 0.97
 
 
+@pytest.mark.slow
 def test_a_rare_label_that_cannot_be_learnt_flags_few_rows(auto):
     X = np.random.default_rng(0).normal(size=(1500, 3))
     Y = np.column_stack([X[:, 0] > 2.2, np.arange(1500) < 12])
@@ -157,6 +163,7 @@ def test_one_group_is_refused():
         sk.AutoClassifier().fit(np.eye(6), [0, 1] * 3, groups=[1] * 6)
 
 
+@pytest.mark.slow
 def test_at_its_real_size_it_is_among_the_best_on_a_public_table(public):
     data = sk.read(public / "formats/ai4i2020.csv", "TWF,HDF,PWF,OSF", "Machine failure,RNF")
     train, test = data.take(np.arange(0, 10_000, 2)), data.take(np.arange(1, 10_000, 2))

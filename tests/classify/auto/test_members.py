@@ -13,6 +13,7 @@ from skewless.classify.auto.members import MEMBERS
 from skewless.classify.auto.rows import TrainingRows
 
 
+@pytest.mark.slow
 @settings(max_examples=8)
 @given(st.integers(0, 10**6))
 def test_dual_descent_reaches_the_optimum_of_the_primal(seed):
@@ -37,6 +38,7 @@ def test_dual_descent_reaches_the_optimum_of_the_primal(seed):
     np.testing.assert_allclose(fast.ravel(), slow, atol=5e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["boosted trees", "sparse logistic"])
 def test_held_out_scores_of_noise_know_nothing(name):
     random = np.random.default_rng(0)
@@ -48,6 +50,7 @@ def test_held_out_scores_of_noise_know_nothing(name):
     assert roc_auc_score(Y, held_out) < 0.58
 
 
+@pytest.mark.slow
 def test_a_large_table_keeps_only_the_members_that_pay(monkeypatch):
     monkeypatch.setattr(choosing, "SMALL_ROWS", 100)
     X = np.random.default_rng(0).uniform(1, 2, (3000, 4))
@@ -58,6 +61,7 @@ def test_a_large_table_keeps_only_the_members_that_pay(monkeypatch):
     assert average_precision_score(y[1500:], model.predict_scores(X[1500:])) > 0.99
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cut", "is_kept"), [(0.3, True), (None, False)])
 def test_with_many_labels_boosting_is_kept_only_if_a_trial_pays(cut, is_kept, monkeypatch):
     monkeypatch.setattr(boosted, "MAX_TREES", 60)

@@ -44,6 +44,7 @@ def test_the_kept_trees_score_as_lightgbm_does(seed, is_sparse):
     np.testing.assert_allclose(trees.scores(X)[:, 0], booster.predict(table.values, raw_score=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["auto", "boosting"])
 def test_a_missing_value_is_told_from_a_value_near_the_mean(method):
     random = np.random.default_rng(0)

@@ -20,7 +20,7 @@ from skewless.core.parallel import partitioned
 from skewless.neighbors import approximate, exact
 from skewless.neighbors import distributed as distributed_graph
 
-pytestmark = pytest.mark.xdist_group("cluster")
+pytestmark = [pytest.mark.xdist_group("cluster"), pytest.mark.slow]
 
 
 def scores(result):

@@ -2,9 +2,12 @@ import shutil
 
 import numpy as np
 import pandas as pd
+import pytest
 import tiny_model
 
 import skewless as sk
+
+pytestmark = pytest.mark.slow
 
 
 def test_workers_get_the_embeddings_and_need_no_model(client, tmp_path):

@@ -110,6 +110,7 @@ WORDS = st.text("ab ,'\"%{}?\\\t\né漢", min_size=1, max_size=6).map(lambda tex
 NUMBERS = st.floats(-1e300, 1e300) | st.sampled_from([0.0, np.nan])
 
 
+@pytest.mark.slow
 @given(
     st.lists(WORDS, min_size=3, max_size=3, unique=True),
     st.lists(st.tuples(NUMBERS, WORDS, st.sampled_from([0, 1, np.nan])), min_size=1, max_size=6),
@@ -167,6 +168,7 @@ def test_only_mekas_own_option_counts_the_labels(file, relation, labels):
         sk.read(file("toy.arff", HEAD.replace("'toy: -C -2'", "'run -c1'") + ROWS))
 
 
+@pytest.mark.slow
 def test_a_compression_bomb_and_a_cut_file_are_refused(file):
     with pytest.raises(ValueError, match="unpacks to more than"):
         sk.read(file("bomb.arff.gz", gzip.compress(b" " * 10**7) * 30))

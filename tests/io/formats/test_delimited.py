@@ -73,6 +73,7 @@ def path(tmp_path):
     return tmp_path / "table.csv"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "windows-1252"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_an_accent_in_the_last_chunk_settles_the_encoding(path, table, encoding, ending):
@@ -90,6 +91,7 @@ def test_kinds_are_settled_by_the_whole_file(path, table):
     assert data.X["day"][7] == pd.Timestamp("2024-01-08")
 
 
+@pytest.mark.slow
 @given(st.integers(0, 10**6), st.sampled_from(",;\t|"), st.integers(50, 3000))
 def test_quoted_line_breaks_may_cross_chunks(tmp_path_factory, seed, separator, size):
     table = make_table()

@@ -55,6 +55,7 @@ def test_a_label_delay_leaves_a_gap_and_periods_add_up(sensor):
     assert len(sk.compare(data, ["plain"], folds=2, repeats=2).folds) == 4
 
 
+@pytest.mark.slow
 def test_recurring_entities_get_both_figures():
     data = sk.read(event_tables.payments(np.random.default_rng(0)), "y")
     result = sk.compare(data, ["class-weight"], folds=3)
@@ -62,6 +63,7 @@ def test_recurring_entities_get_both_figures():
     assert result.split.also_tested_on in sk.Report(result).to_markdown()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags",
     ["", "--time-column when --label-delay 5d", "--groups who --split entity", "--split random"],

@@ -65,6 +65,7 @@ def test_a_little_too_short_a_limit_takes_fewer_folds_of_all_rows():
     assert "ran on 3 of the 5 splits" in result.notes[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [100, 250, 500])
 @pytest.mark.parametrize(
     "cost", [lambda n: n / 100, lambda n: (n / 1000) ** 2, lambda n: 4 + n / 200 + (n / 1500) ** 2]
