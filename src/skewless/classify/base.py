@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from skewless.core.arrays.checks import check_choice, count_rows, take_rows
 from skewless.core.arrays.targets import Target, check_target, has_both_classes, holds_tag_lists
 from skewless.core.arrays.validation import check_features, check_weights
+from skewless.core.errors import InputError
 from skewless.core.types import Array, Seed, TableLike
 from skewless.core.words import listed
 from skewless.predictors.base import Predictor
@@ -88,6 +89,11 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         `groups` keeps related rows together in the folds on which thresholds are tuned.
         """
         policies = Policies.parse(self.threshold)
+        if policies and not all(policy.has_threshold for policy in policies.all):
+            raise InputError(
+                "The policies top and money need each row's time or amount, which an estimator "
+                "does not get; give them to train or compare."
+            )
         check_choice("tune_on", self.tune_on, ("folds", "training"))
         X = self._check_features(X, reset=True)
         target = check_target(y, count_rows(X))

@@ -3,10 +3,11 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Self, TypeAlias
 
+from skewless.core.durations import Duration, parse_duration
 from skewless.core.errors import InputError
 from skewless.core.words import suggestion
 
@@ -16,21 +17,33 @@ Threshold: TypeAlias = str | float | Sequence[str | float] | Mapping[str, str | 
 
 _OPERATORS = {"precision": ">=", "recall": ">=", "rate": "<=", "cost": "="}
 _WITH_VALUE = re.compile(r"([a-z]+)([<>]?=)(.+?)(%?)")
+_TOP = re.compile(r"top=([1-9]\d{0,8})/(.+)")
 
 
 @dataclass(frozen=True)
 class ThresholdPolicy:
-    """One label's goal: "f1", "balanced", "off", or with a value "fixed" or one of `_OPERATORS`."""
+    """One label's goal: "f1", "balanced", "money", "off", "fixed", "top" or one of `_OPERATORS`.
+
+    The `value` of "top" is the number of alerts in each `period`, such as "day".
+    """
 
     goal: str
     value: float = 0.0
+    period: str = ""
 
     @classmethod
     def parse(cls, given: object) -> Self:
         """Read a policy such as "f1", "precision>=0.8" or 0.3."""
         text = "".join(str(given).lower().split()).replace("≥", ">=").replace("≤", "<=")
-        if text in ("f1", "balanced", "off"):
+        if text in ("f1", "balanced", "money", "off"):
             return cls(text)
+        if text.startswith("top"):
+            if (top := _TOP.fullmatch(text)) and _period_length(top[2]):
+                return cls("top", int(top[1]), top[2])
+            raise InputError(
+                "`threshold` must give top a number of alerts and a period, as in top=20/day, "
+                f"top=5/hour, top=50/week, or top=5/100 if the time is a number; not {given!r}."
+            )
         if math.isfinite(value := _number(text)):
             return cls("fixed", value)
         match = _WITH_VALUE.fullmatch(text)
@@ -40,7 +53,7 @@ class ThresholdPolicy:
                 return cls(match[1], value)
         raise InputError(
             "`threshold` must be f1, precision>=0.8, recall>=0.9, cost=20, rate<=0.01, balanced, "
-            f"a number or off, with any share above 0 and at most 1, not {given!r}."
+            f"top=20/day, a number or off, with any share above 0 and at most 1, not {given!r}."
         )
 
     @property
@@ -48,14 +61,40 @@ class ThresholdPolicy:
         """Whether it sets a bound that a confidence can apply to."""
         return self.goal in ("precision", "recall", "rate")
 
+    @property
+    def has_threshold(self) -> bool:
+        """Whether a threshold can meet it. The others need each row's time or amount."""
+        return self.goal not in ("top", "money")
+
+    @property
+    def is_tuned(self) -> bool:
+        """Whether it sets a threshold that flags rows."""
+        return self.has_threshold and self.goal != "off"
+
+    @property
+    def period_length(self) -> Duration:
+        """The length of the `period`."""
+        return _period_length(self.period)
+
     def __str__(self) -> str:
         value = repr(self.value).removesuffix(".0")
+        if self.goal == "top":
+            return f"top={value}/{self.period}"
         if self.goal in _OPERATORS:
             return f"{self.goal}{_OPERATORS[self.goal]}{value}"
         return value if self.goal == "fixed" else self.goal
 
 
 BEST_F1 = ThresholdPolicy("f1")
+MONEY = ThresholdPolicy("money")
+
+
+def _period_length(period: str) -> Duration:
+    """Read a period such as "day", "12h" or "100". Anything else has the length 0."""
+    try:
+        return parse_duration("threshold", f"1{period}" if period.isalpha() else period)
+    except InputError:
+        return 0.0
 
 
 def _number(text: str) -> float:
@@ -99,7 +138,19 @@ class Policies:
     @property
     def has_promise(self) -> bool:
         """Whether any label has a bound that a confidence can apply to."""
-        return any(policy.is_promise for policy in (self.default, *self.by_label.values()))
+        return any(policy.is_promise for policy in self.all)
+
+    @property
+    def all(self) -> list[ThresholdPolicy]:
+        """The default, and the policy of each label that is named."""
+        return [self.default, *self.by_label.values()]
+
+    def replacing(self, old: ThresholdPolicy, new: ThresholdPolicy) -> Self:
+        """Return the policies with one in the place of another."""
+        by_label = {label: new if own == old else own for label, own in self.by_label.items()}
+        return replace(
+            self, default=new if self.default == old else self.default, by_label=by_label
+        )
 
     def named(self, labels: Sequence[str]) -> dict[int, ThresholdPolicy]:
         """Return the policies in `by_label` by position. Letter case does not matter."""

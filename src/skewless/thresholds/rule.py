@@ -1,6 +1,6 @@
 """The fitted rule that turns scores into predictions, for classifiers and saved models alike."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -13,12 +13,44 @@ from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.metrics.estimates import case_labels
+from skewless.thresholds.alerts import AlertRule
 from skewless.thresholds.choice import NEVER, stricter_choice
 from skewless.thresholds.held_out import HeldOutScores, ScoreScale, assign_policies, decide
-from skewless.thresholds.policy import Policies, Threshold, ThresholdPolicy, names_labels_only
+from skewless.thresholds.policy import (
+    BEST_F1,
+    Policies,
+    Threshold,
+    ThresholdPolicy,
+    names_labels_only,
+)
 
 if TYPE_CHECKING:  # it needs scikit-learn, which prediction does not load
     from skewless.splitting.splitter import Splitter
+
+
+#: The columns of a label's measures that depend on which rows are flagged.
+_OF_ALERTS = "^(flagged|true_positives|precision|recall|alerts_per_1000)"
+
+
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    """What a rule did on held-out rows. It holds only totals, and none of the rows.
+
+    Attributes
+    ----------
+    counts : array
+        The alerts and the true positives, as in `HeldOutScores.block_counts`.
+    figures : dict
+        For each label that raises alerts, its figures by entity, by day and in money.
+    """
+
+    counts: Array
+    figures: dict[str, dict[str, float]]
+
+
+def figures_frame(figures: Mapping[str, Mapping[str, float]]) -> pd.DataFrame:
+    """Return a row for each label of a `Backtest`'s figures."""
+    return pd.DataFrame([{"name": name, **own} for name, own in figures.items()])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +77,12 @@ class DecisionRule:
         on, the scores of such rows. A bound on precision, recall or rate must hold on both.
     name_only_labels : list of str
         The labels that no training row had, and that are predicted from their names alone.
+    alerts : AlertRule or None
+        Any cooldown, costs or "top" policy. With one, the thresholds alone do not decide: those of
+        its `ranked_labels` only mark a high score, for explanations and checks.
+    backtest, seen_backtest : Backtest or None
+        What the whole rule did on the rows of `held_out` and of `seen`, if they had entities or it
+        has `alerts`. A new policy has none, unless those rows are at hand.
     """
 
     labels: list[str]
@@ -57,6 +95,9 @@ class DecisionRule:
     held_out: HeldOutScores | None = None
     seen: HeldOutScores | None = None
     name_only_labels: list[str] = field(default_factory=list)
+    alerts: AlertRule | None = None
+    backtest: Backtest | None = None
+    seen_backtest: Backtest | None = None
 
     @classmethod
     def untuned(
@@ -73,7 +114,7 @@ class DecisionRule:
         )
 
     def decide(self, scores: Array, top_k: int | None = None, at_least_one: bool = False) -> Array:
-        """Turn rows × labels scores into 0 and 1. The options are as in `Model.predict`."""
+        """Apply the thresholds, but not `alerts`. The options are as in `Model.predict`."""
         if top_k is not None:
             chosen = np.zeros(scores.shape, np.int32)
             np.put_along_axis(chosen, np.argsort(-scores, kind="stable")[:, :top_k], 1, axis=1)
@@ -104,6 +145,8 @@ class DecisionRule:
             policy=policies.format() if policies else None,
             confidence=policies.confidence if policies else None,
             unreached_labels=[self.labels[label] for label in missed],
+            backtest=None,
+            seen_backtest=None,
         )
 
     def _choose(
@@ -113,7 +156,8 @@ class DecisionRule:
         if policies is None:
             return held_out.untuned_thresholds, []
         choices = {}
-        for label, policy in self._assign(policies).items():
+        for label, own in self._assign(policies).items():
+            policy = own if own.has_threshold else BEST_F1
             choices[label] = held_out.choose(label, policy, policies.confidence)
             if policy.is_promise and self.seen is not None:
                 other = self.seen.choose(label, policy, policies.confidence)
@@ -145,6 +189,8 @@ class DecisionRule:
     def updated_policies(self, threshold: Threshold, confidence: float | None) -> Policies | None:
         """Read `threshold`. If it only names single labels, the others keep their policies."""
         new = Policies.parse(threshold)
+        if isinstance(threshold, list | tuple | dict) and not threshold:
+            return Policies.parse(self.policy, confidence or self.confidence)
         if new is None or self.exclusive or not names_labels_only(threshold):
             return Policies.parse(threshold, confidence)
         old = Policies.parse(self.policy) or Policies.parse(self.scale.default)
@@ -164,8 +210,8 @@ class DecisionRule:
         return flagged.sum(axis=0), rows.sum(axis=0)
 
     @cached_property
-    def _cross_fitted_counts(self) -> Array:
-        """Each block's alerts and true positives, at thresholds chosen on the other blocks.
+    def cross_fitted_thresholds(self) -> Array:
+        """For each block of held-out rows, the thresholds that are chosen on the other blocks.
 
         Counts at the rule's own thresholds would flatter it, since they were chosen to suit them.
         """
@@ -175,8 +221,28 @@ class DecisionRule:
         blocks = range(held_out.n_blocks)
         chosen = np.array([self._choose(held_out.without(at), policies)[0] for at in blocks])
         is_fixed = (np.abs(self.thresholds) >= NEVER) | (held_out.n_blocks == 1)
-        thresholds = np.where(is_fixed, self.thresholds, chosen)
-        return held_out.block_counts(thresholds, tuned=policies is not None)
+        return np.where(is_fixed, self.thresholds, chosen)
+
+    @cached_property
+    def _cross_fitted_counts(self) -> Array:
+        """Each block's alerts and true positives."""
+        assert self.held_out is not None
+        if self.alerts and self.backtest:
+            return self.backtest.counts
+        tuned = self.policy is not None
+        return self.held_out.block_counts(self.cross_fitted_thresholds, tuned=tuned)
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether its alerts on held-out rows are known. Curves show only those of thresholds."""
+        return self.held_out is not None and (self.alerts is None or self.backtest is not None)
+
+    @property
+    def deciding_thresholds(self) -> Array:
+        """The thresholds, with NaN for each label that is decided without one."""
+        ranked = list(self.alerts.ranked_labels if self.alerts else ())
+        is_ranked = np.isin(np.arange(len(self.labels)), ranked) | (self.exclusive and bool(ranked))
+        return np.where(is_ranked, np.nan, self.thresholds)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label. Without held-out scores, it has only the first six columns.
@@ -185,7 +251,7 @@ class DecisionRule:
         `name_only` marks a label that is predicted from its name, with no example.
         """
         policies = self._assign(Policies.parse(self.policy))
-        table = pd.DataFrame({"name": self.labels, "threshold": self.thresholds})
+        table = pd.DataFrame({"name": self.labels, "threshold": self.deciding_thresholds})
         table["reached"] = ~table["name"].isin(self.unreached_labels)
         table["policy"] = [str(policies.get(label, "none")) for label in range(len(table))]
         table["off"] = self.thresholds >= NEVER
@@ -193,6 +259,8 @@ class DecisionRule:
         if self.held_out is None:
             return table
         table = table.join(self.held_out.estimates(self._cross_fitted_counts))
+        if not self.is_measured:
+            table[table.filter(regex=_OF_ALERTS).columns] = np.nan
         table["reachable"] = np.nan
         for label in np.flatnonzero(~table["reached"]).tolist():
             if policies[label].goal == "precision":
@@ -204,15 +272,17 @@ class DecisionRule:
 
     def seen_frame(self) -> pd.DataFrame | None:
         """Return each label's measures on entities that the model has seen, if it has those."""
-        if self.seen is None:
+        if self.seen is None or not self.is_measured:
             return None
         counts = self.seen.block_counts(self.thresholds, tuned=self.policy is not None)
+        if self.alerts and self.seen_backtest:
+            counts = self.seen_backtest.counts
         return pd.DataFrame({"name": self.labels}).join(self.seen.estimates(counts))
 
     def period_frame(self) -> pd.DataFrame | None:
         """Return a row per period, as `period_scores` does, if the held-out rows are in time."""
         held_out = self.held_out
-        if held_out is None or not held_out.periods:
+        if held_out is None or not held_out.periods or not self.is_measured:
             return None
         is_case = case_labels(held_out.positives, exclusive=self.exclusive)
         rows, positives = held_out.block_totals()[..., is_case]
@@ -233,4 +303,9 @@ class DecisionRule:
         """Whether its arrays could have been fitted for these labels."""
         if self.labels != labels or self.thresholds.shape != (len(labels),):
             return False
+        if self.alerts and not self.alerts.is_consistent(len(labels)):
+            return False
+        for scores, backtest in ((self.held_out, self.backtest), (self.seen, self.seen_backtest)):
+            if backtest and backtest.counts.shape != (2, scores and scores.n_blocks, len(labels)):
+                return False
         return all(one.is_consistent(len(labels)) for one in (self.held_out, self.seen) if one)
