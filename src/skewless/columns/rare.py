@@ -10,6 +10,7 @@ from skewless.core.types import Array, Matrix
 
 #: A value is rare if fewer training rows than this have it, or fewer entities.
 FEWEST_SPELT = 5
+HASH_BYTES = 6
 _PREFIX = "(hashed "
 
 
@@ -19,13 +20,18 @@ def hashed(value: str) -> str:
     >>> hashed("kowalski")
     '(hashed 97663e34ac6c)'
     """
-    digest = hashlib.blake2s(value.encode(errors="surrogatepass"), digest_size=6)
+    digest = hashlib.blake2s(value.encode(errors="surrogatepass"), digest_size=HASH_BYTES)
     return f"{_PREFIX}{digest.hexdigest()})"
 
 
 def is_hashed(name: str) -> bool:
     """Whether a name came from `hashed`."""
     return name.startswith(_PREFIX)
+
+
+def hash_bytes(name: str) -> bytes:
+    """Return the hash in a name that came from `hashed`."""
+    return bytes.fromhex(name[len(_PREFIX) : -1])
 
 
 def count_names(what: str, names: Iterable[str]) -> dict[str, int]:

@@ -440,7 +440,7 @@ def _count_terms(texts: list[str], encoder: TextEncoder, is_known: Array) -> tup
     return unknown, uses
 
 
-_NULL_WORDS = frozenset([*NULLS, "none"]) - {"?"}
+NULL_WORDS = frozenset([*NULLS, "none"]) - {"?"}
 _UNSPACED_WRITING = "[\u0e00-\u0e7f\u3040-\u9fff]"
 
 
@@ -485,7 +485,7 @@ class Text(ColumnType):
         return cells if normal == texts else pd.array([*normal, None], TEXT)[codes]
 
     def _normal(self, text: str) -> str | None:
-        if self.has_null_words and len(text) <= 4 and text.lower() in _NULL_WORDS:
+        if self.has_null_words and len(text) <= 4 and text.lower() in NULL_WORDS:
             return None
         return unicodedata.normalize("NFC", text)
 

@@ -14,7 +14,7 @@ from skewless.predictors.base import Predictor, are_indices, require
 #: stays finite.
 OPERATIONS = ("difference", "product", "ratio")
 #: Numbers are clipped to this, so that their products stay finite.
-_LARGEST = 1e150
+LARGEST = 1e150
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Pairs(Predictor):
 
     def _in_own_unit(self, values: Array, features: Array) -> Array:
         with np.errstate(over="ignore"):
-            return (values * self.span[features] + self.low[features]).clip(-_LARGEST, _LARGEST)
+            return (values * self.span[features] + self.low[features]).clip(-LARGEST, LARGEST)
 
     def count_outputs(self, n_features: int) -> int:
         require(
