@@ -70,6 +70,9 @@ Tags = Annotated[
         "learnt from even before any row has them.",
     ),
 ]
+WeightColumn = Annotated[
+    str | None, Option(metavar="NAME", help="The column that says how much each row counts.")
+]
 BlankLabels = Annotated[Literal["no", "unknown"] | None, Option(help="What a blank label means.")]
 EmbeddingSource = Annotated[
     str | None,
@@ -180,6 +183,7 @@ class ColumnFlags:
             "--smiles it may be the word scaffold.",
         ),
     ] = None
+    weight_column: WeightColumn = None
     time_column: Annotated[
         str | None,
         Option(metavar="NAME", help="The column that orders the rows. Later rows are held out."),

@@ -83,7 +83,7 @@ NO_EFFECT = (
     ),
     NoEffect(["at_least_one"], lambda given: given["top_k"], "with --top-k"),
     NoEffect(
-        [*_READING, "corrections", "blank_labels"],
+        [*_READING, "corrections", "blank_labels", "weight_column"],
         lambda given: "data" in given and not given["data"],
         "without DATA to read",
     ),

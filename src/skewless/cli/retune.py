@@ -16,6 +16,7 @@ from skewless.cli.options import (
     ModelOut,
     NewRowFlags,
     Policy,
+    WeightColumn,
 )
 from skewless.cli.output import save_model
 
@@ -31,6 +32,7 @@ def retune(
     confidence: Confidence = None,
     blank_labels: BlankLabels = None,
     corrections: Corrections = None,
+    weight_column: WeightColumn = None,
     embedding_model: EmbeddingSource = None,
     reading: NewRowFlags,
     as_json: Json = False,
@@ -50,6 +52,7 @@ def retune(
         confidence=confidence,
         blank_labels=blank_labels,
         corrections=corrections,
+        weight_column=weight_column,
         **vars(reading),
     )
     save_model(retuned, output, as_json)

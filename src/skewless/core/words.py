@@ -11,9 +11,14 @@ def listed(names: Iterable[object], most: int = 6) -> str:
     return ", ".join(quoted[:most]) + rest
 
 
-def counted(count: int, noun: str) -> str:
+def count_text(count: float) -> str:
+    """Write a count, or a sum of weights: in whole numbers from 100, and else to three digits."""
+    return f"{count:,.0f}" if count >= 100 else f"{count:.3g}"
+
+
+def counted(count: float, noun: str) -> str:
     """Return "1 row" or "1,200 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count_text(count)} {noun}{'' if count == 1 else 's'}"
 
 
 def suggestion(name: str, names: Iterable[str]) -> str:

@@ -12,6 +12,7 @@ from skewless.columns.identifier import Identifier
 from skewless.columns.kinds import resolve_kinds
 from skewless.columns.number import Number
 from skewless.columns.parsing import fit_columns
+from skewless.core.arrays.weights import check_row_weights
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import thread_limit
 from skewless.core.types import PathLike
@@ -20,6 +21,7 @@ from skewless.data.dataset import Dataset, Origin, means_scaffolds, with_embeddi
 from skewless.data.events import with_history
 from skewless.data.schema import Layout, TableSchema
 from skewless.data.tags import with_listed_tags, with_tag_column
+from skewless.data.weights import read_weights
 from skewless.io.formats.file import Hints, plain_name
 from skewless.io.formats.registry import check_options
 from skewless.io.loading import (
@@ -60,6 +62,7 @@ def read(
     drop: Names = None,
     *,
     groups: str | None = None,
+    weight_column: str | None = None,
     time_column: str | None = None,
     label_delay: str | float | None = None,
     entity: Names = None,
@@ -104,6 +107,9 @@ def read(
     groups : str, optional
         The column whose equal values mark rows that belong together. If no column has that name,
         "scaffold" groups the molecules of `smiles` by their Bemis–Murcko scaffold.
+    weight_column : str, optional
+        The column that says how much each row counts in fitting, thresholds and measures. It is no
+        feature. Without it, an ARFF file's own row weights are used.
     time_column : str, optional
         The column of dates or numbers that orders the rows, so that models are tested on later
         rows than they learnt from.
@@ -219,7 +225,8 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
     """Load and reshape the table, pick its columns, and fit the codec and the column types."""
     paths = paths_of(source)
     name = plain_name(paths[0]).stem if paths else "data"
-    naming = ("labels", "drop", "groups", "time_column", "entity", "outcomes", "on", "one_row_per")
+    naming = ["labels", "drop", "groups", "weight_column", "time_column", "entity", "outcomes"]
+    naming += ["on", "one_row_per"]
     typed = [
         one for names in [*map(given.get, naming), *given["kinds"]] for one in typed_names(names)
     ]
@@ -234,10 +241,12 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
     kinds = resolve_kinds(given["kinds"], raw.table.names)
     kinds |= dict.fromkeys(_find_columns(given["outcomes"], raw), Number.kind)
     kinds |= dict.fromkeys(_find_columns(given["entity"], raw), Identifier.kind)
-    features, raw = _feature_columns(raw, columns, [*_find_columns(drop, raw), *keys], kinds)
+    weight = _weight_column(given["weight_column"], raw, columns)
+    unlearnt = [*keys, *filter(None, [weight])]
+    features, raw = _feature_columns(raw, columns, [*_find_columns(drop, raw), *unlearnt], kinds)
     raw = with_unmatched_unknown(raw, columns, options.blank_labels == "no")
     if item_key := _find_columns(options.one_row_per, raw):
-        raw = long.one_row_per(raw, item_key, [*features, *keys])
+        raw = long.one_row_per(raw, item_key, [*features, *unlearnt])
     elif len(paths) > 1 and not options.transpose:
         raw = each_row_once(raw, [*features, *keys], columns)
     stated = {name: given[name] for name in ("label_style", "tag_separator", "positive", "unknown")}
@@ -275,6 +284,7 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
         replace(layout, feature_names=features, levels=parsed.levels, nesting=nesting),
         [name for name in raw.table.names if name in ids],
         group,
+        weight_column=weight,
     )
     joined = [] if is_sheet else paths_of(options.join)
     other_paths = joined + _tags_file(given)
@@ -282,6 +292,9 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
     arguments = _as_flags(given | {"decimal": options.decimal})
     origin = Origin(paths, other_paths, arguments, notes, labels.blanks, is_relabelled, keys)
     data = Dataset._assemble(fitted.written, parsed, labels.frame, schema, origin, name)
+    if weight or raw.weights is not None:
+        weights = read_weights(raw, weight, options) if weight else raw.weights
+        data.sample_weight = check_row_weights(weights, len(data))
     if group:
         if (blank := pd.isna(fitted.parsed.column(group))).any():
             raise raw.error(blank.argmax(), f"the group in {group!r} is blank.", group)
@@ -324,6 +337,13 @@ def _group_column(groups: str | None, raw: RawTable) -> str | None:
     if not groups or means_scaffolds(groups, raw.table.names):
         return None
     return resolve_one(groups, raw.table.names, raw.sheet_columns)
+
+
+def _weight_column(weight_column: str | None, raw: RawTable, labels: list[str]) -> str | None:
+    column = resolve_one(weight_column, raw.table.names) if weight_column else None
+    if column in labels:
+        raise InputError(f"{column!r} is a label, so it cannot be the `weight_column`.")
+    return column
 
 
 def _find_columns(patterns: Names, raw: RawTable) -> list[str]:

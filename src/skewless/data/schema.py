@@ -16,6 +16,7 @@ from skewless.core.errors import InputError, as_input_error
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.data.corrections import corrected
+from skewless.data.weights import read_weights, weights_note
 from skewless.history.log import EventLog
 from skewless.history.recipe import History
 from skewless.io.formats.file import Hints
@@ -28,7 +29,7 @@ from skewless.io.shapes.transpose import transposed
 from skewless.labels.codec import LabelCodec
 from skewless.labels.styles import has_column_for_each_label, read_labels
 from skewless.table.cells import LISTS, as_text
-from skewless.table.names import name_key, resolve
+from skewless.table.names import name_key, resolve, resolve_one
 from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
 from skewless.table.table import RecordTable, Table
@@ -77,6 +78,8 @@ class TableSchema:
         The columns that say whose each row is, and when it happened.
     time_type : ColumnType or None
         How the time is parsed, whether or not it is among `columns`.
+    weight_column : str or None
+        The column that says how much each row counts. Only labelled rows have a use for it.
     history : History or None
         How those of `columns` are made that come from each entity's earlier rows.
     """
@@ -90,6 +93,7 @@ class TableSchema:
     time_column: str | None = None
     time_type: ColumnType | None = None
     history: History | None = None
+    weight_column: str | None = None
 
     @cached_property
     def kinds(self) -> dict[str, str]:
@@ -226,7 +230,7 @@ class TableSchema:
     def _known_names(self) -> dict[str, None]:
         layout = self.layout
         names = [*layout.feature_names, *self.ids, *self.codec.columns, *layout.nesting.columns]
-        return dict.fromkeys(names)
+        return dict.fromkeys([*names, *filter(None, [self.weight_column])])
 
     def _reshape(self, raw: RawTable, source: Source, stated: ReadOptions) -> RawTable:
         """Repeat the steps that shaped training's table, wherever the new one needs them."""
@@ -350,6 +354,7 @@ class ParsedRows:
     Y: pd.DataFrame
     schema: TableSchema
     groups: Array | None
+    sample_weight: Array | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -397,6 +402,24 @@ class NewRows:
             ids = [name for name in schema.ids if name != schema.time_column]
             Y, _ = corrected(Y, self.raw.table, ids, codec, corrections)
         return codec.align(Y)
+
+    def weights(self, column: str | None = None) -> tuple[Array | None, list[str]]:
+        """Return the rows' weights, if they have any, and what a reader should know of them.
+
+        They are in the given `column`, or come with the rows, or are in training's column.
+        """
+        names, usual = self.raw.table.names, self.schema.weight_column
+        weights = self.raw.weights if self.dataset is None else self.dataset.sample_weight
+        if column:
+            column = resolve_one(column, names)
+        elif weights is None and usual in names:
+            column = usual
+        if column:
+            weights = read_weights(self.raw, column, self.options)
+        if weights is not None:
+            return weights, [weights_note(column)]
+        lacking = f"These rows lack training's weights, {usual!r}, so each of them counts once."
+        return None, [lacking] if usual else []
 
     @property
     def ids(self) -> pd.DataFrame:

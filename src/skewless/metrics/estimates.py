@@ -1,10 +1,11 @@
 """Measures on one set of rows, with intervals for what other such rows would give.
 
 Where rows are not independent, the intervals resample *blocks*: the rows of one entity, or of one
-span of time. `blocks` then holds a number for each row.
+span of time. `blocks` then holds a number for each row. Counts are sums of any row `weights`.
 """
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,10 +25,12 @@ from skewless.stats.intervals import (
     rate_drift_effect,
     share_design_effect,
     share_interval,
+    share_of,
     wilson_interval,
     with_drift,
 )
 from skewless.stats.significance import t_test
+from skewless.stats.weights import EffectiveWeights, effective_weight
 
 #: With fewer rows than this in one class, it cannot be told whether a label was learnt.
 FEWEST_TO_TELL = 5
@@ -90,6 +93,25 @@ def count_outcomes(truth: Array, predicted: Array, weights: Array | None = None)
     return pd.DataFrame({name: count_rows_of(marks, weights) for name, marks in outcomes.items()})
 
 
+def effective_weights(
+    truth: Array, predicted: Array, scores: Array, weights: Array | None
+) -> pd.DataFrame:
+    """Return a row of `EffectiveWeights` for each label."""
+    labels = zip(truth.T, predicted.T, scores.T, strict=True)
+    return pd.DataFrame([EffectiveWeights.of(*label, weights) for label in labels])
+
+
+def share_weights(counts: Mapping[str, Any], effective: EffectiveWeights) -> dict[str, Any]:
+    """Return the effective weight for each measure that is a share, given `count_outcomes`."""
+    precision = share_of(counts["true_positives"], counts["flagged"])
+    rate = share_of(counts["flagged"], counts["rows"])
+    return {
+        "precision": effective.of_precision(precision),
+        "recall": effective.positive_weight,
+        "alerts_per_1000": effective.of_alert_rate(rate, precision),
+    }
+
+
 def design_effects(
     truth: Array,
     predicted: Array,
@@ -98,8 +120,9 @@ def design_effects(
     *,
     drifts: bool = False,
     entities: Array | None = None,
+    weights: Array | None = None,
 ) -> pd.DataFrame:
-    """Return, for each label and measure, how many rows are worth one independent row.
+    """Return, for each label and measure, how many effective rows are worth one independent row.
 
     `drifts` says that the blocks are spans of time. The intervals are then for a span to come,
     and so allow for how much the measure moved from one span to another. Give `entities` too, if
@@ -107,7 +130,7 @@ def design_effects(
     """
     effects = pd.DataFrame(1.0, range(truth.shape[1]), DESIGN_EFFECTS)
     if entities is not None:
-        effects = design_effects(truth, predicted, scores, entities)
+        effects = design_effects(truth, predicted, scores, entities, weights=weights)
     if blocks is None:
         return effects
     numbers = pd.factorize(blocks)[0]
@@ -116,7 +139,7 @@ def design_effects(
 
     def of_label(label: int) -> list[float]:
         own = truth[:, label], predicted[:, label], scores[:, label]
-        return _label_design_effects(*own, numbers, merged, drifts, of_entities[label])
+        return _label_design_effects(*own, weights, numbers, merged, drifts, of_entities[label])
 
     return effects.clip(lower=np.array(map_threads(of_label, range(truth.shape[1]), None)))
 
@@ -130,39 +153,47 @@ def _label_design_effects(
     truth: Array,
     predicted: Array,
     scores: Array,
+    weights: Array | None,
     blocks: Array,
     merged: Array,
     drifts: bool,
     of_entities: Array,
 ) -> list[float]:
     outcomes = _outcomes(truth, predicted)
+    if weights is not None:
+        outcomes = {name: marks * weights for name, marks in outcomes.items()}
     counts = {name: np.bincount(merged, marks) for name, marks in outcomes.items()}
+    effective = EffectiveWeights.of(truth, predicted, scores, weights)
+    by_share = share_weights({name: one.sum() for name, one in counts.items()}, effective)
 
-    def unmeasured(whole: str) -> float:
+    def unmeasured(whole: str, weight: float) -> float:
         """With no spread to measure, take the rows of an entity to be copies of each other."""
-        sizes = np.bincount(blocks, outcomes[whole])
+        sizes = np.bincount(blocks, outcomes[whole]) / weight
         return 1 if drifts or not sizes.any() else sizes.sum() / effective_blocks(sizes)
 
     effects = []
-    for (part, whole, _), known in zip(_SHARES.values(), of_entities, strict=False):
-        effect = share_design_effect(counts[part], counts[whole], drifts=drifts, of_entities=known)
-        effects.append(unmeasured(whole) if np.isnan(effect) else effect)
+    for (name, (part, whole, _)), known in zip(_SHARES.items(), of_entities, strict=False):
+        successes, trials = counts[part] / by_share[name], counts[whole] / by_share[name]
+        effect = share_design_effect(successes, trials, drifts=drifts, of_entities=known)
+        effects.append(unmeasured(whole, by_share[name]) if np.isnan(effect) else effect)
 
-    positives = counts["positives"].sum()
-    negatives = counts["rows"].sum() - positives
+    positives = counts["positives"].sum() / effective.positive_weight
+    negatives = (counts["rows"] - counts["positives"]).sum() / effective.negative_weight
     if not positives or not negatives:
         return [*effects, 1, 1]
-    auc, pr_auc = rank_without_blocks(truth, scores, merged)
+    auc, pr_auc = rank_without_blocks(truth, scores, merged, weights)
+    weight = effective.of_precision(pr_auc[-1])
     effect = jackknife_design_effect(
         pr_auc[-1],
         pr_auc[:-1],
-        counts["positives"],
+        counts["positives"] / weight,
         drifts=drifts,
         of_entities=of_entities[len(_SHARES)],
     )
-    effect = unmeasured("positives") if np.isnan(effect) else effect
+    effect = unmeasured("positives", weight) if np.isnan(effect) else effect
     if drifts:
-        effect = max(effect, rate_drift_effect(pr_auc[-1], counts["positives"], counts["rows"]))
+        by_rate = rate_drift_effect(pr_auc[-1], counts["positives"] / weight, counts["rows"])
+        effect = max(effect, by_rate)
     effects.append(effect)
     n_blocks = effective_blocks(counts["positives"])
     by_chance = chance_auc_variance(positives, negatives)
@@ -175,30 +206,37 @@ def _label_design_effects(
 def label_estimates(counts: pd.DataFrame) -> pd.DataFrame:
     """Add each label's precision, recall and alert rate, 95% intervals, and a `status`.
 
-    `counts` has the columns of `count_outcomes`, `auc` and `pr_auc`, and those of `design_effects`
-    unless the rows are independent. The status is "learnt", "not above chance" or "too few to
-    tell".
+    `counts` has the columns of `count_outcomes`, `auc` and `pr_auc`; those of `design_effects`
+    unless the rows are independent; and those of `effective_weights` if they are weighted. The
+    status is "learnt", "not above chance" or "too few to tell".
     """
     effects = counts.reindex(columns=DESIGN_EFFECTS, fill_value=1.0)
-    table = counts.drop(columns=DESIGN_EFFECTS, errors="ignore")
+    weights = counts.reindex(columns=EffectiveWeights._fields, fill_value=1.0).to_numpy()
+    effective = EffectiveWeights(*weights.T)
+    by_share = share_weights({name: counts[name].to_numpy() for name in counts}, effective)
+    table = counts.drop(columns=[*DESIGN_EFFECTS, *EffectiveWeights._fields], errors="ignore")
     for name, (part, whole, unit) in _SHARES.items():
         effect = effects[f"{name}_design_effect"].to_numpy()
-        low, high = share_interval(counts[part].to_numpy(), counts[whole].to_numpy(), effect)
+        successes, trials = counts[[part, whole]].to_numpy().T / by_share[name]
+        low, high = share_interval(successes, trials, effect)
         table[name] = unit * counts[part] / counts[whole].where(counts[whole] > 0)
         table[f"{name}_low"] = unit * low
         table[f"{name}_high"] = unit * high
-    positives = counts["positives"] / effects["pr_auc_design_effect"]
+    positives = counts["positives"] / effective.of_precision(counts["pr_auc"].to_numpy(float))
+    positives /= effects["pr_auc_design_effect"]
     table["pr_auc_low"], table["pr_auc_high"] = wilson_interval(counts["pr_auc"], positives)
-    table["status"] = list(map(_status, counts.itertuples(), effects["auc_design_effect"]))
+    table["status"] = list(map(_status, counts.itertuples(), weights, effects["auc_design_effect"]))
     return table
 
 
-def _status(label: pd.Series, effect: float) -> str:
-    negatives = label.rows - label.positives
-    counts = np.array([label.true_positives, label.flagged, label.positives, negatives]) / effect
-    if min(label.positives, negatives) >= FEWEST_TO_TELL and is_above_chance(label.auc, *counts):
+def _status(label: pd.Series, weights: Array, effect: float) -> str:
+    counts = EffectiveWeights(*weights).effective_counts(
+        label.true_positives, label.flagged, label.positives, label.rows - label.positives
+    )
+    fewest = counts[2:].min().round(6)  # of equal weights, 5 rows must not come to 4.999...
+    if fewest >= FEWEST_TO_TELL and is_above_chance(label.auc, *(counts / effect)):
         return "learnt"
-    return "too few to tell" if counts[2:].min() < FEWEST_TO_TELL else "not above chance"
+    return "too few to tell" if fewest / effect < FEWEST_TO_TELL else "not above chance"
 
 
 def period_scores(
@@ -240,7 +278,7 @@ def leave_blocks_out(
     reported: Array | None = None,
 ) -> pd.DataFrame:
     """Take every measure again without each tenth of the blocks, or of the rows if none."""
-    labelled = np.flatnonzero((truth >= 0).any(axis=1))
+    labelled = np.flatnonzero((truth >= 0).any(axis=1) & (weights is None or weights > 0))
     numbers = np.arange(len(labelled)) if blocks is None else pd.factorize(blocks[labelled])[0]
     merged = _merge_blocks(numbers, _JACKKNIFE_BLOCKS)
     names = [""] * truth.shape[1]
@@ -280,24 +318,36 @@ def score_intervals(
     return pd.DataFrame(tests, list(measures))[["low", "high"]].clip(0, 1)
 
 
-def calibration(truth: Array, probabilities: Array, blocks: Array | None) -> pd.DataFrame:
+def calibration(
+    truth: Array, probabilities: Array, blocks: Array | None, weights: Array | None = None
+) -> pd.DataFrame:
     """Return, for bands of probability over all labels, the mean one and the share of positives."""
     known = truth >= 0
     edges = np.array([0, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 0.95, 1])
     bands = np.digitize(probabilities[known], edges[1:-1])
-    rows, predicted, positives = (
-        np.bincount(bands, weights, len(edges) - 1)
-        for weights in (None, probabilities[known], truth[known])
-    )
-    effects = np.ones(len(rows))
+    rows = known.nonzero()[0]
+    weights = (np.ones(len(truth), int) if weights is None else weights)[rows]
+    numbers = None if blocks is None else pd.factorize(blocks)[0][rows]
+    truth, probabilities = truth[known], probabilities[known]
+    records = []
+    for band in np.flatnonzero(np.bincount(bands, weights)):
+        is_in = bands == band
+        own_blocks = None if numbers is None else numbers[is_in]
+        predicted = np.average(probabilities[is_in], weights=weights[is_in])
+        observed = _observed_share(truth[is_in] == 1, weights[is_in], own_blocks)
+        records.append([*edges[band : band + 2], weights[is_in].sum(), predicted, *observed])
+    columns = ["from", "to", "rows", "predicted", "observed", "observed_low", "observed_high"]
+    return pd.DataFrame(records, columns=columns)
+
+
+def _observed_share(is_positive: Array, weights: Array, blocks: Array | None) -> list[float]:
+    """Return the share of positives, and the ends of its interval."""
+    share = np.average(is_positive, weights=weights)
+    usual = effective_weight(weights)
+    by_class = (effective_weight(weights[marks], usual) for marks in (is_positive, ~is_positive))
+    trials = weights / EffectiveWeights(*by_class).of_precision(share)
+    effect = 1.0
     if blocks is not None:
-        numbers = pd.factorize(blocks)[0][known.nonzero()[0]]
-        for band in np.flatnonzero(rows):
-            own = numbers[bands == band]
-            counts = np.bincount(own, truth[known][bands == band]), np.bincount(own)
-            effects[band] = np.fmax(share_design_effect(*counts, drifts=False), 1)
-    low, high = share_interval(positives, rows, effects)
-    means = {"predicted": predicted / rows.clip(1), "observed": positives / rows.clip(1)}
-    bounds = {"observed_low": low, "observed_high": high}
-    table = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "rows": rows} | means | bounds)
-    return table[rows > 0].reset_index(drop=True)
+        counts = np.bincount(blocks, trials * is_positive), np.bincount(blocks, trials)
+        effect = np.fmax(share_design_effect(*counts, drifts=False), 1)
+    return [share, *map(float, share_interval(trials[is_positive].sum(), trials.sum(), effect))]

@@ -9,6 +9,7 @@ import pandas as pd
 
 from skewless.core.arrays.checks import check_choice, to_dense
 from skewless.core.arrays.targets import Target, check_target
+from skewless.core.arrays.weights import check_row_weights
 from skewless.core.errors import InputError
 from skewless.core.types import Array, TableLike
 from skewless.core.words import listed
@@ -60,7 +61,9 @@ class Scores(dict[str, float]):
     left_out: dict[str, list[str]]
 
 
-def score(Y: TableLike, predicted: TableLike, scores: TableLike = None) -> Scores:
+def score(
+    Y: TableLike, predicted: TableLike, scores: TableLike = None, *, sample_weight: TableLike = None
+) -> Scores:
     """Measure predictions against the truth. Unknown (NaN) entries of Y are not scored.
 
     Macro-F1 leaves out labels with no true and no predicted positive, and macro-AUC those with
@@ -73,6 +76,8 @@ def score(Y: TableLike, predicted: TableLike, scores: TableLike = None) -> Score
         Each class of a 1-D target counts as a label.
     scores : array of shape (rows, labels), optional
         Higher means likelier. Without them the ranking measures are not returned.
+    sample_weight : array of shape (rows,), optional
+        How much each row counts.
 
     Returns
     -------
@@ -97,7 +102,8 @@ def score(Y: TableLike, predicted: TableLike, scores: TableLike = None) -> Score
         names = [str(name) for name in classes]
     if scores is not None:
         scores = _per_class(to_dense(scores), len(names))
-    result = measure(truth, guessed, scores, names)
+    weights = None if sample_weight is None else check_row_weights(sample_weight, len(truth))
+    result = measure(truth, guessed, scores, names, weights)
     if any(result.left_out.values()):
         parts = [f"{key} leaves out {listed(out)}" for key, out in result.left_out.items() if out]
         message = "; ".join(parts) + ": the measure is undefined for them on these rows."
@@ -117,14 +123,16 @@ def measure(
 ) -> Scores:
     """Do the work of `score` on checked matrices, without warnings.
 
-    `weights` are whole numbers: how many times each row counts. `reported` marks the labels to
-    list and to average over; the measures of whole rows still see all of them.
+    `weights` are how much each row counts. `reported` marks the labels to list and to average
+    over; the measures of whole rows still see all of them.
     """
     for name, given in (("predicted", predicted), ("scores", scores)):
         if given is not None and given.shape != truth.shape:
             raise InputError(f"{name} has shape {given.shape}, but Y has {truth.shape}.")
         if given is not None and np.isnan(given).any():
             raise InputError(f"{name} contains NaN.")
+    if weights is not None and not weights.all():
+        truth = np.where(weights[:, None] > 0, truth, np.nan)
     positive = truth == 1
     negative = truth == 0
     flagged = predicted == 1
@@ -135,10 +143,10 @@ def measure(
     wrong = (positive & ~flagged) | (negative & flagged)
     shown = slice(None) if reported is None else reported
     names = np.array(names, object)[shown].tolist()
-    true_positives, errors, positives, negatives = (
-        count_rows_of(marks[:, shown], weights) for marks in (found, wrong, positive, negative)
+    true_positives, false_alarms, errors, positives, negatives = (
+        count_rows_of(marks[:, shown], weights)
+        for marks in (found, negative & flagged, wrong, positive, negative)
     )
-    false_alarms = errors - (positives - true_positives)
     recall = _ratio(true_positives, positives)
     labels = {
         "positives": positives,
@@ -205,7 +213,7 @@ def measure_split(
 
 
 def count_rows_of(marks: Array, weights: Array | None) -> Array:
-    """Count the marked rows in each column, each as many times as its weight."""
+    """Count the marked rows in each column, each by its weight."""
     return marks.sum(axis=0) if weights is None else weights @ marks
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from skewless.core.parallel.kernels import kernel
 from skewless.core.types import Array
+from skewless.stats.intervals import share_of
 
 #: Where precision-recall curves are measured.
 RECALLS = np.arange(1, 21) / 20
@@ -22,11 +23,11 @@ class Ranking(NamedTuple):
 def rank_lines(truth: Array, scores: Array, weights: Array | None = None) -> Ranking:
     """Judge each line of `scores` against the same line of `truth`, skipping unknown entries.
 
-    `weights` are how many times each entry of a line counts.
+    `weights` are how much each entry of a line counts.
     """
     scores = np.ascontiguousarray(scores, dtype=np.float64)
     order = np.argsort(-scores, axis=1)
-    weights = np.ones(truth.shape[1], np.int64) if weights is None else weights.astype(np.int64)
+    weights = np.ones(truth.shape[1]) if weights is None else weights.astype(np.float64)
     return Ranking(*_sweep(np.ascontiguousarray(truth), scores, order, weights))
 
 
@@ -35,12 +36,12 @@ def _sweep(truth: Array, scores: Array, order: Array, weights: Array) -> Array:
     lines, width = truth.shape
     measures = np.full((3, lines), np.nan)
     for line in range(lines):
-        positives = negatives = place = 0
-        precision = reversed_pairs = tied_pairs = 0.0
+        place = 0
+        positives = negatives = precision = reversed_pairs = tied_pairs = 0.0
         while place < width:
             level = scores[line, order[line, place]]
-            true_positives = 0
-            false_positives = 0
+            true_positives = 0.0
+            false_positives = 0.0
             while place < width and scores[line, order[line, place]] == level:
                 entry = order[line, place]
                 true_positives += weights[entry] * (truth[line, entry] == 1)
@@ -50,7 +51,8 @@ def _sweep(truth: Array, scores: Array, order: Array, weights: Array) -> Array:
             tied_pairs += true_positives * false_positives
             positives = positives + true_positives
             negatives = negatives + false_positives
-            precision += true_positives * positives / max(1, positives + negatives)
+            if true_positives > 0:
+                precision += true_positives * positives / (positives + negatives)
         pairs = positives * negatives
         if pairs > 0:
             measures[0, line] = 1 - (reversed_pairs + tied_pairs / 2) / pairs
@@ -59,7 +61,9 @@ def _sweep(truth: Array, scores: Array, order: Array, weights: Array) -> Array:
     return measures
 
 
-def rank_without_blocks(truth: Array, scores: Array, blocks: Array) -> tuple[Array, Array]:
+def rank_without_blocks(
+    truth: Array, scores: Array, blocks: Array, weights: Array | None = None
+) -> tuple[Array, Array]:
     """Return one label's AUC and average precision without each block of rows, and last with all.
 
     Only the distinct scores of positives matter, so the rows are counted once by block and by
@@ -72,7 +76,8 @@ def rank_without_blocks(truth: Array, scores: Array, blocks: Array) -> tuple[Arr
         """Count one class at each level, without each block and then with all."""
         rows = truth == value
         cells = blocks[rows] * (len(levels) + 1) + np.searchsorted(levels, -scores[rows], side)
-        own = np.bincount(cells, minlength=(n_blocks + 1) * (len(levels) + 1))
+        own_weights = None if weights is None else weights[rows]
+        own = np.bincount(cells, own_weights, (n_blocks + 1) * (len(levels) + 1))
         own = own.reshape(n_blocks + 1, -1)
         return own.sum(axis=0) - own
 
@@ -81,7 +86,7 @@ def rank_without_blocks(truth: Array, scores: Array, blocks: Array) -> tuple[Arr
     above = counts(0, "right").cumsum(axis=1)[:, :-1]
     negatives, not_below = not_below[:, -1], not_below[:, :-1]
     true_positives = positives.cumsum(axis=1)
-    precision = true_positives / np.maximum(true_positives + not_below, 1)
+    precision = share_of(true_positives, true_positives + not_below)
     found = np.where((true_positives[:, -1] > 0) & (negatives > 0), true_positives[:, -1], np.nan)
     reversed_pairs = (positives * (above + not_below)).sum(axis=1) / 2
     return 1 - reversed_pairs / (found * negatives), (positives * precision).sum(axis=1) / found

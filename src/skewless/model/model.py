@@ -16,6 +16,7 @@ from skewless.core.json_values import json_values
 from skewless.core.types import Array, PathLike
 from skewless.data.dataset import Dataset
 from skewless.data.schema import NewRows, TableSchema, stated_options
+from skewless.data.weights import is_weights_note
 from skewless.inspection.background import Background
 from skewless.inspection.drift import BatchStats, Check, DriftMonitor, ReferenceStats
 from skewless.inspection.explainer import ModelExplainer
@@ -219,6 +220,7 @@ class Model:
         *,
         confidence: float | None = None,
         corrections: Source = None,
+        weight_column: str | None = None,
         **reading: Any,
     ) -> "Model":
         """Return a model with the same scores and another policy, without training again.
@@ -232,23 +234,29 @@ class Model:
             the held-out scores from training are used, which files of formats 1 and 2 lack.
         corrections : path, list of paths, or frame, optional
             Corrections to the labels of `data`, as in `read`.
+        weight_column : str, optional
+            The column of `data` that holds its rows' weights; by default, that of training.
         """
         policies = self.rule.updated_policies(threshold, confidence)
         if data is None:
             if corrections is not None:
                 raise InputError("`corrections` apply to labelled rows, so give those rows too.")
+            if weight_column is not None:
+                raise InputError("`weight_column` weighs labelled rows, so give those rows too.")
             return replace(self, rule=self.rule.tuned(policies), path=None)
         rows = self.schema.read(data, stated_options(reading))
         truth = rows.labels(corrections)[0].to_numpy()
         splitter = retuning.splitter_of_new_rows(self.split, rows)
         retuning.refuse_training_rows(self.provenance, rows.features, rows.groups)
         scores = np.vstack(list(self.score_batches(rows.features)))
-        rule = self.rule.with_new_rows(truth, scores, splitter)
+        weights, weight_notes = rows.weights(weight_column)
+        rule = self.rule.with_new_rows(truth, scores, splitter, weights)
+        notes = [note for note in self.notes if not is_weights_note(note)] + weight_notes
         split = self.split | {
             "tested_on": "the rows that it was retuned on",
             "also_tested_on": None,
         }
-        return replace(self, rule=rule.tuned(policies), split=split, path=None)
+        return replace(self, rule=rule.tuned(policies), split=split, notes=notes, path=None)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label: its policy, threshold, and held-out measures with intervals."""

@@ -210,6 +210,4 @@ def _summarise(
     """Summarise held-out scores, so that thresholds suit the table that the rows stand for."""
     scale = score_scale(rows.new_classifier(method))
     weights = rows.data.sample_weight
-    if weights is not None and scale.f1_rule == "expected" and not method.is_weighted:
-        scale = replace(scale, f1_rule="guarded")  # its probabilities are those of the sample
-    return HeldOutScores.of(rows.target, scores, scale, weights, weights, rows.splitter, settled)
+    return HeldOutScores.of(rows.target, scores, scale, weights, rows.splitter, settled)

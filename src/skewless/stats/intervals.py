@@ -24,6 +24,11 @@ Z = float(special.ndtri((1 + COVERAGE) / 2))
 CHANCE_LEVEL = 0.002
 
 
+def share_of(part: ArrayLike, whole: ArrayLike) -> Array:
+    """Divide counts, which may be weighted. A share of nothing is 0."""
+    return np.divide(part, np.where(np.greater(whole, 0), whole, np.inf))
+
+
 def lower_bound(successes: ArrayLike, trials: ArrayLike, confidence: float) -> Array:
     """Return Clopper and Pearson's exact one-sided lower bound on a share."""
     successes = np.asarray(successes)
@@ -126,12 +131,12 @@ def jackknife_design_effect(
     total = float(trials.sum())
     variance = jackknife_variance(without_blocks)
     if np.count_nonzero(trials) == 1 or math.isnan(variance):
-        return total  # one block is one piece of evidence
+        return max(total, 1)  # one block is one piece of evidence
     n_blocks = effective_blocks(trials)
     independent_variance = share * (1 - share) / total
     if drifts:
         variance = with_drift(variance, of_entities * independent_variance, n_blocks)
-    return min(design_effect(variance, independent_variance, n_blocks), total)
+    return min(design_effect(variance, independent_variance, n_blocks), max(total, 1))
 
 
 def rate_drift_effect(pr_auc: float, positives: Array, rows: Array) -> float:

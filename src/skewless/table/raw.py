@@ -50,6 +50,8 @@ class RawTable:
         More columns that are not features, unless the user gives them a kind.
     unlabelled : bool array or None
         The rows whose labels are unknown, whatever their cells hold.
+    weights : array or None
+        The rows' weights, if the format gives any.
     blanks_are_unknown : bool
         Whether the format has a sign for "unknown", so that a blank never means "no".
     usual_decimal : str or None
@@ -79,6 +81,7 @@ class RawTable:
     sheet_columns: dict[str, list[str]] = field(default_factory=dict)
     left_out: set[str] = field(default_factory=set)
     unlabelled: Array | None = None
+    weights: Array | None = None
     blanks_are_unknown: bool = False
     usual_decimal: str | None = "."
     has_decimal_points: bool = False
@@ -130,6 +133,7 @@ class RawTable:
             table=table if table.is_sparse else Table.of(table.values),
             source_lines=source_lines,
             unlabelled=None if self.unlabelled is None else self.unlabelled[rows],
+            weights=None if self.weights is None else self.weights[rows],
             joined=self.joined and (self.joined[0], self.joined[1][rows]),
         )
 
@@ -168,9 +172,11 @@ def stack(raws: list[RawTable]) -> RawTable:
         table = _stack_sparse(tables)
     else:
         table = Table.of(_stack_frames([table.frame() for table in tables]))
+    weights = [np.ones(len(raw.table)) if raw.weights is None else raw.weights for raw in raws]
     return replace(
         raws[0],
         table=table,
+        weights=None if all(raw.weights is None for raw in raws) else np.concatenate(weights),
         label_style=next(filter(None, (raw.label_style for raw in raws)), None),
         source_lines=[lines for raw in raws for lines in raw.source_lines],
         notes=[note for raw in raws for note in raw.notes],

@@ -13,9 +13,10 @@ from skewless.stats.intervals import (
     is_above_chance,
     lower_bound,
     share_design_effect,
+    share_of,
     upper_bound,
 )
-from skewless.thresholds.curve import ScoreCurve, grid_sizes
+from skewless.thresholds.curve import ROUNDING, ScoreCurve, grid_sizes
 from skewless.thresholds.policy import ThresholdPolicy
 
 #: A threshold that no score passes. It is finite, so that it survives JSON.
@@ -54,7 +55,8 @@ class Promise:
     def design_effect(self, successes: Array, trials: Array, at: int) -> float:
         """Return how many rows are worth one independent row, for a share at one threshold.
 
-        The share's counts are blocks × thresholds arrays, and `at` is the threshold's position.
+        The share's counts, in effective rows, are blocks × thresholds arrays. `at` is the
+        threshold's position.
         """
         if self.unit == "rows":
             return 1.0
@@ -62,9 +64,9 @@ class Promise:
         positions = [at]
         if self.unit == "entities":
             # A share near 0 or 1 rests on few entities, and may by luck show too little spread.
-            shares = successes.sum(axis=0) / np.maximum(trials.sum(axis=0), 1)
-            positions.append(int(np.abs(shares - 0.5).argmin()))
-        return max(self._measure(successes[:, one], trials[:, one]) for one in positions)
+            shares = share_of(successes.sum(axis=0), trials.sum(axis=0))
+            positions.append(_first_best(1 - np.abs(shares - 0.5)))
+        return max(1.0, *(self._measure(successes[:, one], trials[:, one]) for one in positions))
 
     def _measure(self, successes: Array, trials: Array) -> float:
         effect = share_design_effect(successes, trials, drifts=self.unit == "periods")
@@ -86,13 +88,15 @@ def best_f1_threshold(
         return default
     f1 = _f1(curve)
     if not guarded:
-        return float(curve.thresholds[f1.argmax()]) if curve.positives >= 2 else default
+        return (
+            float(curve.thresholds[_first_best(f1)]) if curve.effective_positives >= 2 else default
+        )
     if not _is_learnt(curve, design_effect):
-        f1[curve.flagged > MOST_UNPROVEN_ALERTS * curve.positives] = 0
+        f1[~_has_few_alerts(curve)] = 0
         f1 *= not _is_rare_with_evidence(curve, design_effect)
-    best = f1.argmax()
-    is_weak = _is_rare_and_weak(curve.positives / max(curve.rows, 1), curve.precision[best])
-    if curve.positives < 2 or not f1[best] or is_weak:
+    best = _first_best(f1)
+    is_weak = _is_rare_and_weak(float(share_of(curve.positives, curve.rows)), curve.precision[best])
+    if curve.effective_positives < 2 or not f1[best] or is_weak:
         return max(default, _lowest_unproven_threshold(curve, default))
     return float(curve.thresholds[best])
 
@@ -124,28 +128,40 @@ def guard_threshold(
     return max(threshold, _lowest_unproven_threshold(curve, default))
 
 
+def _first_best(values: Array) -> int:
+    """Return the position of the largest value; of those that only rounding parts, the first."""
+    return int((values >= values.max() - ROUNDING * abs(values.max())).argmax())
+
+
 def _f1(curve: ScoreCurve) -> Array:
-    return 2 * curve.true_positives / np.maximum(curve.flagged + curve.positives, 1)
+    return share_of(2 * curve.true_positives, curve.flagged + curve.positives)
 
 
 def _is_learnt(curve: ScoreCurve, design_effect: float) -> bool:
-    best = _f1(curve).argmax()
+    best = _first_best(_f1(curve))
     negatives = curve.rows - curve.positives
-    counts = np.array([curve.true_positives[best], curve.flagged[best], curve.positives, negatives])
+    counts = curve.effective_weights(best).effective_counts(
+        curve.true_positives[best], curve.flagged[best], curve.positives, negatives
+    )
     return is_above_chance(curve.auc, *(counts / design_effect))
 
 
 def _is_rare_with_evidence(curve: ScoreCurve, design_effect: float) -> bool:
     """Whether a label is rare, yet has enough positives that learning it would have shown."""
-    return FEWEST_TO_TELL * design_effect <= curve.positives < RARE * curve.rows
+    has_evidence = curve.effective_positives >= FEWEST_TO_TELL * design_effect
+    return has_evidence and curve.positives < RARE * curve.rows
 
 
 def _is_rare_and_weak(base_rate: float, precision: float) -> bool:
     return base_rate < RARE and precision < LEAST_LIFT * base_rate
 
 
+def _has_few_alerts(curve: ScoreCurve) -> Array:
+    return curve.flagged <= MOST_UNPROVEN_ALERTS * curve.positives * (1 + ROUNDING)
+
+
 def _lowest_unproven_threshold(curve: ScoreCurve, default: float) -> float:
-    allowed = curve.flagged <= MOST_UNPROVEN_ALERTS * curve.positives
+    allowed = _has_few_alerts(curve)
     return float(curve.thresholds[allowed].min(initial=max(curve.lowest_scores[0], default)))
 
 
@@ -166,11 +182,11 @@ def choose_threshold(
             return _rate_ceiling(curve, policy.value, promise)
     # "balanced" is the cost at which both classes weigh the same.
     negatives = curve.rows - curve.positives
-    cost = policy.value if policy.goal == "cost" else negatives / max(curve.positives, 1)
+    cost = policy.value if policy.goal == "cost" else share_of(negatives, curve.positives)
     savings = cost * curve.true_positives - (curve.flagged - curve.true_positives)
     if not negatives:
         return Choice(default)
-    return Choice(float(curve.thresholds[savings.argmax()]) if savings.max() > 0 else NEVER)
+    return Choice(float(curve.thresholds[_first_best(savings)]) if savings.max() > 0 else NEVER)
 
 
 def stricter_choice(policy: ThresholdPolicy, first: Choice, second: Choice) -> Choice:
@@ -181,32 +197,36 @@ def stricter_choice(policy: ThresholdPolicy, first: Choice, second: Choice) -> C
 
 def _precision_floor(curve: ScoreCurve, floor: float, promise: Promise | None) -> Choice:
     """Take the most recall at the floor. If it cannot be reached, flag nothing."""
-    allowed = (curve.precision >= floor) & (curve.positives >= 2)
+    allowed = (curve.precision >= floor - ROUNDING) & (curve.effective_positives >= 2)
     if promise is not None and allowed.any():
         at = np.flatnonzero(allowed)[-1]
-        effect = promise.design_effect(curve.block_true_positives, curve.block_flagged, at)
-        allowed = _proven_precise(curve, floor, promise.confidence, effect)
+        weights = curve.effective_weights().of_precision(floor)
+        counts = (curve.block_true_positives / weights, curve.block_flagged / weights)
+        effects = weights * promise.design_effect(*counts, at)
+        allowed = _proven_precise(curve, floor, promise.confidence, effects)
     if not allowed.any():
         return Choice(NEVER, reached=False)
     return Choice(float(curve.thresholds[np.where(allowed, curve.true_positives, -1).argmax()]))
 
 
-def _proven_precise(curve: ScoreCurve, floor: float, confidence: float, effect: float) -> Array:
+def _proven_precise(curve: ScoreCurve, floor: float, confidence: float, effects: Array) -> Array:
     """Mark thresholds whose true precision, for all of them at once, is at least `floor`.
 
     Precision need not fall with the threshold, so each one is a binomial test. They are tested in
     falling order until one fails, from a few starts that share the allowed error: the fixed
     sequence testing of Angelopoulos, Bates, Candès, Jordan and Lei, "Learn then Test".
+
+    `effects` has, for each threshold, the weight of the alerts that are worth one independent row.
     """
     proven = np.zeros(len(curve.thresholds), bool)
     if floor == 1:
         return proven
     error = (1 - confidence) / len(_STARTS)
-    grid = np.unique(np.searchsorted(curve.flagged, grid_sizes(curve.rows)))
-    flagged = curve.flagged[grid] / effect
-    passes = lower_bound(curve.true_positives[grid] / effect, flagged, 1 - error) >= floor
+    grid = np.unique(np.searchsorted(curve.flagged, grid_sizes(curve.rows, curve.step)))
+    flagged = (curve.flagged / effects)[grid]
+    passes = lower_bound((curve.true_positives / effects)[grid], flagged, 1 - error) >= floor
     fewest = math.ceil(math.log(error) / math.log(floor))
-    for start in np.searchsorted(flagged, fewest * _STARTS):
+    for start in np.searchsorted(np.maximum.accumulate(flagged), fewest * _STARTS * (1 - ROUNDING)):
         proven[grid[start:]] |= np.logical_and.accumulate(passes[start:])
     return proven
 
@@ -215,25 +235,27 @@ def _recall_floor(
     curve: ScoreCurve, floor: float, default: float, promise: Promise | None
 ) -> Choice:
     """Take the most precision at the floor. With too few positives to prove it, catch them all."""
-    if curve.positives < 2:
+    if curve.effective_positives < 2:
         return Choice(default, reached=False)
     recall = curve.true_positives / curve.positives
     if promise is not None:
-        found = curve.block_true_positives
-        effect = promise.design_effect(found, found[:, -1:], int((recall >= floor).argmax()))
+        found = curve.block_true_positives / curve.positive_weight
+        at = int((recall >= floor - ROUNDING).argmax())
+        effect = curve.positive_weight * promise.design_effect(found, found[:, -1:], at)
         counts = (curve.true_positives / effect, curve.positives / effect)
         recall = lower_bound(*counts, promise.confidence)
-    allowed = recall >= min(floor, recall[-1])
-    best = np.where(allowed, curve.precision, -1).argmax()
+    allowed = recall >= min(floor, recall[-1]) - ROUNDING
+    best = _first_best(np.where(allowed, curve.precision, -1))
     return Choice(float(curve.thresholds[best]), bool(recall[-1] >= floor))
 
 
 def _rate_ceiling(curve: ScoreCurve, ceiling: float, promise: Promise | None) -> Choice:
     """Flag as many rows as the ceiling allows."""
-    allowed = np.flatnonzero(curve.flagged <= ceiling * curve.rows + 1e-9)
+    allowed = np.flatnonzero(curve.flagged <= ceiling * curve.rows * (1 + ROUNDING))
     if promise is not None and len(allowed):
-        flagged = curve.block_flagged
-        effect = promise.design_effect(flagged, flagged[:, -1:], allowed[-1])
+        weights = curve.effective_weights().of_alert_rate(ceiling, curve.precision)
+        counts = (curve.block_flagged / weights, curve.block_flagged[:, -1:] / weights)
+        effect = weights * promise.design_effect(*counts, allowed[-1])
         rates = upper_bound(curve.flagged / effect, curve.rows / effect, promise.confidence)
         allowed = np.flatnonzero(rates <= ceiling)
     if len(allowed) == 0 or not curve.rows:

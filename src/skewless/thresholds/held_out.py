@@ -15,9 +15,15 @@ import pandas as pd
 from skewless.core.arrays.targets import Target
 from skewless.core.errors import InputError
 from skewless.core.types import Array
-from skewless.metrics.estimates import DESIGN_EFFECTS, design_effects, label_estimates
+from skewless.metrics.estimates import (
+    DESIGN_EFFECTS,
+    design_effects,
+    label_estimates,
+    share_weights,
+)
 from skewless.predictors.links import mark_highest
-from skewless.stats.intervals import share_design_effect
+from skewless.stats.intervals import share_design_effect, share_of
+from skewless.stats.weights import EffectiveWeights
 from skewless.thresholds.choice import (
     Choice,
     Promise,
@@ -113,19 +119,19 @@ class HeldOutScores:
         scores: Array,
         scale: ScoreScale,
         weights: Array | None = None,
-        repeats: Array | None = None,
         splitter: "Splitter | None" = None,
         settled: Mapping[int, float] | None = None,
     ) -> Self:
         """Summarise scores for the columns of `target.matrix`. NaN marks a row without any.
 
-        Where the rows are a sample, `repeats` is how many rows each one stands for. `splitter`
-        says which rows depend on each other. `settled` gives some labels their thresholds for F1.
+        `weights` are how much each row counts, and `splitter` says which rows depend on each
+        other. `settled` gives some labels their thresholds for F1.
         """
-        rows = np.flatnonzero(~np.isnan(scores).all(axis=1))
+        rows = np.flatnonzero(~np.isnan(scores).all(axis=1) & (weights is None or weights > 0))
         truth = target.per_class()[rows]
         scores = scale.per_class(scores[rows], target)
-        repeats = np.ones(len(rows), np.int64) if repeats is None else repeats[rows]
+        weights = None if weights is None else weights[rows]
+        counts = np.ones(len(rows), np.int64) if weights is None else weights
         splitter = splitter and splitter.take(rows)
         unit, blocks, periods = _blocks(splitter, len(rows))
 
@@ -134,12 +140,11 @@ class HeldOutScores:
         if scale.f1_rule == "expected" and unit == "periods":
             scale = replace(scale, f1_rule="guarded")  # drift undoes calibration
         elif scale.f1_rule == "expected":
-            weights = np.ones(len(rows)) if weights is None else weights[rows]
-            expected = np.array([expected_f1_threshold(column, weights) for column in scores.T])
+            expected = np.array([expected_f1_threshold(column, counts) for column in scores.T])
         settled = settled or {}
         expected[list(settled)] = list(settled.values())
         curves = [
-            ScoreCurve.of(truth[:, at], scores[:, at], repeats, blocks, (untuned[at], expected[at]))
+            ScoreCurve.of(truth[:, at], scores[:, at], weights, blocks, (untuned[at], expected[at]))
             for at in range(len(untuned))
         ]
         effects = np.ones((len(curves), len(DESIGN_EFFECTS)))
@@ -148,12 +153,13 @@ class HeldOutScores:
             outcomes = (truth, scores > best, scores, splitter.blocks)
             drifts = unit == "periods"
             entities = splitter.groups if drifts else None
-            effects = design_effects(*outcomes, drifts=drifts, entities=entities).to_numpy(float)
+            measured = design_effects(*outcomes, drifts=drifts, entities=entities, weights=weights)
+            effects = measured.to_numpy(float)
         exclusive = target.classes is not None
         held_out = cls(curves, expected, scale, exclusive, effects, unit, periods)
         held_out = replace(held_out, settled=list(settled))._with_f1_thresholds()
         if exclusive and len(curves) > 2:
-            return held_out._with_class_counts(truth, scores, repeats, blocks)
+            return held_out._with_class_counts(truth, scores, counts, blocks)
         return held_out
 
     def _with_f1_thresholds(self) -> Self:
@@ -172,11 +178,11 @@ class HeldOutScores:
         return replace(self, f1_thresholds=np.where(is_settled, self.f1_thresholds, thresholds))
 
     def _with_class_counts(
-        self, truth: Array, scores: Array, repeats: Array, blocks: Array
+        self, truth: Array, scores: Array, weights: Array, blocks: Array
     ) -> Self:
         def count(thresholds: Array) -> Array:
-            flagged = decide(scores, thresholds, exclusive=True) * repeats[:, None] * (truth >= 0)
-            counts = np.zeros((2, self.n_blocks, len(self.curves)), np.int64)
+            flagged = decide(scores, thresholds, exclusive=True) * weights[:, None] * (truth >= 0)
+            counts = np.zeros((2, self.n_blocks, len(self.curves)), weights.dtype)
             np.add.at(counts[0], blocks, flagged)
             np.add.at(counts[1], blocks, flagged * (truth == 1))
             return counts
@@ -191,7 +197,7 @@ class HeldOutScores:
         return len(self.curves[0].block_flagged)
 
     @property
-    def positives(self) -> list[int]:
+    def positives(self) -> list[float]:
         """Each label's number of positives."""
         return [curve.positives for curve in self.curves]
 
@@ -220,10 +226,10 @@ class HeldOutScores:
         """
         if self.unit != "periods":
             return np.ones(len(self.curves))
-        totals = self.block_totals()
+        totals = self.block_totals() / [curve.positive_weight for curve in self.curves]
         rows, positives = totals.sum(axis=1)
         latest_rows, latest_positives = totals[:, -LATEST_PERIODS:].sum(axis=1)
-        expected = positives * latest_rows / np.maximum(rows, 1)
+        expected = share_of(positives * latest_rows, rows)
         has_fallen = latest_positives < expected - 2 * np.sqrt(expected)
         odds = (positives + 0.5) / (rows - positives + 0.5)
         latest_odds = (latest_positives + 0.5) / (latest_rows - latest_positives + 0.5)
@@ -270,19 +276,24 @@ class HeldOutScores:
         table["auc"] = [curve.auc for curve in self.curves]
         table["pr_auc"] = list(map(ScoreCurve.pr_auc, self.curves, self.latest_odds_ratios))
         table[DESIGN_EFFECTS] = self.design_effects
+        weights = np.array(list(map(_weights_at, self.curves, table["flagged"])))
+        table[list(EffectiveWeights._fields)] = weights
         if self.unit == "rows":
             return label_estimates(table)
         # The design effect of a share depends on the threshold, so it is measured again.
         shares = {
-            "precision_design_effect": (found, flagged),
-            "recall_design_effect": (found, positives),
-            "alerts_per_1000_design_effect": (flagged, rows),
+            "precision": (found, flagged),
+            "recall": (found, positives),
+            "alerts_per_1000": (flagged, rows),
         }
+        totals = {name: table[name].to_numpy() for name in counts}
+        by_share = share_weights(totals, EffectiveWeights(*weights.T))
         drifts = self.unit == "periods"
         for name, (successes, trials) in shares.items():
-            pairs = zip(successes.T, trials.T, strict=True)
+            pairs = zip((successes / by_share[name]).T, (trials / by_share[name]).T, strict=True)
             effects = [share_design_effect(*pair, drifts=drifts) for pair in pairs]
-            table[name] = pd.Series(effects).fillna(table[name])
+            column = f"{name}_design_effect"
+            table[column] = pd.Series(effects).fillna(table[column])
         table = label_estimates(table)
         if drifts:
             ratios = self.latest_odds_ratios
@@ -303,6 +314,11 @@ class HeldOutScores:
             and all(counts.shape == count_shape for counts in self.class_counts.values())
             and all(curve.is_consistent(self.n_blocks) for curve in self.curves)
         )
+
+
+def _weights_at(curve: ScoreCurve, flagged: float) -> EffectiveWeights:
+    """Return the effective weights at the threshold that flags about so much."""
+    return curve.effective_weights(int(np.abs(curve.flagged - flagged).argmin()))
 
 
 def _blocks(splitter: "Splitter | None", n_rows: int) -> tuple[str, Array, list[str]]:
@@ -334,7 +350,7 @@ def decide(scores: Array, thresholds: Array, *, exclusive: bool) -> Array:
 
 
 def assign_policies(
-    policies: Policies, names: Sequence[str], positives: Sequence[int], *, exclusive: bool
+    policies: Policies, names: Sequence[str], positives: Sequence[float], *, exclusive: bool
 ) -> dict[int, ThresholdPolicy]:
     """Return each label's policy by position. Of two classes, the named or the rarer has one."""
     named = policies.named(names)

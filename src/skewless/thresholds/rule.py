@@ -177,13 +177,15 @@ class DecisionRule:
         positives = self.held_out.positives
         return assign_policies(policies, self.labels, positives, exclusive=self.exclusive)
 
-    def with_new_rows(self, truth: Array, scores: Array, splitter: "Splitter") -> Self:
+    def with_new_rows(
+        self, truth: Array, scores: Array, splitter: "Splitter", weights: Array | None = None
+    ) -> Self:
         """Replace the held-out scores by those of rows that the model was not trained on."""
         target = Target.of_columns(truth, self.labels, self.exclusive)
         # The scores may not be calibrated on these rows, so their labels choose the F1 threshold.
         scale = replace(self.scale, f1_rule="guarded")
         own_scores = scores[:, -len(target.names) :]
-        held_out = HeldOutScores.of(target, own_scores, scale, splitter=splitter)
+        held_out = HeldOutScores.of(target, own_scores, scale, weights, splitter)
         return replace(self, held_out=held_out, seen=None)
 
     def updated_policies(self, threshold: Threshold, confidence: float | None) -> Policies | None:
@@ -203,11 +205,15 @@ class DecisionRule:
         return Policies.parse(merged.format(), confidence)
 
     def held_out_alerts(self) -> tuple[Array, Array]:
-        """Return how many held-out rows each label's threshold flags, and how many there are."""
+        """Return how many held-out rows each label's threshold flags, and how many there are.
+
+        Weighted rows are counted as about so many effective rows.
+        """
         assert self.held_out is not None
         flagged, _ = self.held_out.block_counts(self.thresholds, tuned=self.policy is not None)
         rows, _ = self.held_out.block_totals()
-        return flagged.sum(axis=0), rows.sum(axis=0)
+        weights = [curve.positive_weight for curve in self.held_out.curves]
+        return np.rint(flagged.sum(axis=0) / weights), np.rint(rows.sum(axis=0) / weights)
 
     @cached_property
     def cross_fitted_thresholds(self) -> Array:

@@ -87,8 +87,11 @@ def train_command(data: Dataset, arguments: Mapping[str, Any], variable: str = "
 
 
 def _event_flags(data: Dataset) -> dict[str, Any] | None:
-    """Return flags for groups and time that were set after reading, or None if no flag can."""
+    """Return flags for what was set after reading, such as groups, or None if no flag can."""
     given = data.origin.arguments
+    file_has_weights = data.schema.weight_column or data.schema.layout.format == "arff"
+    if data.sample_weight is not None and not file_has_weights:
+        return None
     if data.groups is not None and not (data.group_column or given.get("groups")):
         return None
     delay: object = data.label_delay

@@ -33,7 +33,7 @@ def test_quotes_comments_missing_values_and_mixed_rows(file, suffix, pack):
     assert_array_equal(data.X.toarray(), [[1.5, 1], [np.nan, 2], [0, 0], [-2, 0]])
     assert_array_equal(data.Y, [[1, 0], [0, 1], [0, 0], [np.nan, 1]])
     assert data.kinds["colour"] == "category"
-    assert "weights" in data.origin.notes[0]
+    assert_array_equal(data.sample_weight, [1, 1, 1, 3])
 
 
 def test_dense_rows_give_a_frame_with_text_and_dates(file):

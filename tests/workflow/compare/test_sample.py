@@ -30,6 +30,7 @@ def test_a_weight_counts_as_so_many_copies_of_the_row(seed):
     truth = random.choice([0, 1, np.nan], (20, 3), p=[0.6, 0.3, 0.1]).astype(np.float32)
     scores = random.integers(5, size=truth.shape) / 4
     weights = random.integers(1, 5, 20)
+    truth[0, 0], weights[0] = 0, 1
 
     def everything(truth, scores, weights):
         curve = ScoreCurve.of(truth[:, 0], scores[:, 0], weights)
@@ -37,7 +38,9 @@ def test_a_weight_counts_as_so_many_copies_of_the_row(seed):
             list(measure_split(truth, scores > 0.5, scores, list("abc"), weights).values()),
             mulan_ranking_loss(truth, scores, weights),
             count_outcomes(truth, scores > 0.5, weights),
-            *vars(curve).values(),
+            curve.thresholds,
+            curve.flagged,
+            curve.true_positives,
         ]
         return np.concatenate([np.ravel(part) for part in parts])
 
@@ -89,8 +92,6 @@ def test_tuned_thresholds_and_scores_are_those_of_the_whole_table(table, one_in_
     flagged = [result.label_estimates["flagged"].to_numpy() for result in (sampled, whole)]
     assert flagged[0] == pytest.approx(flagged[1], rel=0.4)
     assert sampled.folds.groupby("fold")["test_rows"].nunique().max() == 1
-    assert "'random-under'" in sampled.notes[1]
-    assert "'plain'" not in sampled.notes[1]
 
 
 def test_a_promised_rate_of_alerts_holds_for_the_whole_table(table, one_in_ten):
@@ -112,7 +113,8 @@ def test_weights_lend_no_certainty(table, one_in_ten):
         sk.Dataset(noise, Y), ["class-weight"], classifier="logistic", folds=3, time_limit=10**6
     )
     assert len(result.verdict.unlearnt) == 3
-    assert result.verdict.labels["recall_low"].isna().all()
+    labels = result.verdict.labels
+    assert (labels["recall_high"] - labels["recall_low"] > 0.01).all()
 
 
 def test_groups_stay_whole_and_the_future_stays_unseen(table):

@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from skewless.core.arrays.checks import best_layout, column_ranges
 from skewless.core.arrays.copies import find_copies
 from skewless.core.arrays.layout import FeatureLayout, check_layout
+from skewless.core.arrays.weights import scaled_to_rare_rows
 from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix, TableLike
 from skewless.predictors.derived import Subset
@@ -33,7 +34,8 @@ class TrainingRows:
     X : array or CSR matrix
         Whether it is sparse depends on its values, so dense and sparse input give the same model.
     Y : array of 0, 1 and NaN
-    weights : array with a mean of 1
+    weights : array
+        A row of a rare class weighs 1 on average.
     groups : int array
         Rows with the same number are held out together.
     layout : FeatureLayout
@@ -67,7 +69,7 @@ class TrainingRows:
         groups = np.unique(given, return_inverse=True)[1] if is_chained else joined
         if groups.max() == 0:
             raise InputError("Tuning needs rows to hold out, but there is one sample or one group.")
-        weights = weights[rows] / weights[rows].mean()
+        weights = scaled_to_rare_rows(weights[rows], Y[rows])
         return cls(X, Y[rows], weights, groups, check_layout(layout, X.shape[1])), rows
 
     def with_features(self, subset: Subset) -> Self:

@@ -3,6 +3,7 @@
 Lines are split here, and Arrow converts the values.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -253,13 +254,14 @@ class _Batch:
     sizes: list[int] = field(default_factory=list)
     is_sparse: list[bool] = field(default_factory=list)
     rows: list[str] = field(default_factory=list)
-    weighted: bool = False
+    weights: list[float] = field(default_factory=list)
     length: int = 0
 
     def add(self, number: int, line: str, width: int) -> None:
-        if line.rfind("{") > 0 and (weight := WEIGHT.search(line)):
+        weight = WEIGHT.search(line) if line.rfind("{") > 0 else None
+        if weight:
             line = line[: weight.start()]
-            self.weighted = True
+        self.weights.append(_weight(weight[0]) if weight else 1.0)
         line = line.rstrip(", \t")
         is_sparse = line.startswith("{")
         row = _split_sparse(line, width) if is_sparse else _split_dense(line, width)
@@ -412,11 +414,11 @@ def read_rows(
     parts = []
     numbers = []
     any_sparse = False
-    weighted = False
+    weights = []
     for batch in _batches(lines, len(names)):
         numbers += batch.lines
         any_sparse = any_sparse or any(batch.is_sparse)
-        weighted = weighted or batch.weighted
+        weights += batch.weights
         limits.check_shape(len(numbers), len(names), dense=not any_sparse)
         if batch.lines:
             parts.append(converter.convert(batch))
@@ -437,10 +439,16 @@ def read_rows(
         table,
         [SourceLines(file.path.name, "line", np.array(numbers))],
         blanks_are_unknown=True,
-        notes=["The row weights in the file are not used: every row counts once."]
-        if weighted
-        else [],
+        weights=None if set(weights) == {1} else np.array(weights),
     )
+
+
+def _weight(written: str) -> float:
+    """Read a row's weight, such as "{0.5}"."""
+    with suppress(ValueError):
+        if (weight := float(written.strip("{}, \t"))) < math.inf:
+            return weight
+    raise InputError(f"the row's weight, {written.strip(', ')}, is not a finite number.")
 
 
 def _dates(text: pd.Series, pattern: str) -> pd.Series:

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from skewless.core.words import counted, listed
+from skewless.core.words import count_text, counted, listed
 from skewless.metrics.estimates import common_class
 from skewless.report.document import Table
 from skewless.report.words import number
@@ -114,8 +114,8 @@ def period_table(periods: pd.DataFrame) -> Table:
     rows = [
         [
             period["period"],
-            f"{period['rows']:,}",
-            f"{period['positives']:,}",
+            count_text(period["rows"]),
+            count_text(period["positives"]),
             number(100 * period["positives"] / period["rows"], ".2f"),
             *(number(period[name], ".2f") for name in ("precision", "recall", "pr_auc")),
         ]

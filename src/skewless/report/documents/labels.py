@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from skewless.core.json_values import json_values
+from skewless.core.words import count_text
 from skewless.metrics.ranking import RECALLS
 from skewless.report.document import Block, LabelPicker, PageOnly, Section, Table, Text
 from skewless.report.documents.estimates import cautions, threshold_text
@@ -55,7 +56,7 @@ def _table(by_method: dict[str, pd.DataFrame]) -> Table:
     columns = {
         "label": labels.index.tolist(),
         "caution": [cautions(label) for label in records],
-        "positives": [f"{count:,}" for count in labels["positives"]],
+        "positives": list(map(count_text, labels["positives"])),
         "threshold": [threshold_text(label) for label in records],
     }
     for method in (best, *rivals):

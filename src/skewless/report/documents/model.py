@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from skewless.core.types import Array
-from skewless.core.words import counted, listed
+from skewless.core.words import count_text, counted, listed
 from skewless.metrics.estimates import reported_labels
 from skewless.model.model import Model
 from skewless.model.summary import embedding_model
@@ -192,7 +192,7 @@ def _threshold(label: Mapping[str, Any]) -> str:
 
 
 def _estimates(label: Mapping[str, Any]) -> list[str]:
-    return [f"{label['positives']:,}", *with_intervals(label)]
+    return [count_text(label["positives"]), *with_intervals(label)]
 
 
 def _origin(model: Model) -> Table:

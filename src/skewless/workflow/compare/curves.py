@@ -5,6 +5,7 @@ most of all at high recall, where one threshold must reach the lowest-scoring po
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ import numpy as np
 from skewless.core.types import Array
 from skewless.metrics.ranking import RECALLS
 from skewless.thresholds.choice import Promise, choose_threshold
-from skewless.thresholds.curve import ScoreCurve
+from skewless.thresholds.curve import ROUNDING, ScoreCurve
 from skewless.thresholds.policy import ThresholdPolicy
 
 
@@ -22,8 +23,8 @@ class RecallFloors(NamedTuple):
     `reached` is False where the positives are too few to promise that recall.
     """
 
-    true_positives: list[int]
-    flagged: list[int]
+    true_positives: list[float]
+    flagged: list[float]
     reached: list[bool]
 
 
@@ -34,7 +35,20 @@ def pool(folds: Sequence[ScoreCurve]) -> ScoreCurve:
     positives = np.concatenate([np.diff(fold.true_positives, prepend=0) for fold in folds])
     counts = np.concatenate([positives, rows - positives])
     truth = np.repeat([1.0, 0.0], len(scores))
-    return ScoreCurve.of(truth[counts > 0], np.tile(scores, 2)[counts > 0], counts[counts > 0])
+    step = min(fold.step for fold in folds)
+    pooled = ScoreCurve.of_counts(truth, np.tile(scores, 2), counts, step=step)
+    if all(fold.false_alarm_weights is None for fold in folds):
+        return pooled
+
+    def false_alarm_weights(fold: ScoreCurve) -> Array:
+        own = fold.effective_weights().false_alarm_weight
+        return np.interp(-pooled.lowest_scores, -fold.lowest_scores, own)
+
+    return replace(
+        pooled,
+        positive_weight=float(np.mean([fold.positive_weight for fold in folds])),
+        false_alarm_weights=np.mean([false_alarm_weights(fold) for fold in folds], axis=0),
+    )
 
 
 def precision_at_recalls(repeats: Sequence[ScoreCurve]) -> Array:
@@ -44,7 +58,7 @@ def precision_at_recalls(repeats: Sequence[ScoreCurve]) -> Array:
     their mean number of alerts.
     """
     precisions = [
-        curve.precision[np.searchsorted(curve.true_positives, RECALLS * curve.positives - 1e-9)]
+        curve.precision[np.searchsorted(curve.true_positives / curve.positives, RECALLS - ROUNDING)]
         for curve in repeats
         if curve.positives
     ]
@@ -54,13 +68,13 @@ def precision_at_recalls(repeats: Sequence[ScoreCurve]) -> Array:
 
 
 def recall_floors(
-    repeats: Sequence[ScoreCurve], positives: int, confidence: float | None
+    repeats: Sequence[ScoreCurve], positives: float, confidence: float | None
 ) -> RecallFloors | None:
     """Choose thresholds as `train` does, and count their outcomes among so many `positives`.
 
     With under two positives there is nothing to choose a threshold on, and the result is None.
     """
-    usable = [curve for curve in repeats if curve.positives >= 2]
+    usable = [curve for curve in repeats if curve.effective_positives >= 2]
     if not usable:
         return None
     promise = None if confidence is None else Promise(confidence)
@@ -72,5 +86,6 @@ def recall_floors(
             counts[:, step] += curve.counts_at(choice.threshold).sum(axis=1)
             reached[step] &= choice.reached
     counts *= positives / sum(curve.positives for curve in usable)
-    flagged, found = counts.round().astype(int).tolist()
+    is_weighted = usable[0].false_alarm_weights is not None
+    flagged, found = (counts if is_weighted else counts.round().astype(int)).tolist()
     return RecallFloors(found, flagged, reached.tolist())

@@ -15,6 +15,7 @@ from skewless.metrics.estimates import (
     case_labels,
     count_outcomes,
     design_effects,
+    effective_weights,
     label_estimates,
     leave_blocks_out,
     period_scores,
@@ -35,6 +36,7 @@ class _Record(NamedTuple):
     fold: dict[str, Any]
     labels: pd.DataFrame
     counts: pd.DataFrame
+    effective_weights: pd.DataFrame
     curves: list[ScoreCurve]
     predictions: pd.DataFrame | None
     blocks: pd.DataFrame | None
@@ -103,12 +105,12 @@ class Records:
         sizes = {"train_rows": len(split.train), "test_rows": len(split.test)}
         cost = {"columns": outcome.columns, "seconds": outcome.seconds}
         counts = count_outcomes(truth, judged.predicted, weights)
-        if weights is not None:
-            counts = counts.join(count_outcomes(truth, judged.predicted).add_prefix("sampled_"))
+        effective = effective_weights(truth, judged.predicted, judged.scores, weights)
         return _Record(
             fold={**key, **when, **sizes, **cost, **scores, "chosen": outcome.chosen},
             labels=labels.reset_index().assign(**key),
             counts=counts[reported],
+            effective_weights=effective[reported],
             curves=[
                 ScoreCurve.of(truth[:, label], judged.scores[:, label], weights)
                 for label in np.flatnonzero(reported)
@@ -228,15 +230,15 @@ def _dependence(
     scores = np.vstack([answers.scores for _, answers in kept])
     dependence = task.test.dependence.take(rows)
     spans = Splitter(time=dependence.time).blocks
+    weights = None if task.test.weights is None else task.test.weights[rows]
     effects = design_effects(
-        truth, predicted, scores, spans, drifts=True, entities=dependence.groups
+        truth, predicted, scores, spans, drifts=True, entities=dependence.groups, weights=weights
     )
     effects = effects[_labels_marked(task, reported_labels)]
     if spans is None:
         return effects, None
     cases = _labels_marked(task, case_labels)
     of_cases = truth[:, cases], predicted[:, cases], scores[:, cases]
-    weights = None if task.test.weights is None else task.test.weights[rows]
     return effects, period_scores(*of_cases, dependence.periods(), weights)
 
 
@@ -250,19 +252,14 @@ def _estimates(
     tested = np.concatenate([split.test for split, _ in pairs])
     times_tested = len(tested) / len(np.unique(tested))
     totals = pd.concat(record.counts for _, record in pairs).groupby(level=0).sum()
-    totals = (totals / times_tested).round().astype(int)
+    totals /= times_tested
+    if task.test.weights is None:
+        totals = totals.round().astype(int)
+    weights = pd.concat(record.effective_weights for _, record in pairs)
+    totals = totals.join(weights.groupby(level=0).mean())
     if effects is not None:
         totals = totals.join(effects)
-    counts = totals.set_axis(ranking.index).join(ranking)
-    sampled = counts.filter(like="sampled_")
-    counts = counts.drop(columns=sampled.columns)
-    estimates = label_estimates(counts)
-    if task.sampled_rows is not None:
-        # Weighted counts would claim the evidence of rows that were never scored.
-        scored = {name.removeprefix("sampled_"): sampled[name] for name in sampled}
-        estimates["status"] = label_estimates(counts.assign(**scored))["status"]
-        estimates[estimates.filter(regex="_(low|high)$").columns] = np.nan
-    return estimates
+    return label_estimates(totals.set_axis(ranking.index).join(ranking))
 
 
 def _predictions(task: Task, split: Split, outcome: Outcome) -> pd.DataFrame:

@@ -38,8 +38,8 @@ class Split(NamedTuple):
 class TestRows(NamedTuple):
     """The rows that test positions refer to: the data set's own, or a separate table's.
 
-    `dependence` has their entities and their time, if they are not independent. In a sample,
-    `weights` are how many rows each one stands for.
+    `dependence` has their entities and their time, if they are not independent. `weights` are how
+    much each row counts.
     """
 
     features: Table
@@ -244,7 +244,7 @@ def _own_rows_task(choice: SplitChoice, splits: list[Split], description: str) -
     ids = data.table.select(data.schema.ids).frame()
     # Entities that recur across forward folds still make the rows depend on each other.
     dependence = Splitter(None if splitter.is_random else data.groups, splitter.time)
-    test = TestRows(data.features, data.Y.to_numpy(np.float32), ids, dependence)
+    test = TestRows(data.features, data.Y.to_numpy(np.float32), ids, dependence, data.sample_weight)
     return Task(data, splitter, seen, summary, test, splits, description)
 
 
@@ -286,7 +286,9 @@ def _given_test(choice: SplitChoice, source: Dataset | Source, notes: list[str])
         notes.append(f"Labels that only the test rows have are not scored: {listed(unseen)}.")
     notes += rows.notes
     dependence = Splitter(rows.groups, rows.time if splitter.is_forward else None)
-    test = TestRows(rows.features, labels.to_numpy(), rows.ids, dependence)
+    weights, weight_notes = rows.weights()
+    notes += weight_notes
+    test = TestRows(rows.features, labels.to_numpy(), rows.ids, dependence, weights)
     splits = [Split(1, 1, np.arange(len(data)), np.arange(len(labels)))]
     description = f"a separate test set of {counted(len(labels), 'row')}"
     task = Task(data, splitter, seen, summary, test, splits, description, separate_test=True)

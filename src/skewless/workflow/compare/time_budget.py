@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skewless.core.arrays.weights import rarest_class_sizes
 from skewless.core.errors import InputError
 from skewless.core.progress import Notice, Progress
 from skewless.core.types import Array
-from skewless.core.words import counted, duration, listed
+from skewless.core.words import counted, duration
 from skewless.data.dataset import Dataset
 from skewless.workflow.compare.jobs import Place
 from skewless.workflow.compare.records import Records
@@ -94,11 +95,7 @@ class RowSampler:
 
     def __init__(self, Y: Array, random: np.random.Generator) -> None:
         self._n_labels = Y.shape[1]
-        #: The size of the smallest class, of any label, that each row is in.
-        self._class_sizes = np.full(len(Y), len(Y))
-        for y in Y.T:
-            for members in (y == 0, y == 1):
-                np.minimum(self._class_sizes, members.sum(), out=self._class_sizes, where=members)
+        self._class_sizes = rarest_class_sizes(Y)
         # Rows line up by that size, and otherwise at random. Taking every wth one, from a random
         # start, then gives each rare class its exact share.
         shuffled = random.permutation(len(Y))
@@ -136,6 +133,10 @@ class TaskSampler:
             return split._replace(train=train, test=test)
 
         n_rows = int(np.count_nonzero(train_weights))
+        if task.data.sample_weight is not None:
+            train_weights = train_weights * task.data.sample_weight
+        if task.test.weights is not None:
+            test_weights = test_weights * task.test.weights
         return replace(
             task,
             data=task.data.with_sample_weight(train_weights),
@@ -329,13 +330,6 @@ class TimeBudget:
             "sample favours rare labels, and is weighted so that the measures, counts and tuned "
             "thresholds are those of the whole table's mix."
         )
-        unweighted = [one.method for one in self._candidates if not one.pipeline.method.is_weighted]
-        weights = task.data.sample_weight
-        if unweighted and weights is not None and np.ptp(weights[weights > 0]):
-            notes.append(
-                f"These learnt from the sample without its weights, so they met less skew than the "
-                f"whole table has: {listed(dict.fromkeys(unweighted))}."
-            )
         return notes
 
 
