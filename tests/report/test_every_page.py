@@ -39,6 +39,11 @@ RESULTS = {
     "Model": lambda data: sk.train(data, "plain", threshold="precision>=0.9"),
     "Check": lambda data: sk.train(data, "plain").check(data.X * 50),
     "Evaluation": lambda data: sk.evaluate(sk.train(data, "mlknn"), data),
+    "Evaluation against an old model": lambda data: sk.evaluate(
+        sk.train(data, "plain", threshold="off"),
+        sk.Dataset(data.X + 0.01, data.Y),
+        against=sk.train(data, "plain"),
+    ),
 }
 
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True}

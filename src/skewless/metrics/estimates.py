@@ -37,7 +37,7 @@ FEWEST_TO_TELL = 5
 #: A jackknife leaves out each of so many blocks in turn: for all measures, and for one label's,
 #: which are quicker to take again. More blocks than that are merged at random.
 _JACKKNIFE_BLOCKS = 10
-_LABEL_BLOCKS = 40
+LABEL_BLOCKS = 40
 
 #: The measures that are shares: the count above the line, the count below it, and the unit.
 _SHARES = {
@@ -134,7 +134,7 @@ def design_effects(
     if blocks is None:
         return effects
     numbers = pd.factorize(blocks)[0]
-    merged = _merge_blocks(numbers, _LABEL_BLOCKS)
+    merged = merge_blocks(numbers, LABEL_BLOCKS)
     of_entities = effects.to_numpy()
 
     def of_label(label: int) -> list[float]:
@@ -144,7 +144,7 @@ def design_effects(
     return effects.clip(lower=np.array(map_threads(of_label, range(truth.shape[1]), None)))
 
 
-def _merge_blocks(numbers: Array, most: int) -> Array:
+def merge_blocks(numbers: Array, most: int) -> Array:
     """Deal blocks that are numbered from 0 into at most so many larger ones, at random."""
     return (np.random.default_rng(0).permutation(numbers.max() + 1) % most)[numbers]
 
@@ -280,7 +280,7 @@ def leave_blocks_out(
     """Take every measure again without each tenth of the blocks, or of the rows if none."""
     labelled = np.flatnonzero((truth >= 0).any(axis=1) & (weights is None or weights > 0))
     numbers = np.arange(len(labelled)) if blocks is None else pd.factorize(blocks[labelled])[0]
-    merged = _merge_blocks(numbers, _JACKKNIFE_BLOCKS)
+    merged = merge_blocks(numbers, _JACKKNIFE_BLOCKS)
     names = [""] * truth.shape[1]
 
     def without(block: int) -> dict[str, float]:

@@ -19,23 +19,23 @@ from skewless.data.dataset import Dataset
 from skewless.data.schema import stated_options
 from skewless.metrics.estimates import (
     calibration,
-    case_labels,
     count_outcomes,
     design_effects,
+    effective_weights,
     label_estimates,
     leave_blocks_out,
     period_scores,
-    reported_labels,
     score_intervals,
 )
-from skewless.metrics.prediction import Scores, measure_split, predict_labels
+from skewless.metrics.prediction import Scores, count_rows_of, measure_split, predict_labels
 from skewless.model.model import Model
 from skewless.model.provenance import count_training_rows
 from skewless.splitting.splitter import Splitter
 from skewless.table.cells import cell_text
 from skewless.table.names import name_key
-from skewless.table.options import Source
+from skewless.table.options import ReadOptions, Source
 from skewless.thresholds.choice import NEVER
+from skewless.workflow.against import PairedComparison, ScoredRows, compare_models, declines
 from skewless.workflow.results import Reportable
 
 
@@ -72,6 +72,13 @@ class Evaluation(Reportable):
         good, and there are no intervals.
     model, file : str
         The names of the model and of the rows.
+    declines : DataFrame or None
+        The measures that are clearly under training's held-out ones, the largest fall first: the
+        label's `name`, the `metric`, its value in `training` and `now`, and the label's
+        `training_rate` and `rate`. None if there are no figures from training to compare with.
+    against : PairedComparison or None
+        With `against`: the `verdict`, the differences `overall` and for the `labels`, and the
+        `alerts` that appear and vanish.
     """
 
     rows: int
@@ -87,6 +94,32 @@ class Evaluation(Reportable):
     training_rows: int = 0
     model: str = ""
     file: str = ""
+    declines: pd.DataFrame | None = field(default=None, repr=False)
+    against: PairedComparison | None = field(default=None, repr=False)
+
+    @property
+    def is_worse(self) -> bool:
+        """Whether it is clearly worse than the old model; without one, than it was in training.
+
+        Raises
+        ------
+        InputError
+            If the rows cannot show that, because a model was trained on them, or because there is
+            nothing to compare with.
+        """
+        if self.training_rows or (self.against and self.against.training_rows):
+            raise InputError(
+                "These rows include training rows, so they cannot show whether the model is "
+                "worse; test on rows that were not trained on."
+            )
+        if self.against:
+            return self.against.verdict == "worse"
+        if self.declines is None:
+            raise InputError(
+                "This model holds no figures from training, so name a model to compare it with "
+                "in `against`."
+            )
+        return len(self.declines) > 0
 
     @property
     def covers(self) -> dict[str, list[str]]:
@@ -113,6 +146,8 @@ class Evaluation(Reportable):
                 "labels": self.labels,
                 "periods": self.periods,
                 "calibration": self.calibration,
+                "declines": self.declines,
+                "against": self.against and self.against.to_dict(),
                 "notes": self.notes,
             }
         )
@@ -122,6 +157,7 @@ def evaluate(
     model: Model | BaseEstimator,
     source: Source | Dataset,
     *,
+    against: Model | BaseEstimator | None = None,
     corrections: Source = None,
     **reading: Any,
 ) -> Evaluation:
@@ -133,6 +169,9 @@ def evaluate(
         Your own scikit-learn classifier or pipeline gets the columns of a `Dataset` as they are.
     source : path, frame or Dataset
         Rows with the labels that the model was trained on.
+    against : Model or fitted estimator, optional
+        The old model that this one would replace. Both are scored on these rows, which need the
+        columns of both, and the result's `against` has the paired differences.
     corrections : path, list of paths, or frame, optional
         Corrections to the labels of these rows, as in `read`.
     **reading
@@ -141,6 +180,8 @@ def evaluate(
     Returns
     -------
     Evaluation
+        Its `is_worse` says whether the model is clearly worse than the old one, overall or on any
+        label. Without `against`, it compares with the figures from training.
 
     Examples
     --------
@@ -149,15 +190,59 @@ def evaluate(
     >>> result = sk.evaluate(model, sk.make_sample(300, random_state=1))
     >>> bool(result.intervals.loc["macro_auc", "low"] > 0.7)
     True
+    >>> silent = model.retune("off")
+    >>> sk.evaluate(silent, sk.make_sample(300, random_state=1), against=model).is_worse
+    True
     """
+    models = [model] if against is None else [model, against]
+    options = _options_of_each(models, reading)
+    scored = _score(model, source, corrections, options[0])
+    result = _evaluation(scored)
+    if scored.training_rows:
+        result = _on_training_rows(result, scored.training_rows)
+    elif isinstance(model, Model) and model.rule.held_out is not None:
+        figures = [one for one in (model.to_frame(), model.rule.seen_frame()) if one is not None]
+        result = replace(result, declines=declines(result.labels, scored.truth, figures))
+    if against is None:
+        return result
+    try:
+        old = _score(against, source, corrections, options[1], known=scored.truth)
+    except InputError as error:
+        error.cause = f"For the old model: {error.cause}"
+        raise
+    comparison, notes = compare_models(scored, old)
+    if old.training_rows:
+        notes.append(f"The old model was trained on about {old.training_rows:,} of these rows.")
+    return replace(result, against=comparison, notes=[*result.notes, *notes])
+
+
+def _options_of_each(models: list[Any], reading: dict[str, Any]) -> list[ReadOptions]:
+    """Return how each model reads the rows. If only one learns from history, it alone gets it."""
+    options = stated_options(reading)
+    learns = [isinstance(one, Model) and one.schema.history is not None for one in models]
+    return [options if own or not any(learns) else replace(options, history=None) for own in learns]
+
+
+def _score(
+    model: Model | BaseEstimator,
+    source: Source | Dataset,
+    corrections: Source,
+    options: ReadOptions,
+    known: pd.DataFrame | None = None,
+) -> ScoredRows:
+    """Predict the rows. `known` are the labels to use if the rows lack the model's own columns."""
     if not isinstance(model, Model):
-        return _of_estimator(model, source, corrections)
-    rows = model.schema.read(source, stated_options(reading))
-    truth, unseen = rows.labels(corrections)
+        return _score_estimator(model, source, corrections)
+    rows = model.schema.read(source, options)
+    if known is None or set(model.schema.codec.columns) <= set(rows.raw.table.names):
+        truth, unseen = rows.labels(corrections)
+    else:
+        truth, unseen = known.reindex(columns=model.label_names), []
     table = rows.features
     scores = np.vstack(list(model.score_batches(table)))
     notes = [f"Labels that the model never saw are not scored: {listed(unseen)}."] if unseen else []
-    notes += rows.notes
+    weights, weight_notes = rows.weights()
+    notes += rows.notes + weight_notes
     groups, time = rows.groups, rows.time
     kind = model.split.get("kind") or ""
     if "time" not in str(kind):
@@ -166,27 +251,27 @@ def evaluate(
         notes.append(_too_narrow(model.schema.time_column))
     if "entity" in str(kind) and groups is None:
         notes.append(_too_narrow(model.schema.group_column))
-    if known := model.split.get("also_tested_on"):
+    if also := model.split.get("also_tested_on"):
         notes.append(
-            f"Training gave figures for {model.split['tested_on']}, and for {known}. Set these "
+            f"Training gave figures for {model.split['tested_on']}, and for {also}. Set these "
             "beside whichever these rows are."
         )
     held_out = model.rule.held_out
-    result = _evaluation(
+    return ScoredRows(
         truth,
         model.decide(scores),
         scores,
         Splitter(groups, time),
-        notes,
         are_probabilities=bool(model.rule.scale.total),
         exclusive=model.rule.exclusive,
-        positives=[curve.positives for curve in held_out.curves] if held_out else None,
+        class_sizes=held_out.positives if held_out else truth.sum().tolist(),
+        model=model.title,
+        file=rows.name,
+        notes=notes,
+        weights=weights,
+        training_rows=count_training_rows(model.provenance, table, groups),
+        decisions=_decisions(model),
     )
-    labels = result.labels.join(_decisions(model), "name")
-    result = replace(result, labels=labels, model=model.title, file=rows.name)
-    if count := count_training_rows(model.provenance, table, groups):
-        return _on_training_rows(result, count)
-    return result
 
 
 def _decisions(model: Model) -> pd.DataFrame:
@@ -219,9 +304,9 @@ def _on_training_rows(result: Evaluation, count: int) -> Evaluation:
     )
 
 
-def _of_estimator(
+def _score_estimator(
     estimator: BaseEstimator, data: Source | Dataset, corrections: Source
-) -> Evaluation:
+) -> ScoredRows:
     if not hasattr(estimator, "predict") or isinstance(estimator, type):
         raise InputError(f"Expected a Model or a fitted classifier, not {estimator!r}.")
     if not isinstance(data, Dataset):
@@ -238,22 +323,22 @@ def _of_estimator(
         target = replace(target, classes=_own_classes(estimator, data))
     with as_input_error():
         predicted, scores = predict_labels(estimator, _own_columns(estimator, data), target)
-        are_probabilities = bool(scores.min() >= 0 and scores.max() <= 1)
-        are_probabilities &= hasattr(estimator, "predict_proba")
-        truth = data.Y.astype(np.float32)
         exclusive = target.classes is not None
         if not exclusive and predicted.shape[1] == 1:
             predicted = check_target(predicted).matrix
-        result = _evaluation(
-            truth,
-            predicted,
-            scores,
-            Splitter(data.groups, data.time),
-            [],
-            are_probabilities=are_probabilities,
-            exclusive=exclusive,
-        )
-    return replace(result, model=type(estimator).__name__, file=data.name)
+    is_within_0_and_1 = bool(scores.min() >= 0 and scores.max() <= 1)
+    return ScoredRows(
+        data.Y.astype(np.float32),
+        predicted,
+        scores,
+        Splitter(data.groups, data.time),
+        are_probabilities=is_within_0_and_1 and hasattr(estimator, "predict_proba"),
+        exclusive=exclusive,
+        class_sizes=data.Y.sum().tolist(),
+        model=type(estimator).__name__,
+        file=data.name,
+        weights=data.sample_weight,
+    )
 
 
 def _own_columns(estimator: BaseEstimator, data: Dataset) -> Any:
@@ -278,32 +363,22 @@ def _own_classes(estimator: BaseEstimator, data: Dataset) -> Array:
     return np.arange(len(names))
 
 
-def _evaluation(
-    labels: pd.DataFrame,
-    predicted: Array,
-    scores: Array,
-    dependence: Splitter,
-    notes: list[str],
-    *,
-    are_probabilities: bool,
-    exclusive: bool,
-    positives: list[int] | None = None,
-) -> Evaluation:
-    """Measure predictions. `positives` are training's, which say what class is the common one."""
+def _evaluation(scored: ScoredRows) -> Evaluation:
+    """Measure one model's answers."""
+    labels, predicted, scores = scored.truth, scored.predicted, scored.scores
     truth = labels.to_numpy()
-    class_sizes = positives or labels.sum().tolist()
-    reported = reported_labels(class_sizes, exclusive=exclusive)
-    cases = case_labels(class_sizes, exclusive=exclusive)
+    reported, cases, dependence = scored.reported, scored.cases, scored.dependence
+    notes, weights = list(scored.notes), scored.weights
     entities = dependence.groups
     spans = Splitter(time=dependence.time).blocks
 
-    result = measure_split(truth, predicted, scores, labels.columns.tolist(), None, reported)
-    without_blocks = leave_blocks_out(truth, predicted, scores, entities, None, reported)
+    result = measure_split(truth, predicted, scores, labels.columns.tolist(), weights, reported)
+    without_blocks = leave_blocks_out(truth, predicted, scores, entities, weights, reported)
     without_spans = periods = None
     if spans is not None:
-        without_spans = leave_blocks_out(truth, predicted, scores, spans, None, reported)
+        without_spans = leave_blocks_out(truth, predicted, scores, spans, weights, reported)
         of_cases = truth[:, cases], predicted[:, cases], scores[:, cases]
-        periods = period_scores(*of_cases, dependence.periods())
+        periods = period_scores(*of_cases, dependence.periods(), weights)
 
     if unknown := int(np.isnan(truth[:, reported]).sum()):
         notes.append(f"Not scored: {counted(unknown, 'unknown label')}.")
@@ -311,12 +386,17 @@ def _evaluation(
 
     truth, predicted, scores = truth[:, reported], predicted[:, reported], scores[:, reported]
     table = result.per_label.rename_axis("name").reset_index()
-    counts = count_outcomes(truth, predicted).join(table[["auc", "pr_auc"]])
-    effects = design_effects(truth, predicted, scores, spans, drifts=True, entities=entities)
+    counts = count_outcomes(truth, predicted, weights).join(table[["auc", "pr_auc"]])
+    counts = counts.join(effective_weights(truth, predicted, scores, weights))
+    effects = design_effects(
+        truth, predicted, scores, spans, drifts=True, entities=entities, weights=weights
+    )
     estimates = label_estimates(counts.join(effects))
     table = table.join(estimates.drop(columns=table.columns, errors="ignore"))
-    if are_probabilities:
-        table["expected_positives"] = np.where(truth >= 0, scores, 0).sum(axis=0)
+    if scored.are_probabilities:
+        table["expected_positives"] = count_rows_of(np.where(truth >= 0, scores, 0), weights)
+    if scored.decisions is not None:
+        table = table.join(scored.decisions, "name")
     blocks = spans if entities is None else entities
     resampled = ["entity"] * (entities is not None) + ["time"] * (spans is not None)
     return Evaluation(
@@ -325,9 +405,13 @@ def _evaluation(
         notes=notes,
         intervals=score_intervals(result, without_blocks, without_spans),
         labels=table,
-        calibration=calibration(truth, scores, blocks) if are_probabilities else None,
-        exclusive=exclusive,
+        calibration=calibration(truth, scores, blocks, weights)
+        if scored.are_probabilities
+        else None,
+        exclusive=scored.exclusive,
         common_class=next(iter(labels.columns[~cases]), None),
         resampled=" and ".join(resampled) or "rows",
         periods=periods,
+        model=scored.model,
+        file=scored.file,
     )

@@ -1,6 +1,7 @@
 """A model's scores on labelled rows."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,12 @@ import pandas as pd
 
 from skewless.core.words import counted, listed
 from skewless.report.document import Answer, Block, Document, Figure, Section, Table, Text, Warnings
+from skewless.report.documents.against import (
+    comparison_answer,
+    comparison_section,
+    decline_sentence,
+    decline_table,
+)
 from skewless.report.documents.estimates import (
     ESTIMATES,
     MOST_NAMED,
@@ -31,6 +38,8 @@ def document(result: Evaluation) -> Document:
     """Describe each label's measures, the overall ones, and the calibration."""
     labels = result.labels
     blocks: list[Block] = [_answer(result), _preface(result), _labels(labels)]
+    if result.declines is not None and len(result.declines):
+        blocks.append(decline_table(result.declines))
     if len(labels) > 1:
         blocks.append(_overall(result))
     if result.periods is not None and len(result.periods) > 1:
@@ -41,6 +50,12 @@ def document(result: Evaluation) -> Document:
     frames["scores"] = frames["scores"].rename_axis("metric").reset_index()
     if result.periods is not None:
         frames["periods"] = result.periods
+    about = {"Model": result.model, "File": result.file}
+    if against := result.against:
+        blocks.append(comparison_section(against))
+        frames |= {"differences": pd.concat([against.labels, against.overall])}
+        frames |= {"alerts": against.alerts}
+        about["Old model"] = against.old_model
     notes = result.notes[1:] if result.training_rows else result.notes  # the first is the preface
     return Document(
         "evaluation",
@@ -49,18 +64,24 @@ def document(result: Evaluation) -> Document:
         blocks,
         notes,
         frames=lambda: frames,
-        about={"Model": result.model, "File": result.file},
+        about=about,
     )
 
 
 def _answer(result: Evaluation) -> Answer:
-    if result.training_rows:
+    if result.training_rows or (result.against and result.against.training_rows):
         advice = (
             "Evaluate on rows that the model was not trained on. Training's own held-out figures "
             "are in the model: see skewless info, or model.to_frame()."
         )
         headline = "This is not a fair test: it includes training rows."
         return Answer(headline, {"Instead": advice}, warning=True)
+    fall = None
+    if result.declines is not None and len(result.declines):
+        fall = decline_sentence(result.declines)
+    if result.against:
+        answer = comparison_answer(result.against)
+        return replace(answer, points={**answer.points, "Since training": fall}) if fall else answer
     labels = result.labels
     points = {"In counts": in_counts(labels, result.exclusive, result.common_class)}
     cases = labels[labels["name"] != result.common_class]
@@ -74,7 +95,12 @@ def _answer(result: Evaluation) -> Answer:
         points |= policy_points(labels)
     f1 = with_interval(result.scores["macro_f1"], *result.intervals.loc["macro_f1"])
     title = "macro-F1" if len(labels) > 1 else "F1"
-    return Answer(f"Its {title} on these rows is {f1}.", points)
+    score = f"Its {title} on these rows is {f1}."
+    if fall:
+        return Answer(fall, {"Overall": score} | points, warning=True)
+    if result.declines is not None:
+        points["Since training"] = "No label is clearly worse than it was on held-out rows."
+    return Answer(score, points)
 
 
 def _preface(result: Evaluation) -> Block:
