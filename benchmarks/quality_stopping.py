@@ -18,7 +18,7 @@ import skewless as sk
 from skewless.classify.boosting import classifier as boosting
 from skewless.classify.boosting.folds import FoldBooster, grow_in_step
 from skewless.classify.boosting.table import NativeTable
-from skewless.model.features import encode
+from skewless.columns.encoder import TableEncoder
 from skewless.splitting.splitter import Splitter
 
 #: Each table's label, entity, time and the columns that are known only afterwards.
@@ -63,9 +63,9 @@ def trial(table, label, entity, time, random):
         splitter, is_train = Splitter(entities), entities % 2 == 0
     train, test = data.take(np.flatnonzero(is_train)), data.take(np.flatnonzero(~is_train))
     splitter = splitter.take(np.flatnonzero(is_train))
-    features = encode(train, train.learnt_columns, raw=False, word_forms=False)
-    X, Y = features.X, train.Y.to_numpy(np.float32)[:, -1:]
-    model = sk.BoostingClassifier(layout=features.layout(), random_state=0, n_jobs=1)
+    encoder = TableEncoder.fit(train)
+    X, Y = encoder.transform(train.features), train.Y.to_numpy(np.float32)[:, -1:]
+    model = sk.BoostingClassifier(layout=encoder.layout(), random_state=0, n_jobs=1)
     predictors = {
         "random folds": model.fit(X, Y).export(),
         "whole entities or spans": model.fit(X, Y, groups=splitter).export(),
@@ -73,7 +73,7 @@ def trial(table, label, entity, time, random):
     if time:
         predictors["forward folds"] = forward_then_refit(model, X, Y, splitter)
     truth = test.Y.to_numpy()[:, -1:]
-    new_rows = features.encoder.transform(test.features)
+    new_rows = encoder.transform(test.features)
     return {
         name: sk.score(truth, truth == 1, predictor.scores(new_rows))["macro_pr_auc"]
         for name, predictor in predictors.items()

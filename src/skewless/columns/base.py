@@ -49,6 +49,10 @@ class FeatureGroup:
     features: list[int]
     word: str | None = None
 
+    def for_label(self, label: int) -> Self:
+        """Return the group whose reasons are about one of the model's labels."""
+        return self
+
     def reason(self, cell: object, encoded: Array, terciles: Array) -> Reason:
         """Describe a row, given its parsed cell and the values and terciles of these features."""
         return Reason({}, self.column)

@@ -58,6 +58,12 @@ class CategoryEncoder(ColumnEncoder):
         commonest = sorted(uses, key=lambda key: (uses[key], key))[-MOST_CATEGORIES:]
         return cls(columns, sorted(commonest), normalise=True)
 
+    @classmethod
+    def of_all(cls, table: Table, columns: list[str]) -> Self:
+        """Return the encoder of every category, however many there are."""
+        _, keys = _distinct_keys(table.cells(columns[0]), normalise=True)
+        return cls(columns, sorted(set(keys)), normalise=True)
+
     @cached_property
     def positions(self) -> dict[str, int]:
         """The feature of each category."""
@@ -79,9 +85,13 @@ class CategoryEncoder(ColumnEncoder):
         }
         return replace(self, categories=sorted(names) or [""])
 
-    def transform(self, table: Table) -> Matrix:
+    def codes(self, table: Table) -> Array:
+        """Return the `position` of each row's category."""
         codes, keys = _distinct_keys(table.cells(self.columns[0]), self.normalise)
-        codes = np.array([self.position(key) for key in keys], np.int64)[codes]
+        return np.array([self.position(key) for key in keys], np.int64)[codes]
+
+    def transform(self, table: Table) -> Matrix:
+        codes = self.codes(table)
         shape = (len(codes), len(self.categories))
         if shape[0] * shape[1] <= _DENSE_CELLS:
             return (codes[:, None] == np.arange(shape[1])).astype(float)
@@ -313,7 +323,7 @@ _MOST_BOOLEAN_VALUES = 4
 
 @dataclass(frozen=True)
 class Category(ColumnType):
-    """A few values that repeat.
+    """Values that repeat.
 
     Tools rewrite some values on the way: 02134 to 2134, 250.10 to 250.1, True to 1, and NA to a
     blank. A new value that training never had is read as the one training value that it can be a
@@ -358,8 +368,7 @@ class Category(ColumnType):
 
     def fit_parse(self, column: RawColumn) -> tuple[Self, Cells]:
         cells = _as_categories(column)
-        commonest = _count_keys(cells, normalise=True).most_common(MOST_CATEGORIES)
-        return self.of_keys([key for key, _ in commonest]), cells
+        return self.of_keys(list(_count_keys(cells, normalise=True))), cells
 
     def parse(self, column: RawColumn) -> Cells:
         cells = _as_categories(column)

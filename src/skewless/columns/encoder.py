@@ -96,7 +96,10 @@ class TableEncoder:
 
     def transform(self, table: Table) -> Matrix:
         """Return the features of any rows."""
-        blocks = [encoder.transform(table) for encoder in self.encoders]
+        return self.hstack([encoder.transform(table) for encoder in self.encoders], table)
+
+    def hstack(self, blocks: list[Matrix], table: Table) -> Matrix:
+        """Put each encoder's features of a table side by side."""
         if not any(block.shape[1] for block in blocks):
             raise InputError("No word occurs in two rows, so the text gives nothing to learn from.")
         if table.is_sparse or self.is_always_sparse:

@@ -1,8 +1,8 @@
 """Columns that are not learnt from: identifiers, and columns with no values at all."""
 
 import re
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -24,10 +24,18 @@ _FEWEST_ROWS = 20
 
 @dataclass(frozen=True)
 class Identifier(ColumnType):
-    """A key, which is carried into outputs. It is also what a column is if it is nothing else."""
+    """A key, which is carried into outputs. It is also what a column is if it is nothing else.
+
+    Attributes
+    ----------
+    is_guessed : bool
+        Whether nobody said so. It may then turn out to name entities that are worth learning.
+    """
 
     kind: ClassVar = "id"
     plural: ClassVar = "IDs, left out"
+
+    is_guessed: bool = field(default=False, compare=False)
 
     @classmethod
     def recognises(cls, column: RawColumn) -> bool:
@@ -36,6 +44,9 @@ class Identifier(ColumnType):
         if (numbers := column.plain_numbers) is not None:
             return _are_keys(column.name, numbers)
         return is_named_like_id(column.name) and column.counts[0] > column.counts[1] / 2
+
+    def fit_parse(self, column: RawColumn) -> tuple[Self, Cells]:
+        return replace(self, is_guessed=column.is_guessed), self.parse(column)
 
     def parse(self, column: RawColumn) -> Cells:
         if column.cells.dtype.kind in "iufM":

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 
 from skewless.columns.base import ColumnEncoder, ColumnType
-from skewless.columns.category import Category
+from skewless.columns.category import Category, CategorySummary
 from skewless.columns.date import Date
 from skewless.columns.identifier import Empty, Identifier
 from skewless.columns.molecule import Molecule
 from skewless.columns.number import Number
 from skewless.columns.raw import RawColumn
 from skewless.columns.summary import Summary
+from skewless.columns.target import TargetEncoder
 from skewless.columns.text import Ngrams, Text
 from skewless.core.arrays.checks import check_choice
 from skewless.table.names import resolve
@@ -33,8 +34,9 @@ def types_by_kind() -> dict[str, type[ColumnType]]:
 
 
 def summaries_by_encoder() -> dict[type[ColumnEncoder], type[Summary] | None]:
-    """Return every encoder, with its summary if it has one."""
-    return {encoder: summary for one in COLUMN_TYPES for encoder, summary in one.encoders.items()}
+    """Return every encoder, with its summary if it has one. Target statistics suit many kinds."""
+    own = {encoder: summary for one in COLUMN_TYPES for encoder, summary in one.encoders.items()}
+    return own | {TargetEncoder: CategorySummary}
 
 
 def recognise(column: RawColumn) -> ColumnType:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from skewless.columns.base import ColumnType
+from skewless.columns.category import Category, category_keys
 from skewless.columns.date import Date
 from skewless.columns.identifier import Identifier
 from skewless.columns.kinds import resolve_kinds
@@ -330,6 +331,14 @@ class Dataset(ParsedRows):
         """Return the same rows, with some columns carried into outputs and not learnt from."""
         types = self.types | {name: Identifier() for name in names if name in self.types}
         return self._with(schema=replace(self._carrying(names), columns=types))
+
+    def with_learnt_ids(self, names: Sequence[str]) -> Self:
+        """Return the same rows, with some columns as categories if they were taken for IDs."""
+        types = dict(self.types)
+        for name in names:
+            if isinstance(own := types.get(name), Identifier) and own.is_guessed:
+                types[name] = Category.of_keys(list(set(category_keys(self.features.cells(name)))))
+        return self._with(schema=replace(self.schema, columns=types))
 
     def _carrying(self, names: Sequence[str]) -> TableSchema:
         ids = {*self.schema.ids, *names}

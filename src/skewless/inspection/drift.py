@@ -195,12 +195,14 @@ class DriftMonitor:
     def findings(self, stats: BatchStats) -> list[Finding]:
         """Return the largest change first. Alert rates come last, since they follow the rest."""
         alpha = ALPHA / max(self._n_columns, 1)
-        findings = [
-            finding
+        # A column with two encoders may have the same finding from both.
+        distinct = {
+            (finding.column, finding.kind): finding
             for (summary, encoder), counts in zip(self._summaries, stats.counts, strict=True)
             for finding in summary.findings(counts, encoder, alpha)
             if finding.column not in self._unchecked
-        ]
+        }
+        findings = list(distinct.values())
         if self._expected and stats.rows >= FEWEST_TESTED:
             findings += self._alert_findings(Share(stats.alerts, stats.rows))
         return sorted(findings, key=lambda finding: (finding.column is None, -finding.size))

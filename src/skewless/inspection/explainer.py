@@ -13,6 +13,7 @@ from skewless.columns.base import FeatureGroup, Reason
 from skewless.columns.category import CategoryGroup
 from skewless.columns.encoder import TableEncoder
 from skewless.columns.rare import is_hashed
+from skewless.columns.target import TargetEncoder
 from skewless.columns.text import TermGroup, TextEncoder, WordFormEncoder
 from skewless.core.arrays.checks import to_dense
 from skewless.core.errors import InputError
@@ -115,22 +116,29 @@ class ModelExplainer(Explainer):
             X = self._encoding.transform(own_table)
             labels = all_labels[batch].tolist()
             values, totals = self.explain(X, positions, all_labels[batch], own_table)
-            for at, reasons in enumerate(self.reasons(own_table, X, positions, values, most)):
+            of_rows = self.reasons(own_table, X, positions, labels, values, most)
+            for at, reasons in enumerate(of_rows):
                 account = self._account(labels[at], reasons, totals[at])
                 accounts[rows[positions[at]]][labels[at]] = account
         return accounts
 
     def reasons(
-        self, table: Table, X: Matrix, rows: Array, contributions: Matrix, most: int
+        self,
+        table: Table,
+        X: Matrix,
+        rows: Array,
+        labels: list[int],
+        contributions: Matrix,
+        most: int,
     ) -> Iterator[list[Reason]]:
-        """Yield the strongest reasons for each of some `rows` of a table, whose features are X."""
+        """Yield the strongest reasons for some `rows` and `labels` of a table with features X."""
         columns = set(table.names)
         cells_of = cache(lambda name: table.column(name).tolist())
         for at, row in enumerate(rows):
             encoded = to_dense(X[row]).ravel()
             reasons = []
             for number, contribution in _largest(contributions[at], most):
-                group = self.groups[number]
+                group = self.groups[number].for_label(labels[at])
                 cell = cells_of(group.column)[row] if group.column in columns else None
                 own = group.features
                 fields, phrase = group.reason(cell, encoded[own], self.terciles[:, own])
@@ -155,7 +163,13 @@ def in_words(reasons: list[Reason]) -> str:
 def _feature_groups(
     encoding: TableEncoder, spellings: Mapping[str, Mapping[str, str]], nesting: Nesting
 ) -> list[FeatureGroup]:
-    """Gather every encoder's groups. The parts of a vector, or a text's word forms, become one."""
+    """Gather every encoder's groups.
+
+    The parts of a vector become one, and so do a text's word forms, and a column's target
+    statistics with its other features.
+    """
+    targets = [one for one in encoding.encoders if isinstance(one, TargetEncoder)]
+    with_statistics = {one.columns[0]: one.groups({})[0] for one in targets}
     vector_of = {part: name for name in nesting.vectors for part in nesting.parts(name)}
     groups: dict[tuple[object, ...], FeatureGroup] = {}
     start = 0
@@ -163,6 +177,8 @@ def _feature_groups(
         for own in encoder.groups(spellings.get(encoder.columns[0], {})):
             if own.column in vector_of:
                 own = FeatureGroup(vector_of[own.column], own.features)
+            elif own.column in with_statistics and own.word is None:
+                own = replace(with_statistics[own.column], features=own.features)
             # A word of the vocabulary and the same keyword are one reason.
             group = groups.setdefault(
                 (own.word or type(own), own.column), replace(own, features=[])

@@ -20,7 +20,7 @@ _FEWEST_ENTITIES = 10
 
 def conceal_encoders(encoding: TableEncoder, data: Dataset) -> TableEncoder:
     """Return encoders that spell out nothing rare. Their features change, so fit a method after."""
-    entities = _entities(data)
+    entities = entities_of(data)
     encoders = [
         encoder.concealed(data.features, entities)
         if isinstance(encoder, CategoryEncoder | TextEncoder | FingerprintEncoder)
@@ -37,12 +37,13 @@ def without_rare_items(data: Dataset, columns: list[str]) -> list[str]:
     items = [name for name in columns if name in parts and data.kinds[name] == "number"]
     if not items:
         return columns
-    owners = count_owners(data.features.numbers(items), _entities(data))
+    owners = count_owners(data.features.numbers(items), entities_of(data))
     rare = {name for name, count in zip(items, owners, strict=True) if count < FEWEST_SPELT}
     return [name for name in columns if name not in rare] or columns
 
 
-def _entities(data: Dataset) -> Array | None:
+def entities_of(data: Dataset) -> Array | None:
+    """Number each row's entity, if a value is rare by the count of entities and not of rows."""
     if data.groups is None:
         return None
     numbers, distinct = pd.factorize(data.groups, use_na_sentinel=False)
@@ -55,8 +56,8 @@ def conceal_schema(schema: TableSchema, encoding: TableEncoder) -> TableSchema:
         return schema  # the user's pipeline encodes the columns, and cannot be saved
     columns = dict(schema.columns)
     levels = {name: [*map(_unused, range(len(own)))] for name, own in schema.layout.levels.items()}
-    for encoder in encoding.encoders:
-        name = encoder.columns[0]
+    # Of a column's two encoders, the later has target statistics, and so knows the more values.
+    for name, encoder in {one.columns[0]: one for one in encoding.encoders}.items():
         if isinstance(encoder, CategoryEncoder) and isinstance(own := columns[name], Category):
             columns[name] = own.limited_to(encoder.categories)
             if name in levels:

@@ -10,12 +10,17 @@ from skewless.core.arrays.checks import check_choice
 from skewless.core.arrays.layout import WORD_FORMS, FeatureLayout
 from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.errors import InputError
-from skewless.core.types import TableLike
+from skewless.core.types import Array, TableLike
 from skewless.data.dataset import Dataset
 from skewless.metrics.imbalance import label_imbalance
 from skewless.model.column_ranking import ColumnRanking, Size, rank_columns
 from skewless.model.concealing import conceal_encoders, without_rare_items
 from skewless.model.shared_work import SharedWork
+from skewless.model.target_statistics import (
+    TargetStatistics,
+    needs_other_features,
+    with_many_values,
+)
 from skewless.selection.ensemble import EnsembleSelector
 from skewless.selection.sizes import count_to_keep
 from skewless.splitting.splitter import Splitter
@@ -104,15 +109,34 @@ class RawColumns(TableEncoder):
 
 
 def encode(
-    data: Dataset, columns: list[str], *, raw: bool, word_forms: bool, rows: Table | None = None
+    data: Dataset,
+    columns: list[str],
+    splitter: Splitter,
+    seed: int,
+    *,
+    word_forms: bool,
+    table: Table,
+    rows: Array | slice,
 ) -> Features:
-    """Fit an encoder on some columns of `data`, and apply it to those or to other `rows`."""
-    columns = columns if raw else without_rare_items(data, columns)
-    encoder = RawColumns([], columns=columns) if raw else TableEncoder.fit(data, columns)
+    """Fit an encoder on some columns of `data`, and apply it to a `table` that has those `rows`.
+
+    The target statistics of those rows are cross-fitted, on folds from `splitter`.
+    """
+    columns = without_rare_items(data, columns)
+    many_valued = with_many_values(data, columns)
+    usual = [one for one in columns if one not in many_valued or needs_other_features(data, one)]
+    encoder = TableEncoder.fit(data, usual)
     if word_forms and len(data.label_names) <= MOST_LABELS_FOR_WORD_FORMS:
         encoder = encoder.with_word_forms(data.features)
-    encoder = conceal_encoders(encoder, data)
-    return Features(columns, encoder, encoder.transform(data.features if rows is None else rows))
+    encoders = conceal_encoders(encoder, data).encoders
+    blocks = [one.transform(table) for one in encoders]
+    for name in many_valued:
+        statistics = TargetStatistics.of(data, name, splitter)
+        encoders.append(statistics.encoder())
+        blocks.append(encoders[-1].transform(table))
+        blocks[-1][rows] = statistics.cross_fitted(seed)
+    encoder = TableEncoder(encoders)
+    return Features(columns, encoder, encoder.hstack(blocks, table))
 
 
 def filter_labels(data: Dataset, min_positives: int | None, max_imbalance: float | None) -> Dataset:

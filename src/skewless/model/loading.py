@@ -14,6 +14,7 @@ from skewless.columns.base import ColumnEncoder, ColumnType
 from skewless.columns.embeddings import EmbeddingEncoder
 from skewless.columns.kinds import summaries_by_encoder, types_by_kind
 from skewless.columns.summary import Summary
+from skewless.columns.target import TargetEncoder
 from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix, PathLike
 from skewless.labels.codec import LabelCodec
@@ -142,7 +143,8 @@ def _with_embedding_model(model: Model, name_or_folder: PathLike | None) -> Mode
 def _check(model: Model) -> None:
     for encoder in model.encoding.encoders:
         types = [model.schema.columns[name] for name in encoder.columns]
-        if not all(type(encoder) in own.encoders for own in types) or not encoder.is_consistent():
+        suits = all(type(encoder) in (*own.encoders, TargetEncoder) for own in types)
+        if not suits or not encoder.is_consistent():
             raise ValueError("its encoders do not match its columns")
     history = model.schema.history
     if history and not (history.features and model.schema.columns.keys() >= set(history.names)):

@@ -25,8 +25,9 @@ from skewless.core.types import Array
 from skewless.data.dataset import Dataset
 from skewless.methods.build import Resources, new_classifier
 from skewless.methods.spec import MethodSpec
-from skewless.model.features import ColumnChoice, Features, encode
+from skewless.model.features import ColumnChoice, Features, RawColumns, encode
 from skewless.model.shared_work import SharedWork
+from skewless.model.target_statistics import with_many_values
 from skewless.neighbors.natural import NaturalNeighbors
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import Mean, Sequential
@@ -74,13 +75,21 @@ class TrainingSet:
     def _shares_encoding(self) -> bool:
         """Whether the folds can use the columns and the encoder of all rows.
 
-        They cannot if columns are selected, which uses labels, or if the encoder would see their
-        future. Nor can they share a vocabulary: it would know more of a held-out text's words than
-        of a new text's, which changes the scores.
+        They cannot if selection or target statistics use the labels, or if the encoder would see
+        their future. Nor can they share a vocabulary: it would know more of a held-out text's words
+        than of a new text's, which changes the scores.
         """
         kinds = {self.data.kinds[name] for name in self.data.learnt_columns}
         has_vocabulary = not kinds <= {"number", "category", "date"}
-        return self.columns is None and not self.splitter.is_forward and not has_vocabulary
+        return not (self._encodes_labels or self.splitter.is_forward or has_vocabulary)
+
+    @cached_property
+    def _encodes_labels(self) -> bool:
+        """Whether the features depend on the labels, so that a method's own folds are not honest.
+
+        Even cross-fitted, a held-out row's label is in the target statistics of the training rows.
+        """
+        return bool(self.columns or with_many_values(self.data, self.data.learnt_columns))
 
     def _splitter(self, fold: int | None) -> Splitter:
         return self.splitter if fold is None else self.splitter.take(self.folds[fold][0])
@@ -107,12 +116,19 @@ class TrainingSet:
             if fold is not None and choice.size == "auto":
                 choice = replace(choice, size=len(self.features(method).columns))
             columns = choice.choose(data, self._splitter(fold), self.seed, self.shared, fold)
-        raw = method.takes_raw_columns
+        table = self.data.features
+        if method.takes_raw_columns:
+            raw = RawColumns([], columns=columns)
+            return Features(columns, raw, raw.transform(table))
         has_text = any(data.kinds[name] == "text" for name in columns)
         word_forms = has_text and method.reads_word_forms
+        splitter = self._splitter(fold)
+        rows = slice(None) if fold is None else self.folds[fold][0]
         return self.shared.get(
-            ("features", fold, raw, word_forms, *columns),
-            lambda: encode(data, columns, raw=raw, word_forms=word_forms, rows=self.data.features),
+            ("features", fold, word_forms, *columns),
+            lambda: encode(
+                data, columns, splitter, self.seed, word_forms=word_forms, table=table, rows=rows
+            ),
         )
 
     @cached_property
@@ -200,8 +216,8 @@ class TrainingSet:
     def needs_refits(self, method: MethodSpec) -> bool:
         """Whether the method's held-out scores come from fitting it again on each inner fold."""
         classifier = self.new_classifier(method)
-        has_selected = self.columns is not None and classifier.tune_on == "folds"
-        return has_selected or needs_refits(classifier, self.splitter)
+        has_seen_labels = self._encodes_labels and classifier.tune_on == "folds"
+        return has_seen_labels or needs_refits(classifier, self.splitter)
 
     def refitted_scores(self, method: MethodSpec, *, standardise: bool = False) -> Array:
         """Score each inner fold's rows by the method, fitted without them.

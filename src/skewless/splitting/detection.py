@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from skewless.columns.target import names_a_thing
 from skewless.core.types import Array
 from skewless.splitting.dependence import (
     cheap_probabilities,
@@ -35,7 +36,7 @@ _IDENTITY = 0.2
 LONGEST_SPAN = 20 * 365.25 * 86_400
 #: Seconds since 1970, from 1990 to 2100.
 _EPOCH_RANGE = (6.3e8, 4.1e9)
-#: Names are used only to rule out a clock: those of a date of birth, and those of a row number.
+#: The names that rule out a clock: those of a date of birth, and those of a row number.
 _NOT_A_CLOCK = re.compile(
     r"(?i:birth|born|(^|[\W_])(dob|id|uid|udi|idx|index|key|row|unnamed)($|[\W_]))|[a-z](Id|ID)$"
 )
@@ -57,8 +58,8 @@ class Structure:
         Whether folds must keep each entity whole. Forward folds may be honest without that.
     has_both_uses : bool
         Whether the model may also be used on entities that it has seen, and do better there.
-    unlearnt : list of str
-        The entity columns that say nothing about later rows or new entities.
+    unlearnt, learnt : lists of str
+        The entity columns that say nothing about the rows to come, and the others.
     """
 
     entity: str | None = None
@@ -68,6 +69,7 @@ class Structure:
     needs_new_entities: bool = False
     has_both_uses: bool = False
     unlearnt: list[str] = field(default_factory=list)
+    learnt: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,6 +94,11 @@ class _Entity:
     def has_fixed_label(self) -> bool:
         """Whether an entity's label hardly changes, so that only new entities are worth testing."""
         return self.label_share > 0.8
+
+    @property
+    def is_thing(self) -> bool:
+        """Whether it is named like a postcode or a product, which new rows will have again."""
+        return names_a_thing(self.column.name)
 
 
 def find_structure(
@@ -122,8 +129,10 @@ def _grouped_structure(entities: list[_Entity], own: Column | None, is_given: bo
     """Decide what to do about entities when no time is shared."""
     if not entities:
         return Structure()
-    # Where only the ID tells entities apart, as with merchants, it helps while they recur.
-    lasting = [e for e in entities if not (is_given or own or e.has_identity or e.has_fixed_label)]
+    # An ID helps while it recurs. One that other columns tell apart may be a person's, and is not
+    # learnt unless its name says otherwise.
+    recurring = [] if is_given or own else [e for e in entities if not e.has_fixed_label]
+    lasting = [e for e in recurring if e.is_thing or not e.has_identity]
     return Structure(
         entity=entities[0].column.name,
         time=own.name if own else None,
@@ -131,6 +140,7 @@ def _grouped_structure(entities: list[_Entity], own: Column | None, is_given: bo
         needs_new_entities=True,
         has_both_uses=entities[0] in lasting,
         unlearnt=[e.column.name for e in entities if e not in lasting],
+        learnt=[e.column.name for e in lasting],
     )
 
 
@@ -148,7 +158,7 @@ def _forward_structure(
     # Forward folds are honest about a column that recurs, so a lesser one is left as a category.
     small = [e for e in recurring if e.column.n_repeated <= 3 * MOST_CATEGORIES and not e.keys]
     main = next(iter(passing + lasting + [e for e in entities if e not in small] + small), None)
-    learnt = lasting + [entity for entity in small if entity is not main]
+    learnt = lasting + [e for e in recurring if e.is_thing or (e in small and e is not main)]
     return Structure(
         entity=main.column.name if main else None,
         time=clock.name,
@@ -156,6 +166,7 @@ def _forward_structure(
         needs_new_entities=bool(is_given or passing or lasting),
         has_both_uses=main in lasting,
         unlearnt=[e.column.name for e in entities if e not in learnt],
+        learnt=[e.column.name for e in learnt],
     )
 
 

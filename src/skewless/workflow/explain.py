@@ -385,7 +385,8 @@ def _of_label(
     }
     scores = {"row": rows + 1, "label": name, "score": candidates.scores[rows, label]}
     if table is not None:
-        reasons = explainer.reasons(table, X, np.arange(len(rows)), values, _MOST_REASONS)
+        labels = [label] * len(rows)
+        reasons = explainer.reasons(table, X, np.arange(len(rows)), labels, values, _MOST_REASONS)
         scores["reasons"] = [*map(in_words, reasons)]
     patterns = [
         (name, [_condition(explainer.groups[at], state) for at, state in conditions], count)

@@ -175,6 +175,7 @@ def _overruled(structure: Structure, data: Dataset, split: str) -> Structure:
 def _apply(data: Dataset, structure: Structure) -> tuple[Dataset, Splitter]:
     """Give a data set its entity and its time, and stop it learning what cannot carry over."""
     unlearnt = list(structure.unlearnt)
+    data = data.with_learnt_ids([name for name in structure.learnt if name not in unlearnt])
     if structure.time and not structure.time_restarts and data.kinds.get(structure.time) != "date":
         unlearnt.append(structure.time)
     unlearnt = [name for name in dict.fromkeys(unlearnt) if name in data.learnt_columns]
