@@ -89,7 +89,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         `groups` keeps related rows together in the folds on which thresholds are tuned.
         """
         policies = Policies.parse(self.threshold)
-        if policies and not all(policy.has_threshold for policy in policies.all):
+        if policies and policies.needs_events:
             raise InputError(
                 "The policies top and money need each row's time or amount, which an estimator "
                 "does not get; give them to train or compare."

@@ -8,6 +8,7 @@ from typer import Argument, Exit, Option
 
 import skewless as sk
 from skewless.cli.options import (
+    AlertFlags,
     Algorithm,
     Classifier,
     ColumnFlags,
@@ -86,6 +87,7 @@ def compare(
     ] = True,
     policy: Policy = None,
     confidence: Confidence = None,
+    alerts: AlertFlags,
     keep: Annotated[
         str | None,
         Option(metavar="SIZES", help="Also try fewer columns: 10%,15%,20%, counts or auto."),
@@ -156,6 +158,7 @@ def compare(
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
+            **vars(alerts),
             **vars(splits),
             **vars(paper_filters),
         )

@@ -90,7 +90,7 @@ Policy = Annotated[
     Option(
         metavar="[LABEL:]POLICY",
         help='What thresholds are tuned for: f1, "precision>=0.8", "recall>=0.9", cost=20, '
-        '"rate<=0.01", balanced, a number or off. Repeat it for single labels.',
+        '"rate<=0.01", top=20/day, balanced, a number or off. Repeat it for single labels.',
     ),
 ]
 Confidence = Annotated[
@@ -156,7 +156,8 @@ class NewRowFlags(ReadFlags):
         list[Path] | None,
         Option(
             metavar="FILE",
-            help="The earlier rows, for a model that was trained with --entity. May be repeated.",
+            help="The earlier rows, for a model with --entity, --cooldown or a top policy. May be "
+            "repeated.",
         ),
     ] = None
 
@@ -271,6 +272,27 @@ class ColumnFlags:
         arguments = vars(reading) | vars(self)
         named = {kind: arguments.pop(flag.replace("-", "_")) for kind, flag in KIND_FLAGS.items()}
         return arguments | {"kinds": {names: kind for kind, names in named.items() if names}}
+
+
+@dataclass
+class AlertFlags:
+    """What decides alerts besides the policy."""
+
+    cooldown: Annotated[
+        str | None,
+        Option(metavar="SPAN", help="The least time between alerts for one entity, such as 7d."),
+    ] = None
+    cost_column: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The amount that a missed case costs. A row is flagged if its probability times "
+            "its amount is over --alert-cost.",
+        ),
+    ] = None
+    alert_cost: Annotated[
+        float | None, Option(metavar="AMOUNT", help="What it costs to work one alert.")
+    ] = None
 
 
 @dataclass

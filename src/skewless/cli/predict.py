@@ -62,6 +62,14 @@ def predict(
         Path | None,
         Option(metavar="FILE.html", help="Write a page on which to confirm or dismiss the alerts."),
     ] = None,
+    past_alerts: Annotated[
+        list[Path] | None,
+        Option(
+            metavar="FILE",
+            help="An earlier output, whose alerts start cooldowns and fill top places. May be "
+            "repeated.",
+        ),
+    ] = None,
     embedding_model: EmbeddingSource = None,
     reading: NewRowFlags,
     scheduler: Scheduler = None,
@@ -72,9 +80,11 @@ def predict(
     from skewless.report.terminal import progress_bar, show_json, tell
 
     deciding: dict[str, Any] = {"top_k": top_k, "at_least_one": at_least_one, **vars(reading)}
+    deciding["past_alerts"] = past_alerts
     how = deciding | {"scores": scores, "ids": True, "carry": carry, "why": why, "format": format}
     is_folder = by_parts(data, output, scheduler)
-    check_outputs([model, data, *reading.files], table=None if is_folder else output, report=report)
+    inputs = [model, data, *reading.files, *(past_alerts or ())]
+    check_outputs(inputs, table=None if is_folder else output, report=report)
     trained = sk.load(model, embedding_model=embedding_model)
     if strict:
         trained.monitor.require_reference()

@@ -7,6 +7,7 @@ from typer import Argument
 
 import skewless as sk
 from skewless.cli.options import (
+    AlertFlags,
     BlankLabels,
     Confidence,
     Corrections,
@@ -28,8 +29,9 @@ def retune(
     ] = None,
     *,
     output: ModelOut,
-    policy: Policy,
+    policy: Policy = None,
     confidence: Confidence = None,
+    alerts: AlertFlags,
     blank_labels: BlankLabels = None,
     corrections: Corrections = None,
     weight_column: WeightColumn = None,
@@ -37,7 +39,7 @@ def retune(
     reading: NewRowFlags,
     as_json: Json = False,
 ) -> None:
-    """Give a saved model another alert policy, without training again."""
+    """Give a saved model another alert policy, cooldown or costs, without training again."""
     from skewless.model.archive import check_model_output
     from skewless.model.loading import read_model
 
@@ -47,12 +49,13 @@ def retune(
         read_model(model) if needs_file_alone else sk.load(model, embedding_model=embedding_model)
     )
     retuned = trained.retune(
-        policy,
+        policy or (),
         data=data,
         confidence=confidence,
         blank_labels=blank_labels,
         corrections=corrections,
         weight_column=weight_column,
+        **vars(alerts),
         **vars(reading),
     )
     save_model(retuned, output, as_json)

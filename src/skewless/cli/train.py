@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import skewless as sk
 from skewless.cli.options import (
+    AlertFlags,
     Algorithm,
     Classifier,
     ColumnFlags,
@@ -41,6 +42,7 @@ def train(
     classifier: Classifier = None,
     policy: Policy = ["f1"],  # noqa: B006 (Typer copies it)
     confidence: Confidence = None,
+    alerts: AlertFlags,
     tune_thresholds: Annotated[
         bool,
         Option(help="Without tuning, the threshold is 0.5 for a probability and 0 for a margin."),
@@ -95,6 +97,7 @@ def train(
             random_state=seed,
             n_jobs=jobs,
             progress=progress,
+            **vars(alerts),
             **vars(paper_filters),
         )
     save_model(model, output, as_json, report)

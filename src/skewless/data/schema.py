@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from pathlib import Path
 from typing import Any, Self
 
@@ -82,6 +82,8 @@ class TableSchema:
         The column that says how much each row counts. Only labelled rows have a use for it.
     history : History or None
         How those of `columns` are made that come from each entity's earlier rows.
+    replays_history : bool
+        Whether a model's alerts depend on earlier rows, so that it takes them in any case.
     """
 
     columns: dict[str, ColumnType]
@@ -94,6 +96,12 @@ class TableSchema:
     time_type: ColumnType | None = None
     history: History | None = None
     weight_column: str | None = None
+    replays_history: bool = field(default=False, metadata={"saved": False})
+
+    @property
+    def entity_column(self) -> str | None:
+        """The main entity: the first whose history is learnt from, or else that of the groups."""
+        return next(iter(self.history.sources.entities if self.history else ()), self.group_column)
 
     @cached_property
     def kinds(self) -> dict[str, str]:
@@ -178,19 +186,46 @@ class TableSchema:
             made, more_notes = self.history.of_new_rows(log, earlier)
             features = features.hstack(made).select(list(self.columns))
             notes += more_notes
-        elif options.history is not None:
+        elif options.history is not None and not self.replays_history:
             raise InputError("`history` has no effect, since this model learns from no history.")
         return NewRows(self, raw, features, notes, options, dataset)
 
-    def _earlier_rows(self, history: History, options: ReadOptions) -> list[EventLog] | None:
-        """Read each table of `options.history`. An empty one says that the entities are new."""
+    def read_history(self, rows: "NewRows") -> list["NewRows"]:
+        """Parse each table of the `history` of some rows, so that its own rows can be scored."""
+        options = rows.options
+        tables = self._history_tables(options)
+        for raw, _ in tables:
+            if lacking := [name for name in self.needed if name not in raw.table.names]:
+                raise InputError(
+                    f"`history` lacks the column {lacking[0]!r}, which is needed to work out its "
+                    "alerts; give earlier predictions in `past_alerts`.",
+                    column=lacking[0],
+                )
+        features = [parse_columns(raw, self.given_columns, options)[0] for raw, _ in tables]
+        if self.history is not None and tables:
+            logs = [self.history.read_earlier(raw, options, Y) for raw, Y in tables]
+            own = self.history.sources.read(rows.raw, options, _labels_of(rows.dataset))
+            whole = reduce(EventLog.after, reversed(logs), own)
+            made = (self.history.transform(log.after(whole), len(log)) for log in logs)
+            features = list(map(Table.hstack, features, made))
+        return [
+            NewRows(self, raw, table.select(list(self.columns)), [], options)
+            for (raw, _), table in zip(tables, features, strict=True)
+        ]
+
+    def _history_tables(self, options: ReadOptions) -> list[tuple[RawTable, pd.DataFrame | None]]:
+        """Load the tables of `options.history` that have rows, with any labels that they bring."""
         given = options.history
-        if given is None:
-            return None
         if isinstance(given, list | pd.DataFrame) and len(given) == 0:
             return []
         tables = [(self.load(one), _labels_of(one)) for one in paths_of(given) or [given]]
-        return [history.read_earlier(raw, options, Y) for raw, Y in tables if len(raw.table)]
+        return [(raw, Y) for raw, Y in tables if len(raw.table)]
+
+    def _earlier_rows(self, history: History, options: ReadOptions) -> list[EventLog] | None:
+        """Read each table of `options.history`. An empty one says that the entities are new."""
+        if options.history is None:
+            return None
+        return [history.read_earlier(raw, options, Y) for raw, Y in self._history_tables(options)]
 
     def require(self, raw: RawTable, names: Collection[str], what: str) -> None:
         """Refuse new rows that lack some columns."""

@@ -21,14 +21,17 @@ from skewless.inspection.background import Background
 from skewless.inspection.drift import BatchStats, Check, DriftMonitor, ReferenceStats
 from skewless.inspection.explainer import ModelExplainer
 from skewless.model import archive, retuning, summary
+from skewless.model.alert_terms import AlertTerms, check_probabilities
+from skewless.model.alerter import Alerter, Decision
 from skewless.model.outputs import Outputs, ScoresAlone
 from skewless.model.provenance import Provenance
 from skewless.model.scoring import batches, score
 from skewless.predictors.base import Predictor
 from skewless.table.names import Names
-from skewless.table.options import ReadOptions, Source
+from skewless.table.options import Source
 from skewless.table.table import Table
-from skewless.thresholds.policy import Threshold
+from skewless.thresholds.backtest import TestedRows, backtest, tuned_for_money
+from skewless.thresholds.policy import Policies, Threshold
 from skewless.thresholds.rule import DecisionRule
 
 #: Reasons are slow, so with them fewer rows make a batch, and progress can be shown.
@@ -42,8 +45,9 @@ class Model:
     New rows may be a frame, a path, a `Dataset`, a dict for one row, or a list of dicts; their
     columns are matched by name. A bare array has the columns of the training X, or just
     `feature_names`. Methods also take those arguments of `read` in which a new file may differ,
-    such as `sheet`, `decimal`, `dates` and `encoding`. A model that was trained with `entity` also
-    takes `history`: the earlier rows, as a frame, a `Dataset` or paths.
+    such as `sheet`, `decimal`, `dates` and `encoding`. A model that was trained with `entity`, or
+    has a cooldown or a "top" policy, also takes `history`: the earlier rows, as a frame, a
+    `Dataset` or paths.
 
     Attributes
     ----------
@@ -78,6 +82,11 @@ class Model:
     reference: ReferenceStats | None = None
     background: Background | None = None
     path: Path | None = field(default=None, metadata={"saved": False})
+
+    def __post_init__(self) -> None:
+        spans_rows = bool(self.rule.alerts and self.rule.alerts.spans_rows)
+        if self.schema.replays_history != spans_rows:
+            object.__setattr__(self, "schema", replace(self.schema, replays_history=spans_rows))
 
     @property
     def title(self) -> str:
@@ -116,6 +125,16 @@ class Model:
         """The labels whose policy could not be met on held-out rows."""
         return self.rule.unreached_labels
 
+    @property
+    def alerts(self) -> pd.DataFrame | None:
+        """Each label's alerts on held-out rows, by entity, by day and in money; or None."""
+        return self.alerter.reader.frame(self.rule.backtest.figures) if self.rule.backtest else None
+
+    @cached_property
+    def alerter(self) -> Alerter:
+        """What applies its whole rule, with any cooldown, costs or "top" policy."""
+        return Alerter(self.schema, self.rule, self.score_batches)
+
     @cached_property
     def monitor(self) -> DriftMonitor:
         """What compares new rows with the training rows."""
@@ -134,7 +153,8 @@ class Model:
 
         The scores of "auto" and "boosting" are probabilities, and a linear method's are margins.
         """
-        return self._predict(source, ScoresAlone(), stated_options(reading))
+        rows = self.schema.read(source, stated_options(reading))
+        return self._answer(source, rows, _predict_rows(self, rows, ScoresAlone(), None))
 
     def predict(
         self,
@@ -147,6 +167,7 @@ class Model:
         carry: Names = None,
         why: int | None = None,
         format: str = "columns",
+        past_alerts: Source = None,
         **reading: Any,
     ) -> pd.DataFrame:
         """Return a 0/1 column for each label, named after it.
@@ -170,13 +191,15 @@ class Model:
             "tags" gives one column of tags, spelt as in the training file, in place of the 0/1
             columns. "records" gives a list of `tags`, a dict of their `scores` (of all labels, with
             `scores=True`), and with `why` a dict of their reasons as data.
+        past_alerts : path, list of paths, or frame, optional
+            Earlier predictions, with their IDs. Their alerts start cooldowns and fill the places
+            of a "top" policy. Without them, those alerts are worked out again from any `history`.
         """
-        outputs = Outputs(top_k, at_least_one, scores, ids, carry, why, format)
-        return self._predict(source, outputs, stated_options(reading))
+        outputs = Outputs(top_k, at_least_one, scores, ids, carry, why, format, past_alerts)
+        rows = self.schema.read(source, stated_options(reading))
+        return self._answer(source, rows, predict_rows(self, rows, outputs))
 
-    def _predict(self, source: Any, outputs: Outputs, options: ReadOptions) -> pd.DataFrame:
-        rows = self.schema.read(source, options)
-        predicted = predict_rows(self, rows, outputs)
+    def _answer(self, source: Any, rows: NewRows, predicted: "Predictions") -> pd.DataFrame:
         self.monitor.warn(predicted.stats, rows.notes, stacklevel=3)
         has_same_rows = isinstance(source, pd.DataFrame) and len(source) == len(rows)
         return predicted.frame.set_axis(source.index) if has_same_rows else predicted.frame
@@ -210,15 +233,21 @@ class Model:
             yield score(self.encoding, self.predictor, batch)
 
     def decide(self, scores: Array, top_k: int | None = None, at_least_one: bool = False) -> Array:
-        """Turn scores into 0 and 1. Of the classes of a class column, exactly one is chosen."""
+        """Turn scores into 0 and 1. Of the classes of a class column, exactly one is chosen.
+
+        Only the thresholds are applied. A cooldown, costs and a "top" policy need `predict`.
+        """
         return self.rule.decide(scores, top_k, at_least_one)
 
     def retune(
         self,
-        threshold: Threshold,
+        threshold: Threshold = (),
         data: Source | Dataset | None = None,
         *,
         confidence: float | None = None,
+        cooldown: str | float | None = None,
+        cost_column: str | None = None,
+        alert_cost: float | None = None,
         corrections: Source = None,
         weight_column: str | None = None,
         **reading: Any,
@@ -229,6 +258,9 @@ class Model:
         ----------
         threshold, confidence
             As in `train`. If `threshold` only names single labels, the others keep their policies.
+        cooldown, cost_column, alert_cost
+            As in `train`. What is not given stays as it was, and "off" takes a cooldown or a cost
+            column away. Such a rule, or a "top" policy, is measured only if there is `data`.
         data : path, frame or Dataset, optional
             Labelled rows that the model was not trained on; training rows are refused. By default
             the held-out scores from training are used, which files of formats 1 and 2 lack.
@@ -237,13 +269,17 @@ class Model:
         weight_column : str, optional
             The column of `data` that holds its rows' weights; by default, that of training.
         """
+        given = AlertTerms(cooldown, cost_column, alert_cost)
+        if threshold == () and data is None and confidence is None and not given.arguments():
+            raise InputError("There is nothing to change; give `threshold`, `cooldown` or costs.")
         policies = self.rule.updated_policies(threshold, confidence)
+        terms, policies = given.retuned(self.rule.alerts, policies, is_new_policy=threshold != ())
         if data is None:
             if corrections is not None:
                 raise InputError("`corrections` apply to labelled rows, so give those rows too.")
             if weight_column is not None:
                 raise InputError("`weight_column` weighs labelled rows, so give those rows too.")
-            return replace(self, rule=self.rule.tuned(policies), path=None)
+            return self._with_rule(self.rule, policies, terms, None)
         rows = self.schema.read(data, stated_options(reading))
         truth = rows.labels(corrections)[0].to_numpy()
         splitter = retuning.splitter_of_new_rows(self.split, rows)
@@ -256,7 +292,22 @@ class Model:
             "tested_on": "the rows that it was retuned on",
             "also_tested_on": None,
         }
-        return replace(self, rule=rule.tuned(policies), split=split, notes=notes, path=None)
+        model = self._with_rule(rule, policies, terms, rows.raw.table)
+        rule, reader = model.rule, model.alerter.reader
+        if reader.has_figures:
+            tested = TestedRows.of(truth, scores, reader.of_new_rows(rows), weights)
+            rule = tuned_for_money(rule, tested)
+            rule = replace(rule, backtest=backtest(rule, tested, splitter, chose_thresholds=True))
+        return replace(model, rule=rule, split=split, notes=notes)
+
+    def _with_rule(
+        self, rule: DecisionRule, policies: Policies | None, terms: AlertTerms, table: Table | None
+    ) -> "Model":
+        rule = rule.tuned(policies)
+        assert rule.held_out is not None
+        alerts = terms.rule(self.schema, policies, rule.held_out.positives, table, rule.alerts)
+        check_probabilities(alerts, rule.scale, self.method)
+        return replace(self, rule=replace(rule, alerts=alerts), path=None)
 
     def to_frame(self) -> pd.DataFrame:
         """Return a row per label: its policy, threshold, and held-out measures with intervals."""
@@ -270,11 +321,13 @@ class Model:
                 "method": self.method,
                 "threshold": self.threshold,
                 "confidence": self.confidence,
+                **vars(AlertTerms.of(self.rule.alerts)),
                 "columns": self.schema.kinds,
                 "embedding_model": embedding and vars(embedding),
                 "split": self.split or None,
                 "labels": self.to_frame(),
                 "seen_labels": self.rule.seen_frame(),
+                "alerts": self.alerts,
                 "periods": self.rule.period_frame(),
                 "provenance": self.provenance and self.provenance.to_dict(),
                 "holds": summary.training_data_held(
@@ -312,29 +365,50 @@ class Predictions(NamedTuple):
 
 
 def predict_batches(
-    model: Model, features: Table, outputs: Outputs, front: pd.DataFrame | None
+    model: Model,
+    features: Table,
+    outputs: Outputs,
+    front: pd.DataFrame | None,
+    decision: Decision | None = None,
 ) -> Iterator[Predictions]:
-    """Yield the answers for a few rows at a time, after their carried columns in `front`."""
+    """Yield the answers for a few rows at a time, after their carried columns in `front`.
+
+    Without a `decision`, each batch is scored as it comes, and its thresholds decide.
+    """
     start = 0
     for batch in batches(features, len(model.thresholds), _EXPLAINED_ROWS if outputs.why else None):
-        scores = score(model.encoding, model.predictor, batch)
-        flags = model.decide(scores, outputs.top_k, outputs.at_least_one)
+        rows = slice(start, start + len(batch))
+        if decision is None:
+            assert model.rule.alerts is None or isinstance(outputs, ScoresAlone)
+            scores = score(model.encoding, model.predictor, batch)
+            flags = model.decide(scores, outputs.top_k, outputs.at_least_one)
+        else:
+            scores, flags = decision.scores[rows], decision.flags[rows]
         accounts = model.explainer.accounts(batch, flags, outputs.why) if outputs.why else []
         frame = outputs.answers(model.schema.codec, scores, flags, accounts)
         if front is not None:
-            own_front = front.iloc[start : start + len(batch)].reset_index(drop=True)
-            frame = pd.concat([own_front, frame], axis=1)
+            frame = pd.concat([front.iloc[rows].reset_index(drop=True), frame], axis=1)
         yield Predictions(frame, flags.sum(axis=0), model.monitor.count(batch, scores))
         start += len(batch)
 
 
 def predict_rows(model: Model, rows: NewRows, outputs: Outputs) -> Predictions:
     """Return the answers for all the rows in one frame."""
+    outputs.check_rule(model.rule.alerts)
+    decision = model.rule.alerts and model.alerter.decide(rows, outputs.past_alerts)
+    return _predict_rows(model, rows, outputs, decision)
+
+
+def _predict_rows(
+    model: Model, rows: NewRows, outputs: Outputs, decision: Decision | None
+) -> Predictions:
     limits.check_limit(len(rows) * len(model.thresholds), limits.CELLS, "predictions")
     table = rows.raw.table
     carried = outputs.carried(model.schema, table.names)
     front = table.select(carried).frame() if carried else None
-    (frame, counts, stats), *others = predict_batches(model, rows.features, outputs, front)
+    (frame, counts, stats), *others = predict_batches(
+        model, rows.features, outputs, front, decision
+    )
     for batch in others:
         counts, stats = counts + batch.counts, batch.stats + stats
     if others:

@@ -18,7 +18,8 @@ from skewless.inspection.explainer import Account
 from skewless.labels.codec import LabelCodec
 from skewless.table.cells import TEXT
 from skewless.table.names import Names, resolve
-from skewless.table.options import ReadOptions
+from skewless.table.options import ReadOptions, Source
+from skewless.thresholds.alerts import AlertRule
 
 #: A 0/1 column for each label; one column of tags as text; or tags, scores and reasons as data.
 FORMATS = ("columns", "tags", "records")
@@ -38,6 +39,7 @@ class Outputs:
     carry: Names = None
     why: int | None = None
     format: str = "columns"
+    past_alerts: Source = None
 
     def __post_init__(self) -> None:
         check_choice("`format`", self.format, FORMATS)
@@ -47,6 +49,16 @@ class Outputs:
             check_count("`top_k`", self.top_k)
             if self.at_least_one:
                 raise InputError("`at_least_one=True` has no effect beside `top_k`; give one.")
+
+    def check_rule(self, alerts: AlertRule | None) -> None:
+        """Refuse the arguments that clash with a model's alert rule, or that need one."""
+        if alerts and (self.top_k or self.at_least_one):
+            raise InputError(
+                "`top_k` and `at_least_one=True` would overrule this model's alert rule; leave "
+                "them out, or retune the model."
+            )
+        if self.past_alerts is not None and not (alerts and alerts.spans_rows):
+            raise InputError("`past_alerts` has no effect without a cooldown or a top policy.")
 
     @classmethod
     def split(cls, arguments: Mapping[str, Any]) -> tuple[Self, ReadOptions]:

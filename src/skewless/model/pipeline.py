@@ -1,6 +1,6 @@
 """`Pipeline`: encode, select, fit and set thresholds. `compare` scores what `train` ships."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from skewless.data.dataset import Dataset
 from skewless.methods.spec import MethodSpec
 from skewless.metrics.estimates import reported_labels
 from skewless.metrics.prediction import LOSSES, measure_split
+from skewless.model.alert_terms import AlertTerms, check_probabilities
 from skewless.model.column_ranking import size_name
 from skewless.model.features import ColumnChoice, commonest_columns
 from skewless.model.model import Model
@@ -22,6 +23,8 @@ from skewless.model.training_set import TrainingSet
 from skewless.predictors.compositions import compose
 from skewless.predictors.linear import both_classes
 from skewless.splitting.splitter import Splitter
+from skewless.thresholds.alerts import AlertRule, Events
+from skewless.thresholds.backtest import TestedRows, backtest, tuned_for_money
 from skewless.thresholds.held_out import (
     HeldOutScores,
     assign_policies,
@@ -51,13 +54,19 @@ class Pipeline:
     top_columns: int | None = None
     metric: str = "macro_f1"
     algorithm: str = "exact"
+    alert_terms: AlertTerms = field(default_factory=AlertTerms)
 
     def policies(self, method: MethodSpec | None = None) -> Policies | None:
         """Return what thresholds are tuned for. A method's own setting overrules `threshold`."""
         settings = (method or self.method).settings
         if "threshold" in settings:
             return Policies.parse(settings["threshold"])
-        return Policies.parse(self.threshold, self.confidence)
+        return self.alert_terms.policies(Policies.parse(self.threshold, self.confidence))
+
+    def alert_rule(self, data: Dataset, method: MethodSpec | None = None) -> AlertRule | None:
+        """Return any cooldown, costs or "top" policy, once the rows' entity and time are known."""
+        positives = data.Y.sum().tolist()
+        return self.alert_terms.rule(data.schema, self.policies(method), positives, data.table)
 
     def check(self, data: Dataset) -> None:
         """Refuse policies that do not fit these labels, before any time is spent."""
@@ -87,33 +96,44 @@ class Pipeline:
         rows = TrainingSet(data, self.columns, self.algorithm, seed, shared, splitter)
         method = self._best_settings(rows)
         policies = self.policies(method)
+        alerts = self.alert_rule(data, method)
+        check_probabilities(alerts, score_scale(rows.new_classifier(method)), method.text)
         if policies and policies.confidence and not rows.backs_promises(method):
-            return self._fit_on_one_fold(rows, policies)
-        fit = self._untuned(rows, method)
+            return self._fit_on_one_fold(rows, policies, alerts)
+        fit = self._untuned(rows, method, alerts)
         if not policies and not (hold_out and splitter.can_split(len(data))):
             return fit
-        held_out = _held_out(rows, method)
+        held_out, scores = _held_out(rows, method)
         rule = replace(fit.model.rule, held_out=held_out)
+        tested = [(rows, scores)]
         if seen is not None and (hold_out or (policies and policies.has_promise)):
             other = replace(rows, shared=SharedWork(), splitter=seen)
-            rule = replace(rule, seen=_held_out(other, method))
+            seen_held_out, seen_scores = _held_out(other, method)
+            rule = replace(rule, seen=seen_held_out)
+            tested.append((other, seen_scores))
         rule = rule.tuned(policies)
-        if fit.classifier.tune_on == "training":
-            rule = replace(rule, held_out=None, seen=None)  # those rows were not held out
+        if hold_out or self.alert_terms.has_costs:
+            rule = _backtested(replace(fit.model, rule=rule), tested)
+        if fit.classifier.tune_on == "training":  # those rows were not held out
+            rule = replace(rule, held_out=None, seen=None, backtest=None, seen_backtest=None)
         elif not rows.backs_promises(method):
             rule = replace(rule, held_out=replace(held_out, backs_promises=False))
         return fit._replace(model=replace(fit.model, rule=rule))
 
-    def _fit_on_one_fold(self, rows: TrainingSet, policies: Policies) -> Fit:
+    def _fit_on_one_fold(
+        self, rows: TrainingSet, policies: Policies, alerts: AlertRule | None
+    ) -> Fit:
         """Keep a promise exactly, by shipping the very model that gives the held-out scores."""
         train, test = rows.folds[0]
         part = rows.shared.get_private(("one fold",), lambda: rows.take(train))
         method = self._best_settings(part)
-        fit = self._untuned(part, method)
+        fit = self._untuned(part, method, alerts)
         X = fit.model.encoding.transform(rows.data.features.take(test))
         scores = np.full(rows.target.matrix.shape, np.nan)
         scores[test] = part.exported(method).scores_in_batches(X)
         rule = replace(fit.model.rule, held_out=_summarise(rows, method, scores)).tuned(policies)
+        if not (alerts and alerts.spans_rows):  # one fold has too few of each period's rows
+            rule = _backtested(replace(fit.model, rule=rule), [(rows, scores)])
         note = (
             f"To keep its promise, this model learnt from {len(train):,} rows, and its thresholds "
             f"come from {len(test):,} others. The method auto would use all rows."
@@ -125,19 +145,20 @@ class Pipeline:
             return self.method
         return max(self.method.candidates(), key=lambda method: self._merit(rows, method))
 
-    def _untuned(self, rows: TrainingSet, method: MethodSpec) -> Fit:
+    def _untuned(self, rows: TrainingSet, method: MethodSpec, alerts: AlertRule | None) -> Fit:
         classifier = rows.classifier(method)
         scale = score_scale(classifier)
         predictor = rows.exported(method)
         if len(rows.target.names) < len(rows.data.label_names):
             predictor = compose(predictor, both_classes(scale.total))
         features = rows.features(method)
+        rule = DecisionRule.untuned(rows.data.label_names, rows.target, scale)
         model = Model(
             method=method.text,
             schema=rows.data.schema.select(features.columns),
             encoding=features.encoder,
             predictor=predictor,
-            rule=DecisionRule.untuned(rows.data.label_names, rows.target, scale),
+            rule=replace(rule, alerts=alerts),
         )
         if prior := _name_prior(rows, method):
             model = prior.added_to(model, rows.held_out_scores(method))
@@ -175,6 +196,7 @@ class Pipeline:
         if threshold != "f1" and "threshold" not in {*self.method.settings, *self.method.grid}:
             arguments["threshold"] = threshold
         optional: dict[str, Any] = {"confidence": self.confidence, "top_columns": self.top_columns}
+        optional |= self.alert_terms.arguments()
         if self.method.grid and self.metric != "macro_f1":
             optional["metric"] = self.metric
         if self.columns is not None:
@@ -195,13 +217,37 @@ def _name_prior(rows: TrainingSet, method: MethodSpec) -> NamePrior | None:
     return rows.shared.get_private(("names",), lambda: NamePrior.of(rows.data, encoding))
 
 
-def _held_out(rows: TrainingSet, method: MethodSpec) -> HeldOutScores:
+def _held_out(rows: TrainingSet, method: MethodSpec) -> tuple[HeldOutScores, Array]:
     """Score each row by the method and the labels' names, neither of which has learnt from it."""
     scores = rows.held_out_scores(method)
     if (prior := _name_prior(rows, method)) is None:
-        return _summarise(rows, method, scores)
+        return _summarise(rows, method, scores), scores
     scores = prior.held_out_scores(scores, rows.folds)
-    return _summarise(rows, method, scores, prior.f1_thresholds(scores))
+    return _summarise(rows, method, scores, prior.f1_thresholds(scores)), scores
+
+
+def _backtested(model: Model, held_out: list[tuple[TrainingSet, Array]]) -> DecisionRule:
+    """Run a model's whole rule over the held-out scores of its `held_out`, and then of `seen`."""
+    rule, reader = model.rule, model.alerter.reader
+    if not reader.has_figures:
+        return rule
+    (rows, scores), *seen = held_out
+    events = reader.of_training(rows.data)
+    tested = _tested_rows(rows, rule, scores, events)
+    rule = tuned_for_money(rule, tested)
+    rule = replace(rule, backtest=backtest(rule, tested, rows.splitter, chose_thresholds=True))
+    for rows, scores in seen:
+        tested = _tested_rows(rows, rule, scores, events)
+        on_seen = backtest(rule, tested, rows.splitter, chose_thresholds=False)
+        rule = replace(rule, seen_backtest=on_seen)
+    return rule
+
+
+def _tested_rows(
+    rows: TrainingSet, rule: DecisionRule, scores: Array, events: Events
+) -> TestedRows:
+    scores = rule.scale.per_class(scores, rows.target)
+    return TestedRows.of(rows.target.per_class(), scores, events, rows.data.sample_weight)
 
 
 def _summarise(

@@ -133,7 +133,7 @@ class HeldOutScores:
         weights = None if weights is None else weights[rows]
         counts = np.ones(len(rows), np.int64) if weights is None else weights
         splitter = splitter and splitter.take(rows)
-        unit, blocks, periods = _blocks(splitter, len(rows))
+        unit, blocks, periods = blocks_of(splitter, len(rows))
 
         untuned = scale.default_thresholds(target)
         expected = untuned.copy()
@@ -321,7 +321,7 @@ def _weights_at(curve: ScoreCurve, flagged: float) -> EffectiveWeights:
     return curve.effective_weights(int(np.abs(curve.flagged - flagged).argmin()))
 
 
-def _blocks(splitter: "Splitter | None", n_rows: int) -> tuple[str, Array, list[str]]:
+def blocks_of(splitter: "Splitter | None", n_rows: int) -> tuple[str, Array, list[str]]:
     """Return what is independent, each row's block, and the names of blocks that are periods."""
     units = None if splitter is None else splitter.blocks
     if splitter and units is not None and splitter.time is not None and np.ptp(splitter.time):

@@ -141,6 +141,11 @@ class Policies:
         return any(policy.is_promise for policy in self.all)
 
     @property
+    def needs_events(self) -> bool:
+        """Whether any label goes by its rows' times or amounts, and not by a threshold."""
+        return not all(policy.has_threshold for policy in self.all)
+
+    @property
     def all(self) -> list[ThresholdPolicy]:
         """The default, and the policy of each label that is named."""
         return [self.default, *self.by_label.values()]

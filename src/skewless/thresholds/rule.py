@@ -1,6 +1,6 @@
 """The fitted rule that turns scores into predictions, for classifiers and saved models alike."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
@@ -46,11 +46,6 @@ class Backtest:
 
     counts: Array
     figures: dict[str, dict[str, float]]
-
-
-def figures_frame(figures: Mapping[str, Mapping[str, float]]) -> pd.DataFrame:
-    """Return a row for each label of a `Backtest`'s figures."""
-    return pd.DataFrame([{"name": name, **own} for name, own in figures.items()])
 
 
 @dataclass(frozen=True, eq=False)

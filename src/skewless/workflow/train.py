@@ -20,6 +20,7 @@ from skewless.methods.build import choose_algorithm
 from skewless.methods.names import to_spec
 from skewless.methods.spec import MethodSpec
 from skewless.metrics.prediction import METRICS
+from skewless.model.alert_terms import AlertTerms
 from skewless.model.column_ranking import Size, parse_size
 from skewless.model.concealing import conceal_schema
 from skewless.model.features import ColumnChoice, filter_labels
@@ -42,6 +43,9 @@ def train(
     *,
     threshold: Threshold = "f1",
     confidence: float | None = None,
+    cooldown: str | float | None = None,
+    cost_column: str | None = None,
+    alert_cost: float | None = None,
     split: str = "auto",
     classifier: str | BaseEstimator | None = None,
     keep: Size | None = None,
@@ -71,10 +75,18 @@ def train(
     threshold : policy, default="f1"
         What each label's threshold is tuned for, on held-out scores: "f1", "precision>=0.8",
         "recall>=0.9", "cost=20" (a miss costs 20 false alarms), "rate<=0.01" (the share of rows
-        flagged), "balanced" (accuracy), a number, or "off". A dict gives one for each label, with
-        "*" for the rest. None keeps 0.5 for probabilities and 0 for margins.
+        flagged), "balanced" (accuracy), a number, or "off". "top=20/day" flags the highest scores
+        of each day, hour or week instead. A dict gives one for each label, with "*" for the rest.
+        None keeps 0.5 for probabilities and 0 for margins.
     confidence : float, optional
         Make a bound on precision, recall or rate hold on new rows with this probability.
+    cooldown : str or number, optional
+        The least time between two alerts for one entity, such as "7d"; a number if the time is.
+    cost_column : str, optional
+        The column of what a missed case costs. In place of "f1", the policy is then "money": a row
+        is flagged if its probability times that amount is over `alert_cost`. "top" ranks by it.
+    alert_cost : float, optional
+        What it costs to work one alert.
     split : {"auto", "random", "entity", "time"}, default="auto"
         How rows are held out. "auto" works out whether they belong to entities that recur, or are
         ordered in time, and the model's `split` says what it did.
@@ -119,7 +131,8 @@ def train(
     if keep is not None:
         selector = selector or default_selector(random_state)
         columns = ColumnChoice(parse_size(keep), selector, rank_by)
-    pipeline = Pipeline(spec, threshold, confidence, columns, top_columns, metric, algorithm)
+    terms = AlertTerms(cooldown, cost_column, alert_cost)
+    pipeline = Pipeline(spec, threshold, confidence, columns, top_columns, metric, algorithm, terms)
     pipeline.check(data)
     others: dict[str, object] = {"min_positives": min_positives, "max_imbalance": max_imbalance}
     others |= {"split": None if split == "auto" else split, "random_state": random_state or None}

@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import skewless as sk
+from skewless.methods.spec import MethodSpec
 from skewless.metrics.estimates import count_outcomes
 from skewless.metrics.prediction import measure_split
 from skewless.metrics.ranking import mulan_ranking_loss
+from skewless.model.pipeline import Pipeline
 from skewless.thresholds.curve import ScoreCurve
 from skewless.workflow.compare import time_budget
 from skewless.workflow.compare.tasks import SplitPlan
@@ -123,7 +125,7 @@ def test_groups_stay_whole_and_the_future_stays_unseen(table):
     data = sk.Dataset(pd.DataFrame({"x": X[:, 0], "day": groups}), Y, groups=groups)
     for time_column in (None, "day"):
         plan = SplitPlan(folds=3, time_column=time_column)
-        task = plan.task(plan.prepare(data)[0], 0, [])
+        task = plan.task(plan.prepare(data)[0], 0, [], Pipeline(MethodSpec("")))
         for split in TaskSampler(task, 0).sample(10, 3).splits:
             assert 0 < len(split.test) < 2000
             assert not set(groups[split.train]) & set(groups[split.test])

@@ -21,6 +21,7 @@ from skewless.report.document import (
     whole_row,
 )
 from skewless.report.documents import verdict
+from skewless.report.documents.alert_figures import alert_tables
 from skewless.report.documents.estimates import period_table
 from skewless.report.documents.labels import label_section
 from skewless.report.documents.profile import table_section
@@ -87,6 +88,7 @@ def _methods(result: Comparison, standings: pd.DataFrame, dataset: str) -> Itera
     yield _scores(result, standings, dataset)
     if _has_differences(standings):
         yield _differences(result, standings, dataset)
+    yield from alert_tables(result.alerts_of(dataset), f"{dataset}: ")
     yield from _grid_choices(result, dataset)
     if result.periods is not None:
         best = result.verdicts[dataset].best
@@ -196,4 +198,6 @@ def _frames(result: Comparison) -> dict[str, pd.DataFrame]:
     if len(result.datasets) > 1:
         judged |= ranking_frames(result.across())
     judged = {name: frame.assign(metric=result.judged()) for name, frame in judged.items()}
+    if result.alerts is not None:
+        judged["alerts"] = result.alerts
     return {"results": result.to_frame(), **judged, "failures": result.failures}

@@ -12,6 +12,7 @@ from skewless.metrics.estimates import reported_labels
 from skewless.model.model import Model
 from skewless.model.summary import embedding_model
 from skewless.report.document import Answer, Block, Document, Section, Table, Text
+from skewless.report.documents.alert_figures import alert_points, alert_tables, rule_in_words
 from skewless.report.documents.estimates import (
     ESTIMATES,
     MOST_NAMED,
@@ -53,12 +54,14 @@ def document(model: Model, *, provenance: bool = True) -> Document:
     policy = "; ".join(model.threshold) if isinstance(model.threshold, list) else model.threshold
     promise = f", with {model.confidence:.0%} confidence" if model.confidence else ""
     headline = f"{model.method}, with thresholds tuned for {policy or 'nothing'}{promise}."
+    if model.rule.alerts and model.rule.alerts.ranked_labels:
+        headline = f"{model.method}, with the policy {policy}{promise}."
     blocks: list[Block] = [Text(sentence)] if (sentence := model.split.get("sentence")) else []
     blocks += [Answer(headline, _points(model, labels)), *_measures(model, labels)]
     if provenance:
         blocks.append(Section("Where it came from", [_origin(model), Text(_held(model))]))
     shape = f"{counted(len(model.feature_names), 'column')}, {counted(len(labels), 'label')}"
-    frames = {"labels": labels}
+    frames = {"labels": labels} | ({} if model.alerts is None else {"alerts": model.alerts})
     about = {"Model": model.title}
     return Document(
         "model", "The model", shape, blocks, model.notes, frames=lambda: frames, about=about
@@ -67,18 +70,29 @@ def document(model: Model, *, provenance: bool = True) -> Document:
 
 def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
     points = {}
-    if model.rule.held_out is not None:
+    if model.rule.alerts:
+        points["The rule"] = rule_in_words(model.rule.alerts)
+    if model.rule.held_out is not None and not model.rule.is_measured:
+        points["Not measured"] = (
+            "This rule's alerts have not been measured, since a model keeps none of its rows. To "
+            "measure them, give labelled rows to retune or to evaluate."
+        )
+    if model.rule.is_measured:
         points["In counts"] = _in_counts(model, labels)
     if (seen := model.rule.seen_frame()) is not None:
         points[f"On {model.split['tested_on']}"] = points.pop("In counts")
         points[f"On {model.split['also_tested_on']}"] = _in_counts(model, seen)
+    points |= alert_points(model.alerts)
     for policy, missed in labels[~labels["reached"]].groupby("policy", sort=False):
         points[f"Cannot reach {policy}"] = _missed(missed)
     if model.rule.held_out is not None and (short := _fell_short(labels)):
-        points["Short of the policy"] = (
-            f"{'; '.join(short[:MOST_NAMED])}. A threshold that just meets a bound on some rows "
-            "can miss it on others; `confidence` leaves a margin."
+        cause = (
+            "A threshold that just meets a bound on some rows can miss it on others; `confidence` "
+            "leaves a margin."
         )
+        if model.rule.alerts and model.rule.alerts.cooldown:
+            cause = "The threshold meets the bound before the cooldown holds back repeats."
+        points["Short of the policy"] = f"{'; '.join(short[:MOST_NAMED])}. {cause}"
     if model.rule.held_out is None or (model.rule.exclusive and len(labels) > 2):
         return points
     is_on = ~labels["off"] & ~labels["name_only"] & _is_reported(model, labels)
@@ -175,9 +189,13 @@ def _measures(model: Model, labels: pd.DataFrame) -> list[Block]:
         Table("Each label", headings, shown, left=words, searchable=True),
         *_rarer_labels(labels[is_shown]),
     ]
+    blocks += alert_tables(model.alerts)
     if (seen := model.rule.seen_frame()) is not None:
         rows = [[label["name"], *_estimates(label)] for label in _records(seen[is_shown])]
         blocks.append(Table(f"On {model.split['also_tested_on']}", ["label", *measures], rows))
+    if on_seen := model.rule.seen_backtest:
+        figures = model.alerter.reader.frame(on_seen.figures)
+        blocks += alert_tables(figures, f"On {model.split['also_tested_on']}: ")
     if (periods := model.rule.period_frame()) is not None:
         blocks.append(period_table(periods))
     return blocks

@@ -7,6 +7,7 @@ import pandas as pd
 
 from skewless.core.words import counted, listed
 from skewless.report.document import Answer, Command
+from skewless.report.documents.alert_figures import alert_points
 from skewless.report.documents.estimates import MOST_NAMED, in_counts, policy_points
 from skewless.report.words import METRIC_TITLES, number
 from skewless.stats.significance import Ranking
@@ -26,6 +27,7 @@ def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Ans
         return Answer(f"No method is best: {why} on these rows.")
     data = result.origins.dataset(dataset)
     points = {"In counts": in_counts(verdict.labels, data.codec.exclusive)}
+    points |= alert_points(result.alerts_of(dataset, verdict.best))
     points[f"Best {title}"] = _best(result, dataset, verdict, rows)
     if result.seen_folds is not None and dataset in set(result.seen_folds["dataset"]):
         points["Two uses"] = _two_uses(result, result.seen_folds, dataset, verdict.best)

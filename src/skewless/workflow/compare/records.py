@@ -26,6 +26,7 @@ from skewless.metrics.ranking import mulan_ranking_loss
 from skewless.neighbors.natural import MANY_ISOLATED
 from skewless.splitting.splitter import Splitter
 from skewless.thresholds.curve import ScoreCurve
+from skewless.workflow.compare import alerts
 from skewless.workflow.compare.curves import pool, precision_at_recalls
 from skewless.workflow.compare.jobs import Place
 from skewless.workflow.compare.tasks import Split, Task
@@ -59,9 +60,40 @@ class Records:
         self._classifier = replace(method, estimator=None).learner
         self._records: dict[tuple[int, int, int], _Record] = {}
         self._failures: dict[tuple[int, int], tuple[int, Failure]] = {}
+        #: By task, method and repeat, the outcomes whose alerts are measured together.
+        self._pools: dict[tuple[int, int, int], dict[int, Outcome]] = {}
 
     def add(self, place: Place, outcome: Outcome | Failure) -> None:
-        """Score one outcome, and keep only what the result needs of it."""
+        """Score one outcome, and keep only what the result needs of it.
+
+        Under an alert rule, that must wait for the method's other folds.
+        """
+        task = self._tasks[place.task]
+        repeat = task.splits[place.split].repeat
+        if isinstance(outcome, Outcome) and task.test.events and (task.alerts or repeat == 1):
+            key = (place.task, self._order[outcome.method], repeat)
+            self._pools.setdefault(key, {})[place.split] = outcome
+            if task.alerts:
+                return
+        self._record(place, outcome)
+
+    def _pooled_alerts(self) -> pd.DataFrame | None:
+        """Score the outcomes that waited, and return the alerts of each method's first repeat."""
+        frames = []
+        for (number, method, repeat), waiting in sorted(self._pools.items()):
+            task = self._tasks[number]
+            outcomes = {at: waiting[at] for at in sorted(waiting) if at < len(task.splits)}
+            if not outcomes or (number, method) in self._failures:
+                continue
+            decided = alerts.under_rule(task, outcomes)
+            for at in outcomes if task.alerts else ():
+                self._record(Place(number, at), decided[at])
+            if repeat == 1 and (number, method) not in self._failures:
+                key = {"dataset": task.data.name, "method": decided[min(decided)].method}
+                frames.append(alerts.figures(task, outcomes, decided).assign(**key))
+        return pd.concat(frames, ignore_index=True) if frames else None
+
+    def _record(self, place: Place, outcome: Outcome | Failure) -> None:
         number = self._order[outcome.method]
         if isinstance(outcome, Outcome):
             try:
@@ -124,6 +156,7 @@ class Records:
 
     def parts(self) -> dict[str, Any]:
         """Return the frames and notes of a `Comparison`."""
+        alert_figures = self._pooled_alerts()
         failures = pd.DataFrame(
             [
                 (self._tasks[t].data.name, *one)
@@ -161,6 +194,7 @@ class Records:
             "per_label": per_label.reset_index(),
             "label_estimates": estimates,
             "periods": periods,
+            "alerts": alert_figures,
             "test_blocks": pd.concat(blocks) if blocks else None,
             "score_curves": score_curves,
             "curves": pd.DataFrame(map(precision_at_recalls, score_curves), per_label.index),

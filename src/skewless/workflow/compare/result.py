@@ -95,6 +95,9 @@ class Comparison(Reportable):
     periods : DataFrame or None
         Where folds go forward in time, a row per data set, method and period: its counts of real
         cases and alerts, its precision, recall and PR-AUC.
+    alerts : DataFrame or None
+        With entities or an alert rule, a row per data set, method and label: its alerts by entity,
+        by day and in money, over the test rows of the first repeat.
     seen_folds : DataFrame or None
         Where a model may be used on new entities or on those it has seen, `folds` is for new ones.
         This is the same table for seen ones, with the best method alone.
@@ -111,6 +114,7 @@ class Comparison(Reportable):
     leak_warnings: dict[str, list[str]] = field(repr=False)
     splits: dict[str, SplitSummary] = field(repr=False)
     periods: pd.DataFrame | None = field(repr=False)
+    alerts: pd.DataFrame | None = field(repr=False)
     label_estimates: pd.DataFrame = field(repr=False)
     score_curves: pd.Series = field(repr=False)
     test_blocks: pd.DataFrame | None = field(repr=False)
@@ -209,6 +213,14 @@ class Comparison(Reportable):
             threshold=means["threshold"],
             unreached=means["unreached"],
         )
+
+    def alerts_of(self, dataset: str, method: str | None = None) -> pd.DataFrame | None:
+        """Return the part of `alerts` that is about one data set, or one method on it."""
+        if self.alerts is None:
+            return None
+        own = self.alerts[self.alerts["dataset"] == dataset]
+        own = own if method is None else own[own["method"] == method]
+        return own.dropna(axis=1, how="all") if len(own) else None
 
     def _policies(self, dataset: str, method: str) -> dict[str, ThresholdPolicy]:
         policies = self.origins.candidates[method].pipeline.policies()
@@ -350,6 +362,7 @@ class Comparison(Reportable):
                 "results": self.to_frame(),
                 "standings": self.standings(),
                 "periods": self.periods,
+                "alerts": self.alerts,
                 "seen_results": None if self.seen_folds is None else self._summary(self.seen_folds),
                 "across": self.across().to_dict() if several else None,
                 "failures": self.failures,
@@ -385,11 +398,12 @@ def floor_command(result: Comparison, dataset: str, method: str, label: str) -> 
 
     It is in two parts, between which the floor goes. Other labels keep their policies. None means
     that no floor can be set, as among three or more classes, of which each row gets just the best.
+    Nor can one be with a cooldown or costs, whose alerts the floors do not describe.
     """
     data = result.origins.dataset(dataset)
-    if data.codec.exclusive and len(data.label_names) > 2:
-        return None
     pipeline = result.origins.candidates[method].pipeline
+    if pipeline.alert_terms.arguments() or (data.codec.exclusive and len(data.label_names) > 2):
+        return None
     policies = Policies.parse(pipeline.threshold) or Policies()
     others = {} if data.codec.exclusive else policies.named(data.label_names)
     by_label = {data.label_names[position]: policy for position, policy in others.items()}

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import pandas as pd
@@ -27,6 +28,7 @@ from skewless.methods.spec import MethodSpec
 from skewless.methods.table import DEFAULT_METHODS
 from skewless.metrics.prediction import METRICS, TUNED_METRICS
 from skewless.model import features
+from skewless.model.alert_terms import AlertTerms
 from skewless.model.column_ranking import Size
 from skewless.model.name_scores import name_embeddings
 from skewless.model.pipeline import Pipeline
@@ -54,6 +56,9 @@ def compare(
     classifier: str | BaseEstimator | None = None,
     threshold: Threshold = None,
     confidence: float | None = None,
+    cooldown: str | float | None = None,
+    cost_column: str | None = None,
+    alert_cost: float | None = None,
     tune_thresholds: bool = True,
     keep: Size | Sequence[Size] = (),
     selector: EnsembleSelector | None = None,
@@ -99,8 +104,8 @@ def compare(
     threshold : policy, optional
         What every method tunes its thresholds for, as in `train`, in both of its scores. By
         default the second score's are tuned for `metric`.
-    confidence : float, optional
-        As in `train`.
+    confidence, cooldown, cost_column, alert_cost : optional
+        As in `train`. With costs, the default methods are those that give probabilities.
     tune_thresholds : bool, default=True
         False skips the second score.
     keep : list of counts, shares, "10%" or "auto", optional
@@ -185,7 +190,8 @@ def compare(
     if selector is not None and not sizes:
         raise InputError("`selector` has no effect without `keep`.")
     named = name_methods(methods, classifier)
-    named = named or name_methods(["plain"] if sizes else DEFAULT_METHODS, classifier)
+    terms = AlertTerms(cooldown, cost_column, alert_cost)
+    named = named or name_methods(_default_methods(bool(sizes), terms.has_costs), classifier)
     _refuse_unused(named.values(), classifier, algorithm)
 
     # What `train` needs besides a pipeline's own arguments, to repeat the fit.
@@ -197,6 +203,9 @@ def compare(
     shared_arguments = {name: one for name, one in shared_arguments.items() if one is not None}
     if random_state != 0:
         shared_arguments["random_state"] = random_state
+    template = Pipeline(
+        MethodSpec(""), threshold, confidence, None, top_columns, metric, alert_terms=terms
+    )
     notes: list[str] = []
     tasks: list[Task] = []
     commands: dict[str, Callable[[Pipeline], str]] = {}
@@ -208,22 +217,20 @@ def compare(
             one.name = f"{one.name} ({len(tasks) + 1})"
         commands[one.name] = partial(_command, one, python, shared_arguments)
         with thread_limit(n_jobs):
-            tasks.append(plan.task(one, draw_seeds(random_state, 1)[0], notes))
+            tasks.append(plan.task(one, draw_seeds(random_state, 1)[0], notes, template))
     compared = [task.data for task in tasks]
 
     most_rows = max(len(one.train) for task in tasks for one in task.splits)
     algorithm, remarks = choose_algorithm(algorithm, most_rows, named)
-    template = Pipeline(MethodSpec(""), threshold, confidence, None, top_columns, metric, algorithm)
-    for one in compared:
-        template.check(one)
     candidates = list_candidates(
         named,
-        template,
+        replace(template, algorithm=algorithm),
         sizes,
         selector or default_selector(random_state),
         tune=tune_thresholds,
         several_classes=any(map(_has_several_classes, compared)),
     )
+    _check_alert_rules(candidates, tasks, time_limit)
     by_name = {candidate.name: candidate for candidate in candidates}
     baseline = baseline or ("plain" if "plain" in by_name else candidates[0].name)
     if baseline not in by_name:
@@ -269,6 +276,35 @@ def _refuse_unused(methods: Collection[MethodSpec], classifier: object, algorith
         raise InputError("`classifier` has no effect, since no method here has a base learner.")
     if algorithm != "auto" and not any(method.uses_neighbors for method in methods):
         raise InputError("`algorithm` has no effect, since no method here searches for neighbours.")
+
+
+def _default_methods(selects: bool, has_costs: bool) -> Sequence[str]:
+    """Return the methods to compare if none is named. Only two of them give probabilities."""
+    if has_costs:
+        return ["boosting"] if selects else ["boosting", "auto"]
+    return ["plain"] if selects else DEFAULT_METHODS
+
+
+def _check_alert_rules(
+    candidates: list[Candidate], tasks: list[Task], time_limit: float | None
+) -> None:
+    """Refuse what would keep one alert rule from being applied to every method's test rows."""
+    if time_limit is not None and any(task.alerts and task.alerts.spans_rows for task in tasks):
+        raise InputError(
+            "`time_limit` may test only some of the rows, but a cooldown or a top policy needs "
+            "them all; leave it out."
+        )
+    for task, candidate in product(tasks, candidates):
+        method, policies = candidate.pipeline.method, candidate.pipelines[0].policies()
+        if task.alerts and task.alerts.ranked_labels:
+            differs = "threshold" in {*method.settings, *method.grid}
+        else:
+            differs = policies is not None and policies.needs_events
+        if differs:
+            raise InputError(
+                f"{candidate.method} has a policy of its own, but top and money must be given to "
+                "all methods, in `threshold`."
+            )
 
 
 def _has_several_classes(data: Dataset) -> bool:

@@ -12,12 +12,15 @@ from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
+from skewless.model.events import EventReader
+from skewless.model.pipeline import Pipeline
 from skewless.splitting.splitter import Splitter
 from skewless.splitting.stratify import group_numbers
 from skewless.table.names import resolve_one
 from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
 from skewless.table.table import Table
+from skewless.thresholds.alerts import AlertRule, Events
 from skewless.workflow.common import check_learnable
 from skewless.workflow.split import SplitChoice, SplitSummary, choose_split
 
@@ -39,7 +42,7 @@ class TestRows(NamedTuple):
     """The rows that test positions refer to: the data set's own, or a separate table's.
 
     `dependence` has their entities and their time, if they are not independent. `weights` are how
-    much each row counts.
+    much each row counts. They have `events` if they have entities, or there is an alert rule.
     """
 
     features: Table
@@ -47,6 +50,7 @@ class TestRows(NamedTuple):
     ids: pd.DataFrame
     dependence: Splitter
     weights: Array | None = None
+    events: Events | None = None
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,8 @@ class Task:
         Whether the splits are drawn at random, so that any few measure the same thing as all.
     sampled_rows : int or None
         How many of the rows of `data` the splits hold, if they are a sample.
+    alerts : AlertRule or None
+        Any cooldown, costs or "top" policy, which all methods share.
     """
 
     data: Dataset
@@ -82,6 +88,7 @@ class Task:
     half_splits: bool = False
     is_random: bool = False
     sampled_rows: int | None = None
+    alerts: AlertRule | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,13 +137,20 @@ class SplitPlan:
             python += f".with_features([c for c in data.feature_names if c != {column!r}])"
         return data, python
 
-    def task(self, data: Dataset, seed: int, notes: list[str]) -> Task:
-        """Split a prepared data set, and add to `notes` what a reader should know of the splits."""
+    def task(self, data: Dataset, seed: int, notes: list[str], template: Pipeline) -> Task:
+        """Split a prepared data set, and add to `notes` what a reader should know of the splits.
+
+        `template` has the policies and the alert terms that all methods share.
+        """
         if self.half_splits and self.split == "auto" and data.time is not None:
             raise _halves_ignore_time()
         choice = choose_split(data, self.split_argument)
+        alerts = template.alert_rule(choice.data)
+        if self.half_splits and alerts and alerts.spans_rows:
+            raise InputError("`half_splits` test too few rows for a cooldown or a top policy.")
+        reader = EventReader(choice.data.schema, alerts)
         if self.test is not None:
-            task = _given_test(choice, self.test, notes)
+            task = _given_test(choice, self.test, reader, notes)
         elif self.fold_column:
             task = _given_folds(choice, resolve_one(self.fold_column, data.table.names), notes)
         elif self.half_splits:
@@ -144,7 +158,9 @@ class SplitPlan:
         else:
             task = self._folds(choice, seed)
         _check_sides(task)
-        return task
+        if reader.has_figures and not task.separate_test:
+            task = replace(task, test=task.test._replace(events=reader.of_training(choice.data)))
+        return replace(task, alerts=alerts)
 
     def _halves(self, choice: SplitChoice, seed: int) -> Task:
         if choice.splitter.is_forward:
@@ -273,7 +289,9 @@ def _given_folds(choice: SplitChoice, column: str, notes: list[str]) -> Task:
     return _as_given(task)
 
 
-def _given_test(choice: SplitChoice, source: Dataset | Source, notes: list[str]) -> Task:
+def _given_test(
+    choice: SplitChoice, source: Dataset | Source, reader: EventReader, notes: list[str]
+) -> Task:
     """Train on the whole data set, and test on another table."""
     data, splitter, seen, summary = choice
     stated: dict[str, Any] = {
@@ -284,11 +302,12 @@ def _given_test(choice: SplitChoice, source: Dataset | Source, notes: list[str])
     labels, unseen = rows.labels()
     if unseen:
         notes.append(f"Labels that only the test rows have are not scored: {listed(unseen)}.")
+    events = reader.of_new_rows(rows) if reader.has_figures else None
     notes += rows.notes
     dependence = Splitter(rows.groups, rows.time if splitter.is_forward else None)
     weights, weight_notes = rows.weights()
     notes += weight_notes
-    test = TestRows(rows.features, labels.to_numpy(), rows.ids, dependence, weights)
+    test = TestRows(rows.features, labels.to_numpy(), rows.ids, dependence, weights, events)
     splits = [Split(1, 1, np.arange(len(data)), np.arange(len(labels)))]
     description = f"a separate test set of {counted(len(labels), 'row')}"
     task = Task(data, splitter, seen, summary, test, splits, description, separate_test=True)

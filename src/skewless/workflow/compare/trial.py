@@ -30,7 +30,8 @@ _warm: set[str] = set()
 class Answers(NamedTuple):
     """One model's answers for the test rows. A threshold that is off, or unknown, is NaN.
 
-    `unreached` marks the labels whose policy could not be met on the training rows.
+    `unreached` marks the labels whose policy could not be met on the training rows. The thresholds
+    alone have `predicted` the rows, until `Records` applies any alert rule to all folds together.
     """
 
     predicted: Array
@@ -158,7 +159,7 @@ def _answers(fit: Fit, test: Table, scores: Array | None = None) -> Answers:
         if predicted.shape[1] < scores.shape[1]:
             predicted = np.hstack([1 - predicted, predicted])
         return Answers(predicted, scores, np.full(scores.shape[1], np.nan), unreached)
-    thresholds = np.where(np.abs(model.thresholds) < NEVER, model.thresholds, np.nan)
+    thresholds = np.where(np.abs(model.thresholds) < NEVER, model.rule.deciding_thresholds, np.nan)
     return Answers(model.decide(scores), scores, thresholds, unreached)
 
 
@@ -208,7 +209,7 @@ def list_candidates(
 
     def pipelines(method: MethodSpec, columns: ColumnChoice | None) -> list[Pipeline]:
         thresholds = [method.own_threshold, policy]
-        if template.threshold is not None:
+        if template.threshold is not None or template.alert_terms.has_costs:
             thresholds = [template.threshold, template.threshold]
         asked = thresholds if tune else thresholds[:1]
         return [replace(template, method=method, columns=columns, threshold=one) for one in asked]
