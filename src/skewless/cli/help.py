@@ -7,6 +7,7 @@ from typing import Any
 HEADINGS = {
     "Common options": "labels drop output methods list_methods method policy confidence keep",
     "Results": "report export as_json",
+    "Alerts": "cooldown past_alerts cost_column alert_cost",
     "Time and entities": "split time_column groups label_delay entity outcomes windows history",
     "Cross-validation": "folds repeats test fold_column half_splits paper",
     "Methods and scoring": "metric baseline classifier tune_thresholds p_adjust",

@@ -217,9 +217,11 @@ class DriftMonitor:
         usual = self._expected[0].value
         if self._rule.exclusive and len(labels) == 2:
             sizes[usual.argmax()] = 0  # one class mirrors the other
+        # Under an alert rule, not all the rows that pass a threshold are flagged.
+        passes = "has a high score" if self._rule.alerts else "is flagged"
         for at in np.flatnonzero(sizes):
             message = (
-                f"{labels[at]!r} is flagged in {percent(seen.value[at])} of these rows, where "
+                f"{labels[at]!r} {passes} in {percent(seen.value[at])} of these rows, where "
                 f"about {percent(usual[at])} was expected."
             )
             yield Finding(None, "alert_rate", message, sizes[at])

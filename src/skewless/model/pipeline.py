@@ -93,10 +93,13 @@ class Pipeline:
             data = commonest_columns(data, self.top_columns)
         splitter = splitter or Splitter(data.groups)
         shared = shared or SharedWork()
-        rows = TrainingSet(data, self.columns, self.algorithm, seed, shared, splitter)
+        alerts = self.alert_rule(data)
+        every_fold = bool(hold_out and alerts and alerts.spans_rows)
+        rows = TrainingSet(data, self.columns, self.algorithm, seed, shared, splitter, every_fold)
         method = self._best_settings(rows)
         policies = self.policies(method)
-        alerts = self.alert_rule(data, method)
+        if "threshold" in self.method.grid:
+            alerts = self.alert_rule(data, method)
         check_probabilities(alerts, score_scale(rows.new_classifier(method)), method.text)
         if policies and policies.confidence and not rows.backs_promises(method):
             return self._fit_on_one_fold(rows, policies, alerts)

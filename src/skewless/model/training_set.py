@@ -46,6 +46,7 @@ class TrainingSet:
     """Training rows, and the splitter that holds some of them out.
 
     Where a method takes a `fold`, it works on that inner fold's training rows; None means all rows.
+    `tests_every_fold` is for measures that need all of a period's rows, or of an entity's.
     """
 
     data: Dataset
@@ -54,6 +55,7 @@ class TrainingSet:
     seed: int
     shared: SharedWork
     splitter: Splitter
+    tests_every_fold: bool = False
 
     @cached_property
     def target(self) -> Target:
@@ -67,6 +69,8 @@ class TrainingSet:
         folds = self.splitter.folds(Y, THRESHOLD_FOLDS, self.seed)
         if self.splitter.is_forward:
             folds.reverse()  # the latest is most like the rows to come
+        if self.tests_every_fold:
+            return folds
         counts = [[(Y[test] == value).sum(axis=0) for value in (0, 1)] for _, test in folds]
         fewest = np.cumsum(counts, axis=0).min(axis=(1, 2))
         return folds[: 1 + np.count_nonzero(fewest < ENOUGH_HELD_OUT)]

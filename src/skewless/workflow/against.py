@@ -18,6 +18,7 @@ from skewless.metrics.prediction import count_rows_of
 from skewless.splitting.splitter import Splitter
 from skewless.stats.intervals import Z
 from skewless.stats.shares import SMALL, Share, cohens_h
+from skewless.thresholds.alerts import AlertRule
 
 #: With fewer spans of time than this, resampling them could not show even a broken model.
 _FEWEST_SPANS = 5
@@ -47,6 +48,9 @@ class ScoredRows:
         About how many of the rows the model was trained on.
     decisions : DataFrame or None
         By label, the `policy`, the `threshold`, and whether the policy is `unreached`.
+    alert_rule : AlertRule or None
+    alerts : DataFrame or None
+        Each label's alerts by entity, by day and in money.
     model, file : str
         The names of the model and of the rows.
     """
@@ -64,6 +68,8 @@ class ScoredRows:
     weights: Array | None = None
     training_rows: int = 0
     decisions: pd.DataFrame | None = None
+    alert_rule: AlertRule | None = None
+    alerts: pd.DataFrame | None = None
 
     @property
     def reported(self) -> Array:

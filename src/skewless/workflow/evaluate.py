@@ -34,6 +34,7 @@ from skewless.splitting.splitter import Splitter
 from skewless.table.cells import cell_text
 from skewless.table.names import name_key
 from skewless.table.options import ReadOptions, Source
+from skewless.thresholds.alerts import AlertRule
 from skewless.thresholds.choice import NEVER
 from skewless.workflow.against import PairedComparison, ScoredRows, compare_models, declines
 from skewless.workflow.results import Reportable
@@ -72,6 +73,11 @@ class Evaluation(Reportable):
         good, and there are no intervals.
     model, file : str
         The names of the model and of the rows.
+    alerts : DataFrame or None
+        If the rows have entities or the model has an `alert_rule`, a row per label: its alerts by
+        entity, by day and in money.
+    alert_rule : AlertRule or None
+        The model's cooldown, costs and "top" policies, if it has any.
     declines : DataFrame or None
         The measures that are clearly under training's held-out ones, the largest fall first: the
         label's `name`, the `metric`, its value in `training` and `now`, and the label's
@@ -94,6 +100,8 @@ class Evaluation(Reportable):
     training_rows: int = 0
     model: str = ""
     file: str = ""
+    alerts: pd.DataFrame | None = field(default=None, repr=False)
+    alert_rule: AlertRule | None = field(default=None, repr=False)
     declines: pd.DataFrame | None = field(default=None, repr=False)
     against: PairedComparison | None = field(default=None, repr=False)
 
@@ -145,6 +153,7 @@ class Evaluation(Reportable):
                 "covers": self.covers,
                 "labels": self.labels,
                 "periods": self.periods,
+                "alerts": self.alerts,
                 "calibration": self.calibration,
                 "declines": self.declines,
                 "against": self.against and self.against.to_dict(),
@@ -217,10 +226,11 @@ def evaluate(
 
 
 def _options_of_each(models: list[Any], reading: dict[str, Any]) -> list[ReadOptions]:
-    """Return how each model reads the rows. If only one learns from history, it alone gets it."""
+    """Return how each model reads the rows. If only one has a use for history, it alone gets it."""
     options = stated_options(reading)
-    learns = [isinstance(one, Model) and one.schema.history is not None for one in models]
-    return [options if own or not any(learns) else replace(options, history=None) for own in learns]
+    schemas = [one.schema if isinstance(one, Model) else None for one in models]
+    uses = [schema and (schema.history or schema.replays_history) for schema in schemas]
+    return [options if own or not any(uses) else replace(options, history=None) for own in uses]
 
 
 def _score(
@@ -238,8 +248,7 @@ def _score(
         truth, unseen = rows.labels(corrections)
     else:
         truth, unseen = known.reindex(columns=model.label_names), []
-    table = rows.features
-    scores = np.vstack(list(model.score_batches(table)))
+    decision = model.alerter.decide(rows)
     notes = [f"Labels that the model never saw are not scored: {listed(unseen)}."] if unseen else []
     weights, weight_notes = rows.weights()
     notes += rows.notes + weight_notes
@@ -256,11 +265,16 @@ def _score(
             f"Training gave figures for {model.split['tested_on']}, and for {also}. Set these "
             "beside whichever these rows are."
         )
-    held_out = model.rule.held_out
+    held_out, alert_rule = model.rule.held_out, model.rule.alerts
+    if alert_rule and alert_rule.cost_column and not model.rule.backtest:
+        notes.append(
+            "This model was retuned without labelled rows, so the one threshold that its savings "
+            "are set against is tuned for F1, and not for money."
+        )
     return ScoredRows(
         truth,
-        model.decide(scores),
-        scores,
+        decision.flags,
+        decision.scores,
         Splitter(groups, time),
         are_probabilities=bool(model.rule.scale.total),
         exclusive=model.rule.exclusive,
@@ -269,8 +283,10 @@ def _score(
         file=rows.name,
         notes=notes,
         weights=weights,
-        training_rows=count_training_rows(model.provenance, table, groups),
+        training_rows=count_training_rows(model.provenance, rows.features, groups),
         decisions=_decisions(model),
+        alert_rule=alert_rule,
+        alerts=model.alerter.figures(decision, truth.to_numpy(), weights),
     )
 
 
@@ -414,4 +430,6 @@ def _evaluation(scored: ScoredRows) -> Evaluation:
         periods=periods,
         model=scored.model,
         file=scored.file,
+        alerts=scored.alerts,
+        alert_rule=scored.alert_rule,
     )

@@ -69,7 +69,7 @@ def falls_short(label: Mapping[str, Any]) -> bool:
     return policy.goal in ("precision", "recall") and label[policy.goal] < _SHORT * policy.value
 
 
-def policy_points(labels: pd.DataFrame) -> dict[str, str]:
+def policy_points(labels: pd.DataFrame, has_cooldown: bool) -> dict[str, str]:
     """Name the labels that miss their policy, under a heading for each way of missing it."""
     points = {}
     for policy, missed in labels[labels["unreached"] > 0].groupby("policy", sort=False):
@@ -80,11 +80,18 @@ def policy_points(labels: pd.DataFrame) -> dict[str, str]:
         points[f"Cannot reach {policy}"] = f"{listed(missed['name'], MOST_NAMED)}{where}. {effect}"
     reached = labels[labels["unreached"] == 0].to_dict("records")
     if short := [label["name"] for label in reached if falls_short(label)]:
-        points["Short of the policy"] = (
-            f"{listed(short, MOST_NAMED)}. A threshold that just meets a bound on some rows can "
-            "miss it on others; training with `confidence` leaves a margin."
-        )
+        points["Short of the policy"] = f"{listed(short, MOST_NAMED)}. {why_short(has_cooldown)}"
     return points
+
+
+def why_short(has_cooldown: bool) -> str:
+    """Say why a label can fall short of its policy's floor."""
+    if has_cooldown:
+        return "The threshold aims at the bound before the cooldown holds back repeats."
+    return (
+        "A threshold that just meets a bound on some rows can miss it on others; training with "
+        "`confidence` leaves a margin."
+    )
 
 
 def in_counts(labels: pd.DataFrame, exclusive: bool, common: str | None = None) -> str:

@@ -15,6 +15,7 @@ from skewless.report.documents.against import (
     decline_sentence,
     decline_table,
 )
+from skewless.report.documents.alert_figures import alert_points, alert_tables, rule_in_words
 from skewless.report.documents.estimates import (
     ESTIMATES,
     MOST_NAMED,
@@ -40,6 +41,7 @@ def document(result: Evaluation) -> Document:
     blocks: list[Block] = [_answer(result), _preface(result), _labels(labels)]
     if result.declines is not None and len(result.declines):
         blocks.append(decline_table(result.declines))
+    blocks += alert_tables(result.alerts)
     if len(labels) > 1:
         blocks.append(_overall(result))
     if result.periods is not None and len(result.periods) > 1:
@@ -50,6 +52,8 @@ def document(result: Evaluation) -> Document:
     frames["scores"] = frames["scores"].rename_axis("metric").reset_index()
     if result.periods is not None:
         frames["periods"] = result.periods
+    if result.alerts is not None:
+        frames["alert_figures"] = result.alerts
     about = {"Model": result.model, "File": result.file}
     if against := result.against:
         blocks.append(comparison_section(against))
@@ -83,7 +87,9 @@ def _answer(result: Evaluation) -> Answer:
         answer = comparison_answer(result.against)
         return replace(answer, points={**answer.points, "Since training": fall}) if fall else answer
     labels = result.labels
-    points = {"In counts": in_counts(labels, result.exclusive, result.common_class)}
+    points = {"The rule": rule_in_words(result.alert_rule)} if result.alert_rule else {}
+    points["In counts"] = in_counts(labels, result.exclusive, result.common_class)
+    points |= alert_points(result.alerts)
     cases = labels[labels["name"] != result.common_class]
     if not cases["positives"].any():
         return Answer("These rows can show false alarms, but not what the model finds.", points)
@@ -92,7 +98,7 @@ def _answer(result: Evaluation) -> Answer:
         if names := labels["name"][status == heading].tolist():
             points[heading.capitalize()] = f"{listed(names, MOST_NAMED)}."
     if "policy" in labels:
-        points |= policy_points(labels)
+        points |= policy_points(labels, bool(result.alert_rule and result.alert_rule.cooldown))
     f1 = with_interval(result.scores["macro_f1"], *result.intervals.loc["macro_f1"])
     title = "macro-F1" if len(labels) > 1 else "F1"
     score = f"Its {title} on these rows is {f1}."

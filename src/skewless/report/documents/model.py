@@ -21,6 +21,7 @@ from skewless.report.documents.estimates import (
     in_counts,
     interval_meaning,
     period_table,
+    why_short,
     with_intervals,
 )
 from skewless.report.words import number
@@ -86,12 +87,7 @@ def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
     for policy, missed in labels[~labels["reached"]].groupby("policy", sort=False):
         points[f"Cannot reach {policy}"] = _missed(missed)
     if model.rule.held_out is not None and (short := _fell_short(labels)):
-        cause = (
-            "A threshold that just meets a bound on some rows can miss it on others; `confidence` "
-            "leaves a margin."
-        )
-        if model.rule.alerts and model.rule.alerts.cooldown:
-            cause = "The threshold meets the bound before the cooldown holds back repeats."
+        cause = why_short(bool(model.rule.alerts and model.rule.alerts.cooldown))
         points["Short of the policy"] = f"{'; '.join(short[:MOST_NAMED])}. {cause}"
     if model.rule.held_out is None or (model.rule.exclusive and len(labels) > 2):
         return points

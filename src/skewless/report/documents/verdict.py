@@ -44,7 +44,8 @@ def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Ans
     points["What stays unlearnt"] = _unlearnt(verdict)
     if verdict.weak:
         points["Weak labels"] = _weak(verdict.weak)
-    points |= policy_points(verdict.labels)
+    terms = result.origins.candidates[verdict.best].pipeline.alert_terms
+    points |= policy_points(verdict.labels, bool(terms.cooldown))
     if result.leak_warnings[dataset]:
         points["Check first"] = " ".join(result.leak_warnings[dataset])
     headline = _headline(verdict, result.baseline, "these splits")
