@@ -228,7 +228,7 @@ def test_an_sqlite_file_with_one_table(tmp_path):
         TABLE.to_sql('odd "name"', base, index=False)
         assert sk.read(tmp_path / "t.db", "y").X["x"].tolist() == TABLE["x"].tolist()
         TABLE.to_sql("more", base, index=False)
-    with pytest.raises(sk.InputError, match=r"must hold one table.*'more'"):
+    with pytest.raises(sk.InputError, match=r"holds 'more'.*#NAME"):
         sk.read(tmp_path / "t.db", "y")
 
 

@@ -15,6 +15,7 @@ _PLAIN_ON_WINDOWS = re.compile(r"[\w.:/\\+-]+")
 _EXTRAS = {
     "text": ("Sentence embeddings", ("onnxruntime", "tokenizers", "huggingface_hub")),
     "chemistry": ("Molecules", ("rdkit",)),
+    "databases": ("PostgreSQL and DuckDB", ("adbc_driver_postgresql", "duckdb")),
 }
 
 

@@ -1,5 +1,7 @@
 """Writing a data set in its own columns."""
 
+from pathlib import Path
+
 import pandas as pd
 
 from skewless.core.types import PathLike
@@ -19,7 +21,8 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
     data : Dataset or frame
     path : str or path
         A name that ends in .csv, .tsv, .xlsx, .parquet, .jsonl or .arff. In ARFF the labels become
-        0/1 columns, and are listed in an XML file of the same name.
+        0/1 columns, and are listed in an XML file of the same name. It may also be a new table of
+        a database, such as "shop.db#faults", or "-" for CSV on standard output.
 
     Raises
     ------
@@ -41,11 +44,11 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
     if not isinstance(data, Dataset):
         write_table(Table.of(data), check_table_output(path))
         return
-    path = check_table_output(path, data.origin.inputs)
+    output = check_table_output(path, data.origin.inputs)
     codec = data.codec
     labels = codec.columns
     # ARFF can declare classes, but not tags.
-    is_writable = codec.exclusive or path.suffix.lower() != ".arff"
+    is_writable = codec.exclusive or Path(output).suffix.lower() != ".arff"
     as_they_stood = is_writable and not data.origin.relabelled
     wanted = {
         *data.feature_names,
@@ -62,4 +65,4 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
             present = set(table.names)
             table = table.select([name for name in data.table.names if name in present])
     nominal = {name for name, kind in data.kinds.items() if kind == "category"}
-    write_table(table, path, labels, nominal | set(labels) if as_they_stood else nominal)
+    write_table(table, output, labels, nominal | set(labels) if as_they_stood else nominal)

@@ -1,4 +1,4 @@
-"""From files, or a table in memory, to one raw table: stacked and joined."""
+"""From files, databases or a table in memory, to one raw table: stacked and joined."""
 
 import os
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from skewless.core.errors import InputError
+from skewless.core.locations import Location, location_of, selected
 from skewless.core.types import TableLike
 from skewless.core.words import listed
 from skewless.io.formats.file import Hints
@@ -17,6 +18,7 @@ from skewless.io.formats.registry import read_file
 from skewless.io.shapes.annotations import without_tool_records
 from skewless.io.shapes.batches import without_guesses
 from skewless.io.shapes.join import join
+from skewless.table.arrow_stream import offers_stream, stream_frame
 from skewless.table.cells import arrow_frame
 from skewless.table.names import MissingColumnError, Names, resolve
 from skewless.table.options import ReadOptions, Source
@@ -24,10 +26,14 @@ from skewless.table.raw import RawTable, stack
 from skewless.table.table import Table, with_columns
 
 
-def paths_of(source: Source) -> list[Path]:
-    """Return the files that `source` names; none if it is a table in memory."""
+def paths_of(source: Source, options: ReadOptions | None = None) -> list[Location]:
+    """Return the files and databases that `source` names; none if it is a table in memory.
+
+    With `options`, each database stands for their `table` or `query`.
+    """
     parts = source if isinstance(source, list | tuple) else [source]
-    return [Path(part) for part in parts if isinstance(part, str | os.PathLike)]
+    paths = [location_of(part) for part in parts if isinstance(part, str | os.PathLike)]
+    return [selected(path, options.table, options.query) for path in paths] if options else paths
 
 
 def load_table(
@@ -41,13 +47,15 @@ def load_table(
         return without_tool_records(without_guesses(in_memory(source)))
     if len(paths) > 1:
         hints = replace(hints, all_text=True)
-    raws = [read_folder(p) if p.is_dir() else read_file(p, options, hints) for p in paths]
+    raws = [read_folder(Path(p)) if p.is_dir() else read_file(p, options, hints) for p in paths]
     raws = list(map(without_guesses, raws))
     return without_tool_records(stack(_with_all_labels(raws, labels)))
 
 
 def in_memory(source: TableLike, names: Sequence[str] | None = None) -> RawTable:
     """Wrap a frame or a matrix. Columns with Arrow types become what a Parquet file's would."""
+    if offers_stream(source):
+        source = stream_frame(source)
     table = Table.of(source, names)
     dtypes = {} if table.is_sparse else table.values.dtypes.to_dict()
     if arrow := [name for name, dtype in dtypes.items() if isinstance(dtype, pd.ArrowDtype)]:
@@ -102,7 +110,7 @@ def join_source(raw: RawTable, source: Source, options: ReadOptions, hints: Hint
         joined = load_table(source, replace(own_options, sheet=str(other)), hints)
     else:
         paths = paths_of(other)
-        if raw.sheet_names and paths and not paths[0].exists():
+        if raw.sheet_names and paths and isinstance(paths[0], Path) and not paths[0].exists():
             raise InputError(
                 f"`join` names {os.fspath(paths[0])!r}, which is no file and no sheet."
             )

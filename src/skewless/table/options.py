@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from skewless.core.arrays.checks import check_choice
 
-#: A path, a list of paths, or a table in memory.
+#: A path, a database's URL, "-", a list of those, or a table in memory.
 Source: TypeAlias = Any
 
 
@@ -15,6 +15,7 @@ class ReadOptions:
 
     A model keeps those of its training table. There `join` is a sheet's name or None, since a
     joined file is not remembered. Only new rows have a `history`: the rows that came before them.
+    `table` and `query` are not kept, so that no SQL is ever run from a model file.
     """
 
     sheet: str | None = None
@@ -29,6 +30,8 @@ class ReadOptions:
     date_format: str | None = None
     blank_labels: str | None = None
     history: Source = field(default=None, metadata={"saved": False})
+    table: str | None = field(default=None, metadata={"saved": False})
+    query: str | None = field(default=None, metadata={"saved": False})
 
     def __post_init__(self) -> None:
         if self.decimal in (".", ","):

@@ -158,7 +158,7 @@ def alerts(
         items |= {item.row - 1: item for item in _items(model, kept, table, why)}
 
     name = file_name(Path(rows.name).stem, "reviewed")
-    command = next_command(model, name, [path.parent for path in paths_of(source)])
+    command = next_command(model, name, [Path(path).parent for path in paths_of(source)])
     ordered = [items[position] for position in chosen]
     return Alerts(
         rows=n_rows,

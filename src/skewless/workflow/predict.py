@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from skewless.core.errors import InputError
+from skewless.core.locations import location_of
 from skewless.core.parallel.cluster import Scheduler, connect, run_jobs
 from skewless.core.progress import Progress, no_progress
 from skewless.core.types import Array, PathLike
@@ -33,21 +34,26 @@ def predict_file(
     source: Source | Dataset,
     output: PathLike,
     *,
+    if_exists: str = "fail",
     progress: Progress = no_progress,
     **how: Any,
 ) -> PredictedRows:
-    """Predict a file a chunk at a time, into a new file that appears only once it is whole.
+    """Predict a file a chunk at a time, into a file or a table that appears only once it is whole.
 
-    CSV, JSON Lines and Parquet of any length take bounded memory. Other sources are read whole.
-    The rows are checked as one batch, and an `InputWarning` that is raised leaves no output.
+    CSV, JSON Lines, Parquet and databases of any length take bounded memory. Other sources are
+    read whole. The rows are checked as one batch, and an `InputWarning` that is raised leaves no
+    output.
 
     Parameters
     ----------
     model : Model
-    source : path, frame or Dataset
+    source : path, URL, frame or Dataset
     output : str or path
         A name with one of the endings that `write` takes. JSON Lines gets "records", unless
-        `format` is "columns".
+        `format` is "columns". Or a database's table, such as "postgresql://host/shop#alerts", or
+        "-" for CSV on standard output.
+    if_exists : {"fail", "replace", "append"}, default="fail"
+        What to do if the database has that table already.
     progress : callable, optional
         Called with the rows done, about how many there are, and a description.
     **how
@@ -70,11 +76,13 @@ def predict_file(
     >>> result.rows
     200
     """
-    outputs, options = Outputs.split(_with_format(how, Path(output).suffix.lower() == ".jsonl"))
+    is_json = Path(location_of(output)).suffix.lower() == ".jsonl"
+    outputs, options = Outputs.split(_with_format(how, is_json))
+    inputs = [*paths_of(source, options), *paths_of(options.join), *paths_of(options.history)]
     counts = pd.Series(0, model.label_names)
     stats = None
     notes = []
-    with open_table(check_table_output(output, paths_of(source))) as writer:
+    with open_table(check_table_output(output, inputs, if_exists), if_exists) as writer:
         for rows in model.schema.read_chunks(source, options):
             total = round((writer.rows + len(rows)) / rows.raw.share_read)
             progress(writer.rows, total, "Predicting")

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from skewless.core.locations import Database, location_of, may_hold_password
 from skewless.core.reportable import Reportable as Reportable
 
 #: Arguments that hold rows, even as a plain list or dict. Only a path is shown.
@@ -52,10 +53,11 @@ def format_argument(value: Any, name: str) -> str:
     """Return a setting as Python. What may be data, such as an array, stands as `name`."""
     if isinstance(value, np.generic):
         value = value.item()
-    if value is None or isinstance(value, int | float | str):
+    if isinstance(value, str | os.PathLike):
+        text = str(value) if isinstance(value, Database) else os.fspath(value)
+        return repr(str(location_of(text)) if may_hold_password(text) else text)
+    if value is None or isinstance(value, int | float):
         return repr(value)
-    if isinstance(value, os.PathLike):
-        return repr(os.fspath(value))
     if isinstance(value, dict) and len(value) <= _MOST_ITEMS:
         items = (
             f"{format_argument(key, '...')}: {format_argument(item, '...')}"

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from skewless.core.errors import InputError
+from skewless.core.locations import Location, location_of
 from skewless.core.system import command_line
 from skewless.core.types import Array
 from skewless.data.dataset import Dataset
@@ -42,24 +43,31 @@ def next_command(model: Model, batch_file: str, folders: Iterable[Path] = ()) ->
     if not files and not (made and made.sketch is None and made.flags):
         files = ["DATA"]
     files = list(dict.fromkeys([*files, batch_file]))
-    words = [f"./{file}" if file.startswith("-") else file for file in files]
+    words = [f"./{file}" if file.startswith("-") and file != "-" else file for file in files]
     labels = ["--labels", ",".join(model.schema.codec.columns), "-o", "model.skw"]
     flags = made.flags if made and made.flags else command_line(labels)
     return f"{command_line(['skewless', 'train', *words, *['--stack'] * (len(files) > 1)])} {flags}"
 
 
-def training_files(model: Model, folders: Iterable[Path] = ()) -> list[Path]:
+def training_files(model: Model, folders: Iterable[Path] = ()) -> list[Location]:
     """Return the files that a model learnt from: as they were named, or where they are now."""
     folders = [*folders, *([model.path.parent] if model.path else [])]
 
-    def find(name: str) -> Path:
+    def find(name: str) -> Location:
         # A model may come from anyone, and to open a network path would call its host.
         is_remote = name.replace("\\", "/").startswith("//")
-        path = Path(Path(name).name if is_remote else name)
+        path = Path(Path(name).name) if is_remote else location_of(name)
+        if not isinstance(path, Path):
+            return path
         places = [path, *(folder / path.name for folder in folders)]
-        return next((place for place in places if place.is_file() or place.is_dir()), path)
+        return next((place for place in places if is_here(place)), path)
 
     return [find(name) for name in model.provenance.files] if model.provenance else []
+
+
+def is_here(location: Location) -> bool:
+    """Whether it is a file or a folder. A database that a model names is never opened."""
+    return isinstance(location, Path) and (location.is_file() or location.is_dir())
 
 
 def training_hashes(model: Model, folders: Iterable[Path] = ()) -> Array | None:
@@ -72,7 +80,7 @@ def training_hashes(model: Model, folders: Iterable[Path] = ()) -> Array | None:
     if model.provenance.hashes is not None:
         return model.provenance.hashes
     files = training_files(model, folders)
-    if not files or not all(path.is_file() or path.is_dir() for path in files):
+    if not files or not all(map(is_here, files)):
         return None
     try:
         tables = [model.schema.read(path) for path in files]

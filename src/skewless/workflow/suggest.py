@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +20,7 @@ from skewless.core import limits
 from skewless.core.arrays.checks import check_count, to_dense
 from skewless.core.errors import InputError
 from skewless.core.json_values import json_values
+from skewless.core.locations import Location
 from skewless.core.parallel.threads import serial_blas, thread_limit
 from skewless.core.progress import Progress, no_progress
 from skewless.core.types import Array, Matrix, PathLike
@@ -36,7 +37,7 @@ from skewless.table.table import Table
 from skewless.workflow.resample.run import find_label
 from skewless.workflow.results import Call, Reportable
 from skewless.workflow.review import as_training_rows, without_nesting
-from skewless.workflow.rounds import next_command, training_files, training_hashes
+from skewless.workflow.rounds import is_here, next_command, training_files, training_hashes
 
 #: Each chosen row scales another's merit by their dissimilarity to this power.
 DIVERSITY = 0.2
@@ -242,6 +243,7 @@ def partly_labelled_rows(pool: NewRows) -> Array:
 def skipped_rows(schema: TableSchema, table: Table, skip: Source, options: ReadOptions) -> Array:
     """Mark the rows of `table` that equal one in `skip`, in all the columns that the model uses."""
     sources: Sequence[Source] = paths_of(skip) or [skip]
+    options = replace(options, table=None, query=None)  # those are the pool's
     keys = [row_hashes(schema.read(source, options).features) for source in sources]
     return np.isin(row_hashes(table), np.concatenate(keys))
 
@@ -295,7 +297,7 @@ class Suggestion(Reportable):
     call: Call = field(repr=False)
     _table: Table = field(repr=False)
     _model: Model = field(repr=False)
-    _inputs: list[Path] = field(repr=False)
+    _inputs: list[Location] = field(repr=False)
 
     @property
     def _schema(self) -> TableSchema:
@@ -308,7 +310,7 @@ class Suggestion(Reportable):
 
     @property
     def _folders(self) -> list[Path]:
-        return [path.parent for path in self._inputs[:1]]
+        return [Path(path).parent for path in self._inputs[:1]]
 
     def next_command(self, batch_file: PathLike) -> str:
         """Return the command that trains on the earlier rows and on this batch, once labelled."""
@@ -336,7 +338,7 @@ class Suggestion(Reportable):
         schema = self._schema
         path = check_table_output(path, [*self._inputs, *self.training_files])
         labels = schema.codec.names if schema.codec.has_column_each else []
-        if path.suffix.lower() == ".arff":
+        if Path(path).suffix.lower() == ".arff":
             kept = self._table.select([name for name in self._table.names if name not in labels])
             table = kept.hstack(pd.DataFrame(np.nan, range(len(kept)), labels))
             write_table(table.select(self._table.names), path, labels)
@@ -427,14 +429,14 @@ def suggest(
         is_skipped = is_open & skipped_rows(schema, table, skip, how)
         notes.append(f"Left out: {counted(int(is_skipped.sum()), 'row')} that `skip` has too.")
         is_open = is_open & ~is_skipped
-    inputs = pool.origin.inputs if isinstance(pool, Dataset) else paths_of(pool)
-    folders = [path.parent for path in inputs[:1]]
+    inputs = pool.origin.inputs if isinstance(pool, Dataset) else paths_of(pool, how)
+    folders = [Path(path).parent for path in inputs[:1]]
     # A training row that still lacks some labels is worth offering for those.
     is_partial = is_open & partly_labelled_rows(read)
     is_new, training_notes = without_training_rows(model, read, is_open & ~is_partial, folders)
     is_open = is_new | is_partial
     notes += training_notes
-    if skip is None and (lost := [p for p in training_files(model, folders) if not p.exists()]):
+    if skip is None and (lost := [p for p in training_files(model, folders) if not is_here(p)]):
         notes.append(
             f"The model learnt from {listed(map(str, lost))}, which is not here. If the pool has "
             "some of its rows, name it in `skip`."

@@ -13,6 +13,8 @@ import pyarrow.compute as pc
 
 from skewless.core import limits
 from skewless.core.errors import InputError
+from skewless.core.locations import Location, Pipe, database_at, selected
+from skewless.io.databases.reading import database_chunks, read_database
 from skewless.io.formats import statistical
 from skewless.io.formats.arff import is_arff, is_keel, read_arff, read_keel
 from skewless.io.formats.arrow import parquet_chunks, read_feather, read_parquet
@@ -22,8 +24,8 @@ from skewless.io.formats.file import File, Hints, NoRowsError
 from skewless.io.formats.json_records import is_json, json_chunks, read_json
 from skewless.io.formats.libsvm import is_libsvm, read_libsvm
 from skewless.io.formats.matlab import read_matlab
-from skewless.io.formats.sqlite import read_sqlite
 from skewless.io.formats.workbook import read_workbook
+from skewless.io.pipe import saved_input
 from skewless.table.cells import CONTAINERS, TEXT
 from skewless.table.options import ReadOptions
 from skewless.table.raw import RawTable
@@ -68,7 +70,6 @@ FORMATS = {
     "workbook": Format(read_workbook, (".xlsx", ".xlsm", ".xls"), options=("sheet", "no_header")),
     "matlab": Format(read_matlab, (".mat",), options=()),
     "statistical": Format(statistical.read_statistical, tuple(statistical.READERS)),
-    "sqlite": Format(read_sqlite, magic=b"SQLite format 3\0", options=()),
     "keel": Format(read_keel, recognises=is_keel),
     "arff": Format(read_arff, (".arff",), recognises=is_arff),
     "json": Format(
@@ -80,13 +81,15 @@ FORMATS = {
         read_delimited, (".csv", ".tsv"), chunks=delimited_chunks, options=("encoding", "no_header")
     ),
 }
+#: What stands for the format of a table that came from a database.
+DATABASE = "database"
 #: How the binary files that are not read start.
 _OTHER_FILES = {
     rb"\x80[\x02-\x05]": "a Python pickle, which is never opened since that can run code",
     rb"\x89HDF": "an HDF5 file",
     rb"Obj\x01": "an Avro file",
     rb"ORC[\0-\x1f]": "an ORC file",
-    rb".{8}DUCK": "a DuckDB database",
+    rb"SQLite format 3\0|.{8}DUCK": "a compressed database, which cannot be opened",
     rb"\0\x01\0\0Standard (Jet|ACE)": "an Access database",
     rb"RD[AX][23]\n|X\n\0\0": "an R data file",
     rb"\x93NUMPY": "a NumPy array",
@@ -121,22 +124,33 @@ def _refuse_other_files(file: File, ending: str) -> None:
             raise InputError(f"It is {what}; save the table as CSV or Parquet.")
 
 
-def read_file(path: Path, options: ReadOptions, hints: Hints) -> RawTable:
-    """Read a whole file."""
-    with naming_file(path.name):
-        file = File(path, options, hints)
-        name = format_of(file)
-        (raw,) = _checked(iter([FORMATS[name].read(file)]), name)
+def read_file(path: Location, options: ReadOptions, hints: Hints) -> RawTable:
+    """Read a whole file, or a whole table or query of a database."""
+    (raw,) = _read(path, options, hints, is_whole=True)
     return raw
 
 
-def read_chunks(path: Path, options: ReadOptions, hints: Hints) -> Iterator[RawTable]:
-    """Read a file a chunk at a time if its format allows it, and otherwise as one chunk."""
-    with naming_file(path.name):
-        file = File(path, options, hints)
+def read_chunks(path: Location, options: ReadOptions, hints: Hints) -> Iterator[RawTable]:
+    """Read a chunk at a time if the format allows it, as databases do; otherwise as one chunk."""
+    return _read(path, options, hints, is_whole=False)
+
+
+def _read(
+    location: Location, options: ReadOptions, hints: Hints, *, is_whole: bool
+) -> Iterator[RawTable]:
+    location = selected(location, options.table, options.query)
+    with naming_file(location.name):
+        if isinstance(location, Pipe):
+            location = saved_input()
+        if database := database_at(location):
+            read = read_database if is_whole else database_chunks
+            yield from _checked(read(database.selecting(options.table, options.query)), DATABASE)
+            return
+        file = File(Path(location), options, hints)
         name = format_of(file)
         own = FORMATS[name]
-        yield from _checked(own.chunks(file) if own.chunks else iter([own.read(file)]), name)
+        chunks = own.chunks(file) if own.chunks and not is_whole else iter([own.read(file)])
+        yield from _checked(chunks, name)
 
 
 def _checked(chunks: Iterator[RawTable], name: str) -> Iterator[RawTable]:
@@ -166,8 +180,9 @@ def naming_file(name: str) -> Iterator[None]:
 def check_options(raw: RawTable, options: ReadOptions) -> None:
     """Refuse an option that neither a table's format nor that of a joined table heeds."""
     formats = [raw.format, *([raw.joined[0].format] if raw.joined else [])]
-    heeded = {option for name in formats if name for option in FORMATS[name].options}
-    for option in ("sheet", "encoding", "no_header"):
+    heeded = {option for name in formats if name in FORMATS for option in FORMATS[name].options}
+    heeded |= {"table", "query"} if raw.format == DATABASE else set()
+    for option in ("sheet", "encoding", "no_header", "table", "query"):
         if getattr(options, option) and option not in heeded and len(raw.source_lines) == 1:
             source = raw.source_lines[0].file or "a table in memory"
             raise InputError(f"`{option}` has no effect on {source}; leave it out.")

@@ -1,12 +1,17 @@
-"""Tables to CSV, TSV, Excel, Parquet, JSON Lines and ARFF: atomically, and with text as text."""
+"""Tables to CSV, TSV, Excel, Parquet, JSON Lines and ARFF: atomically, and with text as text.
+
+Standard output and databases get theirs by way of a temporary CSV or Parquet file.
+"""
 
 import io
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TextIO
 from xml.etree import ElementTree
 
@@ -20,11 +25,14 @@ from xlsxwriter.exceptions import FileCreateError
 from skewless.columns.date import written_dates
 from skewless.core import limits
 from skewless.core.errors import InputError
+from skewless.core.locations import Database, Location, Pipe, database_at, location_of
 from skewless.core.parallel.threads import spans
 from skewless.core.types import PathLike
+from skewless.io.databases.writing import check_table, write_rows
 from skewless.io.formats.arff import label_list
 from skewless.io.output.arff import arff_lines, label_xml
 from skewless.io.output.atomic import atomic, check_output
+from skewless.io.pipe import send_output
 from skewless.table.cells import as_text, cell_text
 from skewless.table.table import Table, with_columns
 
@@ -32,11 +40,26 @@ FORMATS = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl", ".arff")
 _FORMULA = re.compile(r"(?!-?\d+\.?\d*(?:e[-+]?\d+)?$)'*\s*[=+\-@]")
 
 
-def check_table_output(path: PathLike, inputs: Sequence[PathLike] = ()) -> Path:
-    """Refuse a path that has no known format, or whose files would replace an input."""
-    path = check_output(path, inputs)
+def check_table_output(
+    output: PathLike, inputs: Sequence[PathLike] = (), if_exists: str = "fail"
+) -> Location:
+    """Refuse an output that has no known format, or that would replace an input."""
+    location = location_of(output)
+    if isinstance(location, Database):
+        if not location.is_server:
+            check_output(location)
+        check_table(location, filter(None, map(database_at, map(location_of, inputs))), if_exists)
+        return location
+    if if_exists != "fail":
+        raise InputError("`if_exists` has no effect unless the output is a table in a database.")
+    if isinstance(location, Pipe):
+        return location
+    path = check_output(location, inputs)
     if path.suffix.lower() not in FORMATS:
-        raise InputError(f"Cannot write {path.name}: its name must end in {', '.join(FORMATS)}.")
+        raise InputError(
+            f"Cannot write {path.name}: its name must end in {', '.join(FORMATS)}, or name a "
+            "database's table, as shop.db#predictions does."
+        )
     if path.suffix.lower() == ".arff":
         arffs = [Path(other) for other in inputs if ".arff" in Path(other).name.lower()]
         check_output(path.with_suffix(".xml"), filter(None, map(label_list, arffs)))
@@ -65,7 +88,7 @@ def _check_label_list(arff: Path, labels: Sequence[str] = ()) -> None:
 
 def write_table(
     table: Table,
-    path: Path,
+    path: Location,
     labels: Sequence[str] = (),
     nominal: Collection[str] = (),
     *,
@@ -75,6 +98,15 @@ def write_table(
 
     Without a `header`, a CSV, TSV or Excel file starts at the first row.
     """
+    if isinstance(path, Database):
+        with open_table(path) as writer:
+            writer.add(tidy(table.frame()))
+        return
+    if isinstance(path, Pipe):
+        with _delivered(path) as draft:
+            _write_delimited(table, draft, ",", header)
+        return
+    path = Path(path)
     suffix = path.suffix.lower()
     with atomic(path) as draft:
         if suffix == ".arff":
@@ -274,6 +306,12 @@ class ParquetWriter(TableWriter):
         if self.rows == 0:
             draft = self.stack.enter_context(atomic(self.path))
             self._writer = self.stack.enter_context(parquet.ParquetWriter(draft, table.schema))
+        for first, now in zip(self._writer.schema, table.schema, strict=True):
+            if pa.types.is_floating(first.type) and pa.types.is_large_string(now.type):
+                raise InputError(
+                    f"{now.name!r} began with numbers, and now has text or keys that are too long "
+                    "for them; store it as text."
+                )
         self._writer.write_table(table.cast(self._writer.schema))
 
 
@@ -286,12 +324,38 @@ WRITERS: dict[str, type[TableWriter]] = {
 
 
 @contextmanager
-def open_table(path: Path) -> Iterator[TableWriter]:
-    """Yield a writer for a checked path. The file appears only if the block ends without error."""
+def open_table(output: Location, if_exists: str = "fail") -> Iterator[TableWriter]:
+    """Yield a writer for a checked output, which gets rows only if the block ends without error."""
     with ExitStack() as stack:
-        writer = WRITERS.get(path.suffix.lower(), TableWriter)(path, stack)
+        if isinstance(output, Database | Pipe):
+            path = stack.enter_context(_delivered(output, if_exists))
+            kind = ParquetWriter if isinstance(output, Database) else WRITERS[".csv"]
+        else:
+            path = Path(output)
+            kind = WRITERS.get(path.suffix.lower(), TableWriter)
+        writer = kind(path, stack)
         yield writer
         writer.finish()
+
+
+@contextmanager
+def _delivered(output: Database | Pipe, if_exists: str = "fail") -> Iterator[Path]:
+    """Yield a temporary file to write, and then pass on its rows.
+
+    So a database is locked only while they are copied, and may be the one that was read.
+    """
+    with TemporaryDirectory(prefix="skewless-") as folder:
+        draft = Path(folder, "rows")
+        yield draft
+        if isinstance(output, Pipe):
+            send_output(draft)
+            return
+        with ExitStack() as stack:
+            if not output.is_server and not Path(output).exists():
+                output = replace(output, address=str(stack.enter_context(atomic(Path(output)))))
+            file = stack.enter_context(parquet.ParquetFile(draft, pre_buffer=False))
+            rows = pa.RecordBatchReader.from_batches(file.schema_arrow, file.iter_batches())
+            write_rows(output, rows, if_exists)
 
 
 def write_part(table: pa.Table, folder: Path, place: Path) -> None:
