@@ -1,7 +1,10 @@
 import os
+import secrets
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import postgres
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -29,6 +32,27 @@ def public():
             pytest.fail(f"The public data sets are required, but {folder} is absent.")
         pytest.skip("the public data sets are absent; set SKEWLESS_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """The URL of a PostgreSQL server, with its password but no database."""
+    if not (postgres.programs() and find_spec("adbc_driver_postgresql")):
+        reason = "PostgreSQL's server programs or the extra [databases] are not installed"
+        (pytest.fail if os.environ.get("SKEWLESS_REQUIRE_POSTGRES") else pytest.skip)(reason)
+    with postgres.server() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    """The URL of a new, empty database."""
+    from adbc_driver_postgresql import dbapi
+
+    name = f"shop_{secrets.token_hex(4)}"
+    with dbapi.connect(f"{postgres_server}/postgres", autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name}").close()
+    return f"{postgres_server}/{name}"
 
 
 @pytest.fixture(autouse=True)

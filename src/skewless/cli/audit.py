@@ -1,11 +1,11 @@
 """skewless audit"""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import skewless as sk
+from skewless.cli.locations import location
 from skewless.cli.options import (
     ColumnFlags,
     Jobs,
@@ -19,11 +19,13 @@ from skewless.cli.options import (
 )
 from skewless.cli.output import check_outputs, present
 from skewless.core.errors import InputError
+from skewless.core.locations import Location
 
 
 def audit(
     data: Annotated[
-        list[Path], Argument(metavar="DATA...", help="One file, or more with --stack.")
+        list[Location],
+        Argument(metavar="DATA...", parser=location, help="One file, or more with --stack."),
     ],
     *,
     output: TableOut = None,

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from typer import Argument, Exit, Option
 
 import skewless as sk
+from skewless.cli.locations import location
 from skewless.cli.options import (
     AlertFlags,
     Algorithm,
@@ -29,6 +30,7 @@ from skewless.cli.options import (
     metric_name,
 )
 from skewless.cli.output import check_outputs, present
+from skewless.core.locations import Location
 
 
 @dataclass
@@ -41,7 +43,10 @@ class SplitFlags:
         int | None,
         Option(metavar="N", help="How many times to split: 1, or 10 with --half-splits."),
     ] = None
-    test: Annotated[Path | None, Option(help="Train on DATA, and test on this file.")] = None
+    test: Annotated[
+        Location | None,
+        Option(metavar="FILE", parser=location, help="Train on DATA, and test on this file."),
+    ] = None
     fold_column: Annotated[str | None, Option(metavar="NAME", help="A column of fold numbers.")] = (
         None
     )
@@ -60,7 +65,9 @@ def _list_methods(wanted: bool) -> None:
 
 
 def compare(
-    data: Annotated[list[Path], Argument(metavar="DATA...", help="One file per data set.")],
+    data: Annotated[
+        list[Location], Argument(metavar="DATA...", parser=location, help="One file per data set.")
+    ],
     *,
     methods: Annotated[
         str | None,
@@ -102,7 +109,14 @@ def compare(
         ),
     ] = False,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Write each row's fold and out-of-fold scores.")
+        Location | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            parser=location,
+            help="Write each row's fold and out-of-fold scores.",
+        ),
     ] = None,
     export: Exports = None,
     report: ReportOut = None,

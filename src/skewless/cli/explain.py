@@ -1,20 +1,25 @@
 """skewless explain"""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import skewless as sk
+from skewless.cli.locations import location
 from skewless.cli.options import EmbeddingSource, Jobs, Json, ModelFile, NewRowFlags, ReportOut
 from skewless.cli.output import check_outputs, present
+from skewless.core.locations import Location
 
 
 def explain(
     model: ModelFile,
     data: Annotated[
-        Path | None,
-        Argument(metavar="[DATA]", help="Rows to explain; by default, those that the model holds."),
+        Location | None,
+        Argument(
+            metavar="[DATA]",
+            parser=location,
+            help="Rows to explain; by default, those that the model holds.",
+        ),
     ] = None,
     *,
     labels: Annotated[str | None, Option(metavar="NAMES", help="Explain only these.")] = None,

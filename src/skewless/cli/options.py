@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 import skewless as sk
+from skewless.cli.locations import location
 from skewless.core.errors import InputError
 from skewless.core.flags import KIND_FLAGS
+from skewless.core.locations import Location
 
 if TYPE_CHECKING:
     from skewless.data.dataset import Dataset
@@ -17,19 +19,26 @@ if TYPE_CHECKING:
 
 
 Data = Annotated[
-    Path,
+    Location,
     Argument(
         metavar="DATA",
-        help="CSV, TSV, Excel, Parquet, Feather, JSON, SAS, SPSS, Stata, SQLite, ARFF, KEEL, "
-        "LIBSVM, fastText or .mat, or a Parquet folder.",
+        parser=location,
+        help="CSV, TSV, Excel, Parquet, Feather, JSON, SAS, SPSS, Stata, ARFF, KEEL, LIBSVM, "
+        "fastText or .mat; a Parquet folder; a PostgreSQL URL, or an SQLite or DuckDB file; or - "
+        "for standard input.",
     ),
 ]
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file written by train.")]
 _TABLE_OUT = Option(
-    "--output", "-o", help="Write a .csv, .tsv, .xlsx, .parquet, .jsonl or .arff file."
+    "--output",
+    "-o",
+    metavar="FILE",
+    parser=location,
+    help="Write a .csv, .tsv, .xlsx, .parquet, .jsonl or .arff file, a table as DATABASE#NAME, or "
+    "CSV to standard output as -.",
 )
-TableOut = Annotated[Path | None, _TABLE_OUT]
-NeededTableOut = Annotated[Path, _TABLE_OUT]
+TableOut = Annotated[Location | None, _TABLE_OUT]
+NeededTableOut = Annotated[Location, _TABLE_OUT]
 Seed = Annotated[
     int, Option(min=0, max=2**32 - 1, metavar="N", help="The same seed gives the same result.")
 ]
@@ -59,8 +68,12 @@ Classifier = Annotated[
     Option(help="The base learner; by default, that of the method's paper."),
 ]
 Corrections = Annotated[
-    list[Path] | None,
-    Option(metavar="FILE", help="Correct the labels from a reviewed audit. May be repeated."),
+    list[Location] | None,
+    Option(
+        metavar="FILE",
+        parser=location,
+        help="Correct the labels from a reviewed audit. May be repeated.",
+    ),
 ]
 Tags = Annotated[
     Path | None,
@@ -123,7 +136,8 @@ class ReadFlags:
         str | None, Option(metavar="NAME", help="For text not in UTF-8, UTF-16 or Windows-1252.")
     ] = None
     join: Annotated[
-        str | None, Option(metavar="FILE", help="A second file or sheet, such as the labels.")
+        Location | None,
+        Option(metavar="FILE", parser=location, help="A second file or sheet, such as the labels."),
     ] = None
     on: Annotated[
         str | None,
@@ -143,9 +157,9 @@ class ReadFlags:
     ] = False
 
     @property
-    def files(self) -> list[Path]:
+    def files(self) -> list[Location]:
         """The inputs that these flags name, which no output may replace."""
-        return [Path(self.join)] if self.join else []
+        return [self.join] if self.join else []
 
 
 @dataclass
@@ -153,16 +167,17 @@ class NewRowFlags(ReadFlags):
     """How the rows that are given to a saved model are read."""
 
     history: Annotated[
-        list[Path] | None,
+        list[Location] | None,
         Option(
             metavar="FILE",
+            parser=location,
             help="The earlier rows, for a model with --entity, --cooldown or a top policy. May be "
             "repeated.",
         ),
     ] = None
 
     @property
-    def files(self) -> list[Path]:
+    def files(self) -> list[Location]:
         """The inputs that these flags name, which no output may replace."""
         return [*super().files, *(self.history or ())]
 
@@ -244,18 +259,18 @@ class ColumnFlags:
     ] = None
 
     @property
-    def files(self) -> list[Path]:
+    def files(self) -> list[Location]:
         """The inputs that these flags name, which no output may replace."""
         return [*(self.corrections or ()), *filter(None, [self.tags])]
 
     def read(
-        self, paths: Path | list[Path], reading: ReadFlags, jobs: int | None = None
+        self, paths: Location | list[Location], reading: ReadFlags, jobs: int | None = None
     ) -> "Dataset":
         """Read one data set, and say how it was read."""
         return self.read_each([paths], reading, jobs)[0]
 
     def read_each(
-        self, sources: Iterable[Path | list[Path]], reading: ReadFlags, jobs: int | None
+        self, sources: Iterable[Location | list[Location]], reading: ReadFlags, jobs: int | None
     ) -> list["Dataset"]:
         """Read a data set from each source."""
         from skewless.report.reading import hint_at_embeddings, show_reading

@@ -1,6 +1,8 @@
 """What commands do with their results."""
 
+import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from contextvars import ContextVar
 from dataclasses import replace
 from pathlib import Path
@@ -8,15 +10,17 @@ from typing import Any
 
 import skewless as sk
 from skewless.core.errors import InputError
+from skewless.core.locations import Location, Pipe
 
 #: The command line that is being run, for a page to show.
 typed_command: ContextVar[str | None] = ContextVar("typed_command", default=None)
 
 
 def check_outputs(
-    inputs: Iterable[Path | None],
+    inputs: Iterable[Location | None],
     *,
-    table: Path | None = None,
+    table: Location | None = None,
+    if_exists: str = "fail",
     report: Path | None = None,
     exports: Sequence[Path] | None = None,
 ) -> None:
@@ -26,7 +30,7 @@ def check_outputs(
 
     protected = [path for path in inputs if path]
     if table:
-        check_table_output(table, protected)
+        check_table_output(table, protected, if_exists)
     documents: list[tuple[Path, tuple[str, ...]]] = [
         (path, (".csv", ".md", ".tex")) for path in exports or ()
     ]
@@ -38,29 +42,42 @@ def check_outputs(
             raise InputError(
                 f"Cannot write {path.name}: its name must end in {' or '.join(endings)}."
             )
-        if table and path.resolve() == table.resolve():
+        if isinstance(table, Path) and path.resolve() == table.resolve():
             raise InputError(f"Two outputs are named {path}; choose another name for one.")
 
 
-def by_parts(data: Path, output: Path, scheduler: str | None) -> bool:
+def by_parts(data: Location, output: Location, scheduler: str | None) -> bool:
     """Whether to work through a Parquet folder part by part, and write a folder too."""
     from skewless.io.output.tables import FORMATS
 
-    if data.is_dir() and (scheduler or output.suffix.lower() not in FORMATS):
+    may_be_folder = data.is_dir() and isinstance(output, Path)
+    if may_be_folder and (scheduler or Path(output).suffix.lower() not in FORMATS):
         return True
     if scheduler:
-        raise InputError("Here --scheduler needs DATA to be a folder of Parquet files.")
+        raise InputError(
+            "Here --scheduler needs DATA to be a folder of Parquet files, and writes one too."
+        )
     return False
 
 
-def write_table(table: Any, output: Path) -> None:
+def destination(output: Location) -> str:
+    """Name an output in a sentence."""
+    return "standard output" if isinstance(output, Pipe) else str(output)
+
+
+def printing_beside(output: Location | None) -> AbstractContextManager[object]:
+    """Print on standard error in the block, if standard output is taken by the table."""
+    return redirect_stdout(sys.stderr) if isinstance(output, Pipe) else nullcontext()
+
+
+def write_table(table: Any, output: Location) -> None:
     """Write a data set or a frame, and say so."""
     from skewless.core.words import counted
     from skewless.data.writing import write
     from skewless.report.terminal import tell
 
     write(table, output)
-    tell(f"Wrote {counted(len(table), 'row')} to {output}.")
+    tell(f"Wrote {counted(len(table), 'row')} to {destination(output)}.")
 
 
 def write_report(result: Any, path: Path) -> None:
@@ -76,7 +93,7 @@ def present(
     as_json: bool,
     *,
     table: Any = None,
-    output: Path | None = None,
+    output: Location | None = None,
     reports: Sequence[Path | None] = (),
 ) -> None:
     """Write `table` to `output` and the result to each of `reports`, and then print the result.
@@ -97,7 +114,8 @@ def present(
             show_json(result.to_dict())
             warn(getattr(result, "notes", ()))
         else:
-            show_document(document_of(result))
+            with printing_beside(output):
+                show_document(document_of(result))
 
 
 def save_model(model: Any, output: Path, as_json: bool, report: Path | None = None) -> None:

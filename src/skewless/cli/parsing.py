@@ -17,6 +17,7 @@ from typer.core import TyperCommand
 from skewless.cli.help import write_flags
 from skewless.cli.options import NewRowFlags, SelectorFlags
 from skewless.core.errors import InputError
+from skewless.core.locations import Pipe
 
 #: A flag whose value is shown as one of these words takes a list, with commas between the items.
 LIST_METAVARS = ("NAMES", "KEYS", "NUMBERS", "SIZES", "SPANS", "VALUES")
@@ -80,6 +81,11 @@ NO_EFFECT = (
         ["label_delay"],
         lambda given: given["command"] == "resample",
         "in resample, which holds out no rows",
+    ),
+    NoEffect(
+        ["as_json"],
+        lambda given: isinstance(given.get("output"), Pipe),
+        "with -o -, since the table takes standard output",
     ),
     NoEffect(["at_least_one"], lambda given: given["top_k"], "with --top-k"),
     NoEffect(

@@ -10,6 +10,7 @@ from typer import Exit, Option
 
 import skewless as sk
 from skewless.cli.check import FOUND
+from skewless.cli.locations import location
 from skewless.cli.options import (
     Data,
     EmbeddingSource,
@@ -20,7 +21,9 @@ from skewless.cli.options import (
     NewRowFlags,
     Scheduler,
 )
-from skewless.cli.output import by_parts, check_outputs, write_report
+from skewless.cli.output import by_parts, check_outputs, destination, write_report
+from skewless.core.errors import InputError
+from skewless.core.locations import Location
 from skewless.core.words import counted
 
 
@@ -29,6 +32,10 @@ def predict(
     data: Data,
     *,
     output: NeededTableOut,
+    if_exists: Annotated[
+        Literal["fail", "replace", "append"],
+        Option(help="What to do if the output is a table that the database has already."),
+    ] = "fail",
     scores: Annotated[
         bool, Option("--scores", help="Add a <label>_score column per label.")
     ] = False,
@@ -63,9 +70,10 @@ def predict(
         Option(metavar="FILE.html", help="Write a page on which to confirm or dismiss the alerts."),
     ] = None,
     past_alerts: Annotated[
-        list[Path] | None,
+        list[Location] | None,
         Option(
             metavar="FILE",
+            parser=location,
             help="An earlier output, whose alerts start cooldowns and fill top places. May be "
             "repeated.",
         ),
@@ -83,20 +91,27 @@ def predict(
     deciding["past_alerts"] = past_alerts
     how = deciding | {"scores": scores, "ids": True, "carry": carry, "why": why, "format": format}
     is_folder = by_parts(data, output, scheduler)
-    inputs = [model, data, *reading.files, *(past_alerts or ())]
-    check_outputs(inputs, table=None if is_folder else output, report=report)
+    if is_folder and if_exists != "fail":
+        raise InputError("--if-exists has no effect on a folder.")
+    earlier = [] if if_exists == "append" else past_alerts or []  # a table of them may grow
+    inputs = [model, data, *reading.files, *earlier]
+    check_outputs(inputs, table=None if is_folder else output, if_exists=if_exists, report=report)
     trained = sk.load(model, embedding_model=embedding_model)
     if strict:
         trained.monitor.require_reference()
+    if report is not None:  # first, since the output may add to the past alerts
+        with progress_bar() as progress:
+            alerts = sk.alerts(trained, data, why=why or 3, progress=progress, **deciding)
     with _telling_findings(strict, as_json) as findings, progress_bar() as progress:
         if is_folder:
             rows, counts = sk.predict_folder(trained, data, output, scheduler=scheduler, **how)
         else:
-            rows, counts = sk.predict_file(trained, data, output, progress=progress, **how)
-    tell(f"Wrote {counted(rows, 'row')} to {'the folder ' if is_folder else ''}{output}.")
+            rows, counts = sk.predict_file(
+                trained, data, output, if_exists=if_exists, progress=progress, **how
+            )
+    place = f"the folder {output}" if is_folder else destination(output)
+    tell(f"Wrote {counted(rows, 'row')} to {place}.")
     if report is not None:
-        with progress_bar() as progress:
-            alerts = sk.alerts(trained, data, why=why or 3, progress=progress, **deciding)
         write_report(alerts, report)
     if as_json:
         labels = [{"name": name, "predicted": int(count)} for name, count in counts.items()]

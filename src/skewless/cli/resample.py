@@ -16,7 +16,7 @@ from skewless.cli.options import (
     Scheduler,
     Seed,
 )
-from skewless.cli.output import by_parts, check_outputs, write_table
+from skewless.cli.output import by_parts, check_outputs, printing_beside, write_table
 from skewless.core.errors import InputError
 
 
@@ -66,14 +66,15 @@ def resample(
         ]
         rows = len(dataset)
         written = len(result)
-    if as_json:
-        show_json({"rows": rows, "rows_written": written, "keep_columns": added})
-    elif added:
-        say(
-            "Each label keeps different rows, so each has a keep_<label> column. They give the "
-            "labels away: filter rows by them, and do not train on them."
-        )
-    elif written > rows:
-        say(f"Added {written - rows:,} to the {rows:,} rows, at the end.")
-    else:
-        say(f"Kept {written:,} of {rows:,} rows.")
+    with printing_beside(output):
+        if as_json:
+            show_json({"rows": rows, "rows_written": written, "keep_columns": added})
+        elif added:
+            say(
+                "Each label keeps different rows, so each has a keep_<label> column. They give the "
+                "labels away: filter rows by them, and do not train on them."
+            )
+        elif written > rows:
+            say(f"Added {written - rows:,} to the {rows:,} rows, at the end.")
+        else:
+            say(f"Kept {written:,} of {rows:,} rows.")

@@ -1,11 +1,11 @@
 """skewless retune"""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument
 
 import skewless as sk
+from skewless.cli.locations import location
 from skewless.cli.options import (
     AlertFlags,
     BlankLabels,
@@ -20,12 +20,16 @@ from skewless.cli.options import (
     WeightColumn,
 )
 from skewless.cli.output import save_model
+from skewless.core.locations import Location
 
 
 def retune(
     model: ModelFile,
     data: Annotated[
-        Path | None, Argument(metavar="[DATA]", help="Labelled rows that it was not trained on.")
+        Location | None,
+        Argument(
+            metavar="[DATA]", parser=location, help="Labelled rows that it was not trained on."
+        ),
     ] = None,
     *,
     output: ModelOut,

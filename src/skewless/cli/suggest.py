@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import skewless as sk
+from skewless.cli.locations import location
 from skewless.cli.options import (
     ColumnFlags,
     EmbeddingSource,
@@ -19,15 +20,17 @@ from skewless.cli.options import (
     TableOut,
     Tags,
 )
-from skewless.cli.output import check_outputs, present
+from skewless.cli.output import check_outputs, destination, present, printing_beside
 from skewless.core.errors import InputError
+from skewless.core.locations import Location
 
 
 def suggest(
     files: Annotated[
-        list[Path],
+        list[Location],
         Argument(
             metavar="[MODEL] POOL",
+            parser=location,
             help="A file written by train, and rows that are not labelled yet. With --tags, only "
             "the rows.",
         ),
@@ -39,8 +42,12 @@ def suggest(
         str | None, Option(metavar="NAME", help="Hunt for rows that have this label.")
     ] = None,
     skip: Annotated[
-        list[Path] | None,
-        Option(metavar="FILE", help="Rows not to choose again; repeat it for several files."),
+        list[Location] | None,
+        Option(
+            metavar="FILE",
+            parser=location,
+            help="Rows not to choose again; repeat it for several files.",
+        ),
     ] = None,
     tags: Tags = None,
     text: Annotated[
@@ -85,11 +92,12 @@ def suggest(
         )
     if output is not None:
         result.save(output)
-        tell(f"Wrote {counted(len(result.picks), 'row')} to {output}.")
-    present(result, as_json, reports=[report])
+        tell(f"Wrote {counted(len(result.picks), 'row')} to {destination(output)}.")
+    with printing_beside(output):
+        present(result, as_json, reports=[report])
 
 
-def _check_start(files: list[Path], tags: Path | None, *, needs_tags: bool) -> None:
+def _check_start(files: list[Location], tags: Path | None, *, needs_tags: bool) -> None:
     """Refuse to start from both a model and a list of tags, or from neither."""
     if len(files) != (2 if tags is None else 1):
         raise InputError(

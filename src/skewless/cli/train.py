@@ -1,11 +1,11 @@
 """skewless train"""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 import skewless as sk
+from skewless.cli.locations import location
 from skewless.cli.options import (
     AlertFlags,
     Algorithm,
@@ -28,11 +28,13 @@ from skewless.cli.options import (
 )
 from skewless.cli.output import check_outputs, save_model
 from skewless.core.errors import InputError
+from skewless.core.locations import Location
 
 
 def train(
     data: Annotated[
-        list[Path], Argument(metavar="DATA...", help="One file, or more with --stack.")
+        list[Location],
+        Argument(metavar="DATA...", parser=location, help="One file, or more with --stack."),
     ],
     *,
     output: ModelOut,

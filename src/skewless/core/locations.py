@@ -12,7 +12,6 @@ from typing import Any, Protocol, Self
 from urllib.parse import quote, unquote
 
 from skewless.core.errors import InputError
-from skewless.core.types import PathLike
 
 #: How each kind of database file starts, and the endings that choose it for a new file.
 _STARTS = {"sqlite": rb"SQLite format 3\0", "duckdb": rb".{8}DUCK"}
@@ -133,7 +132,7 @@ class Database:
         return vars(self) | {"secrets": ""}
 
 
-def location_of(given: PathLike) -> Location:
+def location_of(given: str | os.PathLike[str]) -> Location:
     """Read a path, a URL or "-". After a database, #NAME is a table and #SELECT... is a query.
 
     >>> print(location_of("postgres://ann:secret@localhost/shop#orders"))
@@ -170,7 +169,7 @@ def database_at(location: Location) -> Database | None:
     return location if isinstance(location, Database) else None
 
 
-def engine_of(path: PathLike) -> str | None:
+def engine_of(path: str | os.PathLike[str]) -> str | None:
     """Return the kind of database that a file's first bytes show, if any."""
     if not os.path.isfile(path):  # noqa: PTH113 (as above)
         return None

@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
@@ -24,6 +23,7 @@ from skewless.core.arrays.checks import take_rows
 from skewless.core.arrays.targets import Target
 from skewless.core.durations import Duration, check_unit, parse_duration
 from skewless.core.errors import InputError
+from skewless.core.locations import Location
 from skewless.core.types import Array, PathLike, TableLike
 from skewless.core.words import listed
 from skewless.data.corrections import corrected
@@ -44,8 +44,8 @@ class Origin:
 
     Attributes
     ----------
-    paths, other_paths : lists of Path
-        The files of the table itself; and those that were joined to it or that corrected it.
+    paths, other_paths : lists of Location
+        Where the table itself came from; and the tables that were joined to it or corrected it.
     arguments : dict
         The arguments of `read`, to write a command that reads the table alike.
     notes : list of str
@@ -58,8 +58,8 @@ class Origin:
         Columns that are no features but name the rows, such as the groups.
     """
 
-    paths: list[Path] = field(default_factory=list)
-    other_paths: list[Path] = field(default_factory=list)
+    paths: list[Location] = field(default_factory=list)
+    other_paths: list[Location] = field(default_factory=list)
     arguments: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     blank_labels: int = 0
@@ -67,7 +67,7 @@ class Origin:
     key_columns: list[str] = field(default_factory=list)
 
     @property
-    def inputs(self) -> list[Path]:
+    def inputs(self) -> list[Location]:
         """Every file that was read, and that no output may replace."""
         return self.paths + self.other_paths
 

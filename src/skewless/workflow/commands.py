@@ -38,7 +38,7 @@ def command(name: str, data: Dataset, flags: Mapping[str, Any], python: str) -> 
     given["corrections"] = tuple(given.get("corrections") or ())
     for pattern, kind in given.pop("kinds", {}).items():
         given[KIND_FLAGS[kind]] = [*(given.get(KIND_FLAGS[kind]) or ()), pattern]
-    words = ["skewless", name, *(f"./{path}" if path[0] == "-" else path for path in paths)]
+    words = ["skewless", name, *map(path_word, paths)]
     for argument, value in ({"stack": len(paths) > 1} | given | dict(flags)).items():
         flag = argument if argument.startswith("-") else flag_name(argument)
         for one in value if isinstance(value, tuple) else [value]:
@@ -47,6 +47,11 @@ def command(name: str, data: Dataset, flags: Mapping[str, Any], python: str) -> 
             elif one is not None and one is not False and one != []:
                 words += [flag, ",".join(map(str, one)) if isinstance(one, list) else str(one)]
     return command_line(words)
+
+
+def path_word(path: str) -> str:
+    """Write a path so that it is not taken for a flag. A dash alone is standard input."""
+    return f"./{path}" if path.startswith("-") and path != "-" else path
 
 
 def _as_list(value: Any) -> Any:

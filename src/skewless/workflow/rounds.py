@@ -17,7 +17,7 @@ from skewless.data.schema import NewRows
 from skewless.io.shapes.batches import is_unreviewed
 from skewless.model.model import Model
 from skewless.model.provenance import row_hashes
-from skewless.workflow.commands import train_command
+from skewless.workflow.commands import path_word, train_command
 
 
 def training_flags(data: Dataset, arguments: Mapping[str, Any]) -> str:
@@ -43,7 +43,7 @@ def next_command(model: Model, batch_file: str, folders: Iterable[Path] = ()) ->
     if not files and not (made and made.sketch is None and made.flags):
         files = ["DATA"]
     files = list(dict.fromkeys([*files, batch_file]))
-    words = [f"./{file}" if file.startswith("-") and file != "-" else file for file in files]
+    words = list(map(path_word, files))
     labels = ["--labels", ",".join(model.schema.codec.columns), "-o", "model.skw"]
     flags = made.flags if made and made.flags else command_line(labels)
     return f"{command_line(['skewless', 'train', *words, *['--stack'] * (len(files) > 1)])} {flags}"
