@@ -142,9 +142,10 @@ def _unboxed(cells: Cells) -> Cells:
     if cells.dtype != object or isinstance(next(iter(cells), ""), str):
         return cells
     held = pd.api.types.infer_dtype(cells)
-    if held in ("floating", "mixed-integer-float") or (held == "decimal" and _are_short(cells)):
-        return np.where(pd.isna(cells), np.nan, cells).astype(float)
+    are_floats = held in ("floating", "mixed-integer-float")
     with suppress(OverflowError, TypeError):
+        if are_floats or (held == "decimal" and _are_short(cells)):
+            return np.where(pd.isna(cells), np.nan, cells).astype(float)
         return pd.array(cells, "Int64") if held == "integer" else cells
     return cells
 
