@@ -78,6 +78,10 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         """Return the scores of the training rows that tune thresholds, unless `needs_refits`."""
         return self._score_labels(X)
 
+    def _row_weights(self, X: TableLike, target: Target, weights: Array | None) -> Array | None:
+        """Return the weights to fit and to tune with. Those outside any sample are 0."""
+        return weights
+
     def _check_features(self, X: TableLike, *, reset: bool) -> TableLike:
         return check_features(self, X, reset=reset)
 
@@ -98,6 +102,7 @@ class LabelClassifier(ClassifierMixin, BaseEstimator):
         X = self._check_features(X, reset=True)
         target = check_target(y, count_rows(X))
         weights = None if sample_weight is None else check_weights(sample_weight, count_rows(X))
+        weights = self._row_weights(X, target, weights)
         splitter = Splitter.of(groups)
         self._describe(target)
         predictor = self._fit_predictor(X, target, weights, splitter)

@@ -21,6 +21,7 @@ from skewless.columns.pretrained import EmbeddingModel
 from skewless.columns.text import Text
 from skewless.core.arrays.checks import take_rows
 from skewless.core.arrays.targets import Target
+from skewless.core.arrays.weights import check_row_weights
 from skewless.core.durations import Duration, check_unit, parse_duration
 from skewless.core.errors import InputError
 from skewless.core.locations import Location
@@ -56,6 +57,8 @@ class Origin:
         Whether the label columns no longer say what Y does, as when some labels were taken out.
     key_columns : list of str
         Columns that are no features but name the rows, such as the groups.
+    whole_rows : int or None
+        The number of rows in the files, if only a sample of them was kept.
     """
 
     paths: list[Location] = field(default_factory=list)
@@ -65,6 +68,7 @@ class Origin:
     blank_labels: int = 0
     relabelled: bool = False
     key_columns: list[str] = field(default_factory=list)
+    whole_rows: int | None = None
 
     @property
     def inputs(self) -> list[Location]:
@@ -88,7 +92,7 @@ class Dataset(ParsedRows):
     groups : array of shape (rows,), optional
         Rows of one group are never split between training and testing. "scaffold" is as in `read`.
     sample_weight : array of shape (rows,), optional
-        How many rows each one stands for.
+        How much each row counts in fitting, thresholds and measures.
     kinds : dict, optional
         Overrules the guess for some columns (names or globs), with "number", "category",
         "date", "text", "ngrams", "smiles" or "id".
@@ -109,6 +113,9 @@ class Dataset(ParsedRows):
         How each column of X is read. An "id" or "empty" column is not learnt from.
     groups, time, sample_weight : arrays or None
         The entity, the time and the weight of each row.
+    sampling_weight, source_rows : arrays or None
+        If `read` kept only a sample: the part of each weight that makes up for that, and each
+        row's position in the whole table.
     label_delay : timedelta64, float or None
         How long a label takes to be known.
     embedding : EmbeddingModel or None
@@ -138,6 +145,8 @@ class Dataset(ParsedRows):
     time: Array | None = None
     label_delay: Duration | None = None
     sample_weight: Array | None = None
+    sampling_weight: Array | None = None
+    source_rows: Array | None = None
 
     def __init__(
         self,
@@ -211,6 +220,13 @@ class Dataset(ParsedRows):
         return list(self.Y.columns)
 
     @property
+    def positives(self) -> list[float]:
+        """Each label's number of positive rows, or their weight."""
+        is_positive = self.Y.to_numpy() == 1
+        weights = self.sample_weight
+        return (is_positive.sum(axis=0) if weights is None else weights @ is_positive).tolist()
+
+    @property
     def kinds(self) -> dict[str, str]:
         """The kind of each column of X."""
         return self.schema.kinds
@@ -264,13 +280,23 @@ class Dataset(ParsedRows):
 
     def take(self, rows: Array) -> Self:
         """Return some rows, by position."""
-        arrays = {name: getattr(self, name) for name in ("groups", "time", "sample_weight")}
+        names = ("groups", "time", "sample_weight", "sampling_weight", "source_rows")
+        arrays = {name: getattr(self, name) for name in names}
         return self._with(
             table=self.table.take(rows),
             features=self.features.take(rows),
             Y=take_rows(self.Y, rows),
             **{name: array[rows] for name, array in arrays.items() if array is not None},
         )
+
+    def even_sample(self) -> Self:
+        """Return rows like those of the whole table: all, unless `read` kept only a sample."""
+        if self.sampling_weight is None:
+            return self
+        chances = self.sampling_weight / self.sampling_weight.max()
+        even = self.take(np.flatnonzero(np.random.default_rng(0).random(len(self)) < chances))
+        origin = replace(self.origin, whole_rows=None)
+        return even._with(sample_weight=None, sampling_weight=None, origin=origin)
 
     def with_groups(self, column: str) -> Self:
         """Return the same rows, grouped by an entity column, which predictions then carry.
@@ -345,12 +371,11 @@ class Dataset(ParsedRows):
         return replace(self.schema, ids=[name for name in self.table.names if name in ids])
 
     def with_sample_weight(self, sample_weight: TableLike) -> Self:
-        """Return the same rows, each of which stands for so many."""
+        """Return the same rows, with these weights in place of any that they had."""
         if sample_weight is not None:
-            sample_weight = _one_for_each_row("sample_weight", sample_weight, len(self))
-            if sample_weight.dtype.kind not in "iuf" or not (sample_weight >= 0).all():
-                raise InputError("`sample_weight` must hold numbers that are not negative.")
-        return self._with(sample_weight=sample_weight)
+            sample_weight = check_row_weights(sample_weight, len(self))
+        schema = replace(self.schema, weight_column=None)
+        return self._with(sample_weight=sample_weight, schema=schema)
 
     def with_features(self, names: Sequence[str]) -> Self:
         """Return the same rows with only some of the feature columns."""

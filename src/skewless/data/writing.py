@@ -1,5 +1,6 @@
 """Writing a data set in its own columns."""
 
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -45,6 +46,8 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
         write_table(Table.of(data), check_table_output(path))
         return
     output = check_table_output(path, data.origin.inputs)
+    if data.sample_weight is not None and (data.origin.whole_rows or not data.schema.weight_column):
+        warnings.warn("The row weights are in no column, so they are not written.", stacklevel=2)
     codec = data.codec
     labels = codec.columns
     # ARFF can declare classes, but not tags.
@@ -54,6 +57,7 @@ def write(data: Dataset | pd.DataFrame, path: PathLike) -> None:
         *data.feature_names,
         *data.origin.key_columns,
         data.time_column,
+        data.schema.weight_column,
         *(data.schema.history.sources.outcomes if data.schema.history else ()),
         *(labels if as_they_stood else ()),
     }

@@ -50,6 +50,8 @@ def new_estimator(method: MethodSpec, resources: Resources) -> BaseEstimator:
     estimator = seeded(method.estimator, resources.seed)
     if isinstance(estimator, AutoClassifier | BoostingClassifier):
         estimator.set_params(layout=resources.layout)
+    if isinstance(estimator, AutoClassifier):
+        estimator.set_params(max_rows="all")  # a `Pipeline` draws any sample
     if method.is_users:
         return estimator
     given: dict[str, Any] = {"algorithm": resources.algorithm, "n_jobs": resources.n_jobs}

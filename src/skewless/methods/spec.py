@@ -9,9 +9,11 @@ from sklearn.compose import ColumnTransformer
 from sklearn.model_selection import ParameterGrid
 
 from skewless.classify.auto.classifier import AutoClassifier
-from skewless.classify.base import LabelClassifier
+from skewless.classify.base import LabelClassifier, Unweighted
 from skewless.classify.boosting.classifier import BoostingClassifier
-from skewless.classify.learners import Ensemble
+from skewless.classify.learners import Ensemble, takes_weights
+from skewless.core.arrays.weights import scaled_to_rare_rows, scaled_within_classes
+from skewless.core.types import Array
 from skewless.sampling.base import MaskSampler
 from skewless.sampling.table import TableSampler
 from skewless.thresholds.policy import Threshold
@@ -21,6 +23,7 @@ _SUPPLIED = {
     "estimator",
     "neighbors",
     "layout",
+    "max_rows",
     "categorical_features",
     "order",
     "random_state",
@@ -48,8 +51,8 @@ class MethodSpec:
     is_users : bool
         Whether `estimator` is the user's, and so is run as it was given.
     accepts_sample_weight : bool
-        Whether it is given the weights that correct for subsampling. Methods that rebalance the
-        classes are not, since the weights would restore the imbalance.
+        Whether it is given row weights as they are. A method that rebalances the classes gets them
+        scaled within each class, since they could otherwise restore the imbalance.
     """
 
     about: str
@@ -124,8 +127,27 @@ class MethodSpec:
 
     @property
     def is_weighted(self) -> bool:
-        """Whether it is fitted with the weights of a sample's rows."""
-        return self.accepts_sample_weight and not self.users_estimators
+        """Whether it can be fitted with row weights."""
+        if isinstance(self.estimator, Unweighted):
+            return False
+        # A sampler of the user's may not say where its rows came from.
+        steps = [step for one in self.users_estimators for _, step in getattr(one, "steps", [])]
+        if any(hasattr(step, "fit_resample") for step in steps):
+            return False
+        return all(map(takes_weights, self.users_estimators))
+
+    @property
+    def takes_whole_weights(self) -> bool:
+        """Whether it is fitted with row weights, and does not rebalance the classes."""
+        return self.is_weighted and (self.accepts_sample_weight or self.is_users)
+
+    def fit_weights(self, weights: Array | None, Y: Array) -> Array | None:
+        """Return the weights that it is fitted with. Their scale in the table does not matter."""
+        if weights is None or not self.is_weighted:
+            return None
+        if self.takes_whole_weights:
+            return scaled_to_rare_rows(weights, Y)
+        return scaled_within_classes(weights, Y)
 
     @property
     def learner(self) -> str:

@@ -2,8 +2,8 @@
 
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, partial
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.frozen import FrozenEstimator
@@ -32,6 +32,7 @@ from skewless.neighbors.natural import NaturalNeighbors
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import Mean, Sequential
 from skewless.predictors.linear import Constant, Linear, Scaler
+from skewless.sampling.weighted import MaxRows, draw_sample, sample_size
 from skewless.splitting.splitter import Splitter
 
 #: Inner folds are refitted until every label has this many held-out rows of each class. More would
@@ -41,12 +42,23 @@ ENOUGH_HELD_OUT = 1000
 MOST_SCALE_ROWS = 50_000
 
 
+class _FittedRows(NamedTuple):
+    """The positions of the rows that a classifier is fitted on, and any weights that they have."""
+
+    positions: Array
+    weights: Array | None
+
+
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
     """Training rows, and the splitter that holds some of them out.
 
     Where a method takes a `fold`, it works on that inner fold's training rows; None means all rows.
     `tests_every_fold` is for measures that need all of a period's rows, or of an entity's.
+
+    With `max_rows`, each classifier may be fitted on a weighted sample of its training rows. The
+    columns are still chosen and encoded on all of them. `scores_whole_folds` is for measures that
+    cannot be taken on the held-out scores of a sample.
     """
 
     data: Dataset
@@ -56,6 +68,8 @@ class TrainingSet:
     shared: SharedWork
     splitter: Splitter
     tests_every_fold: bool = False
+    max_rows: MaxRows = "all"
+    scores_whole_folds: bool = False
 
     @cached_property
     def target(self) -> Target:
@@ -103,12 +117,9 @@ class TrainingSet:
         data = self.data.take(rows)
         return replace(self, data=data, shared=SharedWork(), splitter=self.splitter.take(rows))
 
-    def features(self, method: MethodSpec, fold: int | None = None) -> Features:
-        """Return the chosen columns, their encoder, and the encoded training rows."""
-        encoded = self._encode(method, fold)
-        if fold is None:
-            return encoded
-        return encoded._replace(X=take_rows(encoded.X, self.folds[fold][0]))
+    def features(self, method: MethodSpec) -> Features:
+        """Return the chosen columns, their encoder, and all rows as it encodes them."""
+        return self._encode(method, None)
 
     def _encode(self, method: MethodSpec, fold: int | None) -> Features:
         """Choose columns and fit their encoder on a fold's training rows, and encode all rows."""
@@ -139,8 +150,42 @@ class TrainingSet:
     def _fold_data(self) -> list[Dataset]:
         return [self.data.take(train) for train, _ in self.folds]
 
+    def _fitted_rows(self, method: MethodSpec, fold: int | None) -> _FittedRows:
+        """Return the training rows that have a weight, or a weighted sample of them."""
+        rows = np.arange(len(self.data)) if fold is None else self.folds[fold][0]
+        Y = self.target.matrix[rows]
+        weights = None if self.data.sample_weight is None else self.data.sample_weight[rows]
+        size = sample_size(Y, self.max_rows)
+        if size < len(rows):
+            weights = self._sample_weights(method, fold, Y, size, weights)
+        if weights is None:
+            return _FittedRows(rows, None)
+        return _FittedRows(rows[weights > 0], weights[weights > 0])
+
+    def _sample_weights(
+        self, method: MethodSpec, fold: int | None, Y: Array, size: int, weights: Array | None
+    ) -> Array:
+        """Draw a sample. It is uneven only for a method whose weights make up for that in full."""
+        if not method.takes_whole_weights or method.takes_raw_columns:
+            draw = partial(draw_sample, Y, size, self.seed, weights)
+            return self.shared.get(("even sample", fold), draw)
+        encoded = self._encode(method, fold)
+
+        def draw_informative() -> Array:
+            X = encoded.without_word_forms()
+            X = X if fold is None else take_rows(X, self.folds[fold][0])
+            return draw_sample(Y, size, self.seed, weights, X)
+
+        return self.shared.get(("informative sample", fold, *encoded.columns), draw_informative)
+
+    def _fitted_features(self, method: MethodSpec, fold: int | None) -> Features:
+        encoded = self._encode(method, fold)
+        rows = self._fitted_rows(method, fold).positions
+        is_whole = len(rows) == len(self.data)
+        return encoded if is_whole else encoded._replace(X=take_rows(encoded.X, rows))
+
     def neighbors(self, features: Features, fold: int | None = None) -> NaturalNeighbors:
-        """Return the natural neighbours of these rows, which all methods share."""
+        """Return the natural neighbours of the rows that are fitted on, which methods share."""
         search = NaturalNeighbors(algorithm=self.algorithm)
         return self.shared.get(
             ("neighbors", fold, *features.columns),
@@ -167,8 +212,8 @@ class TrainingSet:
         return self.shared.get_private(_key("predictor", method), export)
 
     def _fit(self, method: MethodSpec, fold: int | None) -> LabelClassifier:
-        features = self.features(method, fold)
-        rows = slice(None) if fold is None else self.folds[fold][0]
+        features = self._fitted_features(method, fold)
+        rows, weights = self._fitted_rows(method, fold)
         search = (
             FrozenEstimator(self.neighbors(features, fold)) if method.shares_neighbors else None
         )
@@ -176,19 +221,27 @@ class TrainingSet:
         X = features.X
         for estimator in method.users_estimators:
             X = as_accepted(X, estimator)
-        weighted = {}
-        if self.data.sample_weight is not None and method.is_weighted:
-            weighted["sample_weight"] = self.data.sample_weight[rows]
+        target = self.target.take(rows)
+        weights = method.fit_weights(weights, target.matrix)
+        weighted = {} if weights is None else {"sample_weight": weights}
         # What the user's own estimator refuses is not a bug of ours.
         with as_input_error() if method.users_estimators else nullcontext():
-            return classifier.fit(
-                X, self.target.take(rows), groups=self._splitter(fold), **weighted
-            )
+            return classifier.fit(X, target, groups=self.splitter.take(rows), **weighted)
+
+    def held_out_weights(self, method: MethodSpec) -> Array | None:
+        """Return each row's weight among the `held_out_scores`, which may be of a sample."""
+        rows, fitted_weights = self._fitted_rows(method, None)
+        if fitted_weights is None or self.needs_refits(method):
+            return self.data.sample_weight
+        return np.bincount(rows, fitted_weights, len(self.data))
 
     def held_out_scores(self, method: MethodSpec) -> Array:
         """Score each row by a model that did not learn from it; NaN where none was fitted."""
         if not self.needs_refits(method):
-            return tuning_scores(self.classifier(method), self.features(method).X)
+            own = tuning_scores(self.classifier(method), self._fitted_features(method, None).X)
+            scores = np.full(self.target.matrix.shape, np.nan, own.dtype)
+            scores[self._fitted_rows(method, None).positions] = own
+            return scores
         if method.is_calibrated or not _is_linear(predictor := self.exported(method)):
             return self.refitted_scores(method)
         # A linear model with fewer rows has smaller weights, and so a narrower spread of scores.
@@ -220,8 +273,13 @@ class TrainingSet:
     def needs_refits(self, method: MethodSpec) -> bool:
         """Whether the method's held-out scores come from fitting it again on each inner fold."""
         classifier = self.new_classifier(method)
-        has_seen_labels = self._encodes_labels and classifier.tune_on == "folds"
-        return has_seen_labels or needs_refits(classifier, self.splitter)
+        lacks_rows = self.scores_whole_folds and self._is_sampled
+        are_own_unfit = (self._encodes_labels or lacks_rows) and classifier.tune_on == "folds"
+        return are_own_unfit or needs_refits(classifier, self.splitter)
+
+    @cached_property
+    def _is_sampled(self) -> bool:
+        return sample_size(self.target.matrix, self.max_rows) < len(self.data)
 
     def refitted_scores(self, method: MethodSpec, *, standardise: bool = False) -> Array:
         """Score each inner fold's rows by the method, fitted without them.

@@ -46,6 +46,7 @@ from skewless.workflow.review import (
     row_views,
 )
 from skewless.workflow.split import SplitSummary, choose_split
+from skewless.workflow.weights import unused_weights_notes
 
 #: Only this many of the commonest labels are related to each other, which takes cubic time.
 RELATED_LABELS = 1000
@@ -609,6 +610,7 @@ def audit(
     """
     call = Call.of(audit, locals())
     check_learnable(data)
+    notes = unused_weights_notes(data, "audit")
     check_count("`top`", top)
     data, splitter, _, summary = choose_split(data, split, tests_every_row=True)
     rows = np.flatnonzero(data.Y.notna().any(axis=1))
@@ -616,7 +618,6 @@ def audit(
     splitter = splitter.take(rows)
     if not splitter.can_split(len(rows)):
         raise InputError("An audit judges each group by the others, but there is only one.")
-    notes: list[str] = []
     with thread_limit(n_jobs), warnings_as_notes(notes):
         evidence = _gather(labelled, splitter, fit_seeds(random_state, 1)[0], progress)
         progress(2, _STEPS, "Weighing the evidence")
@@ -647,7 +648,9 @@ def audit(
 
 def _gather(data: Dataset, splitter: Splitter, seed: int, progress: Progress) -> Evidence:
     method = to_spec("auto", None)
-    training = TrainingSet(data, None, "exact", seed, SharedWork(), splitter)
+    training = TrainingSet(
+        data.with_sample_weight(None), None, "exact", seed, SharedWork(), splitter
+    )
     progress(0, _STEPS, "Scoring each row by the others")
     scale = score_scale(training.classifier(method))
     held_out = scale.per_class(training.held_out_scores(method), training.target)

@@ -34,6 +34,7 @@ from skewless.table.table import Table
 from skewless.thresholds.choice import NEVER
 from skewless.workflow.results import Reportable
 from skewless.workflow.review import RowView, row_views
+from skewless.workflow.weights import unused_weights_notes
 
 #: The rows that are explained for one label, at most and at least, and for all labels together.
 MOST_ROWS = 100
@@ -322,6 +323,7 @@ def explain(
     table = table.iloc[wanted].reset_index(drop=True)
     table["explained"] = [len(part["scores"]) for part in parts]
     read = candidates.read
+    weight_notes = unused_weights_notes(data, "explain") if isinstance(data, Dataset) else []
     shown = np.unique(frames["scores"]["row"]) - 1
     return Explanation(
         explainer.scale,
@@ -330,7 +332,7 @@ def explain(
         len(flagged),
         table,
         **frames,
-        notes=_notes(table, candidates.source),
+        notes=_notes(table, candidates.source) + weight_notes,
         model=model.title,
         file=read.name if read else "",
         row_views=partial(_views, model.schema, read.raw.table.take(shown), shown)

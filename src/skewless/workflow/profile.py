@@ -39,6 +39,7 @@ from skewless.workflow.commands import command
 from skewless.workflow.common import check_labelled, copy_sets
 from skewless.workflow.results import Call, Reportable
 from skewless.workflow.split import SplitSummary, choose_split
+from skewless.workflow.weights import unused_weights_notes
 
 #: A column is mostly blank above this share of blank cells.
 MOSTLY_BLANK = 0.5
@@ -617,6 +618,7 @@ def profile(
     """
     call = Call.of(profile, locals())
     check_labelled(data)
+    weight_notes = unused_weights_notes(data, "profile")
     data, _, _, held_out = choose_split(data, split)
     rows: Array | slice = slice(None)
     if sample is not None:
@@ -662,7 +664,7 @@ def profile(
         ]
     columns = describe_columns(data)
     warnings = _warnings(summary, labels, leaks)
-    warnings += column_warnings(columns) + spelling_warnings(data) + notes
+    warnings += column_warnings(columns) + spelling_warnings(data) + notes + weight_notes
     return Profile(
         summary,
         labels,

@@ -50,6 +50,7 @@ from skewless.workflow.commands import compare_command
 from skewless.workflow.common import check_learnable, refuse_history
 from skewless.workflow.results import Call, Reportable
 from skewless.workflow.split import SplitSummary, choose_split
+from skewless.workflow.weights import unused_weights_notes
 
 #: Sizes and chance are measured on at most so many rows and labels.
 MOST_ROWS = 2500
@@ -448,6 +449,7 @@ def select(
     call = Call.of(select, locals())
     check_learnable(data)
     refuse_history(data, "select")
+    weight_notes = unused_weights_notes(data, "select")
     resamples = _check_resamples(resamples, min_stability)
     data, splitter, _, summary = choose_split(data, split)
     given = {"strategy": strategy, "always_keep": always_keep, "n_jobs": n_jobs}
@@ -510,7 +512,7 @@ def select(
         stability=stability,
         chance_stability=chance_stability,
         split=summary,
-        notes=_sampling_notes(ranked.selector, data, sample, is_auto),
+        notes=_sampling_notes(ranked.selector, data, sample, is_auto) + weight_notes,
         source=data,
         keep=keep,
         min_stability=min_stability,

@@ -10,12 +10,14 @@ from skewless.classify.auto import pairs
 from skewless.classify.auto.rows import TrainingRows
 from skewless.classify.boosting.folds import (
     COMMON_SETTINGS,
+    SAMPLE_SETTINGS,
     WIDE,
     FoldBooster,
     count_bins,
     grow_in_step,
     mean_of_folds,
     silence_this_thread,
+    stand_for_more_rows,
 )
 from skewless.classify.boosting.table import NativeTable
 from skewless.core.parallel.threads import map_threads
@@ -57,6 +59,8 @@ def fit_boosted(
     n_folds, patience = (WIDE_FOLDS, WIDE_PATIENCE) if is_wide else (FOLDS, PATIENCE)
     n_folds = 2 if n_rows > HUGE_ABOVE else n_folds
     settings = _settings(n_rows, table.values.shape[1], seed)
+    if stand_for_more_rows(training.weights):
+        settings |= SAMPLE_SETTINGS | {"learning_rate": 0.15}
     folds = Splitter(training.groups).folds(training.Y, n_folds, seed)
     numbers = pairs.measurements(X, layout) if with_pairs else np.arange(0)
     numbers = np.intersect1d(numbers, table.numbers)

@@ -11,13 +11,15 @@ from skewless.classify.auto.rows import TrainingRows
 from skewless.classify.base import Probabilities
 from skewless.core import limits
 from skewless.core.arrays.layout import FeatureLayout
+from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.arrays.targets import Target, has_both_classes
-from skewless.core.parallel.threads import serial_blas, spans
+from skewless.core.parallel.threads import serial_blas, spans, thread_limit
 from skewless.core.types import Array, Matrix, Seed, TableLike
 from skewless.predictors.base import Predictor
 from skewless.predictors.blend import Blend, CoOccurrence, logistic
 from skewless.predictors.compositions import compose
 from skewless.predictors.links import Link, sum_to_one
+from skewless.sampling.weighted import MaxRows, draw_sample, for_table, sample_size
 from skewless.splitting.splitter import Splitter
 from skewless.thresholds.policy import Threshold
 
@@ -93,6 +95,8 @@ class AutoClassifier(Probabilities):
     ----------
     threshold : policy, default="f1"
         "f1" is half of the best F1 that the held-out probabilities lead one to expect. None is 0.5.
+    max_rows : int, "auto" or "all", default="auto"
+        The most rows to learn from, as in `train`. A large table is sampled by default.
     layout : FeatureLayout or None, default=None
         Which features are categories, words or embeddings, and what fills missing values.
         `train` and `compare` fill it in. With None, every feature is a number.
@@ -105,7 +109,8 @@ class AutoClassifier(Probabilities):
     members_ : list of str
         The names of the members that it kept.
     held_out_scores_ : array of shape (rows, labels)
-        Each training row's probabilities from members that did not see it.
+        Each training row's probabilities from members that did not see it. They are NaN for the
+        rows that a sample left out.
     thresholds_, classes_, label_names_in_, constant_labels_, unreached_labels_
         As in `PerLabelClassifier`.
 
@@ -130,14 +135,24 @@ class AutoClassifier(Probabilities):
         self,
         *,
         threshold: Threshold = "f1",
+        max_rows: MaxRows = "auto",
         layout: FeatureLayout | None = None,
         random_state: Seed = None,
         n_jobs: int | None = None,
     ) -> None:
         self.threshold = threshold
+        self.max_rows = max_rows
         self.layout = layout
         self.random_state = random_state
         self.n_jobs = n_jobs
+
+    def _row_weights(self, X: Matrix, target: Target, weights: Array | None) -> Array | None:
+        Y = target.matrix
+        size = sample_size(Y, for_table(self.max_rows, len(Y)))
+        if size == len(Y):
+            return weights
+        with thread_limit(self.n_jobs):
+            return draw_sample(Y, size, draw_seeds(self.random_state, 1)[0], weights, X)
 
     def _fit_predictor(
         self, X: Matrix, target: Target, weights: Array | None, splitter: Splitter

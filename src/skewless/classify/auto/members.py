@@ -20,6 +20,7 @@ from skewless.classify.auto.pairs import measurements
 from skewless.classify.auto.ridge import fit_kernel, fit_linear
 from skewless.classify.auto.rows import TrainingRows
 from skewless.classify.auto.sparse_logistic import fit_sparse_logistic
+from skewless.classify.boosting.folds import stand_for_more_rows
 from skewless.core.arrays.layout import WORD_FORMS
 from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.parallel.cluster import run_jobs
@@ -87,6 +88,7 @@ def _for_second_boosting(training: TrainingRows) -> Array:
     """Pairs can mislead as well as help, so where it is cheap the blend has trees without them."""
     n_rows, n_labels = training.Y.shape
     is_cheap = n_labels <= 2 and SMALL_ROWS < n_rows <= HUGE_ABOVE
+    is_cheap = is_cheap and not stand_for_more_rows(training.weights)
     has_pairs = is_cheap and len(measurements(training.X, training.layout)) >= 2
     return _for_trees(training) & has_pairs
 

@@ -8,17 +8,20 @@ from scipy.special import expit
 from skewless.classify.base import Probabilities
 from skewless.classify.boosting.folds import (
     COMMON_SETTINGS,
+    SAMPLE_SETTINGS,
     WIDE,
     FoldBooster,
     count_bins,
     grow_in_step,
     mean_of_folds,
+    stand_for_more_rows,
 )
 from skewless.classify.boosting.table import NativeTable
 from skewless.core.arrays.checks import best_layout, check_count, check_positive
 from skewless.core.arrays.layout import FeatureLayout, check_layout
 from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.arrays.targets import Target
+from skewless.core.arrays.weights import scaled_to_rare_rows
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import map_threads
 from skewless.core.types import Array, Matrix, Seed
@@ -103,8 +106,10 @@ class BoostingClassifier(Probabilities):
         layout = check_layout(self.layout, X.shape[1])
         table = NativeTable.of(X, layout, is_optional=layout.has_kind("fingerprint"))
         settings = self._settings(table.values.shape[1], seed)
-        binned = table.binned(settings)
         weights = np.ones(X.shape[0]) if weights is None else weights
+        if stand_for_more_rows(scaled_to_rare_rows(weights, target.matrix)):
+            settings |= SAMPLE_SETTINGS
+        binned = table.binned(settings)
         self.held_out_scores_ = np.empty(target.matrix.shape)
         self.n_trees_ = np.zeros(len(target.names), int)
 

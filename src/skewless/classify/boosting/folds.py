@@ -29,6 +29,15 @@ COMMON_SETTINGS = {
     "verbosity": -1,
 }
 
+#: What a booster has in place of its usual settings, if `stand_for_more_rows`. A heavy row that
+#: lies among positives would otherwise make large, noisy steps.
+SAMPLE_SETTINGS = {"lambda_l2": 30.0}
+
+
+def stand_for_more_rows(weights: Array) -> bool:
+    """Whether rows weigh as a sample of a much larger table does. A rare row weighs about 1."""
+    return bool(weights[weights > 0].mean() >= 2)
+
 
 class FoldBooster:
     """One label's booster on one fold. With nothing to learn there, it gives the base rate.

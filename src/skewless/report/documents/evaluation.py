@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from skewless.core.words import counted, listed
+from skewless.core.words import count_text, counted, listed
 from skewless.report.document import Answer, Block, Document, Figure, Section, Table, Text, Warnings
 from skewless.report.documents.against import (
     comparison_answer,
@@ -121,7 +121,7 @@ def _status(labels: pd.DataFrame) -> pd.Series:
 
 def _labels(labels: pd.DataFrame) -> Table:
     records = labels.assign(status=_status(labels)).to_dict("records")
-    columns = {"label": labels["name"], "positives": labels["positives"].map("{:,}".format)}
+    columns = {"label": labels["name"], "positives": labels["positives"].map(count_text)}
     if "threshold" in labels:
         columns["threshold"] = [threshold_text(label) for label in records]
     titles = [title for title, _ in ESTIMATES.values()]
@@ -164,7 +164,7 @@ def _calibration(result: Evaluation) -> Iterator[Block]:
     rows = [
         [
             f"{band['from']:g} to {band['to']:g}",
-            f"{band['rows']:,}",
+            count_text(band["rows"]),
             number(band["predicted"]),
             with_interval(band["observed"], band["observed_low"], band["observed_high"]),
         ]

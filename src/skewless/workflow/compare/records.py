@@ -238,7 +238,7 @@ class Records:
 
 def _labels_marked(task: Task, rule: Callable[..., Array]) -> Array:
     """Apply `reported_labels` or `case_labels` to the whole data set, so that all splits agree."""
-    return rule(task.data.Y.sum(), exclusive=task.data.codec.exclusive)
+    return rule(task.data.positives, exclusive=task.data.codec.exclusive)
 
 
 def _score_curves(records: list[_Record]) -> dict[tuple[str, str, str], list[ScoreCurve]]:

@@ -119,6 +119,8 @@ def resample_folder(
     reading.update(label_style=labels.codec.kind, positive=None)
     first = read(parts[0].read(), **reading)
     refuse_history(first, "resample")
+    if first.sample_weight is not None:
+        raise InputError("resample does not use `weight_column`; name that column in `drop`.")
     schema = first.schema.select(first.learnt_columns)
     if others := [name for name, kind in schema.kinds.items() if kind not in _MERGEABLE]:
         what = schema.columns[others[0]].plural.capitalize()

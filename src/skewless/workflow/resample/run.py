@@ -23,6 +23,7 @@ from skewless.table.cells import TEXT
 from skewless.table.names import name_key
 from skewless.table.table import Table, with_columns
 from skewless.workflow.common import check_learnable, refuse_history, warnings_as_notes
+from skewless.workflow.weights import unused_weights_notes
 
 
 def resample(
@@ -82,6 +83,7 @@ def resample(
     if algorithm != "auto" and not chosen.uses_neighbors:
         raise InputError(f"`algorithm` has no effect, since {method} searches for no neighbours.")
     algorithm, notes = choose_algorithm(algorithm, len(data), {method: chosen})
+    notes += unused_weights_notes(data, "resample")
     sampler = new_estimator(chosen, Resources(draw_seeds(random_state, 1)[0], algorithm, n_jobs))
     label = label and find_label(label, data.label_names)
     if label and (data.codec.exclusive or isinstance(sampler, TableSampler)):
