@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from skewless.history.features import STATISTICS, Feature, compute
+from skewless.history.features import STATISTICS, Clock, Feature, compute
 from skewless.history.log import EventLog
 
 KNOWN = [Feature(name, "who", name, 8, "x") for name in STATISTICS if name != "repeats"]
@@ -25,7 +25,7 @@ def random_log(seed, n_rows=40):
 
 def features_of(table, delay):
     log = EventLog(table["time"].to_numpy(), table[["who", "where", "x"]], table[["y"]])
-    return compute(KNOWN + LATE, log, len(table), delay, 1, None)
+    return compute(KNOWN + LATE, log, len(table), Clock(delay))
 
 
 def slow_features(table, row, delay):
@@ -38,6 +38,7 @@ def slow_features(table, row, delay):
     return {
         "count": len(past),
         "measured": len(x),
+        "total": x.sum(),
         "repeats": (past["where"] == row.where).sum(),
         "age": row.time - past["time"].max(),
         "positive_age": row.time - past["time"][past["x"] > 0].max(),
@@ -87,6 +88,21 @@ def test_the_order_of_the_rows_changes_no_bit(seed):
 def test_counts_do_not_grow_while_the_first_window_fills():
     time = np.arange(100.0)
     log = EventLog(time, pd.DataFrame({"who": ["a"] * 100}), pd.DataFrame())
-    counts = compute([Feature("n", "who", "count", 40)], log, 100, 0, 1, start=0)["n"]
+    counts = compute([Feature("n", "who", "count", 40)], log, 100, Clock(start=0))["n"]
     assert counts[:10].isna().all()
     assert_allclose(counts[10:], 40)
+
+
+@given(st.integers(0, 10**6))
+def test_rows_before_the_window_change_no_bit_however_large(seed):
+    table = random_log(seed)
+    ancient = table.assign(time=table["time"] - 100, x=table["x"] * 1e9)
+    found = features_of(pd.concat([ancient, table], ignore_index=True), 2)[len(table) :]
+    steady = [name for name in found if name != "spread"]  # its squares are too large for that
+    assert_array_equal(found[steady], features_of(table, 2)[steady])
+
+
+def test_equal_values_have_no_spread_and_no_excess():
+    table = random_log(0).assign(x=1234.1)
+    found = features_of(table, 0)[["spread", "excess", "trend"]].to_numpy()
+    assert set(found[~np.isnan(found)]) == {0}

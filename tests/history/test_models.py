@@ -203,3 +203,46 @@ def test_the_verdict_keeps_the_roles_and_a_test_file_follows_training(tmp_path):
     data = sk.read(tmp_path / "past.csv", **ROLES)
     result = json.dumps(sk.compare(data, ["plain", "nanuml-50"], test=APRIL).to_dict())
     assert "--entity card,terminal" in result
+
+
+def test_a_prepared_history_serves_many_predictions_and_takes_later_rows(model, backtest):
+    past = model.prepare_history(PAST.query("at < '2025-03-25'"))
+    later = PAST.query("at >= '2025-03-25'")
+    row = TODAY.iloc[0].to_dict()
+    own = later[(later["card"] == row["card"]) | (later["terminal"] == row["terminal"])]
+    for rows in (later, own.to_dict("records")):
+        found = model.predict_scores(row, history=[past, rows])["fraud"]
+        assert_allclose(found, backtest[TODAY.index[0]])
+    with pytest.raises(sk.InputError, match="has none between 2025-03-24"):
+        model.predict(row, history=past)
+
+
+def test_a_reason_sets_a_row_against_its_entitys_usual(model):
+    reasons = model.predict(APRIL, history=PAST, why=5)["fraud_why"]
+    assert reasons.str.contains(r"amount is [\d.]+ times this card's 30-day mean").any()
+
+
+def test_compare_tries_history_where_it_finds_entities_and_time(run, tmp_path):
+    table = engines()
+    sk.write(table, tmp_path / "t.csv")
+    printed = run("compare", tmp_path / "t.csv", "--labels", "fails", "--methods", "plain").out
+    assert "With history" in printed
+    assert "--entity engine" in printed
+    assert "--time-column cycle" in printed
+
+    data = sk.read(table.query("engine < 20"), "fails")
+    result = sk.compare(data, ["plain"], test=table.query("engine >= 20"))
+    trial = result.history["data"]
+    assert trial.with_history["macro_pr_auc"] > trial.without["macro_pr_auc"] + 0.1
+    assert "sk.train(sk.add_history(data, ['engine'], 'cycle')" in result.verdict.command
+
+
+@pytest.mark.slow
+def test_no_later_row_and_no_order_of_the_file_changes_a_bit_of_the_default_scores():
+    table = PAYMENTS[:1500]
+    model = sk.train(sk.read(table, **ROLES))
+    scores = model.predict_scores(table)
+    shuffled = table.sample(frac=1, random_state=0)
+    assert_array_equal(model.predict_scores(shuffled), scores.loc[shuffled.index])
+    for n_rows in (333, 1001):
+        assert_array_equal(model.predict_scores(table[:n_rows]), scores[:n_rows])

@@ -8,7 +8,8 @@ HEADINGS = {
     "Common options": "labels drop output methods list_methods method policy confidence keep",
     "Results": "report export as_json",
     "Alerts": "cooldown past_alerts cost_column alert_cost",
-    "Time and entities": "split time_column groups label_delay entity outcomes windows history",
+    "Time and entities": "split time_column groups label_delay entity outcomes windows "
+    "related horizon history",
     "Cross-validation": "folds repeats test fold_column half_splits paper",
     "Methods and scoring": "metric baseline classifier tune_thresholds p_adjust",
     "How the labels are written": "tags positive label_style tag_separator blank_labels unknown "

@@ -175,11 +175,27 @@ class NewRowFlags(ReadFlags):
             "repeated.",
         ),
     ] = None
+    related: Annotated[
+        list[Location] | None,
+        Option(
+            metavar="FILE",
+            parser=location,
+            help="A related table, brought up to date. May be repeated.",
+        ),
+    ] = None
 
     @property
     def files(self) -> list[Location]:
         """The inputs that these flags name, which no output may replace."""
-        return [*super().files, *(self.history or ())]
+        return [*super().files, *(self.history or ()), *_related_files(self.related)]
+
+
+def _related_files(related: list[Location] | None) -> list[Location]:
+    if not related:
+        return []
+    from skewless.io.related import related_files
+
+    return related_files(related)
 
 
 @dataclass
@@ -223,6 +239,23 @@ class ColumnFlags:
         str | None,
         Option(metavar="SPANS", help="How far back --entity looks, such as 1d,7d,30d."),
     ] = None
+    related: Annotated[
+        list[Location] | None,
+        Option(
+            metavar="FILE",
+            parser=location,
+            help="Learn from another table's earlier rows, such as an error log. To name its key "
+            "and time, write FILE:key=NAME:time=NAME. May be repeated.",
+        ),
+    ] = None
+    horizon: Annotated[
+        str | None,
+        Option(
+            metavar="SPAN",
+            help="Predict whether the event that --labels marks happens within this time, such as "
+            "30d.",
+        ),
+    ] = None
     tags: Tags = None
     label_style: Annotated[
         Literal["columns", "tags", "class"] | None, Option(help="How the labels are written.")
@@ -261,7 +294,11 @@ class ColumnFlags:
     @property
     def files(self) -> list[Location]:
         """The inputs that these flags name, which no output may replace."""
-        return [*(self.corrections or ()), *filter(None, [self.tags])]
+        return [
+            *(self.corrections or ()),
+            *filter(None, [self.tags]),
+            *_related_files(self.related),
+        ]
 
     def read(
         self, paths: Location | list[Location], reading: ReadFlags, jobs: int | None = None

@@ -18,7 +18,8 @@ from skewless.core.parallel.threads import thread_limit
 from skewless.core.types import PathLike
 from skewless.core.words import listed
 from skewless.data.dataset import Dataset, Origin, means_scaffolds, with_embedding, with_smiles
-from skewless.data.events import with_history
+from skewless.data.events import Events, find_events, with_history, with_horizon
+from skewless.data.related import Loaded
 from skewless.data.schema import Layout, TableSchema
 from skewless.data.tags import with_listed_tags, with_tag_column
 from skewless.data.weights import read_weights
@@ -31,6 +32,7 @@ from skewless.io.loading import (
     paths_of,
     with_unmatched_unknown,
 )
+from skewless.io.related import related_files, related_sources
 from skewless.io.shapes import long
 from skewless.io.shapes.batches import each_row_once, is_unreviewed
 from skewless.io.shapes.nested import Nesting, open_nested, open_records
@@ -55,6 +57,8 @@ from skewless.table.names import (
 from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
 
+_LABEL_ARGUMENTS = ("label_style", "tag_separator", "positive", "unknown", "blank_labels")
+
 
 def read(
     source: Source,
@@ -68,6 +72,8 @@ def read(
     entity: Names = None,
     outcomes: Names = None,
     windows: str | Sequence[str | float] | None = None,
+    related: Any = None,
+    horizon: str | float | None = None,
     kinds: Mapping[str, str] | None = None,
     smiles: Names = None,
     embed: bool = False,
@@ -124,6 +130,15 @@ def read(
         Columns of numbers that become known with the label. Only their past is learnt from.
     windows : list of durations, or one str with commas
         How far back history looks, such as "1d,7d,30d". By default it follows the data's rhythm.
+    related : list of paths, frames or dicts
+        Other tables, such as an error log, whose earlier rows give each row more features. A
+        table's key and time are found by their names. To state them, write
+        "FILE:key=NAME:time=NAME", or a dict with "table" and any of "key" ("own=other" if the two
+        tables name it differently), "time" ("none" if it has none), "drop" and "name".
+    horizon : str or number, optional
+        Predict whether an event happens within this time, such as "30d". `labels` then marks the
+        events: it names columns, of this table or of a related one, or a related table in which
+        each row is an event. A row whose entity was not watched that long has an unknown label.
     kinds : dict, optional
         Overrules the guess for some columns (names or globs), with "number", "category",
         "date", "text", "ngrams", "smiles" or "id".
@@ -199,29 +214,35 @@ def read(
     )
     stated = arguments.keys() & {own.name for own in fields(ReadOptions)}
     options = ReadOptions(**{name: arguments[name] for name in stated})
-    if (outcomes or windows) and not entity:
+    if not entity and (outcomes or (windows and related is None)):
         raise InputError(
             f"`{'outcomes' if outcomes else 'windows'}` has no effect without `entity`."
         )
     if on and join is None:
         raise InputError("`on` is the key of a second table, so name that table in `join`.")
     with thread_limit(n_jobs):
-        data = _read(source, options, arguments)
+        tables = [Loaded(one, one.load(options)) for one in related_sources(related)]
+        data, events = _read(source, options, arguments, tables)
     if means_scaffolds(groups, data.table.names):
         data = data.with_scaffold_groups()
     if label_delay is not None:
         data = data.with_label_delay(label_delay)
     if time_column:
         data = data.with_time(resolve_one(time_column, data.table.names))
-    data = data.with_corrections(corrections)
-    if not entity:
-        return data
     names = data.table.names
+    entities = resolve(entity, names)
+    if horizon is not None:
+        data = with_horizon(data, horizon, entities, events)
+    data = data.with_corrections(corrections)
+    if not entities and not tables:
+        return data
     spans = windows.split(",") if isinstance(windows, str) else list(windows or ())
-    return with_history(data, resolve(entity, names), resolve(outcomes, names), spans)
+    return with_history(data, entities, resolve(outcomes, names), spans, tables)
 
 
-def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Dataset:
+def _read(
+    source: Source, options: ReadOptions, given: dict[str, Any], related: list[Loaded]
+) -> tuple[Dataset, Events | None]:
     """Load and reshape the table, pick its columns, and fit the codec and the column types."""
     paths = paths_of(source)
     name = plain_name(paths[0]).stem if paths else "data"
@@ -235,7 +256,12 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
 
     if given["tags"] is not None and not given["labels"] and not raw.labels:
         raw = with_tag_column(raw)
-    columns = label_columns(given["labels"], raw, name)
+    stated = {name: given[name] for name in _LABEL_ARGUMENTS}
+    events = find_events(raw, related, given["labels"], stated) if given["horizon"] else None
+    if events:  # `with_horizon` fills these columns in
+        blanks = pd.DataFrame(0, range(len(raw.table)), events.labels)
+        raw, stated = replace(raw, table=raw.table.hstack(blanks)), {}
+    columns = events.labels if events else label_columns(given["labels"], raw, name)
     group = _group_column(given["groups"], raw)
     keys = [group] if group else []
     kinds = resolve_kinds(given["kinds"], raw.table.names)
@@ -249,8 +275,7 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
         raw = long.one_row_per(raw, item_key, [*features, *unlearnt])
     elif len(paths) > 1 and not options.transpose:
         raw = each_row_once(raw, [*features, *keys], columns)
-    stated = {name: given[name] for name in ("label_style", "tag_separator", "positive", "unknown")}
-    labels = fit_labels(raw, columns, blank_labels=options.blank_labels, **stated)
+    labels = fit_labels(raw, columns, **stated)
     if given["tags"] is not None:
         tags = read_tag_list(given["tags"])
         labels = with_listed_tags(labels, tags, is_unreviewed(raw.table, columns))
@@ -287,7 +312,7 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
         weight_column=weight,
     )
     joined = [] if is_sheet else paths_of(options.join)
-    other_paths = joined + _tags_file(given)
+    other_paths = [*joined, *_tags_file(given), *related_files(given["related"])]
     is_relabelled = raw.long is not None or raw.unlabelled is not None
     arguments = _as_flags(given | {"decimal": options.decimal})
     origin = Origin(paths, other_paths, arguments, notes, labels.blanks, is_relabelled, keys)
@@ -299,7 +324,7 @@ def _read(source: Source, options: ReadOptions, given: dict[str, Any]) -> Datase
         if (blank := pd.isna(fitted.parsed.column(group))).any():
             raise raw.error(blank.argmax(), f"the group in {group!r} is blank.", group)
         data.groups = data.table.column(group).to_numpy()
-    return data
+    return data, events
 
 
 def _load(
@@ -413,6 +438,7 @@ def _as_flags(given: dict[str, Any]) -> dict[str, Any]:
         "corrections": [os.fspath(path) for path in paths_of(given["corrections"])] or None,
         "tags": next(map(os.fspath, _tags_file(given)), None),
         "join": os.fspath(joined[0]) if joined else None,
+        "related": [one.as_text() for one in related_sources(given["related"])] or None,
     }
     arguments |= {name: _with_commas(given[name]) for name in ("entity", "outcomes", "windows")}
     left_out = ("source", "smiles", "n_jobs")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,11 +17,13 @@ from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.data.corrections import corrected
 from skewless.data.weights import read_weights, weights_note
-from skewless.history.log import EventLog
-from skewless.history.recipe import History
+from skewless.history.horizon import Horizon
+from skewless.history.recipe import History, Past
+from skewless.history.related import RelatedTable, match_tables
 from skewless.io.formats.file import Hints
 from skewless.io.formats.registry import check_options, read_chunks
 from skewless.io.loading import in_memory, join_source, load_table, paths_of, with_unmatched_unknown
+from skewless.io.related import related_sources
 from skewless.io.shapes.annotations import without_tool_records
 from skewless.io.shapes.long import one_row_per
 from skewless.io.shapes.nested import Nesting
@@ -82,6 +84,8 @@ class TableSchema:
         The column that says how much each row counts. Only labelled rows have a use for it.
     history : History or None
         How those of `columns` are made that come from each entity's earlier rows.
+    horizon : Horizon or None
+        How the labels are made from each entity's later rows.
     replays_history : bool
         Whether a model's alerts depend on earlier rows, so that it takes them in any case.
     """
@@ -95,13 +99,15 @@ class TableSchema:
     time_column: str | None = None
     time_type: ColumnType | None = None
     history: History | None = None
+    horizon: Horizon | None = None
     weight_column: str | None = None
     replays_history: bool = field(default=False, metadata={"saved": False})
 
     @property
     def entity_column(self) -> str | None:
         """The main entity: the first whose history is learnt from, or else that of the groups."""
-        return next(iter(self.history.sources.entities if self.history else ()), self.group_column)
+        entities = self.history.sources.entities if self.history else []
+        return next(iter(entities), self.horizon.entity if self.horizon else self.group_column)
 
     @cached_property
     def kinds(self) -> dict[str, str]:
@@ -124,7 +130,7 @@ class TableSchema:
         """Return the schema of a model that needs only some of the columns."""
         columns = {name: self.columns[name] for name in names}
         history = self.history and self.history.select(columns)
-        has_history = history is not None and history.features
+        has_history = history is not None and history.names
         return replace(self, columns=columns, history=history if has_history else None)
 
     def read(self, source: Any, options: ReadOptions = AS_TRAINING) -> "NewRows":
@@ -135,6 +141,8 @@ class TableSchema:
         if isinstance(source, ParsedRows):
             own = source.schema.options
             options = replace(options, decimal=own.decimal, dates=own.dates)
+            if options.related is None and self.related_tables:
+                options = replace(options, related=own.related)
             return self._parsed(self._adopt(source), options, source)
         return self._parsed(self.load(source, options), options)
 
@@ -143,7 +151,7 @@ class TableSchema:
         paths = paths_of(source)
         merged = self._merged(options)
         is_reshaped = merged.transpose or merged.one_row_per or options.join is not None
-        if len(paths) != 1 or not paths[0].is_file() or is_reshaped or self.history:
+        if len(paths) != 1 or not paths[0].is_file() or is_reshaped or self.history or self.horizon:
             yield self.read(source, options)
             return
 
@@ -182,18 +190,25 @@ class TableSchema:
         features, notes = parse_columns(raw, self.given_columns, options, survey)
         if self.history is not None:
             log = self.history.sources.read(raw, options, _labels_of(dataset))
-            earlier = self._earlier_rows(self.history, options)
-            made, more_notes = self.history.of_new_rows(log, earlier)
-            features = features.hstack(made).select(list(self.columns))
+            made, more_notes = self.history.of_new_rows(log, self.read_past(options))
+            features = self._with_made(features, made, options)
             notes += more_notes
         elif options.history is not None and not self.replays_history:
-            raise InputError("`history` has no effect, since this model learns from no history.")
+            raise _no_history()
+        elif options.related is not None:
+            self.load_related(options)  # it refuses a table that the model does not know
         return NewRows(self, raw, features, notes, options, dataset)
 
     def read_history(self, rows: "NewRows") -> list["NewRows"]:
         """Parse each table of the `history` of some rows, so that its own rows can be scored."""
         options = rows.options
-        tables = self._history_tables(options)
+        prepared, given = _prepared_and_rest(options.history)
+        if prepared.logs:
+            raise InputError(
+                "This model's alerts depend on earlier ones, which a prepared history does not "
+                "hold; give earlier predictions in `past_alerts`."
+            )
+        tables = self._history_tables(given)
         for raw, _ in tables:
             if lacking := [name for name in self.needed if name not in raw.table.names]:
                 raise InputError(
@@ -203,29 +218,57 @@ class TableSchema:
                 )
         features = [parse_columns(raw, self.given_columns, options)[0] for raw, _ in tables]
         if self.history is not None and tables:
-            logs = [self.history.read_earlier(raw, options, Y) for raw, Y in tables]
+            past = self.read_past(options)
             own = self.history.sources.read(rows.raw, options, _labels_of(rows.dataset))
-            whole = reduce(EventLog.after, reversed(logs), own)
-            made = (self.history.transform(log.after(whole), len(log)) for log in logs)
-            features = list(map(Table.hstack, features, made))
+            features = [
+                self._with_made(table, self.history.transform(log, past.then(Past([own]))), options)
+                for table, log in zip(features, past.logs or (), strict=True)
+            ]
         return [
             NewRows(self, raw, table.select(list(self.columns)), [], options)
             for (raw, _), table in zip(tables, features, strict=True)
         ]
 
-    def _history_tables(self, options: ReadOptions) -> list[tuple[RawTable, pd.DataFrame | None]]:
-        """Load the tables of `options.history` that have rows, with any labels that they bring."""
-        given = options.history
-        if isinstance(given, list | pd.DataFrame) and len(given) == 0:
+    def _with_made(self, features: Table, made: pd.DataFrame, options: ReadOptions) -> Table:
+        """Add history features. Those that are categories are parsed as a file's would be."""
+        if self.history and self.history.category_names:
+            types = {name: self.columns[name] for name in made.columns}
+            made = parse_columns(RawTable.numbered(Table.of(made)), types, options)[0].frame()
+        return features.hstack(made).select(list(self.columns))
+
+    def read_past(self, options: ReadOptions) -> Past:
+        """Parse the `history` and the `related` tables of new rows, unless that has been done."""
+        history = self.history
+        if history is None:
+            raise _no_history()
+        prepared, given = _prepared_and_rest(options.history)
+        logs = [history.read_earlier(raw, options, Y) for raw, Y in self._history_tables(given)]
+        tables = self.load_related(options)
+        related = {
+            table.name: table.read(tables[table.name], options)
+            for table in history.related
+            if table.name in tables and table.features
+        }
+        return prepared.then(Past(None if given is None else logs, related))
+
+    def _history_tables(self, given: Source) -> list[tuple[RawTable, pd.DataFrame | None]]:
+        """Load the tables of `history` that have rows, with any labels that they bring."""
+        if given is None or (isinstance(given, list | pd.DataFrame) and len(given) == 0):
             return []
         tables = [(self.load(one), _labels_of(one)) for one in paths_of(given) or [given]]
         return [(raw, Y) for raw, Y in tables if len(raw.table)]
 
-    def _earlier_rows(self, history: History, options: ReadOptions) -> list[EventLog] | None:
-        """Read each table of `options.history`. An empty one says that the entities are new."""
-        if options.history is None:
-            return None
-        return [history.read_earlier(raw, options, Y) for raw, Y in self._history_tables(options)]
+    def load_related(self, options: ReadOptions) -> dict[str, RawTable]:
+        """Return the tables of `options.related`, by their names in training."""
+        given = [(one.name, one.load(options)) for one in related_sources(options.related)]
+        return match_tables(self.related_tables, given)
+
+    @property
+    def related_tables(self) -> list[RelatedTable]:
+        """How each related table of training is read."""
+        if self.history:
+            return self.history.related
+        return [self.horizon.table] if self.horizon and self.horizon.table else []
 
     def require(self, raw: RawTable, names: Collection[str], what: str) -> None:
         """Refuse new rows that lack some columns."""
@@ -391,6 +434,11 @@ class ParsedRows:
     groups: Array | None
     sample_weight: Array | None
 
+    @property
+    def marks(self) -> pd.DataFrame | None:
+        """The labels as the table writes them; None if Y was made from those by a horizon."""
+        return None if self.schema.horizon else self.Y
+
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
@@ -427,8 +475,10 @@ class NewRows:
     def labels(self, corrections: Source = None) -> tuple[pd.DataFrame, list[str]]:
         """Return the true labels in training's order, and any that training never saw."""
         schema, codec = self.schema, self.schema.codec
-        if self.dataset is not None:
+        if self.dataset is not None and not schema.horizon:
             Y = self.dataset.Y
+        elif schema.horizon:
+            Y = self._labels_within(schema.horizon)
         else:
             if not has_column_for_each_label(self.raw, codec):
                 schema.require(self.raw, codec.columns, "label column")
@@ -455,6 +505,20 @@ class NewRows:
             return weights, [weights_note(column)]
         lacking = f"These rows lack training's weights, {usual!r}, so each of them counts once."
         return None, [lacking] if usual else []
+
+    def _labels_within(self, horizon: Horizon) -> pd.DataFrame:
+        """Make the labels from the events that follow each row."""
+        schema, time = self.schema, self.time
+        schema.require(self.raw, [horizon.entity, str(schema.time_column)], "column")
+        if time is None:
+            raise InputError(f"The labels need a time in every row of {schema.time_column!r}.")
+        Y = horizon.read(self.raw, time, schema.load_related(self.options), self.options)
+        if not (Y == 0).any():
+            raise InputError(
+                "No row is followed by enough later rows to know that nothing happened within the "
+                "horizon; give the rows of a longer time."
+            )
+        return pd.DataFrame(horizon.settled(Y, time), columns=horizon.names)
 
     @property
     def ids(self) -> pd.DataFrame:
@@ -487,8 +551,20 @@ class NewRows:
         return None
 
 
+def _no_history() -> InputError:
+    return InputError("`history` has no effect, since this model learns from no history.")
+
+
+def _prepared_and_rest(history: Source) -> tuple[Past, Source]:
+    """Split the argument `history`, which may be a `Past`, or a list that begins with one."""
+    first, *rest = history if isinstance(history, list) and history else [history]
+    if not isinstance(first, Past):
+        return Past(), history
+    return first, rest[0] if len(rest) == 1 else rest or None
+
+
 def _labels_of(source: Any) -> pd.DataFrame | None:
-    return source.Y if isinstance(source, ParsedRows) else None
+    return source.marks if isinstance(source, ParsedRows) else None
 
 
 def entity_numbers(entities: pd.Series) -> Array:

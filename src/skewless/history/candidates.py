@@ -1,16 +1,16 @@
 """Choosing a table's windows and history features. No label has a say in either."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from skewless.core.durations import DAY, in_whole_units
-from skewless.core.errors import InputError
 from skewless.core.types import Array
-from skewless.history.features import Feature
+from skewless.history.features import FOREVER, Feature
 from skewless.history.log import EventLog
+from skewless.history.related import RelatedTable
 from skewless.history.timeline import Timeline
 
 #: Less useful statistics are left out if they would take a table past this many features.
@@ -27,6 +27,7 @@ _OFTEN_ZERO = 0.1
 _NAMES = {
     "count": "{entity}'s {span} count of rows",
     "measured": "{entity}'s {span} count of {column} values",
+    "total": "{entity}'s {span} count of {column}",
     "repeats": "{entity}'s {span} count of this {column}",
     "age": "{unit} since {entity}'s last row",
     "positive_age": "{unit} since {entity}'s last known {column}",
@@ -41,40 +42,60 @@ _NAMES = {
 }
 
 
-def choose_features(
-    log: EventLog,
-    entities: Sequence[str],
-    labels: Sequence[str],
-    windows: Sequence[float],
-    clock: str | None,
-) -> list[Feature]:
-    """Return the features of every entity column, as many as `MOST_FEATURES` allows.
+class Candidate(NamedTuple):
+    """A feature, and its tier: 0 for the most useful kinds."""
 
-    Without `windows`, each entity gets its own. `clock` is the name of a numeric time.
-    """
-    tiers: list[list[Feature]] = [[], [], [], []]
-    for entity in entities:
-        timeline = Timeline(log.codes(entity), log.time)
-        if not len(timeline.pauses()):
-            raise InputError(
-                f"No value of {entity!r} has rows at two different times, so it has no history; "
-                "leave it out of `entity`.",
-                column=entity,
-            )
-        own = sorted(set(windows)) or _windows(timeline, is_date=clock is None)
-        for tier, statistic, window, column in _candidates(log, timeline, labels, own):
-            span = "-".join(map(str, in_whole_units(window))) if clock is None else ""
-            name = _NAMES[statistic].format(
-                entity=entity,
-                column=column,
-                span=span or f"{window:g}-{clock}",
-                unit=clock or "days",
-            )
-            feature = Feature(name, entity, statistic, float(window), column, column in log.late)
-            tiers[tier].append(feature)
-    totals = np.cumsum([len(tier) for tier in tiers])
+    tier: int
+    feature: Feature
+
+
+def within_budget(candidates: Sequence[Candidate]) -> set[str]:
+    """Name the features of the first tier, and of as many more as `MOST_FEATURES` allows."""
+    totals = np.cumsum(np.bincount([tier for tier, _ in candidates]))
     n_tiers = max(1, int(np.sum(totals <= MOST_FEATURES)))
-    return list(chain.from_iterable(tiers[:n_tiers]))
+    return {feature.name for tier, feature in candidates if tier < n_tiers}
+
+
+def own_candidates(
+    log: EventLog, entity: str, labels: Sequence[str], windows: Sequence[float], clock: str | None
+) -> list[Candidate]:
+    """Return the features of an entity's own earlier rows; none if no entity has any.
+
+    Without `windows`, they follow its rhythm. `clock` is the name of a numeric time.
+    """
+    timeline = Timeline(log.codes(entity), log.time)
+    if not len(timeline.pauses()):
+        return []
+    windows = windows or _windows(timeline, is_date=clock is None)
+    return [
+        Candidate(tier, _feature(entity, statistic, window, column, column in log.late, clock))
+        for tier, statistic, window, column in _of_own_rows(log, timeline, labels, windows)
+    ]
+
+
+def related_candidates(
+    table: RelatedTable, log: EventLog, windows: Sequence[float], clock: str | None
+) -> list[Candidate]:
+    """Return the features of a related table's earlier rows."""
+    timeline = Timeline(log.codes(table.entity), log.time)
+    found = [(0, "last", FOREVER, table.title(n)) for n in [*table.numbers, *table.categories]]
+    if len(timeline.pauses()):
+        windows = windows or _windows(timeline, is_date=clock is None)
+        found += _of_related_rows(table, log, timeline, windows)
+    elif table.time_column:
+        found.append((0, "positive_age", FOREVER, table.name))
+    return [
+        Candidate(tier, _feature(table.entity, statistic, window, column, True, clock))
+        for tier, statistic, window, column in found
+    ]
+
+
+def _feature(
+    entity: str, statistic: str, window: float, column: str | None, is_late: bool, clock: str | None
+) -> Feature:
+    span = "-".join(map(str, in_whole_units(window))) if clock is None else f"{window:g}-{clock}"
+    name = _NAMES[statistic].format(entity=entity, column=column, span=span, unit=clock or "days")
+    return Feature(name, entity, statistic, float(window), column, is_late)
 
 
 def _windows(timeline: Timeline, is_date: bool) -> list[float]:
@@ -88,7 +109,7 @@ def _windows(timeline: Timeline, is_date: bool) -> list[float]:
     return fitting[:_MOST_WINDOWS] or longer[:1]
 
 
-def _candidates(
+def _of_own_rows(
     log: EventLog, timeline: Timeline, labels: Sequence[str], windows: Sequence[float]
 ) -> Iterator[tuple[int, str, float, str | None]]:
     """Yield each feature's tier, 0 for the most useful, and its statistic, window and column."""
@@ -107,18 +128,19 @@ def _candidates(
     for column, cells in log.known.items():
         if cells.dtype == object:
             codes = pd.factorize(cells)[0]
-            if timeline.changes(np.where(codes < 0, np.nan, codes)):
+            if timeline.changes(timeline.sort(np.where(codes < 0, np.nan, codes))):
                 yield 1, "repeats", longest, column
-        elif timeline.changes(cells.to_numpy()):
-            for tier, statistic, window in _of_number(cells, timeline.entities, windows):
+        elif timeline.changes(values := timeline.sort(cells.to_numpy())):
+            for tier, statistic, window in _of_number(values, timeline.entities, windows):
                 yield tier, statistic, window, column
 
 
 def _of_number(
-    cells: pd.Series, entities: Array, windows: Sequence[float]
+    values: Array, entities: Array, windows: Sequence[float]
 ) -> Iterator[tuple[int, str, float]]:
     """Where a number is often missing, its latest value says more than this row's does."""
     longest = windows[-1]
+    cells = pd.Series(values)
     is_ever_measured = cells.notna().groupby(entities).transform("any")
     if cells[is_ever_measured].isna().mean() > _OFTEN_MISSING:
         yield 0, "last", longest
@@ -133,3 +155,21 @@ def _of_number(
     yield 2, "change", longest
     for window in windows[1:]:
         yield 3, "mean", window
+
+
+def _of_related_rows(
+    table: RelatedTable, log: EventLog, timeline: Timeline, windows: Sequence[float]
+) -> Iterator[tuple[int, str, float, str]]:
+    """Yield the same for a log, such as one of errors, in which an entity has many rows."""
+    longest = windows[-1]
+    values = [table.title(name, value) for name, own in table.counted.items() for value in own]
+    for tier, column in [(0, table.name), *((1, value) for value in values)]:
+        yield tier, "positive_age", longest, column
+        for window in windows:
+            yield tier, "total", window, column
+    for column in map(table.title, table.numbers):
+        if timeline.changes(timeline.sort(log.late[column].to_numpy())):
+            for at, window in enumerate(windows):
+                yield 0 if at < 2 else 2, "mean", window, column
+            yield 3, "trend", longest, column
+            yield 3, "spread", longest, column

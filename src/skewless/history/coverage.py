@@ -43,64 +43,103 @@ class Rhythm:
         starts, spans = by_entity.min(), by_entity.max() - by_entity.min()
         start_together = starts.median() - starts.min() <= 0.15 * spans.median()
         restarts = bool(not is_date and len(entities) == 1 and start_together)
-        pauses = [Timeline(log.codes(name), log.time).pauses().max() for name in entities]
+        pauses = [Timeline(log.codes(name), log.time).pauses().max(initial=0) for name in entities]
         return cls(
             is_date,
             restarts,
             float(starts.quantile(0.99) if restarts else starts.min()),
-            float(np.diff(np.unique(log.time)).max()),
+            float(np.diff(log.moments).max(initial=0)),
             float(max(pauses)),
         )
 
     def check(
-        self, log: EventLog, n_new: int, entities: Sequence[str], reach: float, is_given: bool
+        self,
+        rows: EventLog,
+        own: EventLog,
+        given: Sequence[EventLog] | None,
+        entities: Sequence[str],
+        reach: float,
     ) -> None:
-        """Refuse a log with no rows for a long stretch of the `reach` before its last `n_new`.
+        """Refuse new `rows` if their history has none for a long stretch of the `reach` before.
 
-        Where time restarts, each entity is judged alone, and most of them must pass. `is_given`
-        says whether the caller gave any history.
+        `given` are the tables of history, and `own` those of their rows that share an entity with
+        the new ones. Where time restarts, each entity is judged alone, and most of them must pass.
         """
-        is_new = np.arange(len(log)) >= len(log) - n_new
-        clocks = log.codes(entities[0]) if self.restarts else np.zeros(len(log), int)
-        time = pd.Series(log.time, clocks)
-        first = time[is_new].groupby(level=0).min()
-        needed = (first - reach).clip(lower=self.start).clip(upper=first)
-        past = time[~is_new & (log.time < first.reindex(clocks).to_numpy())]
-        points = [np.maximum(past, needed.reindex(past.index).to_numpy()), first]
-
-        is_own = is_given and not self.restarts and _has_only_own_rows(log, is_new, entities)
-        if not is_own:  # among its own rows, an entity that began late is simply new
-            points.append(needed)
-        ends = pd.concat(points).sort_values()
-        starts = ends.groupby(level=0).shift()
-        tolerance = 2 * (self.entity_pause if is_own or self.restarts else self.pause)
-        is_hole = (ends.to_numpy() - starts.to_numpy()) > max(tolerance, reach / 100)
-        if ends.index[is_hole].nunique() <= len(first) / 2:
+        keys = rows.known[list(entities)]
+        if self.restarts:
+            firsts = pd.Series(rows.time).groupby(keys.iloc[:, 0].to_numpy()).min()
+            rows_of = own.known.groupby(entities[0]).indices
+            clocks = [(np.sort(own.time[rows_of.get(k, [])]), at) for k, at in firsts.items()]
+            holes = [self._hole(times, at, at, reach, self.entity_pause) for times, at in clocks]
+        else:
+            first = rows.time.min()
+            if given is not None and any(has_only_rows_of(log, keys) for log in given or [own]):
+                # Among its own rows, an entity that began late is simply new.
+                began = own.time.min(initial=first)
+                hole = self._hole(own.moments, first, first, reach, self.entity_pause, began)
+            else:
+                moments = [log.moments for log in given or [own]]
+                hole = self._hole(np.sort(np.hstack(moments), kind="stable"), first, first, reach)
+            clocks, holes = [(own.moments, first)], [hole]
+        found = [(at, hole) for (_, at), hole in zip(clocks, holes, strict=True) if hole]
+        if len(found) <= len(clocks) / 2:
             return
 
-        at = np.flatnonzero(is_hole)[-1]
-        clock = ends.index[at]
+        first, hole = found[-1]
         whose = f" of each {entities[0]!r}" if self.restarts else ""
         need = (
             f"This model learns from earlier rows{whose}. To score the row at "
-            f"{self.spelt(first[clock])}, it needs those since {self.spelt(needed[clock])}"
+            f"{self.spelt(first)}, it needs those since "
+            f"{self.spelt(max(first - reach, self.start))}"
         )
-        if not is_given:
+        if given is None:
             raise InputError(f"{need}; give them in `history`.")
-        hole = f"between {self.spelt(starts.iloc[at])} and {self.spelt(ends.iloc[at])}"
         raise InputError(f"{need}, but `history` has none {hole}.")
 
-    def label_notes(self, log: EventLog, n_new: int, delay: float) -> list[str]:
+    def check_related(
+        self, name: str, log: EventLog, keys: pd.DataFrame, time: Array, reach: float
+    ) -> None:
+        """Refuse a related table with no rows for a long stretch, up to the last of some `time`."""
+        if self.restarts or has_only_rows_of(log, keys):
+            return
+        if hole := self._hole(log.moments, time.min(), time.max(), reach):
+            raise InputError(
+                f"The related table {name!r} has no rows {hole}, though it never paused for half "
+                "as long in training. The model learns from those rows, so give all of them."
+            )
+
+    def _hole(
+        self,
+        moments: Array,
+        first: float,
+        last: float,
+        reach: float,
+        pause: float | None = None,
+        began: float = -np.inf,
+    ) -> str | None:
+        """Name the latest stretch of over twice `pause` without any of some sorted `moments`.
+
+        It is looked for from `reach` before `first`, up to `last`.
+        """
+        start = min(max(first - reach, self.start, began), first)
+        inside = moments[np.searchsorted(moments, start) : np.searchsorted(moments, last)]
+        points = np.concatenate([[start], inside, [last]])
+        tolerance = max(2 * (self.pause if pause is None else pause), reach / 100)
+        if not len(holes := np.flatnonzero(np.diff(points) > tolerance)):
+            return None
+        return f"between {self.spelt(points[holes[-1]])} and {self.spelt(points[holes[-1] + 1])}"
+
+    def label_notes(self, rows: EventLog, given: Sequence[EventLog], delay: float) -> list[str]:
         """Say if the labels of some rows are missing although their delay has passed."""
-        is_due = log.time < log.time[-n_new:].max() - delay - 2 * self.pause
-        labelled = log.time[log.late.notna().any(axis=1).to_numpy()]
-        is_overdue = is_due & (log.time > labelled.max(initial=-np.inf))
-        if not is_overdue.any():
+        labelled = max(log.last_labelled for log in [rows, *given])
+        later = np.hstack([log.moments[log.moments > labelled] for log in [rows, *given]])
+        overdue = later[later < rows.time.max() - delay - 2 * self.pause]
+        if not len(overdue):
             return []
         return [
-            f"The rows from {self.spelt(log.time[is_overdue].min())} on have no labels, though "
-            "their label delay has passed. The model learns from those, so the latest rows are "
-            "scored less well."
+            f"The rows from {self.spelt(overdue.min())} on have no labels, though their label "
+            "delay has passed. The model learns from those, so the latest rows are scored less "
+            "well."
         ]
 
     def spelt(self, time: float) -> str:
@@ -110,8 +149,6 @@ class Rhythm:
         return str(np.datetime64(int(time), "s")).replace("T", " ").removesuffix(" 00:00:00")
 
 
-def _has_only_own_rows(log: EventLog, is_new: Array, entities: Sequence[str]) -> bool:
-    """Whether a few entities are scored, and every earlier row belongs to one of them."""
-    codes = [log.codes(name) for name in entities]
-    are_few = len(np.unique(codes[0][is_new])) <= _FEW_ENTITIES
-    return are_few and bool(np.any([np.isin(own, own[is_new]) for own in codes], axis=0).all())
+def has_only_rows_of(log: EventLog, keys: pd.DataFrame) -> bool:
+    """Whether `keys` name a few entities, and every row of a log belongs to one of them."""
+    return keys.iloc[:, 0].nunique() <= _FEW_ENTITIES and len(log.rows_of(keys)) == len(log)

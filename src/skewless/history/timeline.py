@@ -1,111 +1,179 @@
 """Each entity's rows in order of time, and statistics over a window of them."""
 
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
-import pandas as pd
-from pandas.api.indexers import BaseIndexer
 
+from skewless.core.parallel.kernels import kernel
 from skewless.core.types import Array
+
+#: A variance under this share of the mean square is rounding error.
+_NOISE = 1e-14
 
 
 class Timeline:
-    """The rows of a table, sorted by entity and then by time."""
+    """The rows of a table, sorted by entity and then by time.
+
+    Its methods take and return arrays in that order, which `sort` and `unsort` lead to and from.
+    """
 
     def __init__(self, entities: Array, time: Array) -> None:
-        self._moments, ranks = np.unique(time, return_inverse=True)
-        keys = entities.astype(np.int64) * (len(self._moments) + 1) + ranks
-        self._order = np.argsort(keys, kind="stable")
-        self._keys = keys[self._order]
-        self._ranks = ranks[self._order]
-        is_repeat = np.diff(self._keys) == 0
-        self._tied = np.flatnonzero(np.append(is_repeat, False) | np.append(False, is_repeat))
+        self._order = _group(entities, np.argsort(time, kind="stable"), np.bincount(entities))
+        self.entities = entities[self._order]
+        self.time = time[self._order]
+        self.is_first = np.append(True, self.entities[1:] != self.entities[:-1])
         self._ends: dict[float, Array] = {}
-        self.entities = entities
-        self.time = time
+
+    def sort(self, values: Array) -> Array:
+        """Put a column of the table in the timeline's order."""
+        return values[self._order]
+
+    def unsort(self, values: Array) -> Array:
+        """Put a result back in the table's order."""
+        return values[self._positions]
+
+    @cached_property
+    def _positions(self) -> Array:
+        positions = np.empty_like(self._order)
+        positions[self._order] = np.arange(len(positions))
+        return positions
 
     def window(self, length: float, delay: float = 0) -> "Window":
         """Return, for each row, the rows of its entity in the span that ends `delay` before it.
 
         Both ends of the span are in it, except that a row never sees another of the same time.
         """
-        start = self._first_from(self._moments - delay - length, "left")
         if delay not in self._ends:
-            side = "right" if delay else "left"
-            self._ends[delay] = self._first_from(self._moments - delay, side)
+            self._ends[delay] = _first_since(self.time, self.is_first, float(delay), delay == 0)
+        start = _first_since(self.time, self.is_first, float(delay + length), True)
         return Window(self, start, self._ends[delay])
 
-    def _first_from(self, bounds: Array, side: Any) -> Array:
-        """Find where a bound, given for each distinct time, falls among each entity's rows."""
-        ranks = np.searchsorted(self._moments, bounds, side)[self._ranks]
-        return np.searchsorted(self._keys, self._keys - self._ranks + ranks)
-
-    def in_order(self, values: Array) -> Array:
-        """Sort a column. Rows of one moment go by value, so the file's order has no effect."""
-        values = values[self._order]
-        tied = values[self._tied]
-        values[self._tied] = tied[np.lexsort((tied, self._keys[self._tied]))]
+    def with_ties_sorted(self, values: Array) -> Array:
+        """Sort the values of each moment, so that the order of the file has no effect."""
+        rows, moments = self._ties
+        values = values.copy()
+        values[rows] = values[rows][np.lexsort((values[rows], moments))]
         return values
 
-    def as_given(self, values: Array) -> Array:
-        """Put a result for each sorted row back in the table's order."""
-        unsorted = np.empty(len(values))
-        unsorted[self._order] = values
-        return unsorted
+    @cached_property
+    def _ties(self) -> tuple[Array, Array]:
+        """The rows that share their entity and time with another, and a number for each moment."""
+        is_repeat = np.append(False, self.time[1:] == self.time[:-1]) & ~self.is_first
+        rows = np.flatnonzero(is_repeat | np.append(is_repeat[1:], False))
+        return rows, np.cumsum(~is_repeat[rows])
 
     def pauses(self) -> Array:
         """Return the times between consecutive moments of an entity."""
-        steps = np.diff(self._moments[self._ranks])
-        is_same_entity = np.diff(self._keys - self._ranks) == 0
-        return steps[is_same_entity & (steps > 0)]
+        steps = np.diff(self.time)
+        return steps[~self.is_first[1:] & (steps > 0)]
 
     def changes(self, values: Array) -> bool:
         """Whether a column changes within entities, as a reading does and a height does not."""
-        values = values[self._order]
         is_known = ~np.isnan(values)
-        is_same_entity = np.diff((self._keys - self._ranks)[is_known]) == 0
+        is_same_entity = np.diff(self.entities[is_known]) == 0
         return bool(np.diff(values[is_known])[is_same_entity].any())
 
 
 @dataclass(frozen=True, eq=False)
 class Window:
-    """For each row of a timeline, the sorted rows from `start` up to, but not including, `end`.
+    """For each row of a timeline, the rows from `start` up to, but not including, `end`.
 
-    Its methods take and return arrays in the table's order. They skip missing values.
+    Its statistics skip missing values, and take the same time however many rows a window has.
     """
 
     timeline: Timeline
     start: Array
     end: Array
 
-    def count(self) -> Array:
+    def size(self) -> Array:
         """Return the number of rows."""
-        return self.timeline.as_given(self.end - self.start)
+        return self.end - self.start
 
-    def rolling(self, values: Array, statistic: str) -> Array:
-        """Return pandas' "mean", "std" or "count", in time that is linear in the rows."""
-        column = pd.Series(self.timeline.in_order(values))
-        rolling = column.rolling(_Bounds(bounds=(self.start, self.end)), min_periods=0)
-        return self.timeline.as_given(getattr(rolling, statistic)().to_numpy())
+    def sum(self, values: Array) -> Array:
+        """Return the sum of the values."""
+        return _window_sums(values, self.timeline.is_first, self.start, self.end, False)
+
+    def mean(self, values: Array) -> Array:
+        """Return the mean of the values."""
+        return _window_sums(values, self.timeline.is_first, self.start, self.end, True)
+
+    def count(self, values: Array) -> Array:
+        """Return the number of values."""
+        before = np.append(0, np.cumsum(~np.isnan(values)))
+        return before[self.end] - before[self.start]
+
+    def std(self, values: Array) -> Array:
+        """Return the sample standard deviation."""
+        count = self.count(values)
+        mean_square = self.mean(values**2)
+        variance = mean_square - self.mean(values) ** 2
+        variance[variance < _NOISE * mean_square] = 0
+        return np.sqrt(variance * count / np.where(count > 1, count - 1, np.nan))
 
     def last(self, values: Array) -> Array:
         """Return the latest value."""
-        values = self.timeline.in_order(values)
         known = np.where(np.isnan(values), -1, np.arange(len(values)))
         latest = np.maximum.accumulate(np.append(-1, known))[self.end]
-        return self.timeline.as_given(np.where(latest >= self.start, values[latest], np.nan))
+        return np.where(latest >= self.start, values[latest], np.nan)
 
 
-class _Bounds(BaseIndexer):
-    """Hands pandas the windows that a timeline found."""
+@kernel
+def _group(entities: Array, rows: Array, sizes: Array) -> Array:
+    """Sort rows by entity, and keep their order within each: a counting sort."""
+    free = np.zeros(len(sizes), np.int64)
+    for entity in range(1, len(sizes)):
+        free[entity] = free[entity - 1] + sizes[entity - 1]
+    order = np.empty(len(rows), np.int64)
+    for row in rows:
+        order[free[entities[row]]] = row
+        free[entities[row]] += 1
+    return order
 
-    def get_window_bounds(
-        self,
-        num_values: int = 0,
-        min_periods: int | None = None,
-        center: bool | None = None,
-        closed: str | None = None,
-        step: int | None = None,
-    ) -> tuple[Array, Array]:
-        return self.bounds
+
+@kernel
+def _first_since(time: Array, is_first: Array, span: float, is_inclusive: bool) -> Array:
+    """Find the first row of each row's entity that is after the moment `span` before it."""
+    found = np.empty(len(time), np.int64)
+    first = 0
+    for row in range(len(time)):
+        if is_first[row]:
+            first = row
+        bound = time[row] - span
+        while first < row and (time[first] < bound if is_inclusive else time[first] <= bound):
+            first += 1
+        found[row] = first
+    return found
+
+
+@kernel
+def _window_sums(values: Array, is_first: Array, start: Array, end: Array, as_mean: bool) -> Array:
+    """Take each window's sum as the difference of two running sums of its entity's values.
+
+    A running sum carries its rounding error along (Knuth's two-sum). So a window's sum does not
+    depend on how many rows came before it.
+    """
+    running = np.empty((len(values), 3))
+    sums = np.empty(len(values))
+    count = total = error = 0.0
+    base = 0
+    for row in range(len(values)):
+        if is_first[row]:
+            count = total = error = 0.0
+            base = row
+        # Each entity uses the top of the array again, which is then still in the cache.
+        running[row - base, 0], running[row - base, 1] = total, error
+        running[row - base, 2] = count
+        low, high = start[row] - base, end[row] - base
+        sums[row] = (running[high, 0] - running[low, 0]) + (running[high, 1] - running[low, 1])
+        if as_mean:
+            n_values = running[high, 2] - running[low, 2]
+            sums[row] = sums[row] / n_values if n_values else np.nan
+        value = values[row]
+        if not np.isnan(value):
+            added = total + value
+            share = added - total
+            error += (total - (added - share)) + (value - share)
+            total = added
+            count += 1
+    return sums

@@ -19,6 +19,7 @@ from skewless.core.arrays.checks import to_dense
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import spans
 from skewless.core.types import Array, Matrix
+from skewless.history.features import Feature
 from skewless.inspection.background import Background
 from skewless.io.shapes.nested import Nesting
 from skewless.predictors.base import Predictor
@@ -63,6 +64,7 @@ class ModelExplainer(Explainer):
         predictor: Predictor,
         background: Background | None,
         nesting: Nesting,
+        history_features: Mapping[str, Feature],
     ) -> None:
         if not encoding.encoders:
             raise InputError(
@@ -70,6 +72,7 @@ class ModelExplainer(Explainer):
                 "train on the classifier alone."
             )
         self._encoding = encoding
+        self._history_features = history_features
         self.background = background or Background.without_table(encoding, predictor)
         self.groups = _feature_groups(encoding, self.background.spellings, nesting)
         self.terciles = self.background.terciles.toarray()
@@ -142,6 +145,8 @@ class ModelExplainer(Explainer):
                 cell = cells_of(group.column)[row] if group.column in columns else None
                 own = group.features
                 fields, phrase = group.reason(cell, encoded[own], self.terciles[:, own])
+                if (made := self._history_features.get(group.column)) and isinstance(cell, float):
+                    phrase = made.in_words(cell) or phrase
                 fields = {"column": group.column, **fields, "contribution": contribution}
                 reasons.append(Reason(fields, phrase))
             yield reasons

@@ -147,7 +147,7 @@ def _check(model: Model) -> None:
         if not suits or not encoder.is_consistent():
             raise ValueError("its encoders do not match its columns")
     history = model.schema.history
-    if history and not (history.features and model.schema.columns.keys() >= set(history.names)):
+    if history and not (history.names and model.schema.columns.keys() >= set(history.names)):
         raise ValueError("its history features do not match its columns")
     n_labels = len(model.label_names)
     n_features = len(model.encoding.sources())

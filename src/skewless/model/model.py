@@ -17,6 +17,8 @@ from skewless.core.types import Array, PathLike
 from skewless.data.dataset import Dataset
 from skewless.data.schema import NewRows, TableSchema, stated_options
 from skewless.data.weights import is_weights_note
+from skewless.history.features import rounded
+from skewless.history.recipe import Past
 from skewless.inspection.background import Background
 from skewless.inspection.drift import BatchStats, Check, DriftMonitor, ReferenceStats
 from skewless.inspection.explainer import ModelExplainer
@@ -28,7 +30,7 @@ from skewless.model.provenance import Provenance
 from skewless.model.scoring import batches, score
 from skewless.predictors.base import Predictor
 from skewless.table.names import Names
-from skewless.table.options import Source
+from skewless.table.options import ReadOptions, Source
 from skewless.table.table import Table
 from skewless.thresholds.backtest import TestedRows, backtest, tuned_for_money
 from skewless.thresholds.policy import Policies, Threshold
@@ -47,7 +49,7 @@ class Model:
     `feature_names`. Methods also take those arguments of `read` in which a new file may differ,
     such as `sheet`, `decimal`, `dates` and `encoding`. A model that was trained with `entity`, or
     has a cooldown or a "top" policy, also takes `history`: the earlier rows, as a frame, a
-    `Dataset` or paths.
+    `Dataset` or paths. One that was trained with `related` tables takes those too.
 
     Attributes
     ----------
@@ -146,7 +148,8 @@ class Model:
     def explainer(self) -> ModelExplainer:
         """What works out the contributions to its scores."""
         nesting = self.schema.layout.nesting
-        return ModelExplainer(self.encoding, self.predictor, self.background, nesting)
+        made = self.schema.history.by_name if self.schema.history else {}
+        return ModelExplainer(self.encoding, self.predictor, self.background, nesting, made)
 
     def predict_scores(self, source: Source | Dataset, **reading: Any) -> pd.DataFrame:
         """Return a score for each row and label. Above its threshold, the label is predicted.
@@ -204,6 +207,14 @@ class Model:
         has_same_rows = isinstance(source, pd.DataFrame) and len(source) == len(rows)
         return predicted.frame.set_axis(source.index) if has_same_rows else predicted.frame
 
+    def prepare_history(self, history: Source = None, related: Any = None, **reading: Any) -> Past:
+        """Read earlier rows and related tables once, to give as `history` to many predictions.
+
+        Each of those then takes time in proportion to the rows of its own entities. To add later
+        rows, give `history=[prepared, rows]`.
+        """
+        return self.schema.read_past(ReadOptions(history=history, related=related, **reading))
+
     def check(self, source: Source | Dataset, **reading: Any) -> Check:
         """Compare new rows, which need no labels, with the training rows.
 
@@ -220,9 +231,7 @@ class Model:
         stats = None
         for rows in self.schema.read_chunks(source, stated_options(reading)):
             for batch in batches(rows.features, len(self.thresholds)):
-                stats = (
-                    self.monitor.count(batch, score(self.encoding, self.predictor, batch)) + stats
-                )
+                stats = self.monitor.count(batch, self._score(batch)) + stats
         assert stats is not None
         return self.monitor.check(stats, self.title, rows.name)
 
@@ -230,7 +239,14 @@ class Model:
         """Yield the scores of rows that `schema.read` has parsed, a few rows at a time."""
         limits.check_limit(len(features) * len(self.thresholds), limits.CELLS, "predictions")
         for batch in batches(features, len(self.thresholds)):
-            yield score(self.encoding, self.predictor, batch)
+            yield self._score(batch)
+
+    def _score(self, batch: Table) -> Array:
+        scores = score(self.encoding, self.predictor, batch)
+        if self.schema.history is None:
+            return scores
+        # A matrix product's last bits depend on the other rows, and a backtest must not.
+        return rounded(scores)
 
     def decide(self, scores: Array, top_k: int | None = None, at_least_one: bool = False) -> Array:
         """Turn scores into 0 and 1. Of the classes of a class column, exactly one is chosen.
@@ -380,7 +396,7 @@ def predict_batches(
         rows = slice(start, start + len(batch))
         if decision is None:
             assert model.rule.alerts is None or isinstance(outputs, ScoresAlone)
-            scores = score(model.encoding, model.predictor, batch)
+            scores = model._score(batch)
             flags = model.decide(scores, outputs.top_k, outputs.at_least_one)
         else:
             scores, flags = decision.scores[rows], decision.flags[rows]

@@ -4,11 +4,13 @@ import math
 import re
 from typing import TYPE_CHECKING
 
+from skewless.core.durations import in_whole_units
 from skewless.core.words import counted
 from skewless.metrics.prediction import TUNED_METRICS
 
 if TYPE_CHECKING:
     from skewless.data.dataset import Dataset
+    from skewless.data.schema import TableSchema
 
 
 METRIC_TITLES = {
@@ -50,6 +52,16 @@ def number(value: float, form: str = ".3f") -> str:
 def titled(title: str, rest: str) -> str:
     """Join a title to what follows it, if anything does."""
     return f"{title}: {rest}" if rest else title
+
+
+def horizon_in_words(schema: "TableSchema") -> str:
+    """Say what the labels of a table with a horizon mean."""
+    assert schema.horizon is not None
+    assert schema.time_type is not None
+    length = schema.horizon.length
+    is_date = schema.time_type.kind == "date"
+    span = counted(*in_whole_units(length)) if is_date else f"{length:g} of {schema.time_column!r}"
+    return f"whether the event happens within {span}"
 
 
 def shape_of(data: "Dataset") -> str:

@@ -71,6 +71,11 @@ class Structure:
     unlearnt: list[str] = field(default_factory=list)
     learnt: list[str] = field(default_factory=list)
 
+    @property
+    def entities(self) -> list[str]:
+        """Every entity column."""
+        return [*self.unlearnt, *self.learnt]
+
 
 @dataclass(frozen=True, eq=False)
 class _Entity:

@@ -14,8 +14,8 @@ class ReadOptions:
     """The arguments of `read` that may differ between two files with the same columns.
 
     A model keeps those of its training table. There `join` is a sheet's name or None, since a
-    joined file is not remembered. Only new rows have a `history`: the rows that came before them.
-    `table` and `query` are not kept, so that no SQL is ever run from a model file.
+    joined file is not remembered. Nor are `history`, the rows that came before new rows, and the
+    `related` tables; nor `table` and `query`, so that no SQL is ever run from a model file.
     """
 
     sheet: str | None = None
@@ -32,6 +32,7 @@ class ReadOptions:
     history: Source = field(default=None, metadata={"saved": False})
     table: str | None = field(default=None, metadata={"saved": False})
     query: str | None = field(default=None, metadata={"saved": False})
+    related: Any = field(default=None, metadata={"saved": False})
 
     def __post_init__(self) -> None:
         if self.decimal in (".", ","):

@@ -35,7 +35,9 @@ def command(name: str, data: Dataset, flags: Mapping[str, Any], python: str) -> 
     if not paths or (len(paths) > 1 and name not in ("compare", "train")):
         return python
     given = {name: _as_list(value) for name, value in data.origin.arguments.items()}
-    given["corrections"] = tuple(given.get("corrections") or ())
+    given |= {name: tuple(given.get(name) or ()) for name in ("corrections", "related")}
+    if None in given["related"]:  # a table in memory
+        return python
     for pattern, kind in given.pop("kinds", {}).items():
         given[KIND_FLAGS[kind]] = [*(given.get(KIND_FLAGS[kind]) or ()), pattern]
     words = ["skewless", name, *map(path_word, paths)]
@@ -99,7 +101,7 @@ def _event_flags(data: Dataset) -> dict[str, Any] | None:
         return None
     if data.groups is not None and not (data.group_column or given.get("groups")):
         return None
-    delay: object = data.label_delay
+    delay: object = None if data.schema.horizon else data.label_delay
     if isinstance(delay, np.timedelta64):
         delay = f"{delay // np.timedelta64(1, 's')}s"
     flags = {"groups": data.group_column, "time_column": data.time_column, "label_delay": delay}

@@ -226,11 +226,17 @@ def evaluate(
 
 
 def _options_of_each(models: list[Any], reading: dict[str, Any]) -> list[ReadOptions]:
-    """Return how each model reads the rows. If only one has a use for history, it alone gets it."""
+    """Return how each model reads the rows. Earlier rows go to those that have a use for them."""
     options = stated_options(reading)
     schemas = [one.schema if isinstance(one, Model) else None for one in models]
-    uses = [schema and (schema.history or schema.replays_history) for schema in schemas]
-    return [options if own or not any(uses) else replace(options, history=None) for own in uses]
+    uses = {
+        "history": [schema and (schema.history or schema.replays_history) for schema in schemas],
+        "related": [schema and schema.related_tables for schema in schemas],
+    }
+    return [
+        replace(options, **{name: None for name, own in uses.items() if any(own) and not own[at]})
+        for at in range(len(models))
+    ]
 
 
 def _score(

@@ -37,6 +37,8 @@ class SplitSummary:
         The same for a second figure, where the model has two plausible uses.
     time_restarts : bool
         Whether the time starts again for each entity, as the hour of a stay does.
+    entity_columns : tuple of str
+        Every entity column that was found, the main one first.
     """
 
     kind: str = "random"
@@ -46,6 +48,7 @@ class SplitSummary:
     tested_on: str = "held-out rows"
     also_tested_on: str | None = None
     time_restarts: bool = False
+    entity_columns: tuple[str, ...] = ()
 
 
 class SplitChoice(NamedTuple):
@@ -69,6 +72,8 @@ def choose_split(
     With `tests_every_row`, spans of time are held out in turn instead of going forward.
     """
     check_choice("`split`", split, SPLITS)
+    if horizon := data.schema.horizon:
+        data = data.with_label_values(horizon.settled(data.Y.to_numpy(np.float32), data.time))
     if split == "random":
         _check_delay(data, split)
         splitter = Splitter(data.groups)
@@ -86,7 +91,7 @@ def choose_split(
         data, splitter = _apply(given, structure)
     _check_delay(data, split)
     summary = _summary(data, splitter, structure)
-    if summary.time_restarts and data.label_delay is not None:
+    if summary.time_restarts and data.label_delay is not None and not data.schema.horizon:
         raise InputError(
             f"{data.time_column!r} starts again for each entity, so folds go by entity and "
             '`label_delay` has no effect; leave it out, or use `split="time"`.'
@@ -102,6 +107,8 @@ def choose_split(
 
 
 def _check_delay(data: Dataset, split: str) -> None:
+    if data.schema.horizon:
+        return
     if data.label_delay is not None and split == "random":
         raise InputError('`label_delay` has no effect with `split="random"`; leave one out.')
     if data.label_delay is not None and data.time is None:
@@ -219,7 +226,8 @@ def _summary(data: Dataset, splitter: Splitter, structure: Structure) -> SplitSu
         kind = "entity and time"
         tested_on, also = f"later rows with new {values}", f"later rows with known {values}"
     also = also if structure.has_both_uses else None
-    return SplitSummary(kind, entity, time, "", tested_on, also, structure.time_restarts)
+    entities = tuple(dict.fromkeys(filter(None, [entity, *structure.entities])))
+    return SplitSummary(kind, entity, time, "", tested_on, also, structure.time_restarts, entities)
 
 
 def _sentence(

@@ -171,7 +171,7 @@ def train(
         notes.append(
             f"Only one class occurs for {listed(constant)}, so the prediction is constant."
         )
-    described = {name: text for name, text in vars(summary).items() if not isinstance(text, bool)}
+    described = {name: text for name, text in vars(summary).items() if isinstance(text, str | None)}
     provenance = Provenance.of(data, fit.model.feature_names, random_state, call.text, flags)
     return replace(model, split=described, notes=notes, provenance=provenance)
 

@@ -24,7 +24,7 @@ from skewless.report.documents.estimates import (
     why_short,
     with_intervals,
 )
-from skewless.report.words import number
+from skewless.report.words import horizon_in_words, number
 from skewless.thresholds.policy import ThresholdPolicy
 
 _MISSING = "not recorded"
@@ -226,6 +226,9 @@ def _origin(model: Model) -> Table:
     if history := model.schema.history:
         columns["history features"] = history.names
         columns["columns that they are made from"] = history.sources.needed
+        columns |= {f"columns of {one.name}": one.needed for one in history.related if one.features}
+    if model.schema.horizon:
+        facts["predicts"] = horizon_in_words(model.schema)
     facts |= {heading: listed(names, 50) for heading, names in columns.items()}
     return Table("", ["fact", "value"], list(facts.items()), left=(0, 1))
 

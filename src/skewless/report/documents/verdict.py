@@ -11,6 +11,7 @@ from skewless.report.documents.alert_figures import alert_points
 from skewless.report.documents.estimates import MOST_NAMED, in_counts, policy_points
 from skewless.report.words import METRIC_TITLES, number
 from skewless.stats.significance import Ranking
+from skewless.workflow.compare.history import HistoryTrial
 from skewless.workflow.compare.result import Comparison
 from skewless.workflow.compare.verdict import Verdict
 
@@ -31,6 +32,8 @@ def of_dataset(result: Comparison, dataset: str, standings: pd.DataFrame) -> Ans
     points[f"Best {title}"] = _best(result, dataset, verdict, rows)
     if result.seen_folds is not None and dataset in set(result.seen_folds["dataset"]):
         points["Two uses"] = _two_uses(result, result.seen_folds, dataset, verdict.best)
+    if trial := result.history.get(dataset):
+        points["With history"] = _history(trial)
     for rival in verdict.against:
         points[f"Against {rival['method']}"] = _against(verdict.best, rival)
     if verdict.against:
@@ -104,6 +107,21 @@ def _two_uses(result: Comparison, seen_folds: pd.DataFrame, dataset: str, best: 
         f"On {split.tested_on} it has {figures(result.folds)}. On {split.also_tested_on} it has "
         f"{figures(seen_folds)}. The verdict and the thresholds rest on the first."
     )
+
+
+def _history(trial: HistoryTrial) -> str:
+    """Say what features from each entity's earlier rows did for the best method."""
+    changes = " and ".join(
+        f"{METRIC_TITLES[name]} from {number(before)} to {number(trial.with_history[name])}"
+        for name, before in trial.without.items()
+    )
+    text = f"Features from the earlier rows of each {listed(trial.entity)} take its {changes}"
+    if not math.isnan(trial.low):
+        text += f" (95% interval of the first change {trial.low:+.3f} to {trial.high:+.3f})"
+    text += ", so the command has them." if trial.helps else ", so the command leaves them out."
+    if not trial.uses_labels:
+        text += " With `label_delay`, past labels would be among them too."
+    return text
 
 
 def _against(best: str, rival: dict[str, Any]) -> str:

@@ -24,6 +24,7 @@ from skewless.stats.significance import (
 from skewless.thresholds.held_out import assign_policies
 from skewless.thresholds.policy import Policies, ThresholdPolicy
 from skewless.workflow.compare.curves import RecallFloors, recall_floors
+from skewless.workflow.compare.history import HistoryTrial
 from skewless.workflow.compare.trial import Candidate
 from skewless.workflow.compare.verdict import Verdict, judge_dataset, judge_ranking
 from skewless.workflow.profile import Profile, profile
@@ -101,6 +102,9 @@ class Comparison(Reportable):
     seen_folds : DataFrame or None
         Where a model may be used on new entities or on those it has seen, `folds` is for new ones.
         This is the same table for seen ones, with the best method alone.
+    history : dict
+        For each data set that has entities and a time, the best method's means `without` and
+        `with_history` features. If history `helps`, the verdict's command has it.
     """
 
     metric: str
@@ -121,6 +125,7 @@ class Comparison(Reportable):
     origins: Origins = field(repr=False)
     call: Call = field(repr=False)
     seen_folds: pd.DataFrame | None = field(default=None, repr=False)
+    history: dict[str, HistoryTrial] = field(default_factory=dict, repr=False)
 
     @cached_property
     def profiles(self) -> list[Profile]:
@@ -174,10 +179,12 @@ class Comparison(Reportable):
         tests = [self._test(data.name, best, other) for other in leads.index]
         leads = leads.join(pd.DataFrame(tests, leads.index))
         labels = self.pooled_labels(data.name, best).rename_axis("name").reset_index()
+        command = self.origins.commands[data.name](self.origins.candidates[best].pipeline)
+        trial = self.history.get(data.name)
         return replace(
             judge_dataset(best, self.baseline, leads, labels),
             worse_on=self._worse_on(data.name, best),
-            command=self.origins.commands[data.name](self.origins.candidates[best].pipeline),
+            command=trial.command if trial and trial.helps else command,
         )
 
     def _worse_on(self, dataset: str, best: str) -> dict[str, float]:
@@ -364,6 +371,7 @@ class Comparison(Reportable):
                 "periods": self.periods,
                 "alerts": self.alerts,
                 "seen_results": None if self.seen_folds is None else self._summary(self.seen_folds),
+                "history": {name: asdict(trial) for name, trial in self.history.items()},
                 "across": self.across().to_dict() if several else None,
                 "failures": self.failures,
                 "leak_warnings": self.leak_warnings,

@@ -1,11 +1,11 @@
 """`compare`: which method works best on this table?"""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from copy import copy
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
+from typing import Any, Self
 
 import pandas as pd
 from sklearn.base import BaseEstimator
@@ -37,6 +37,12 @@ from skewless.table.options import Source
 from skewless.thresholds.policy import Threshold
 from skewless.workflow.commands import train_command
 from skewless.workflow.common import check_learnable, warnings_as_notes
+from skewless.workflow.compare.history import (
+    HistoryTrial,
+    can_have_history,
+    judge_history,
+    task_with_history,
+)
 from skewless.workflow.compare.jobs import Cache, run
 from skewless.workflow.compare.records import Records
 from skewless.workflow.compare.result import Comparison, Origins
@@ -208,14 +214,14 @@ def compare(
     )
     notes: list[str] = []
     tasks: list[Task] = []
-    commands: dict[str, Callable[[Pipeline], str]] = {}
+    commands: dict[str, _Command] = {}
     for one in datasets:
         check_learnable(one)
         one, python = plan.prepare(features.filter_labels(one, min_positives, max_imbalance))
         if one.name in commands:
             one = copy(one)
             one.name = f"{one.name} ({len(tasks) + 1})"
-        commands[one.name] = partial(_command, one, python, shared_arguments)
+        commands[one.name] = _Command(one, python, shared_arguments)
         with thread_limit(n_jobs):
             tasks.append(plan.task(one, draw_seeds(random_state, 1)[0], notes, template))
     compared = [task.data for task in tasks]
@@ -259,16 +265,17 @@ def compare(
                 by_name,
                 baseline,
                 p_adjust,
-                commands,
+                dict(commands),
                 more_splits,
                 plan.split_argument,
                 n_jobs,
             ),
             call=call,
         )
-        seen_folds = _score_seen_entities(result, tasks, random_state, cache, budget)
+        again = _SecondRuns(result, tasks, random_state, cache, budget)
+        seen_folds, history = again.on_seen_entities(), again.with_history(commands)
     notes = [*budget.notes, *notes, *remarks, *result.notes]
-    return replace(result, notes=notes, seen_folds=seen_folds)
+    return replace(result, notes=notes, seen_folds=seen_folds, history=history)
 
 
 def _refuse_unused(methods: Collection[MethodSpec], classifier: object, algorithm: str) -> None:
@@ -311,12 +318,27 @@ def _has_several_classes(data: Dataset) -> bool:
     return data.codec.exclusive and len(data.label_names) != 2
 
 
-def _command(data: Dataset, python: str, shared: dict[str, Any], pipeline: Pipeline) -> str:
-    """Return what trains a pipeline on all of `data`, which `python` makes from the user's."""
-    arguments = pipeline.arguments()
-    if pipeline.method.uses_neighbors and len(data) > APPROXIMATE_ROWS:
-        arguments.setdefault("algorithm", "exact")  # or the command would choose otherwise
-    return train_command(data, arguments | shared, python)
+@dataclass(frozen=True)
+class _Command:
+    """Spells what trains a pipeline on all of `data`, which `python` makes from the user's."""
+
+    data: Dataset
+    python: str
+    shared: dict[str, Any]
+
+    def __call__(self, pipeline: Pipeline) -> str:
+        arguments = pipeline.arguments()
+        if pipeline.method.uses_neighbors and len(self.data) > APPROXIMATE_ROWS:
+            arguments.setdefault("algorithm", "exact")  # or the command would choose otherwise
+        return train_command(self.data, arguments | self.shared, self.python)
+
+    def with_history(self, entity: list[str], time_column: str) -> Self:
+        """Return the one that also learns from the earlier rows of some entities."""
+        origin = self.data.origin
+        arguments = origin.arguments | {"entity": entity, "time_column": time_column}
+        data = self.data._with(origin=replace(origin, arguments=arguments))
+        python = f"sk.add_history({self.python}, {entity!r}, {time_column!r})"
+        return replace(self, data=data, python=python)
 
 
 def _score_all(
@@ -347,33 +369,62 @@ def _score_all(
     return parts
 
 
-def _score_seen_entities(
-    result: Comparison,
-    tasks: list[Task],
-    random_state: int | None,
-    cache: PathLike | None,
-    budget: TimeBudget,
-) -> pd.DataFrame | None:
-    """Score each data set's best method again, if it may also be used on entities it has seen."""
-    winners = result.best()
-    seconds = result.folds.groupby(["dataset", "method"])["seconds"].mean()
-    folds = []
-    for task in tasks:
-        name = task.data.name
-        best = winners.get(name)
-        if best is None or not task.seen_splits:
-            continue
-        skipped = f"{name}: there is no figure for {task.summary.also_tested_on}"
-        if task.sampled_rows or not budget.has_left(seconds[name, best] * len(task.seen_splits)):
-            budget.notes.append(f"{skipped}, since `time_limit` left no time for it.")
-            continue
-        candidates = [result.origins.candidates[best]]
-        seen = replace(task, splits=task.seen_splits)
-        unlimited = TimeBudget(None, budget.progress)
+@dataclass(frozen=True)
+class _SecondRuns:
+    """Scores each data set's best method again, in another way, if there is time."""
+
+    result: Comparison
+    tasks: list[Task]
+    random_state: int | None
+    cache: PathLike | None
+    budget: TimeBudget
+
+    def on_seen_entities(self) -> pd.DataFrame | None:
+        """Return its folds, where it may also be used on entities that it has seen."""
+        folds = []
+        for task, best in self._winners(lambda task: bool(task.seen_splits)):
+            with self._noting_failure(
+                task, f"there is no figure for {task.summary.also_tested_on}"
+            ):
+                self._check_time(task, best, len(task.seen_splits))
+                folds.append(self._score(replace(task, splits=task.seen_splits), best))
+        return pd.concat(folds, ignore_index=True) if folds else None
+
+    def with_history(self, commands: Mapping[str, _Command]) -> dict[str, HistoryTrial]:
+        """Return what history features gain, where there are entities and a time."""
+        trials = {}
+        for task, best in self._winners(can_have_history):
+            name = task.data.name
+            with self._noting_failure(task, "history features were not tried"):
+                self._check_time(task, best, 2 * len(task.splits))
+                entity, time = list(task.summary.entity_columns), str(task.summary.time_column)
+                richer = self._score(task_with_history(task), best)
+                command = commands[name].with_history(entity, time)(best.pipeline)
+                plain = self._folds(task, best)
+                trials[name] = judge_history(task, plain, richer, self.result.judged(), command)
+        return trials
+
+    def _winners(self, applies: Callable[[Task], bool]) -> list[tuple[Task, Candidate]]:
+        best, candidates = self.result.best(), self.result.origins.candidates
+        tasks = filter(applies, self.tasks)
+        return [(task, candidates[name]) for task in tasks if (name := best.get(task.data.name))]
+
+    @contextmanager
+    def _noting_failure(self, task: Task, outcome: str) -> Iterator[None]:
         try:
-            folds.append(
-                _score_all(candidates, [seen], False, random_state, cache, unlimited)["folds"]
-            )
+            yield
         except InputError as failure:
-            budget.notes.append(f"{skipped}, since {failure}")
-    return pd.concat(folds, ignore_index=True) if folds else None
+            self.budget.notes.append(f"{task.data.name}: {outcome}, since {failure}")
+
+    def _check_time(self, task: Task, best: Candidate, n_fits: int) -> None:
+        seconds = self._folds(task, best)["seconds"].mean()
+        if task.sampled_rows or not self.budget.has_left(seconds * n_fits):
+            raise InputError("`time_limit` left no time for it.")
+
+    def _folds(self, task: Task, best: Candidate) -> pd.DataFrame:
+        folds = self.result.folds
+        return folds[(folds["dataset"] == task.data.name) & (folds["method"] == best.name)]
+
+    def _score(self, task: Task, best: Candidate) -> pd.DataFrame:
+        unlimited = TimeBudget(None, self.budget.progress)
+        return _score_all([best], [task], False, self.random_state, self.cache, unlimited)["folds"]

@@ -12,6 +12,7 @@ from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
+from skewless.data.schema import NewRows
 from skewless.model.events import EventReader
 from skewless.model.pipeline import Pipeline
 from skewless.splitting.splitter import Splitter
@@ -43,6 +44,7 @@ class TestRows(NamedTuple):
 
     `dependence` has their entities and their time, if they are not independent. `weights` are how
     much each row counts. They have `events` if they have entities, or there is an alert rule.
+    `rows` are those of a separate table, as they were read.
     """
 
     features: Table
@@ -51,6 +53,7 @@ class TestRows(NamedTuple):
     dependence: Splitter
     weights: Array | None = None
     events: Events | None = None
+    rows: NewRows | None = None
 
 
 @dataclass(frozen=True)
@@ -298,7 +301,8 @@ def _given_test(
         name: data.origin.arguments.get(name) for name in ("decimal", "dates", "join")
     }
     schema = data.schema.select(data.learnt_columns)
-    rows = schema.read(source, ReadOptions(**stated, history=data if schema.history else None))
+    stated |= {"history": data if schema.history else None, "related": schema.options.related}
+    rows = schema.read(source, ReadOptions(**stated))
     labels, unseen = rows.labels()
     if unseen:
         notes.append(f"Labels that only the test rows have are not scored: {listed(unseen)}.")
@@ -307,7 +311,7 @@ def _given_test(
     dependence = Splitter(rows.groups, rows.time if splitter.is_forward else None)
     weights, weight_notes = rows.weights()
     notes += weight_notes
-    test = TestRows(rows.features, labels.to_numpy(), rows.ids, dependence, weights, events)
+    test = TestRows(rows.features, labels.to_numpy(), rows.ids, dependence, weights, events, rows)
     splits = [Split(1, 1, np.arange(len(data)), np.arange(len(labels)))]
     description = f"a separate test set of {counted(len(labels), 'row')}"
     task = Task(data, splitter, seen, summary, test, splits, description, separate_test=True)
