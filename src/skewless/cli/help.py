@@ -6,7 +6,7 @@ from typing import Any
 #: The flags under each heading, in order. Any flag that is not named here ends the first heading.
 HEADINGS = {
     "Common options": "labels drop output methods list_methods method policy confidence keep",
-    "Results": "report export as_json",
+    "Results": "report export if_exists as_json",
     "Alerts": "cooldown past_alerts cost_column alert_cost",
     "Time and entities": "split time_column groups label_delay entity outcomes windows "
     "related horizon history",
@@ -16,8 +16,8 @@ HEADINGS = {
     "corrections",
     "Kinds of column": "ids numbers categories date_columns text ngrams smiles embed "
     "embedding_model",
-    "Reading files": "stack sheet decimal dates date_format encoding no_header join on "
-    "one_row_per transpose",
+    "Reading files and databases": "stack table query sheet decimal dates date_format encoding "
+    "no_header join on one_row_per transpose",
     "Feature selection": "rank_by always_keep strategy filters aggregator filter_weights "
     "discretize redundancy",
     "Filters from the NaNUML paper": "min_positives max_imbalance top_columns",

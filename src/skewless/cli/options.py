@@ -124,6 +124,16 @@ class ReadFlags:
         str | None,
         Option(metavar="NAME", help="The sheet with the features; the largest visible by default."),
     ] = None
+    table: Annotated[
+        str | None,
+        Option(
+            metavar="NAME",
+            help="The table or view of the database in DATA. Other flags take DATABASE#NAME.",
+        ),
+    ] = None
+    query: Annotated[
+        str | None, Option(metavar="SQL", help="A SELECT to run in the database in DATA.")
+    ] = None
     decimal: Annotated[Literal["point", "comma"] | None, Option(help="The decimal mark.")] = None
     dates: Annotated[
         Literal["day-first", "month-first"] | None, Option(help="How to read 01/02/2024.")

@@ -23,7 +23,7 @@ from skewless.cli.options import (
 )
 from skewless.cli.output import by_parts, check_outputs, destination, write_report
 from skewless.core.errors import InputError
-from skewless.core.locations import Location
+from skewless.core.locations import Location, selected
 from skewless.core.words import counted
 
 
@@ -94,7 +94,7 @@ def predict(
     if is_folder and if_exists != "fail":
         raise InputError("--if-exists has no effect on a folder.")
     earlier = [] if if_exists == "append" else past_alerts or []  # a table of them may grow
-    inputs = [model, data, *reading.files, *earlier]
+    inputs = [model, selected(data, reading.table, reading.query), *reading.files, *earlier]
     check_outputs(inputs, table=None if is_folder else output, if_exists=if_exists, report=report)
     trained = sk.load(model, embedding_model=embedding_model)
     if strict:

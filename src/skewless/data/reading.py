@@ -14,6 +14,7 @@ from skewless.columns.number import Number
 from skewless.columns.parsing import fit_columns
 from skewless.core.arrays.weights import check_row_weights
 from skewless.core.errors import InputError
+from skewless.core.locations import Database, Location
 from skewless.core.parallel.threads import thread_limit
 from skewless.core.types import PathLike
 from skewless.core.words import listed
@@ -91,20 +92,25 @@ def read(
     transpose: bool = False,
     no_header: bool = False,
     sheet: str | None = None,
+    table: str | None = None,
+    query: str | None = None,
     decimal: str | None = None,
     dates: str | None = None,
     date_format: str | None = None,
     encoding: str | None = None,
     n_jobs: int | None = None,
 ) -> Dataset:
-    """Read a table and its labels from a file or a frame.
+    """Read a table and its labels from a file, a database or a frame.
 
     The formats are CSV and its relatives, Excel, Parquet, Feather, JSON, JSON Lines, SAS, SPSS,
-    Stata, SQLite, ARFF, KEEL, LIBSVM, fastText and MATLAB. Any but SQLite may be compressed.
+    Stata, ARFF, KEEL, LIBSVM, fastText and MATLAB. Any may be compressed. The databases are SQLite,
+    and with the extra [databases], PostgreSQL and DuckDB.
 
     Parameters
     ----------
-    source : path, list of paths, or frame
+    source : path, URL, list of those, frame, or object with an Arrow stream
+        A database is its file or its postgresql:// URL, and "-" is standard input. Here and in
+        other arguments, "#NAME" or "#SELECT ..." after a database chooses a table or a query.
         Several files are stacked, and so are the Parquet files of a folder. A row that several
         of the named files have is taken once, with its last labels.
     labels, drop : list of str, or one str with commas
@@ -181,6 +187,9 @@ def read(
         Whether the first row is data. The columns are then named "1", "2" and so on.
     sheet : str, optional
         The sheet of a workbook that holds the features; by default the largest visible one.
+    table, query : str, optional
+        What to read from the database of `source`: a table or a view, as NAME or SCHEMA.NAME, or
+        one SELECT. A database that has only one table needs neither.
     decimal : {"point", "comma"}, optional
     dates : {"day-first", "month-first"}, optional
         Needed only where the file is ambiguous.
@@ -244,8 +253,8 @@ def _read(
     source: Source, options: ReadOptions, given: dict[str, Any], related: list[Loaded]
 ) -> tuple[Dataset, Events | None]:
     """Load and reshape the table, pick its columns, and fit the codec and the column types."""
-    paths = paths_of(source)
-    name = plain_name(paths[0]).stem if paths else "data"
+    paths = paths_of(source, options)
+    name = _data_name(paths[0]) if paths else "data"
     naming = ["labels", "drop", "groups", "weight_column", "time_column", "entity", "outcomes"]
     naming += ["on", "one_row_per"]
     typed = [
@@ -304,7 +313,11 @@ def _read(
         ),
         labels.codec,
         replace(
-            options, join=str(options.join) if is_sheet else None, one_row_per=item_key or None
+            options,
+            join=str(options.join) if is_sheet else None,
+            one_row_per=item_key or None,
+            table=None,
+            query=None,
         ),
         replace(layout, feature_names=features, levels=parsed.levels, nesting=nesting),
         [name for name in raw.table.names if name in ids],
@@ -325,6 +338,12 @@ def _read(
             raise raw.error(blank.argmax(), f"the group in {group!r} is blank.", group)
         data.groups = data.table.column(group).to_numpy()
     return data, events
+
+
+def _data_name(path: Location) -> str:
+    """Name a data set after its file, without the ending, or after its table."""
+    is_table = isinstance(path, Database) and path.table
+    return path.name if is_table else plain_name(Path(path.name)).stem
 
 
 def _load(
@@ -435,14 +454,19 @@ def _as_flags(given: dict[str, Any]) -> dict[str, Any]:
         "tag_separator": "space" if given["tag_separator"] == " " else given["tag_separator"],
         "positive": None if given["positive"] is None else cell_text(given["positive"]),
         "unknown": ",".join(unknown_values(given["unknown"])) or None,
-        "corrections": [os.fspath(path) for path in paths_of(given["corrections"])] or None,
+        "corrections": list(map(str, paths_of(given["corrections"]))) or None,
         "tags": next(map(os.fspath, _tags_file(given)), None),
-        "join": os.fspath(joined[0]) if joined else None,
+        "join": _as_argument(joined[0]) if joined else None,
         "related": [one.as_text() for one in related_sources(given["related"])] or None,
     }
     arguments |= {name: _with_commas(given[name]) for name in ("entity", "outcomes", "windows")}
-    left_out = ("source", "smiles", "n_jobs")
+    left_out = ("source", "table", "query", "smiles", "n_jobs")
     return {n: None if v is False else v for n, v in arguments.items() if n not in left_out}
+
+
+def _as_argument(path: Location) -> str | Database:
+    """Return text, or else a database that can be read again and prints without its password."""
+    return path if isinstance(path, Database) else str(path)
 
 
 def _tags_file(given: dict[str, Any]) -> list[Path]:

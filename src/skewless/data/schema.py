@@ -1,5 +1,6 @@
 """`TableSchema`: how a training table was read, and the one way in which new rows are read."""
 
+import os
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -30,6 +31,7 @@ from skewless.io.shapes.nested import Nesting
 from skewless.io.shapes.transpose import transposed
 from skewless.labels.codec import LabelCodec
 from skewless.labels.styles import has_column_for_each_label, read_labels
+from skewless.table.arrow_stream import offers_stream
 from skewless.table.cells import LISTS, as_text
 from skewless.table.names import name_key, resolve, resolve_one
 from skewless.table.options import ReadOptions, Source
@@ -151,7 +153,7 @@ class TableSchema:
         paths = paths_of(source)
         merged = self._merged(options)
         is_reshaped = merged.transpose or merged.one_row_per or options.join is not None
-        if len(paths) != 1 or not paths[0].is_file() or is_reshaped or self.history or self.horizon:
+        if len(paths) != 1 or paths[0].is_dir() or is_reshaped or self.history or self.horizon:
             yield self.read(source, options)
             return
 
@@ -388,9 +390,12 @@ class TableSchema:
                 raise InputError("There are no rows to predict.")
             if all(isinstance(row, Mapping) for row in source):
                 return RawTable.numbered(RecordTable.of_records(list(source)))
-            is_bare_row = len(source) == len(self.columns) and not all(map(paths_of, source))
-            return self._named(source) if is_bare_row or not paths_of(source) else None
-        if isinstance(source, RawTable) or paths_of(source) or hasattr(source, "columns"):
+            are_paths = [isinstance(item, str | os.PathLike) for item in source]
+            is_bare_row = len(source) == len(self.columns) and not all(are_paths)
+            is_array = is_bare_row or isinstance(source, np.ndarray) or not any(are_paths)
+            return self._named(source) if is_array else None
+        is_table = hasattr(source, "columns") or offers_stream(source)
+        if isinstance(source, RawTable) or paths_of(source) or is_table:
             return None
         return self._coded(source)
 
