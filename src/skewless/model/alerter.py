@@ -3,13 +3,16 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.data.schema import NewRows, TableSchema
+from skewless.io.loading import paths_of
 from skewless.model.events import EventReader
 from skewless.model.outputs import Outputs
 from skewless.table.options import ReadOptions, Source
@@ -53,8 +56,9 @@ class Alerter:
     ) -> Iterator[tuple[NewRows, Decision | None]]:
         """Yield each chunk of a source with its decision; or with None, if thresholds alone decide.
 
-        Where alerts depend on other rows, the source is read twice. Only the scores and the events
-        of its rows are held in between.
+        Where alerts depend on other rows, a file is read twice, and only the scores and the events
+        of its rows are held in between. Any other source is read whole: a pipe cannot be read
+        again, and a database may give its rows in another order.
         """
         alerts = self.rule.alerts
         outputs.check_rule(alerts)
@@ -62,6 +66,8 @@ class Alerter:
         if alerts is None or not alerts.spans_rows:
             yield from ((rows, alerts and self.decide(rows)) for rows in chunks)
             return
+        if not all(isinstance(path, Path) for path in paths_of(source)):
+            chunks = [self.schema.read(source, options)]
         parts = []
         notes = []
         for rows in chunks:
@@ -70,6 +76,8 @@ class Alerter:
         whole = self._together(parts, rows, outputs.past_alerts)
         start = 0
         for chunk in [rows] if len(parts) == 1 else self.schema.read_chunks(source, options):
+            if start + len(chunk) > len(whole.flags):
+                raise InputError(f"{chunk.name} grew while it was read; predict from a copy.")
             yield replace(chunk, notes=notes), whole.take(slice(start, start + len(chunk)))
             start += len(chunk)
 

@@ -385,7 +385,7 @@ def predict_batches(
     features: Table,
     outputs: Outputs,
     front: pd.DataFrame | None,
-    decision: Decision | None = None,
+    decision: Decision | None,
 ) -> Iterator[Predictions]:
     """Yield the answers for a few rows at a time, after their carried columns in `front`.
 
@@ -395,7 +395,6 @@ def predict_batches(
     for batch in batches(features, len(model.thresholds), _EXPLAINED_ROWS if outputs.why else None):
         rows = slice(start, start + len(batch))
         if decision is None:
-            assert model.rule.alerts is None or isinstance(outputs, ScoresAlone)
             scores = model._score(batch)
             flags = model.decide(scores, outputs.top_k, outputs.at_least_one)
         else:

@@ -172,18 +172,35 @@ class AlertRule:
         return fits and bool(self.ranked_labels or self.cooldown)
 
 
+def _working_order(period: Array, priority: Array, events: Events) -> Array:
+    """Sort rows by period, and then by falling priority.
+
+    Of rows that tie, the earliest goes first, and then their hashes decide. So a row's place does
+    not depend on where it stands in its table.
+    """
+    order = np.argsort(-priority)
+    order = order[np.argsort(period[order], kind="stable")]
+    above, below = order[:-1], order[1:]
+    ties = (period[above] == period[below]) & (priority[above] == priority[below])
+    at = np.union1d(np.flatnonzero(ties), np.flatnonzero(ties) + 1)
+    rows = order[at]
+    tied = events.take(rows)
+    hashes = [own for own in (tied.id_hash, tied.value_hash, tied.entity) if own is not None]
+    order[at] = rows[np.lexsort((*hashes, tied.clock(), -priority[rows], period[rows]))]
+    return order
+
+
 def _admitted(
     priority: Array, events: Events, top: ThresholdPolicy | None, cooldown: float
 ) -> Array:
     """Mark those of one label's due rows that get their alert.
 
     Periods are worked in turn, each from its highest priority down. With no "top" policy, each
-    moment is a period. Of equal priorities the earliest goes first, and then the hashes decide.
+    moment is a period.
     """
     time = events.clock()
-    period = time if top is None else time // as_number(top.period_length)
-    ties = [own for own in (events.id_hash, events.value_hash, events.entity) if own is not None]
-    order = np.lexsort((*ties, time, -priority, period))
+    period = time if top is None else np.floor(time / as_number(top.period_length))
+    order = _working_order(period, priority, events)
     queues = [order] if top is None else np.split(order, np.flatnonzero(np.diff(period[order])) + 1)
     places = len(order) if top is None else int(top.value)
 

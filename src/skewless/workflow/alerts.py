@@ -17,6 +17,7 @@ from skewless.inspection.explainer import Account
 from skewless.io.loading import paths_of
 from skewless.metrics.estimates import case_labels
 from skewless.model.model import Model
+from skewless.model.outputs import Outputs
 from skewless.table.options import Source
 from skewless.table.table import Table
 from skewless.workflow.results import Call, Reportable
@@ -86,6 +87,7 @@ def alerts(
     why: int = 3,
     top_k: int | None = None,
     at_least_one: bool = False,
+    past_alerts: Source = None,
     progress: Progress = no_progress,
     **reading: Any,
 ) -> Alerts:
@@ -99,7 +101,7 @@ def alerts(
     source : path, frame or Dataset
     why : int, default=3
         The most reasons to give for each alert.
-    top_k, at_least_one
+    top_k, at_least_one, past_alerts
         As in `Model.predict`.
     progress : callable, optional
         Called with the rows done, about how many there are, and a description.
@@ -129,10 +131,14 @@ def alerts(
     n_rows = n_flagged = 0
     stats = None
     notes = []
-    for rows in schema.read_chunks(source, options):
+    outputs = Outputs(top_k, at_least_one, past_alerts=past_alerts)
+    for rows, decision in model.alerter.decide_chunks(source, options, outputs):
         progress(n_rows, round((n_rows + len(rows)) / rows.raw.share_read), "Gathering the alerts")
-        scores = np.vstack(list(model.score_batches(rows.features)))
-        flags = model.decide(scores, top_k, at_least_one) * is_alert
+        if decision is None:
+            scores = np.vstack(list(model.score_batches(rows.features)))
+            flags = model.decide(scores, top_k, at_least_one) * is_alert
+        else:
+            scores, flags = decision.scores, decision.flags * is_alert
         positions = n_rows + np.arange(len(rows))
         chunk = _Flagged(positions, rows.raw.table, rows.features, scores, flags)
         chunks.append(chunk.take(_most_urgent(scores, flags, most)))

@@ -79,17 +79,18 @@ def predict_file(
     is_json = Path(location_of(output)).suffix.lower() == ".jsonl"
     outputs, options = Outputs.split(_with_format(how, is_json))
     inputs = [*paths_of(source, options), *paths_of(options.join), *paths_of(options.history)]
+    inputs += paths_of(outputs.past_alerts)
     counts = pd.Series(0, model.label_names)
     stats = None
     notes = []
     with open_table(check_table_output(output, inputs, if_exists), if_exists) as writer:
-        for rows in model.schema.read_chunks(source, options):
+        for rows, decision in model.alerter.decide_chunks(source, options, outputs):
             total = round((writer.rows + len(rows)) / rows.raw.share_read)
             progress(writer.rows, total, "Predicting")
             table = rows.raw.table
             front = writer.settle(table.select(outputs.carried(model.schema, table.names)).frame())
             notes += rows.notes
-            for batch in predict_batches(model, rows.features, outputs, front):
+            for batch in predict_batches(model, rows.features, outputs, front, decision):
                 writer.add(batch.frame)
                 counts += batch.counts
                 stats = batch.stats + stats
@@ -134,6 +135,11 @@ def predict_folder(
         raise InputError(
             "This model learns from earlier rows, so the parts of a folder cannot be predicted "
             "apart; write the predictions to one file."
+        )
+    if model.rule.alerts and model.rule.alerts.spans_rows:
+        raise InputError(
+            "This model's alerts depend on other rows, so the parts of a folder cannot be "
+            "predicted apart; write the predictions to one file."
         )
     parts = list_parts(folder)
     counts = pd.Series(0, model.label_names)

@@ -12,7 +12,7 @@ from skewless.core.locations import Database, location_of, may_hold_password
 from skewless.core.reportable import Reportable as Reportable
 
 #: Arguments that hold rows, even as a plain list or dict. Only a path is shown.
-_DATA_ARGUMENTS = ("data", "source", "test", "pool", "groups", "sample_weight")
+_DATA_ARGUMENTS = ("data", "source", "test", "pool", "groups", "sample_weight", "past_alerts")
 #: Arguments that do not change the result.
 _SKIPPED_ARGUMENTS = ("progress", "scheduler")
 #: A longer list or dict is taken for data.

@@ -25,8 +25,8 @@ def rule_in_words(alerts: AlertRule) -> str:
     tops = {own: None for own in alerts.ranked_labels.values() if own.goal == "top"}
     for top in tops:
         period = top.period if top.period.isalpha() else f"period of {top.period}"
-        order = "with the highest scores" if alerts.cost_column is None else "that are worth most"
-        sentences.append(f"In each {period}, {top} flags the rows {order}.")
+        order = "with the highest score" if alerts.cost_column is None else "worth the most"
+        sentences.append(f"Each {period}, it flags the {counted(top.value, 'row')} {order}.")
     if alerts.cooldown is not None:
         entity = listed([alerts.entity_column])
         sentences.append(f"After an alert, the same {entity} gets no other for {alerts.cooldown}.")
