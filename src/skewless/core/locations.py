@@ -180,7 +180,7 @@ def engine_of(path: str | os.PathLike[str]) -> str | None:
 
 def may_hold_password(text: str) -> bool:
     """Whether some text is an address that must go through `location_of` before it is shown."""
-    is_url = _SCHEME.match(text) and ("@" in text or _SECRET_KEY.search(unquote(text)))
+    is_url = _SCHEME.match(text) and ("@" in text or "?" in text)
     return bool(is_url or _KEYWORDS.match(text))
 
 

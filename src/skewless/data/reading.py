@@ -24,11 +24,12 @@ from skewless.data.related import Loaded
 from skewless.data.schema import Layout, TableSchema
 from skewless.data.tags import with_listed_tags, with_tag_column
 from skewless.data.weights import read_weights
-from skewless.io.formats.file import Hints, plain_name
+from skewless.io.formats.file import Hints
 from skewless.io.formats.registry import check_options
 from skewless.io.loading import (
     join_source,
     load_table,
+    name_of,
     names_sheet,
     paths_of,
     with_unmatched_unknown,
@@ -254,7 +255,7 @@ def _read(
 ) -> tuple[Dataset, Events | None]:
     """Load and reshape the table, pick its columns, and fit the codec and the column types."""
     paths = paths_of(source, options)
-    name = _data_name(paths[0]) if paths else "data"
+    name = name_of(paths[0]) if paths else "data"
     naming = ["labels", "drop", "groups", "weight_column", "time_column", "entity", "outcomes"]
     naming += ["on", "one_row_per"]
     typed = [
@@ -318,6 +319,7 @@ def _read(
             one_row_per=item_key or None,
             table=None,
             query=None,
+            related=related_sources(options.related) or None,  # with no password in their text
         ),
         replace(layout, feature_names=features, levels=parsed.levels, nesting=nesting),
         [name for name in raw.table.names if name in ids],
@@ -338,12 +340,6 @@ def _read(
             raise raw.error(blank.argmax(), f"the group in {group!r} is blank.", group)
         data.groups = data.table.column(group).to_numpy()
     return data, events
-
-
-def _data_name(path: Location) -> str:
-    """Name a data set after its file, without the ending, or after its table."""
-    is_table = isinstance(path, Database) and path.table
-    return path.name if is_table else plain_name(Path(path.name)).stem
 
 
 def _load(

@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from skewless.core.errors import InputError
-from skewless.core.locations import Location, location_of, selected
+from skewless.core.locations import Database, Location, location_of, selected
 from skewless.core.types import TableLike
 from skewless.core.words import listed
-from skewless.io.formats.file import Hints
+from skewless.io.formats.file import Hints, plain_name
 from skewless.io.formats.folder import read_folder
 from skewless.io.formats.registry import read_file
 from skewless.io.shapes.annotations import without_tool_records
@@ -34,6 +34,12 @@ def paths_of(source: Source, options: ReadOptions | None = None) -> list[Locatio
     parts = source if isinstance(source, list | tuple) else [source]
     paths = [location_of(part) for part in parts if isinstance(part, str | os.PathLike)]
     return [selected(path, options.table, options.query) for path in paths] if options else paths
+
+
+def name_of(path: Location) -> str:
+    """Name a data set after its file, without the ending, or after its table."""
+    is_table = isinstance(path, Database) and path.table
+    return path.name if is_table else plain_name(Path(path.name)).stem
 
 
 def load_table(

@@ -4,14 +4,13 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
 from typing import Any
 
 from skewless.core.errors import InputError
 from skewless.core.locations import Database, Location, location_of
 from skewless.core.words import listed
-from skewless.io.formats.file import Hints, plain_name
-from skewless.io.loading import load_table, paths_of
+from skewless.io.formats.file import Hints
+from skewless.io.loading import load_table, name_of, paths_of
 from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
 
@@ -80,8 +79,10 @@ def _source(item: Any, number: int) -> RelatedSource:
             f"A dict in `related` needs 'table', and may have {listed(allowed[1:])}; this one has "
             f"{listed(map(str, item))}."
         )
-    return RelatedSource(**{"name": _name_of(item["table"]) or f"table {number}", **item})
+    table = item["table"]
+    table = location_of(table) if isinstance(table, str | os.PathLike) else table
+    return RelatedSource(**{"name": _name_of(table) or f"table {number}", **item, "table": table})
 
 
 def _name_of(table: Source) -> str | None:
-    return next((plain_name(Path(path.name)).stem for path in paths_of(table)), None)
+    return next(map(name_of, paths_of(table)), None)
