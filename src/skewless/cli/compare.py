@@ -18,6 +18,7 @@ from skewless.cli.options import (
     FilterFlags,
     Jobs,
     Json,
+    MaxRows,
     Policy,
     ReadFlags,
     ReportOut,
@@ -28,6 +29,7 @@ from skewless.cli.options import (
     Stack,
     items,
     metric_name,
+    row_limit,
 )
 from skewless.cli.output import check_outputs, present
 from skewless.core.locations import Location
@@ -139,6 +141,7 @@ def compare(
     columns: ColumnFlags,
     reading: ReadFlags,
     selector: SelectorFlags,
+    max_rows: MaxRows = "auto",
     algorithm: Algorithm = "auto",
     scheduler: Scheduler = None,
     seed: Seed = 0,
@@ -167,6 +170,7 @@ def compare(
             p_adjust=None if p_adjust == "none" else p_adjust,
             time_limit=time_limit,
             cache=cache,
+            max_rows=row_limit(max_rows),
             algorithm=algorithm,
             scheduler=scheduler,
             random_state=seed,

@@ -21,7 +21,7 @@ HEADINGS = {
     "Feature selection": "rank_by always_keep strategy filters aggregator filter_weights "
     "discretize redundancy",
     "Filters from the NaNUML paper": "min_positives max_imbalance top_columns",
-    "Running": "time_limit cache jobs seed algorithm scheduler help",
+    "Running": "max_rows time_limit cache jobs seed algorithm scheduler help",
 }
 
 

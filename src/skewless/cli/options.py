@@ -47,6 +47,14 @@ Algorithm = Annotated[
     Literal["auto", "exact", "approximate"],
     Option(help="How neighbours are found; auto is approximate above 200,000 rows."),
 ]
+MaxRows = Annotated[
+    str,
+    Option(
+        metavar="N",
+        help="The most rows to learn from, or all. auto keeps a large table's rare rows, and a "
+        "weighted sample of the rest.",
+    ),
+]
 Split = Annotated[
     Literal["auto", "random", "entity", "time"],
     Option(
@@ -370,6 +378,12 @@ class FilterFlags:
     top_columns: Annotated[
         int | None, Option(metavar="N", help="Keep the columns that are most often non-zero.")
     ] = None
+
+
+def row_limit(text: str) -> Any:
+    """Return the value of --max-rows as Python takes it."""
+    digits = text.replace(",", "").replace("_", "")
+    return int(digits) if digits.isdecimal() else text.lower()
 
 
 def metric_name(text: str) -> str:

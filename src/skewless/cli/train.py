@@ -1,5 +1,6 @@
 """skewless train"""
 
+from time import monotonic
 from typing import Annotated, Literal
 
 from typer import Argument, Option
@@ -15,6 +16,7 @@ from skewless.cli.options import (
     FilterFlags,
     Jobs,
     Json,
+    MaxRows,
     ModelOut,
     Policy,
     ReadFlags,
@@ -25,10 +27,12 @@ from skewless.cli.options import (
     Split,
     Stack,
     metric_name,
+    row_limit,
 )
 from skewless.cli.output import check_outputs, save_model
 from skewless.core.errors import InputError
 from skewless.core.locations import Location
+from skewless.core.words import duration
 
 
 def train(
@@ -65,6 +69,13 @@ def train(
     columns: ColumnFlags,
     reading: ReadFlags,
     selector: SelectorFlags,
+    max_rows: MaxRows = "auto",
+    time_limit: Annotated[
+        float | None,
+        Option(
+            metavar="SECONDS", help="Finish in this time, reading included, by a smaller sample."
+        ),
+    ] = None,
     algorithm: Algorithm = "auto",
     scheduler: Scheduler = None,
     seed: Seed = 0,
@@ -72,6 +83,7 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Fit a method on all rows, and save the model."""
+    started = monotonic()
     from skewless.model.archive import check_model_output
     from skewless.report.reading import hint_at_history
     from skewless.report.terminal import progress_bar
@@ -93,6 +105,8 @@ def train(
             selector=selector.build(seed, jobs) if keep else None,
             rank_by=rank_by,
             metric=metric_name(metric),
+            max_rows=row_limit(max_rows),
+            time_limit=_time_left(time_limit, started),
             algorithm=algorithm,
             scheduler=scheduler,
             split=split,
@@ -104,3 +118,13 @@ def train(
         )
     save_model(model, output, as_json, report)
     hint_at_history(model)
+
+
+def _time_left(time_limit: float | None, started: float) -> float | None:
+    """Take the time that reading took off a limit."""
+    if time_limit is None or not time_limit > 0:
+        return time_limit
+    taken = monotonic() - started
+    if taken >= time_limit:
+        raise InputError(f"`time_limit` is too short: reading the table took {duration(taken)}.")
+    return time_limit - taken

@@ -159,6 +159,8 @@ def with_history(
     related: Sequence[Loaded] = (),
 ) -> Dataset:
     """Add features from the earlier rows of each entity. The arguments are as in `read`."""
+    if data.origin.whole_rows is not None:
+        raise InputError(f"History needs every row, but {data.name} was read as a sample.")
     entities, outcomes = list(entities), list(outcomes)
     sources = _sources(data, entities, outcomes)
     time, time_type = sources.time_column, sources.time_type

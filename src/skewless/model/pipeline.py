@@ -8,6 +8,7 @@ import numpy as np
 
 from skewless.classify.auto.classifier import AutoClassifier
 from skewless.classify.base import LabelClassifier, score_scale
+from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.data.dataset import Dataset
 from skewless.methods.spec import MethodSpec
@@ -23,6 +24,7 @@ from skewless.model.training_set import TrainingSet
 from skewless.predictors.compositions import compose
 from skewless.predictors.linear import both_classes
 from skewless.splitting.splitter import Splitter
+from skewless.stats.weighted_sample import MaxRows, for_table, sample_size
 from skewless.thresholds.alerts import AlertRule, Events
 from skewless.thresholds.backtest import TestedRows, backtest, tuned_for_money
 from skewless.thresholds.held_out import (
@@ -55,6 +57,7 @@ class Pipeline:
     metric: str = "macro_f1"
     algorithm: str = "exact"
     alert_terms: AlertTerms = field(default_factory=AlertTerms)
+    max_rows: MaxRows = "auto"
 
     def policies(self, method: MethodSpec | None = None) -> Policies | None:
         """Return what thresholds are tuned for. A method's own setting overrules `threshold`."""
@@ -65,14 +68,17 @@ class Pipeline:
 
     def alert_rule(self, data: Dataset, method: MethodSpec | None = None) -> AlertRule | None:
         """Return any cooldown, costs or "top" policy, once the rows' entity and time are known."""
-        positives = data.Y.sum().tolist()
-        return self.alert_terms.rule(data.schema, self.policies(method), positives, data.table)
+        return self.alert_terms.rule(data.schema, self.policies(method), data.positives, data.table)
+
+    def fitted_rows(self, data: Dataset, rows: Array | slice = slice(None)) -> int:
+        """Return how many of a table's training rows a classifier is fitted on."""
+        return sample_size(data.target().matrix[rows], for_table(self.max_rows, len(data)))
 
     def check(self, data: Dataset) -> None:
         """Refuse policies that do not fit these labels, before any time is spent."""
         if policies := self.policies():
             exclusive = data.codec.exclusive
-            assign_policies(policies, data.label_names, data.Y.sum().tolist(), exclusive=exclusive)
+            assign_policies(policies, data.label_names, data.positives, exclusive=exclusive)
 
     def fit(
         self,
@@ -83,19 +89,29 @@ class Pipeline:
         hold_out: bool = False,
         splitter: Splitter | None = None,
         seen: Splitter | None = None,
+        table_rows: int | None = None,
     ) -> Fit:
         """Train on `data`. `hold_out` gets held-out scores even if nothing is tuned.
 
         `splitter` makes every inner split, and by default keeps the groups of `data` whole. `seen`
-        gives a second set of held-out scores; see `DecisionRule`.
+        gives a second set of held-out scores; see `DecisionRule`. If `data` is part of a table,
+        `table_rows` is the size of that, so that the part is sampled if the whole would be.
         """
         if self.top_columns is not None:
             data = commonest_columns(data, self.top_columns)
         splitter = splitter or Splitter(data.groups)
         shared = shared or SharedWork()
         alerts = self.alert_rule(data)
+        if alerts and alerts.spans_rows and data.origin.whole_rows is not None:
+            raise InputError(
+                f"A cooldown or a top policy needs every row, but {data.name} was read as a "
+                'sample; say `max_rows="all"`, or give fewer rows.'
+            )
         every_fold = bool(hold_out and alerts and alerts.spans_rows)
         rows = TrainingSet(data, self.columns, self.algorithm, seed, shared, splitter, every_fold)
+        is_backtested = hold_out and bool(alerts or data.schema.entity_column)
+        max_rows = for_table(self.max_rows, table_rows or len(data))
+        rows = replace(rows, max_rows=max_rows, scores_whole_folds=is_backtested)
         method = self._best_settings(rows)
         policies = self.policies(method)
         if "threshold" in self.method.grid:
@@ -134,7 +150,8 @@ class Pipeline:
         X = fit.model.encoding.transform(rows.data.features.take(test))
         scores = np.full(rows.target.matrix.shape, np.nan)
         scores[test] = part.exported(method).scores_in_batches(X)
-        rule = replace(fit.model.rule, held_out=_summarise(rows, method, scores)).tuned(policies)
+        held_out = _summarise(rows, method, scores, rows.data.sample_weight)
+        rule = replace(fit.model.rule, held_out=held_out).tuned(policies)
         if not (alerts and alerts.spans_rows):  # one fold has too few of each period's rows
             rule = _backtested(replace(fit.model, rule=rule), [(rows, scores)])
         note = (
@@ -166,6 +183,7 @@ class Pipeline:
         if prior := _name_prior(rows, method):
             model = prior.added_to(model, rows.held_out_scores(method))
         chosen = {name: method.settings[name] for name in self.method.grid}
+        # Fitting has made this search already, on the rows that it was given.
         search = rows.neighbors(features) if method.shares_neighbors else None
         return Fit(model, classifier, chosen, search.isolated_share_ if search else np.nan)
 
@@ -175,13 +193,13 @@ class Pipeline:
         scale = score_scale(rows.new_classifier(method))
         scores = rows.refitted_scores(method)
         rule = DecisionRule.untuned(rows.data.label_names, target, scale)
+        weights = rows.data.sample_weight
         if policies := self.policies(method):
-            rule = replace(rule, held_out=_summarise(rows, method, scores)).tuned(policies)
+            rule = replace(rule, held_out=_summarise(rows, method, scores, weights)).tuned(policies)
         scores = scale.per_class(scores, target)
         truth = target.per_class()
         reported = reported_labels((truth == 1).sum(axis=0), exclusive=rule.exclusive)
         names = list(compress(rule.labels, reported))
-        weights = rows.data.sample_weight
         total = 0.0
         for _, test in rows.folds:
             outcomes = (truth[test], rule.decide(scores[test]), scores[test])
@@ -200,6 +218,8 @@ class Pipeline:
             arguments["threshold"] = threshold
         optional: dict[str, Any] = {"confidence": self.confidence, "top_columns": self.top_columns}
         optional |= self.alert_terms.arguments()
+        if self.max_rows != "auto":
+            optional["max_rows"] = self.max_rows
         if self.method.grid and self.metric != "macro_f1":
             optional["metric"] = self.metric
         if self.columns is not None:
@@ -217,16 +237,20 @@ def _name_prior(rows: TrainingSet, method: MethodSpec) -> NamePrior | None:
     if not isinstance(method.estimator, AutoClassifier) or method.is_users:
         return None
     encoding = rows.features(method).encoder
-    return rows.shared.get_private(("names",), lambda: NamePrior.of(rows.data, encoding))
+
+    def fit() -> NamePrior | None:
+        return NamePrior.of(rows.data.with_sample_weight(rows.held_out_weights(method)), encoding)
+
+    return rows.shared.get_private(("names",), fit)
 
 
 def _held_out(rows: TrainingSet, method: MethodSpec) -> tuple[HeldOutScores, Array]:
     """Score each row by the method and the labels' names, neither of which has learnt from it."""
-    scores = rows.held_out_scores(method)
+    scores, weights = rows.held_out_scores(method), rows.held_out_weights(method)
     if (prior := _name_prior(rows, method)) is None:
-        return _summarise(rows, method, scores), scores
+        return _summarise(rows, method, scores, weights), scores
     scores = prior.held_out_scores(scores, rows.folds)
-    return _summarise(rows, method, scores, prior.f1_thresholds(scores)), scores
+    return _summarise(rows, method, scores, weights, prior.f1_thresholds(scores)), scores
 
 
 def _backtested(model: Model, held_out: list[tuple[TrainingSet, Array]]) -> DecisionRule:
@@ -254,9 +278,12 @@ def _tested_rows(
 
 
 def _summarise(
-    rows: TrainingSet, method: MethodSpec, scores: Array, settled: dict[int, float] | None = None
+    rows: TrainingSet,
+    method: MethodSpec,
+    scores: Array,
+    weights: Array | None,
+    settled: dict[int, float] | None = None,
 ) -> HeldOutScores:
     """Summarise held-out scores, so that thresholds suit the table that the rows stand for."""
     scale = score_scale(rows.new_classifier(method))
-    weights = rows.data.sample_weight
     return HeldOutScores.of(rows.target, scores, scale, weights, rows.splitter, settled)

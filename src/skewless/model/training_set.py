@@ -32,8 +32,8 @@ from skewless.neighbors.natural import NaturalNeighbors
 from skewless.predictors.base import Predictor
 from skewless.predictors.compositions import Mean, Sequential
 from skewless.predictors.linear import Constant, Linear, Scaler
-from skewless.sampling.weighted import MaxRows, draw_sample, sample_size
 from skewless.splitting.splitter import Splitter
+from skewless.stats.weighted_sample import MaxRows, draw_sample, sample_size
 
 #: Inner folds are refitted until every label has this many held-out rows of each class. More would
 #: hardly move a threshold, so a large table needs one refit.

@@ -141,9 +141,9 @@ def _find_structure(data: Dataset) -> Structure:
 
 
 def _is_examined(data: Dataset, name: str) -> bool:
-    """Leave out labels, molecules, lists and sentences. Short texts may be names."""
+    """Leave out labels, weights, molecules, lists and sentences. Short texts may be names."""
     kind = data.kinds.get(name)
-    if name in data.codec.columns or kind == "smiles":
+    if name in (*data.codec.columns, data.schema.weight_column) or kind == "smiles":
         return False
     if kind in ("number", "date", "category"):
         return True

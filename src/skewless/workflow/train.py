@@ -1,6 +1,7 @@
 """`train`: one method fitted on all rows, as a model that can be saved."""
 
 from dataclasses import replace
+from time import monotonic
 
 from sklearn.base import BaseEstimator
 
@@ -30,11 +31,15 @@ from skewless.model.pipeline import Pipeline
 from skewless.model.provenance import Provenance
 from skewless.model.summary import privacy_notes
 from skewless.selection.ensemble import EnsembleSelector, default_selector
+from skewless.stats.weighted_sample import MaxRows
 from skewless.thresholds.policy import Threshold
 from skewless.workflow.common import check_learnable, fit_seeds, warnings_as_notes
+from skewless.workflow.compare.time_budget import check_time_limit
 from skewless.workflow.results import Call
 from skewless.workflow.rounds import training_flags
-from skewless.workflow.split import choose_split
+from skewless.workflow.split import SplitChoice, choose_split
+from skewless.workflow.time_limit import fit_in_time, time_limit_note
+from skewless.workflow.weights import sample_note, weights_notes
 
 
 def train(
@@ -55,6 +60,8 @@ def train(
     min_positives: int | None = None,
     max_imbalance: float | None = None,
     metric: str = "macro_f1",
+    max_rows: MaxRows = "auto",
+    time_limit: float | None = None,
     algorithm: str = "auto",
     scheduler: Scheduler = None,
     random_state: int | None = 0,
@@ -102,6 +109,13 @@ def train(
         As in `compare`.
     metric : str, default="macro_f1"
         The measure by which a grid of settings is chosen.
+    max_rows : int, "auto" or "all", default="auto"
+        The most rows to learn from. The rare rows are kept first, and the others are sampled and
+        weighted to stand for the whole table. "auto" samples a table of over 100,000 rows, if that
+        at least halves it.
+    time_limit : float, optional
+        Seconds to finish in. It trains on ever larger samples, and returns the last model that was
+        finished in time, which can differ between runs.
     random_state : int or None, default=0
 
     Returns
@@ -119,6 +133,8 @@ def train(
     ('recall>=0.8', [])
     """
     call = Call.of(train, locals())
+    started = monotonic()
+    check_time_limit(time_limit, scheduler)
     has_only_names = _has_only_names(data)
     if not has_only_names:
         check_learnable(data)
@@ -126,13 +142,16 @@ def train(
     data = filter_labels(data, min_positives, max_imbalance)
     spec = to_spec(method, classifier)
     _refuse_unused(spec, threshold, confidence, keep, selector, rank_by, metric, algorithm)
-    algorithm, notes = choose_algorithm(algorithm, len(data), {spec.text: spec})
     columns = None
     if keep is not None:
         selector = selector or default_selector(random_state)
         columns = ColumnChoice(parse_size(keep), selector, rank_by)
     terms = AlertTerms(cooldown, cost_column, alert_cost)
-    pipeline = Pipeline(spec, threshold, confidence, columns, top_columns, metric, algorithm, terms)
+    pipeline = Pipeline(spec, threshold, confidence, columns, top_columns, metric)
+    pipeline = replace(pipeline, alert_terms=terms, max_rows=max_rows)
+    n_fitted = pipeline.fitted_rows(data)
+    algorithm, notes = choose_algorithm(algorithm, n_fitted, {spec.text: spec})
+    pipeline = replace(pipeline, algorithm=algorithm)
     pipeline.check(data)
     others: dict[str, object] = {"min_positives": min_positives, "max_imbalance": max_imbalance}
     others |= {"split": None if split == "auto" else split, "random_state": random_state or None}
@@ -153,27 +172,54 @@ def train(
         provenance = Provenance.of(data, model.feature_names, random_state, call.text, flags)
         return replace(model, notes=_name_notes(model), provenance=provenance)
 
-    with connect(scheduler), thread_limit(n_jobs), warnings_as_notes(notes):
-        data, splitter, seen, summary = choose_split(data, split)
-        precompute(data, data.features, progress)
-        progress(0, 2, "Training")
-        fit = pipeline.fit(data, seed, hold_out=True, splitter=splitter, seen=seen)
-        model = _with_summaries(fit.model, data, seed)
-        progress(1, 2, "Looking for leaks")
-        notes += leak_warnings(data.with_features(fit.model.feature_names))
-    notes += model.notes + _name_notes(model) + privacy_notes(model.predictor)
-    if fit.chosen:
-        chosen = ", ".join(f"{name}={value}" for name, value in fit.chosen.items())
-        notes.append(f"Inner folds chose {chosen}.")
+    with connect(scheduler), thread_limit(n_jobs):
+        with warnings_as_notes(notes):
+            whole = choose_split(data, split)
+        data = whole.data
+
+        def fit(pipeline: Pipeline, rows: SplitChoice) -> Model:
+            model = _fit(pipeline, rows, seed, progress)
+            provenance = Provenance.of(data, model.feature_names, random_state, call.text, flags)
+            return replace(model, provenance=provenance)
+
+        if time_limit is None:
+            model, n_rows = fit(pipeline, whole), n_fitted
+        else:
+            model, n_rows = fit_in_time(fit, pipeline, whole, seed, started + time_limit)
+    is_sampled = n_rows < len(data)
+    if n_rows < n_fitted:
+        notes.append(time_limit_note(n_rows, data))
+    elif is_sampled or data.origin.whole_rows:
+        notes.append(sample_note("It", n_rows, data))
+    notes += weights_notes(data, {spec.text: spec}, keep is not None, is_sampled=is_sampled)
+    notes += model.notes
     constant = data.Y.columns[~has_both_classes(data.target().per_class())]
     constant = constant.difference(model.rule.name_only_labels, sort=False)
     if len(constant):
         notes.append(
             f"Only one class occurs for {listed(constant)}, so the prediction is constant."
         )
-    described = {name: text for name, text in vars(summary).items() if isinstance(text, str | None)}
-    provenance = Provenance.of(data, fit.model.feature_names, random_state, call.text, flags)
-    return replace(model, split=described, notes=notes, provenance=provenance)
+    summary = vars(whole.summary)
+    described = {name: text for name, text in summary.items() if isinstance(text, str | None)}
+    return replace(model, split=described, notes=notes)
+
+
+def _fit(pipeline: Pipeline, rows: SplitChoice, seed: int, progress: Progress) -> Model:
+    """Fit a pipeline, and add the summaries and the notes that a saved model has."""
+    data, splitter, seen, _ = rows
+    notes: list[str] = []
+    with warnings_as_notes(notes):
+        precompute(data, data.features, progress)
+        progress(0, 2, "Training")
+        fit = pipeline.fit(data, seed, hold_out=True, splitter=splitter, seen=seen)
+        model = _with_summaries(fit.model, data.even_sample(), seed)
+        progress(1, 2, "Looking for leaks")
+        notes += leak_warnings(data.with_features(fit.model.feature_names))
+    notes += model.notes + _name_notes(model) + privacy_notes(model.predictor)
+    if fit.chosen:
+        chosen = ", ".join(f"{name}={value}" for name, value in fit.chosen.items())
+        notes.append(f"Inner folds chose {chosen}.")
+    return replace(model, notes=notes)
 
 
 def _has_only_names(data: Dataset) -> bool:

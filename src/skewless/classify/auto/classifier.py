@@ -19,8 +19,8 @@ from skewless.predictors.base import Predictor
 from skewless.predictors.blend import Blend, CoOccurrence, logistic
 from skewless.predictors.compositions import compose
 from skewless.predictors.links import Link, sum_to_one
-from skewless.sampling.weighted import MaxRows, draw_sample, for_table, sample_size
 from skewless.splitting.splitter import Splitter
+from skewless.stats.weighted_sample import MaxRows, draw_sample, for_table, sample_size
 from skewless.thresholds.policy import Threshold
 
 _BATCH = 1024

@@ -4,6 +4,7 @@
 pieces whose size does not depend on the number of threads: then the result does not either.
 """
 
+import math
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -12,6 +13,7 @@ from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from numbers import Integral
+from time import monotonic
 from typing import TypeVar
 
 import joblib
@@ -25,6 +27,7 @@ Result = TypeVar("Result")
 
 _worker = threading.local()
 _limit: ContextVar[int | None] = ContextVar("limit", default=None)
+_deadline: ContextVar[float] = ContextVar("deadline", default=math.inf)
 _blas_lock = threading.Lock()
 _blas_limit = ExitStack()
 _blas_users = 0
@@ -89,18 +92,48 @@ def serial_blas() -> Iterator[None]:
                 _blas_limit.close()
 
 
+class OutOfTimeError(Exception):
+    """Work was given up at its `deadline`."""
+
+
+@contextmanager
+def deadline(moment: float) -> Iterator[None]:
+    """Give up the work of this block at a `monotonic` time: `map_threads` begins no later task."""
+    token = _deadline.set(moment)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def check_deadline() -> None:
+    """Raise `OutOfTimeError` if a `deadline` has passed."""
+    if monotonic() > _deadline.get():
+        raise OutOfTimeError
+
+
 def map_threads(
     work: Callable[[Task], Result], tasks: Iterable[Task], n_jobs: int | None
 ) -> list[Result]:
     """Return `work(task)` for each task, in order. The result is the same for any `n_jobs`."""
     tasks = list(tasks)
     threads = min(thread_count(n_jobs), len(tasks))
+    moment = _deadline.get()
+
+    def start_worker() -> None:
+        _worker.busy = True
+        _deadline.set(moment)
+
+    def in_time(task: Task) -> Result:
+        check_deadline()
+        return work(task)
+
     with serial_blas():
         if threads <= 1:
-            return [work(task) for task in tasks]
-        pool = ThreadPoolExecutor(threads, initializer=lambda: setattr(_worker, "busy", True))
+            return [in_time(task) for task in tasks]
+        pool = ThreadPoolExecutor(threads, initializer=start_worker)
         try:
-            return list(pool.map(work, tasks))
+            return list(pool.map(in_time, tasks))
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -40,8 +40,13 @@ def read_parquet(file: File, columns: Collection[str] | None = None, title: str 
     return RawTable.numbered(table, title or file.path.name)
 
 
-def parquet_chunks(file: File) -> Iterator[RawTable]:
-    """Yield the rows of a Parquet file of any length, a chunk at a time."""
+def parquet_chunks(
+    file: File, columns: Collection[str] = (), title: str = ""
+) -> Iterator[RawTable]:
+    """Yield the rows of a Parquet file of any length, a chunk at a time.
+
+    If it has any of `columns`, only those are read.
+    """
     if file.is_packed:
         yield read_parquet(file)
         return
@@ -53,9 +58,12 @@ def parquet_chunks(file: File) -> Iterator[RawTable]:
             values = sum(max(part.num_values, part.total_uncompressed_size // 16) for part in parts)
             done = 0
             size = max(1, n_rows * CHUNK_VALUES // max(values, 1))
-            for batch in reader.iter_batches(size, use_threads=False):
+            names = [name for name in reader.schema_arrow.names if name.strip() in columns]
+            for batch in reader.iter_batches(size, columns=names or None, use_threads=False):
                 table = arrow_columns(pa.Table.from_batches([batch]), use_threads=False)
-                lines = SourceLines(file.path.name, "row", done + 1 + np.arange(len(table)))
+                lines = SourceLines(
+                    title or file.path.name, "row", done + 1 + np.arange(len(table))
+                )
                 done += len(table)
                 yield RawTable(table, [lines], share_read=done / n_rows)
     except (pa.ArrowException, OSError) as error:

@@ -1,6 +1,7 @@
 """A folder of Parquet files that are one table, as Dask, Spark and pandas write them."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
@@ -12,7 +13,7 @@ import pyarrow as pa
 from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.types import PathLike
-from skewless.io.formats.arrow import read_parquet
+from skewless.io.formats.arrow import parquet_chunks, read_parquet
 from skewless.io.formats.file import File
 from skewless.io.formats.registry import check_cell_sizes, naming_file
 from skewless.table.raw import RawTable, stack
@@ -39,10 +40,21 @@ class Part:
         """Read all its columns, or some."""
         with naming_file(self.place.as_posix()):
             raw = read_parquet(File(self.path), columns, self.place.as_posix())
+        return self._with_keys(raw, columns)
+
+    def chunks(self, columns: list[str] | None = None) -> Iterator[RawTable]:
+        """Read it a chunk at a time. It may give more than the `columns` that are asked for."""
+        with naming_file(self.place.as_posix()):
+            for raw in parquet_chunks(File(self.path), columns or (), self.place.as_posix()):
+                yield self._with_keys(raw, columns)
+
+    def _with_keys(self, raw: RawTable, columns: list[str] | None) -> RawTable:
         check_cell_sizes(raw)
         wanted = {*(columns or self.keys)}.difference(raw.table.names)
-        keys = pd.DataFrame({k: v for k, v in self.keys.items() if k in wanted}, range(self.rows))
-        return replace(raw, table=raw.table.hstack(keys))
+        keys = {key: value for key, value in self.keys.items() if key in wanted}
+        if not keys:
+            return raw
+        return replace(raw, table=raw.table.hstack(pd.DataFrame(keys, range(len(raw.table)))))
 
 
 def list_parts(folder: PathLike) -> list[Part]:

@@ -44,7 +44,7 @@ def can_have_history(task: Task) -> bool:
     """Whether a table has entities and a time, but no history features yet."""
     summary, schema = task.summary, task.data.schema
     has_roles = summary.entity_columns and summary.time_column and summary.kind != "random"
-    return bool(has_roles) and schema.history is None
+    return bool(has_roles) and schema.history is None and task.data.origin.whole_rows is None
 
 
 def task_with_history(task: Task) -> Task:

@@ -227,7 +227,7 @@ class Records:
     def _describe(self, task: Task) -> dict[str, Any]:
         return {
             "dataset": task.data.name,
-            "rows": len(task.data),
+            "rows": task.data.origin.whole_rows or len(task.data),
             "features": len(task.data.learnt_columns),
             "labels": len(task.data.label_names),
             "classifier": self._classifier,
@@ -297,7 +297,9 @@ def _estimates(
 
 
 def _predictions(task: Task, split: Split, outcome: Outcome) -> pd.DataFrame:
-    places = {"row": split.test + 1, "repeat": split.repeat, "fold": split.fold}
+    source_rows = None if task.separate_test else task.data.source_rows
+    positions = split.test if source_rows is None else source_rows[split.test]
+    places = {"row": positions + 1, "repeat": split.repeat, "fold": split.fold}
     front = pd.DataFrame(places | {"method": outcome.method})
     if task.test.weights is not None:
         front["weight"] = task.test.weights[split.test]

@@ -132,7 +132,7 @@ class Comparison(Reportable):
         """The profile of each data set, made when it is first asked for."""
         return [
             profile(
-                one,
+                one.even_sample(),
                 sample=_PROFILED_WIDE if len(one.learnt_columns) > 100 else _PROFILED,
                 split=self.origins.split,
                 n_jobs=self.origins.n_jobs,
@@ -235,7 +235,7 @@ class Comparison(Reportable):
             return {}
         data = self.origins.dataset(dataset)
         names, exclusive = data.label_names, data.codec.exclusive
-        assigned = assign_policies(policies, names, data.Y.sum().tolist(), exclusive=exclusive)
+        assigned = assign_policies(policies, names, data.positives, exclusive=exclusive)
         return {names[position]: policy for position, policy in assigned.items()}
 
     def to_frame(self) -> pd.DataFrame:

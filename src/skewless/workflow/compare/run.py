@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from skewless.columns.encoder import precompute
-from skewless.core.arrays.checks import check_choice, check_positive
+from skewless.core.arrays.checks import check_choice
 from skewless.core.arrays.seeds import draw_seeds
 from skewless.core.errors import InputError
 from skewless.core.parallel.cluster import Scheduler, connect
@@ -33,6 +33,7 @@ from skewless.model.column_ranking import Size
 from skewless.model.name_scores import name_embeddings
 from skewless.model.pipeline import Pipeline
 from skewless.selection.ensemble import EnsembleSelector, default_selector
+from skewless.stats.weighted_sample import MaxRows, check_max_rows
 from skewless.table.options import Source
 from skewless.thresholds.policy import Threshold
 from skewless.workflow.commands import train_command
@@ -47,9 +48,10 @@ from skewless.workflow.compare.jobs import Cache, run
 from skewless.workflow.compare.records import Records
 from skewless.workflow.compare.result import Comparison, Origins
 from skewless.workflow.compare.tasks import DEFAULT_FOLDS, SplitPlan, Task
-from skewless.workflow.compare.time_budget import TimeBudget, sampled_data
+from skewless.workflow.compare.time_budget import TimeBudget, check_time_limit, sampled_data
 from skewless.workflow.compare.trial import Candidate, list_candidates, parse_sizes
 from skewless.workflow.results import Call
+from skewless.workflow.weights import sample_note, weights_notes
 
 _PREPARING = "Preparing (the first run compiles)"
 
@@ -81,6 +83,7 @@ def compare(
     predictions: bool = False,
     baseline: str | None = None,
     p_adjust: str | None = "holm",
+    max_rows: MaxRows = "auto",
     time_limit: float | None = None,
     cache: PathLike | None = None,
     algorithm: str = "auto",
@@ -144,6 +147,8 @@ def compare(
         The method that the others are measured against: "plain" by default, or else the first.
     p_adjust : "holm" or None, default="holm"
         How to adjust the p-values of the tests of all pairs of methods over several data sets.
+    max_rows : int, "auto" or "all", default="auto"
+        The most rows that a method learns from in a split, as in `train`. All test rows are scored.
     time_limit : float, optional
         Seconds to finish in. Trial runs show what fits: all splits, fewer splits, or a weighted
         sample that keeps the rare labels' rows. The notes say which, and that can differ between
@@ -176,10 +181,8 @@ def compare(
     ['plain', 'random-under']
     """
     call = Call.of(compare, locals())
-    if time_limit is not None:
-        check_positive("`time_limit`", time_limit)
-        if scheduler is not None:
-            raise InputError("`time_limit` plans for this machine alone, so leave out `scheduler`.")
+    check_time_limit(time_limit, scheduler)
+    check_max_rows(max_rows)
     budget = TimeBudget(time_limit, progress)
     datasets: list[Any] = (
         list(data) if isinstance(data, Sequence) and not isinstance(data, str) else [data]
@@ -209,9 +212,8 @@ def compare(
     shared_arguments = {name: one for name, one in shared_arguments.items() if one is not None}
     if random_state != 0:
         shared_arguments["random_state"] = random_state
-    template = Pipeline(
-        MethodSpec(""), threshold, confidence, None, top_columns, metric, alert_terms=terms
-    )
+    template = Pipeline(MethodSpec(""), threshold, confidence, None, top_columns, metric)
+    template = replace(template, alert_terms=terms, max_rows=max_rows)
     notes: list[str] = []
     tasks: list[Task] = []
     commands: dict[str, _Command] = {}
@@ -226,8 +228,10 @@ def compare(
             tasks.append(plan.task(one, draw_seeds(random_state, 1)[0], notes, template))
     compared = [task.data for task in tasks]
 
-    most_rows = max(len(one.train) for task in tasks for one in task.splits)
-    algorithm, remarks = choose_algorithm(algorithm, most_rows, named)
+    fitted_rows = [
+        max(template.fitted_rows(task.data, one.train) for one in task.splits) for task in tasks
+    ]
+    algorithm, remarks = choose_algorithm(algorithm, max(fitted_rows), named)
     candidates = list_candidates(
         named,
         replace(template, algorithm=algorithm),
@@ -237,6 +241,11 @@ def compare(
         several_classes=any(map(_has_several_classes, compared)),
     )
     _check_alert_rules(candidates, tasks, time_limit)
+    for task, n_fitted in zip(tasks, fitted_rows, strict=True):
+        is_sampled = n_fitted < max(len(one.train) for one in task.splits)
+        said = weights_notes(task.data, named, bool(sizes), is_sampled=is_sampled)
+        said += [sample_note("In each split, methods", n_fitted, task.data)] * is_sampled
+        notes += [f"{task.data.name}: {note}" if len(tasks) > 1 else note for note in said]
     by_name = {candidate.name: candidate for candidate in candidates}
     baseline = baseline or ("plain" if "plain" in by_name else candidates[0].name)
     if baseline not in by_name:
@@ -328,7 +337,7 @@ class _Command:
 
     def __call__(self, pipeline: Pipeline) -> str:
         arguments = pipeline.arguments()
-        if pipeline.method.uses_neighbors and len(self.data) > APPROXIMATE_ROWS:
+        if pipeline.method.uses_neighbors and pipeline.fitted_rows(self.data) > APPROXIMATE_ROWS:
             arguments.setdefault("algorithm", "exact")  # or the command would choose otherwise
         return train_command(self.data, arguments | self.shared, self.python)
 

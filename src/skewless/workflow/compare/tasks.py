@@ -31,12 +31,16 @@ PAPER_REPEATS = 10
 
 
 class Split(NamedTuple):
-    """The positions of one split's training rows and test rows."""
+    """The positions of one split's training rows and test rows.
+
+    `fitted_rows` is the size of the sample that classifiers learn from, where a time is planned.
+    """
 
     repeat: int
     fold: object
     train: Array
     test: Array
+    fitted_rows: int | None = None
 
 
 class TestRows(NamedTuple):

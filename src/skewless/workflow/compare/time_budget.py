@@ -12,19 +12,24 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skewless.core.arrays.checks import check_positive
 from skewless.core.arrays.weights import rarest_class_sizes
 from skewless.core.errors import InputError
 from skewless.core.progress import Notice, Progress
 from skewless.core.types import Array
 from skewless.core.words import counted, duration
 from skewless.data.dataset import Dataset
+from skewless.model.pipeline import Pipeline
 from skewless.workflow.compare.jobs import Place
 from skewless.workflow.compare.records import Records
 from skewless.workflow.compare.tasks import Split, Task
 from skewless.workflow.compare.trial import Candidate, run_split, warm_up
+from skewless.workflow.weights import weights_notes
 
 #: Time grows at least in step with the rows, and at worst with their square, as an exact search.
 POWERS = (1, 2)
+#: So many rows can be encoded or scored in the time that it takes to learn from one.
+PASSED_PER_FITTED = 40
 
 
 class Timing(NamedTuple):
@@ -34,9 +39,20 @@ class Timing(NamedTuple):
     seconds: Array
 
 
+def check_time_limit(time_limit: float | None, scheduler: object) -> None:
+    """Refuse a limit that is not positive, or that comes with a cluster."""
+    if time_limit is not None:
+        check_positive("`time_limit`", time_limit)
+        if scheduler is not None:
+            raise InputError("`time_limit` plans for this machine alone, so leave out `scheduler`.")
+
+
 def split_rows(split: Split) -> int:
-    """Return the rows on both sides of a split."""
-    return len(split.train) + len(split.test)
+    """Return the rows on both sides of a split, less the time that a sample saves on them."""
+    n_rows = len(split.train) + len(split.test)
+    if split.fitted_rows is None or split.fitted_rows >= len(split.train):
+        return n_rows
+    return min(n_rows, n_rows * split.fitted_rows // len(split.train) + n_rows // PASSED_PER_FITTED)
 
 
 def largest_split(task: Task) -> Split:
@@ -177,7 +193,7 @@ _USUAL_SPLITS = 5
 #: A timing is trusted for up to this many times its rows.
 _TRUSTED_GROWTH = 3
 #: The share of the time left that a plan may fill.
-_FILLED = 0.85
+FILLED = 0.85
 
 
 class TimeBudget:
@@ -203,6 +219,7 @@ class TimeBudget:
         if self._limit is None and max(len(task.data) for task in tasks) < LARGE_ROWS:
             return tasks
         self._candidates = candidates
+        tasks = [_with_fitted_rows(task, candidates[0].pipeline) for task in tasks]
         self._tasks = list(tasks)
         self._expected = [np.zeros(0)] * len(tasks)
         # Each gets an equal part of the time left, so what small tables spare goes to large ones.
@@ -216,7 +233,8 @@ class TimeBudget:
             task, self._expected[number] = self._fit(sampler, left / (len(tasks) - planned))
             self._tasks[number] = task
             self.notes += self._plan_notes(tasks[number], task)
-        self._announce(sum(map(np.sum, self._expected)))
+        if self._limit is not None or not any(map(_is_sampled, tasks)):
+            self._announce(sum(map(np.sum, self._expected)))
         return self._tasks
 
     def may_start(self, place: Place) -> bool:
@@ -242,7 +260,7 @@ class TimeBudget:
 
     def has_left(self, seconds: float) -> bool:
         """Whether work of so many seconds would end within the limit."""
-        return monotonic() + seconds / _FILLED < self._deadline
+        return monotonic() + seconds / FILLED < self._deadline
 
     def finish(self) -> dict[int, Task]:
         """Note where the plan did not hold. Return the tasks that stopped early, by number."""
@@ -278,6 +296,9 @@ class TimeBudget:
     def _estimate_seconds(self, sampler: TaskSampler) -> Array:
         """Return the seconds that each split of the whole task should take."""
         n_splits = len(sampler.task.splits)
+        if any(map(_is_sampled, self._tasks)):
+            # A trial would take as long as a split, so the first split sets the pace.
+            return np.array([split_rows(split) for split in sampler.task.splits], float)
         timings = [self._time(sampler.sample(step, n_splits)) for step in _LARGE_STEPS]
         return split_seconds(sampler.task, timings[-1], growth_powers(timings))
 
@@ -288,7 +309,7 @@ class TimeBudget:
         sizes = [split_rows(largest_split(plan)) for plan in plans]
 
         def largest_fitting(powers: Array | int) -> int | None:
-            allowed = _FILLED * (deadline - monotonic())
+            allowed = FILLED * (deadline - monotonic())
             totals = (split_seconds(plan, timings[-1], powers).sum() for plan in plans)
             return next((at for at, total in enumerate(totals) if total <= allowed), None)
 
@@ -310,7 +331,7 @@ class TimeBudget:
             timings.append(self._time(plans[trial]))
 
     def _refusal(self, smallest: Task, timing: Timing) -> InputError:
-        needed = monotonic() - self._start + split_seconds(smallest, timing, 1).sum() / _FILLED
+        needed = monotonic() - self._start + split_seconds(smallest, timing, 1).sum() / FILLED
         slowest = self._candidates[timing.seconds.argmax()].name
         return InputError(
             f"`time_limit={self._limit:g}` is too short for {smallest.data.name}: even "
@@ -330,7 +351,19 @@ class TimeBudget:
             "sample favours rare labels, and is weighted so that the measures, counts and tuned "
             "thresholds are those of the whole table's mix."
         )
+        if whole.data.sample_weight is None and not _is_sampled(whole):
+            methods = {one.method: one.pipeline.method for one in self._candidates}
+            notes += weights_notes(whole.data, methods, False, is_sampled=True)
         return notes
+
+
+def _with_fitted_rows(task: Task, pipeline: Pipeline) -> Task:
+    splits = [s._replace(fitted_rows=pipeline.fitted_rows(task.data, s.train)) for s in task.splits]
+    return replace(task, splits=splits)
+
+
+def _is_sampled(task: Task) -> bool:
+    return any(len(split.train) != split.fitted_rows for split in task.splits)
 
 
 def _plans(sampler: TaskSampler) -> Iterator[Task]:
@@ -343,7 +376,7 @@ def _plans(sampler: TaskSampler) -> Iterator[Task]:
     for count in range(n_splits, fewest - 1, -1):
         yield first_splits(task, count)
     step = 2
-    while step * SMALLEST_SAMPLE <= split_rows(largest_split(task)):
+    while step * SMALLEST_SAMPLE <= max(len(s.train) + len(s.test) for s in task.splits):
         plan = sampler.sample(step, usual)
         yield plan
         last_step = step

@@ -111,7 +111,9 @@ def run_split(
     shared = SharedWork()
 
     def fit(pipeline: Pipeline) -> Fit:
-        return pipeline.fit(train, seed, shared, splitter=splitter, seen=seen)
+        return pipeline.fit(
+            train, seed, shared, splitter=splitter, seen=seen, table_rows=len(task.data)
+        )
 
     for candidate in candidates:
         try:

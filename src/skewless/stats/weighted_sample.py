@@ -6,11 +6,12 @@ to, is an unbiased estimate of the whole table's (Horvitz and Thompson, "A Gener
 Sampling Without Replacement from a Finite Universe").
 """
 
-from typing import Literal, TypeAlias
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from skewless.core.arrays.checks import is_count, take_rows
+from skewless.core.arrays.checks import is_count
 from skewless.core.arrays.weights import rarest_class_sizes
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import thread_count
@@ -31,7 +32,8 @@ FEWEST_ROWS = 100
 
 #: This share of the common rows is drawn evenly, so that no weight is very large.
 EVEN_SHARE = 0.3
-_PILOT_ROWS = 12_000
+#: The rare rows and the common ones that a pilot learns from.
+_PILOT_ROWS = (4000, 8000)
 _PILOT_TREES = 25
 _PILOT_SETTINGS = {
     "objective": "binary",
@@ -82,46 +84,67 @@ def draw_sample(
 
     Rare rows get up to half of the places, the rarest classes first. Rows with no known label get
     none. A row's chance grows with any weight that it has already. Given the features X, common
-    rows are likelier to be drawn if they resemble rare ones; see `resemblance`.
+    rows are likelier to be drawn if they resemble rare ones; see `Pilot`.
     """
     random = np.random.default_rng(seed)
     weights = np.ones(len(Y)) if weights is None else weights
-    is_usable = (weights > 0) & ~np.isnan(Y).all(axis=1)
-    is_rare = rare_rows(Y)
-    rare, common = np.flatnonzero(is_usable & is_rare), np.flatnonzero(is_usable & ~is_rare)
-    n_rare = min(len(rare), max(size // 2, size - len(common)))
-    of_rare = weights[rare] / rarest_class_sizes(Y)[rare]
-    of_common = weights[common]
-    if X is not None and len(rare) and size - n_rare < len(common):
-        pilot_rare = rare[_drawn(inclusion_chances(of_rare, _PILOT_ROWS // 3), random)]
-        pilot_common = common[_drawn(inclusion_chances(of_common, 2 * _PILOT_ROWS // 3), random)]
-        favoured = of_common * resemblance(X, pilot_rare, pilot_common)[common]
-        of_common = sum(
-            inclusion_chances(importance, share * (size - n_rare))
-            for importance, share in ((of_common, EVEN_SHARE), (favoured, 1 - EVEN_SHARE))
-        )
+    rare, common = _kinds(Y, weights)
+    n_rare = min(len(rare.rows), max(size // 2, size - len(common.rows)))
+    n_common = size - n_rare
+    of_common = inclusion_chances(common.importance, n_common)
+    if X is not None and n_rare and n_common < len(common.rows):
+        odds = Pilot.fit(X, Y, weights, random).odds(X)[common.rows]
+        favoured = inclusion_chances(common.importance * odds, (1 - EVEN_SHARE) * n_common)
+        of_common = inclusion_chances(EVEN_SHARE * of_common + favoured, n_common)
+    of_rare = inclusion_chances(rare.importance, n_rare)
     sampled = np.zeros(len(Y))
-    for rows, importance, count in ((rare, of_rare, n_rare), (common, of_common, size - n_rare)):
-        chances = inclusion_chances(importance, count)
+    for rows, chances in ((rare.rows, of_rare), (common.rows, of_common)):
         drawn = _drawn(chances, random)
         sampled[rows[drawn]] = weights[rows[drawn]] / chances[drawn]
     return sampled
 
 
-def resemblance(X: Matrix, rare: Array, common: Array) -> Array:
-    """Return each row's odds of being rare, by a pilot: a small booster on some rows of each kind.
+class _Kind(NamedTuple):
+    """The rare rows or the common ones, and how much each matters before its features are seen."""
 
-    The common rows with high odds are those that a model learns most from, and those that decide
-    its precision. The idea is from Fithian and Hastie, "Local Case-Control Sampling".
+    rows: Array
+    importance: Array
+
+
+def _kinds(Y: Array, weights: Array) -> tuple[_Kind, _Kind]:
+    is_rare = rare_rows(Y)
+    rare = np.flatnonzero(is_rare & (weights > 0))
+    common = np.flatnonzero(~is_rare & (weights > 0) & ~np.isnan(Y).all(axis=1))
+    return _Kind(rare, weights[rare] / rarest_class_sizes(Y)[rare]), _Kind(common, weights[common])
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """A small booster that tells rare rows from common ones.
+
+    The common rows that it takes for rare are those that a model learns most from, and those that
+    decide its precision. The idea is from Fithian and Hastie, "Local Case-Control Sampling".
     """
-    import lightgbm  # slow to import, and small tables have no use for it
 
-    rows = np.concatenate([rare, common])
-    is_rare = np.arange(len(rows)) < len(rare)
-    pilot_rows = lightgbm.Dataset(take_rows(X, rows), is_rare, params=_PILOT_SETTINGS)
-    pilot = lightgbm.train(_PILOT_SETTINGS, pilot_rows, _PILOT_TREES)
-    log_odds = pilot.predict(X, raw_score=True, num_threads=thread_count(None))
-    return np.exp(np.clip(log_odds, -30, 30))
+    booster: Any
+
+    @classmethod
+    def fit(cls, X: Matrix, Y: Array, weights: Array, random: np.random.Generator) -> Self:
+        """Learn from a few thousand rows of each kind."""
+        import lightgbm  # slow to import, and small tables have no use for it
+
+        drawn = [
+            kind.rows[_drawn(inclusion_chances(kind.importance, count), random)]
+            for kind, count in zip(_kinds(Y, weights), _PILOT_ROWS, strict=True)
+        ]
+        is_rare = np.repeat([1, 0], list(map(len, drawn)))
+        rows = lightgbm.Dataset(X[np.concatenate(drawn)], is_rare, params=_PILOT_SETTINGS)
+        return cls(lightgbm.train(_PILOT_SETTINGS, rows, _PILOT_TREES))
+
+    def odds(self, X: Matrix) -> Array:
+        """Return each row's odds of being rare, but for a constant factor."""
+        log_odds = self.booster.predict(X, raw_score=True, num_threads=thread_count(None))
+        return np.exp(np.clip(log_odds, -30, 30))
 
 
 def inclusion_chances(importance: Array, count: float) -> Array:
@@ -130,12 +153,17 @@ def inclusion_chances(importance: Array, count: float) -> Array:
     >>> inclusion_chances(np.array([1.0, 1.0, 2.0, 100.0]), 2).tolist()
     [0.25, 0.25, 0.5, 1.0]
     """
+    return np.minimum(importance * chance_per_importance(importance, count), 1)
+
+
+def chance_per_importance(importance: Array, count: float) -> float:
+    """Return the factor that gives `inclusion_chances`."""
     if count >= len(importance):
-        return np.ones(len(importance))
+        return np.inf
     rising = np.sort(importance)
-    # If only the least important so many rows are left to chance, they share what is left.
-    scales = (count - np.arange(len(rising))[::-1]) / np.cumsum(rising)
-    return np.minimum(importance * scales.max(), 1)
+    # If the most important so many rows are certain, the others share the places that are left.
+    n_certain = np.arange(len(rising))[::-1]
+    return float(((count - n_certain) / np.cumsum(rising)).max())
 
 
 def _drawn(chances: Array, random: np.random.Generator) -> Array:

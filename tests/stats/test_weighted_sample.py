@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import skewless as sk
-from skewless.sampling.weighted import draw_sample, inclusion_chances, sample_size
+from skewless.stats.weighted_sample import draw_sample, inclusion_chances, sample_size
 
 
 @pytest.fixture(scope="module")

@@ -1,0 +1,65 @@
+"""The time limit of `train`, on a clock that fitting moves."""
+
+import sys
+
+import numpy as np
+import pytest
+
+import skewless as sk
+from skewless.classify.svm.classifier import BaselineSVM
+from skewless.core.parallel import threads
+from skewless.workflow import time_limit
+
+
+@pytest.fixture(scope="module")
+def data():
+    X = np.random.default_rng(0).normal(size=(12_000, 2))
+    return sk.Dataset(X, X[:, 0] + X[:, 1] ** 2 > 4)
+
+
+class Clock:
+    """Each fit takes a second for every thousand rows, or for `slow_from` rows a day."""
+
+    now = 0.0
+    slow_from = np.inf
+
+    def __call__(self):
+        return self.now
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock, fit = Clock(), BaselineSVM.fit
+
+    def timed(self, X, *args, **keywords):
+        clock.now += len(X) / 1000 if len(X) < clock.slow_from else 86_400
+        return fit(self, X, *args, **keywords)
+
+    monkeypatch.setattr(BaselineSVM, "fit", timed)
+    for module in (time_limit, threads, sys.modules[sk.train.__module__]):
+        monkeypatch.setattr(module, "monotonic", clock)
+    return clock
+
+
+def test_with_time_enough_the_model_is_the_same(data, clock):
+    limited, free = sk.train(data, "plain", time_limit=1000), sk.train(data, "plain")
+    assert limited.predict_scores(data).equals(free.predict_scores(data))
+    assert limited.notes == free.notes
+
+
+@pytest.mark.parametrize("limit", [12, 30])
+def test_a_short_limit_is_met_and_mostly_used(data, clock, limit):
+    model = sk.train(data, "plain", time_limit=limit)
+    assert 0.7 * limit < clock.now <= limit
+    assert "To meet `time_limit`" in model.notes[0]
+    assert model.to_frame()["rows"].iloc[-1] == pytest.approx(12_000, rel=0.01)
+
+
+def test_work_that_runs_late_is_given_up_for_the_model_before_it(data, clock):
+    clock.slow_from = 2000
+    assert "sample of 1,000 of" in sk.train(data, "plain", time_limit=1000).notes[0]
+
+
+def test_a_limit_that_nothing_meets_is_refused(data, clock):
+    with pytest.raises(sk.InputError, match="too short"):
+        sk.train(data, "plain", time_limit=0.5)
