@@ -1,20 +1,23 @@
 """What history features gain on event tables, beside features made by hand for LightGBM.
 
-Name the parts to run, or none for all: quality, speed.
+Name the parts to run, or none for all: quality, related, speed, memory, train_handbook.
 """
 
+import subprocess
+import sys
+import tempfile
 import warnings
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import polars as pl
-from harness import DATA, best_times, print_table, report, report_ratio, run_parts
+from harness import DATA, best_times, print_table, report, report_footprint, report_ratio, run_parts
 from lightgbm import LGBMClassifier
-from sklearn.metrics import average_precision_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 
 import skewless as sk
-from skewless.history.features import Feature, compute
+from skewless.history.features import Clock, Feature, compute
 from skewless.history.log import EventLog
 
 
@@ -143,6 +146,10 @@ def rolled(frame, about, entity, columns, span, delay=None):
     return means.to_pandas().set_axis(frame["position"].to_numpy()).sort_index()
 
 
+def hand_model():
+    return LGBMClassifier(n_estimators=400, learning_rate=0.03, min_child_weight=1, verbose=-1)
+
+
 def scores_of_each_method(table, about, is_training, is_test):
     is_known = table[about.label].notna()
     training = table[is_training]
@@ -151,7 +158,7 @@ def scores_of_each_method(table, about, is_training, is_test):
     yield "the row alone", alone.predict_scores(table[is_test]).iloc[:, -1].to_numpy()
 
     X = by_hand(table, about)
-    rival = LGBMClassifier(n_estimators=400, learning_rate=0.03, min_child_weight=1, verbose=-1)
+    rival = hand_model()
     rival.fit(X[is_training & is_known], table[about.label][is_training & is_known])
     yield "by hand", rival.predict_proba(X[is_test])[:, 1]
 
@@ -182,26 +189,108 @@ def quality():
     print_table(pd.DataFrame(records))
 
 
-def speed(n_rows=2_000_000):
-    """Build counts and means over three windows, where one entity has half of the rows."""
+def related():
+    """Predict a top-three qualifying from a table that has no features of its own."""
+    warnings.simplefilter("ignore", sk.InputWarning)
+    table = pd.read_csv(DATA / "events/f1-top3.csv.gz", parse_dates=["date"])
+    split = table.pop("split")
+    training, test = table[split == "train"], table[split == "test"]
+    names = ("results", "qualifying", "driver-standings", "drivers")
+    paths = [DATA / f"events/f1-{name}.csv.gz" for name in names]
+
+    X = related_by_hand(table, paths[:3])
+    rival = hand_model().fit(X[split == "train"], training["top3"])
+    theirs = roc_auc_score(test["top3"], rival.predict_proba(X[split == "test"])[:, 1])
+    how = {"time_column": "date", "entity": "driverId", "label_delay": "30d"}
+    model = sk.train(sk.read(training, "top3", related=paths, **how))
+    ours = roc_auc_score(test["top3"], model.predict_scores(test, history=table, related=paths))
+    report("f1-top3, AUC", f"{ours:.3f} (by hand {theirs:.3f})", "0.86", ours >= 0.86)
+
+
+def related_by_hand(table, paths):
+    """Return each driver's mean positions and points over the last 1, 3 and 10 races."""
+    made = table[["date", "driverId"]].reset_index().sort_values("date")
+    for path in paths:
+        log = pd.read_csv(path, parse_dates=["date"]).sort_values("date", ignore_index=True)
+        numbers = log.filter(["position", "grid", "points", "wins"]).groupby(log["driverId"])
+        means = [
+            numbers.rolling(n, min_periods=1).mean().droplevel(0).add_suffix(f" {n} {path.stem}")
+            for n in (1, 3, 10)
+        ]
+        log = pd.concat([log[["date", "driverId"]], *means], axis=1)
+        made = pd.merge_asof(made, log, on="date", by="driverId", allow_exact_matches=False)
+    return made.set_index("index").sort_index().drop(columns=["date", "driverId"]).to_numpy()
+
+
+def payments(n_rows):
+    """Return 116 days of payments, of which one card has half."""
     random = np.random.default_rng(0)
-    card = np.where(random.random(n_rows) < 0.5, 0, random.integers(20_000, size=n_rows))
-    time = np.sort(random.integers(10**7, size=n_rows))
-    amount = random.lognormal(size=n_rows)
+    return pd.DataFrame(
+        {
+            "card": np.where(random.random(n_rows) < 0.5, 0, random.integers(20_000, size=n_rows)),
+            "terminal": random.integers(50_000, size=n_rows),
+            "time": np.sort(random.integers(10**7, size=n_rows)),
+            "amount": random.lognormal(size=n_rows),
+            "fraud": (random.random(n_rows) < 0.01).astype(np.int8),
+        }
+    )
+
+
+def builders(n_rows):
+    """Return what builds counts and means over three windows: our way, and with polars."""
+    table = payments(n_rows)
     windows = [86_400 * days for days in (1, 7, 30)]
-    log = EventLog(time.astype(float), pd.DataFrame({"card": card, "x": amount}), pd.DataFrame())
-    features = [Feature(f"{s}{w}", "card", s, w, "x") for w in windows for s in ("count", "mean")]
-    frame = pl.DataFrame({"card": card, "time": time, "x": amount, "one": 1})
+    log = EventLog(table["time"].to_numpy(float), table[["card", "amount"]], pd.DataFrame())
+    features = [
+        Feature(f"{s}{w}", "card", s, w, "amount") for w in windows for s in ("count", "mean")
+    ]
+    frame = pl.from_pandas(table).with_columns(one=1)
     columns = [
         rolling("time", f"{window}i", closed="left").over("card").alias(f"{at}{window}")
         for window in windows
-        for at, rolling in enumerate([pl.col("one").rolling_sum_by, pl.col("x").rolling_mean_by])
+        for at, rolling in enumerate(
+            [pl.col("one").rolling_sum_by, pl.col("amount").rolling_mean_by]
+        )
     ]
-    ours, peer = best_times(
-        lambda: compute(features, log, n_rows, 0, 1, None), lambda: frame.select(columns)
-    )
-    report_ratio("history features, against polars", ours, peer, 1)
+    return lambda: compute(features, log, n_rows, Clock()), lambda: frame.select(columns)
+
+
+def speed():
+    ours, peer, of_a_quarter = best_times(*builders(2_000_000), builders(500_000)[0])
+    report_ratio("six features of two million rows, against polars", ours, peer, 1)
+    growth = ours / of_a_quarter
+    report("four times the rows", f"{growth:.1f}× the time", "5×", growth <= 5)
+
+
+def read_ten_million():
+    table = payments(10_000_000)
+    table["time"] = table["time"].to_numpy().astype("datetime64[s]")
+    sk.read(table, "fraud", time_column="time", entity="card,terminal", label_delay="7d")
+
+
+def memory():
+    report_footprint("the history of ten million rows", read_ten_million, gigabytes=8)
+
+
+def train_handbook():
+    """Time the whole default command, beside LightGBM on features made by hand."""
+    about = TABLES["handbook-fraud"]
+    command = [sys.executable, "-m", "skewless", "train", DATA / "events/handbook-fraud.csv.gz"]
+    command += ["--labels", about.label, "--time-column", about.time, "--label-delay", about.delay]
+
+    def ours():
+        with tempfile.TemporaryDirectory() as folder:
+            output = ["--entity", ",".join(about.entities), "-o", f"{folder}/model.skw"]
+            subprocess.run([*command, *output], check=True, capture_output=True)
+
+    def theirs():
+        table = read_events("handbook-fraud", about)
+        hand_model().fit(by_hand(table, about), table[about.label])
+
+    seconds, peer = best_times(ours, theirs, rounds=1)
+    figure = f"{seconds:.0f} s (by hand {peer:.0f} s)"
+    report("train on all of handbook-fraud", figure, "180 s", seconds < 180)
 
 
 if __name__ == "__main__":
-    run_parts(quality, speed)
+    run_parts(quality, related, speed, memory, train_handbook)

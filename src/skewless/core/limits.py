@@ -18,6 +18,8 @@ COLUMNS = 1_000_000
 LABELS = 10_000
 #: Rows × columns of a dense table, and rows × labels.
 CELLS = 200_000_000
+#: Rows × history features.
+HISTORY_CELLS = 400_000_000
 #: Characters in one cell, and in one row of a CSV or JSON file.
 CELL_CHARACTERS = 2**22
 #: Lists and objects inside one another, in one cell.

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from skewless.core import limits
 from skewless.core.durations import DAY, in_whole_units
 from skewless.core.types import Array
 from skewless.history.features import FOREVER, Feature
@@ -49,10 +50,11 @@ class Candidate(NamedTuple):
     feature: Feature
 
 
-def within_budget(candidates: Sequence[Candidate]) -> set[str]:
-    """Name the features of the first tier, and of as many more as `MOST_FEATURES` allows."""
+def within_budget(candidates: Sequence[Candidate], n_rows: int) -> set[str]:
+    """Name the features of the first tier, and of as many more as the limits allow."""
+    most = min(MOST_FEATURES, limits.HISTORY_CELLS // n_rows)
     totals = np.cumsum(np.bincount([tier for tier, _ in candidates]))
-    n_tiers = max(1, int(np.sum(totals <= MOST_FEATURES)))
+    n_tiers = max(1, int(np.sum(totals <= most)))
     return {feature.name for tier, feature in candidates if tier < n_tiers}
 
 

@@ -184,7 +184,8 @@ STATISTICS: dict[str, Callable[[Calculator, Feature], Array]] = {
 
 def compute(features: Sequence[Feature], log: EventLog, n_rows: int, clock: Clock) -> pd.DataFrame:
     """Return the features of the last `n_rows` of a log."""
-    limits.check_shape(n_rows, len(features))
+    advice = "name fewer `windows` or entities"
+    limits.check_limit(n_rows * len(features), limits.HISTORY_CELLS, "history values", advice)
     values = np.empty((n_rows, len(features)), order="F")
     for entity in dict.fromkeys(feature.entity for feature in features):
         calculator = Calculator(log, entity, clock)

@@ -30,6 +30,7 @@ class EventLog:
     time: Array
     known: pd.DataFrame
     late: pd.DataFrame
+    _codes: dict[str, Array] = field(default_factory=dict, init=False)
     _rows_by_key: dict[str, Mapping[str, Array]] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -47,10 +48,12 @@ class EventLog:
 
     def codes(self, name: str) -> Array:
         """Number the values of an entity or a category. Each missing value is a new one."""
-        codes, values = pd.factorize(self.known[name])
-        missing = np.flatnonzero(codes < 0)
-        codes[missing] = len(values) + np.arange(len(missing))
-        return codes
+        if name not in self._codes:
+            codes, values = pd.factorize(self.known[name])
+            missing = np.flatnonzero(codes < 0)
+            codes[missing] = len(values) + np.arange(len(missing))
+            self._codes[name] = codes
+        return self._codes[name]
 
     def take(self, rows: Array) -> Self:
         """Return some rows, by position."""
@@ -102,11 +105,17 @@ class EventLog:
 def keys_of(cells: pd.Series) -> pd.Series:
     """Return what the spellings of each ID share, so that "007" is 7; None if it is missing."""
     codes, distinct = pd.factorize(cells)
-    keys = [
-        None if key in MISSING else str(int(key)) if key.isdecimal() and len(key) < 100 else key
-        for key in category_keys(np.asarray(distinct, object))
-    ]
+    if distinct.dtype.kind in "iu":
+        keys: list[str | None] = list(map(str, distinct.tolist()))
+    else:
+        keys = list(map(_key, category_keys(np.asarray(distinct, object))))
     return pd.Series(np.array([*keys, None], object)[codes], dtype=object)
+
+
+def _key(text: str) -> str | None:
+    if text in MISSING:
+        return None
+    return str(int(text)) if text.isdecimal() and len(text) < 100 else text
 
 
 def seconds_of(times: pd.Series | Array) -> Array:

@@ -179,7 +179,7 @@ class History:
         ]
         rhythm = Rhythm.of(log, sources.entities or sources.keys, is_date)
         history = cls(sources, [one.feature for one in own], label_delay, rhythm, tables)
-        return history.select(within_budget(list(chain(own, *others))))
+        return history.select(within_budget(list(chain(own, *others)), len(log)))
 
     @cached_property
     def by_name(self) -> dict[str, Feature]:

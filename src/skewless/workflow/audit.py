@@ -439,7 +439,8 @@ def shown_columns(data: Dataset) -> tuple[list[str], list[str]]:
     spreadsheet rewrites them.
     """
     ids = data.id_columns
-    names = [name for name in data.learnt_columns if data.kinds[name] != "date"]
+    given = data.schema.given_columns
+    names = [name for name in data.learnt_columns if name in given and given[name].kind != "date"]
     if len(names) > SHOWN_COLUMNS:
         table = data.features.select(names)
         if table.is_sparse:
