@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import average_precision_score
 
 import skewless as sk
+from skewless.model.column_ranking import rank_columns
 
 ROLES = {"labels": "fraud", "time_column": "at", "entity": "card,terminal", "label_delay": "7d"}
 PAYMENTS = sk.make_sample(4000, events=True)
@@ -246,3 +247,27 @@ def test_no_later_row_and_no_order_of_the_file_changes_a_bit_of_the_default_scor
     assert_array_equal(model.predict_scores(shuffled), scores.loc[shuffled.index])
     for n_rows in (333, 1001):
         assert_array_equal(model.predict_scores(table[:n_rows]), scores[:n_rows])
+
+
+def many_sensors():
+    table = engines()
+    noise = np.random.default_rng(1).normal(size=(len(table), 8))
+    return table.join(pd.DataFrame(noise, columns=[f"noise {at}" for at in range(8)]))
+
+
+def test_many_candidates_are_pruned_on_each_folds_own_rows(monkeypatch):
+    data = sk.read(many_sensors(), "fails", time_column="cycle", entity="engine")
+    ranked = []
+
+    def spy(sample, *arguments):
+        ranked.append(sample.table.column("engine").nunique())
+        return rank_columns(sample, *arguments)
+
+    monkeypatch.setattr("skewless.model.pruning.rank_columns", spy)
+    model = sk.train(data, "boosting")
+    assert len(data.schema.history.names) > 40
+    assert len(model.schema.history.names) == 24
+    assert set(model.feature_names) > set(data.schema.given_columns) - {"engine"}
+    assert model.to_frame()["pr_auc"][0] > 0.8
+    assert len(ranked) > 1
+    assert ranked.count(30) == 1  # only the finished model's selection sees every engine

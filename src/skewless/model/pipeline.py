@@ -19,6 +19,7 @@ from skewless.model.column_ranking import size_name
 from skewless.model.features import ColumnChoice, commonest_columns
 from skewless.model.model import Model
 from skewless.model.name_prior import NamePrior
+from skewless.model.pruning import HistoryPruning
 from skewless.model.shared_work import SharedWork
 from skewless.model.training_set import TrainingSet
 from skewless.predictors.compositions import compose
@@ -101,6 +102,7 @@ class Pipeline:
             data = commonest_columns(data, self.top_columns)
         splitter = splitter or Splitter(data.groups)
         shared = shared or SharedWork()
+        columns = self.columns or HistoryPruning.of(data, seed)
         alerts = self.alert_rule(data)
         if alerts and alerts.spans_rows and data.origin.whole_rows is not None:
             raise InputError(
@@ -108,7 +110,7 @@ class Pipeline:
                 'sample; say `max_rows="all"`, or give fewer rows.'
             )
         every_fold = bool(hold_out and alerts and alerts.spans_rows)
-        rows = TrainingSet(data, self.columns, self.algorithm, seed, shared, splitter, every_fold)
+        rows = TrainingSet(data, columns, self.algorithm, seed, shared, splitter, every_fold)
         is_backtested = hold_out and bool(alerts or data.schema.entity_column)
         max_rows = for_table(self.max_rows, table_rows or len(data))
         rows = replace(rows, max_rows=max_rows, scores_whole_folds=is_backtested)
