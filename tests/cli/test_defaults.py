@@ -28,6 +28,7 @@ CALLS = {
     "retune": [sk.Model.retune, sk.load, sk.read, ReadOptions],
     "suggest": [sk.suggest, sk.load, sk.read, ReadOptions],
     "info": [],
+    "export": [sk.export],
     "sample": [sk.make_sample],
 }
 

@@ -19,6 +19,7 @@ from skewless.cli.check import check
 from skewless.cli.compare import compare
 from skewless.cli.evaluate import evaluate
 from skewless.cli.explain import explain
+from skewless.cli.export import export
 from skewless.cli.info import info
 from skewless.cli.output import typed_command
 from skewless.cli.parsing import Command, with_flag_groups
@@ -46,6 +47,7 @@ for command in (
     explain,
     retune,
     info,
+    export,
     audit,
     suggest,
     select,

@@ -31,7 +31,7 @@ MOST_CATEGORIES = 1000
 #: Features of up to this many cells are returned dense, which is quicker for a few rows.
 _DENSE_CELLS = 10_000
 _CURVE_POINTS = 8
-_WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
+WHOLE_NUMBER = re.compile(r"(-?[0-9]+)\.0+")
 
 
 @dataclass(frozen=True)
@@ -116,13 +116,13 @@ class CategoryEncoder(ColumnEncoder):
 
 def _hashed_key(key: str) -> str:
     """Hash 02134 and 2134 alike, since `Category` cannot restore a value that it does not keep."""
-    return hashed(_rewritten(key, is_boolean=False) or key)
+    return hashed(rewritten(key, is_boolean=False) or key)
 
 
 def category_key(text: str, normalise: bool = True) -> str:
     """Return what the spellings of a category share, so that "Red" is "red " and "1" is "1.0"."""
     text = text.strip()
-    if whole := _WHOLE_NUMBER.fullmatch(text):
+    if whole := WHOLE_NUMBER.fullmatch(text):
         text = whole[1]
     return text_key(text) if normalise else case_key(text)
 
@@ -354,16 +354,16 @@ class Category(ColumnType):
     @classmethod
     def of_keys(cls, keys: list[str]) -> Self:
         """Return the type of a column that has these categories."""
-        answers = [_rewritten(key, is_boolean=True) for key in keys]
+        answers = [rewritten(key, is_boolean=True) for key in keys]
         has_both = {"0", "1"} <= set(answers) and len(keys) <= _MOST_BOOLEAN_VALUES
         is_boolean = has_both and not any(a and a.isdecimal() and int(a) > 1 for a in answers)
-        rewritable = [key for key in keys if _rewritten(key, is_boolean) is not None]
+        rewritable = [key for key in keys if rewritten(key, is_boolean) is not None]
         return cls(rewritable=sorted(rewritable), is_boolean=is_boolean)
 
     def limited_to(self, categories: list[str]) -> Self:
         """Forget the other categories, but for those that a tool could confuse with these."""
-        forms = {_rewritten(key, self.is_boolean) for key in categories} | {""}
-        kept = [key for key in self.rewritable if _rewritten(key, self.is_boolean) in forms]
+        forms = {rewritten(key, self.is_boolean) for key in categories} | {""}
+        kept = [key for key in self.rewritable if rewritten(key, self.is_boolean) in forms]
         return self if self.is_boolean else replace(self, rewritable=kept)
 
     def fit_parse(self, column: RawColumn) -> tuple[Self, Cells]:
@@ -383,20 +383,25 @@ class Category(ColumnType):
         """Training's categories, by what a tool would rewrite them to."""
         originals: dict[str | None, list[str]] = {}
         for key in self.rewritable:
-            originals.setdefault(_rewritten(key, self.is_boolean), []).append(key)
+            originals.setdefault(rewritten(key, self.is_boolean), []).append(key)
         return originals
+
+    def readings(self, key: str, is_spelt: bool = True) -> list[str]:
+        """Return the keys that a new key may stand for: training's, or else just itself."""
+        form = rewritten(key, self.is_boolean)
+        originals = self._originals.get(form, []) if form is not None else []
+        if not originals or (is_spelt and key in originals):
+            return [key]
+        return [""] if "" in originals else originals
 
     def _restored(self, column: RawColumn, cell: str) -> str:
         """Return the training value that a cell stands for, or else the cell itself."""
         key = category_key(cell)
-        rewritten = _rewritten(key, self.is_boolean)
-        originals = self._originals.get(rewritten, []) if rewritten is not None else []
         # A source that holds numbers has lost their spelling, so there even a match may be false.
-        is_spelt = not (column.is_numeric and rewritten)
-        if not originals or (key in originals and (is_spelt or len(originals) == 1)):
-            return cell
-        if len(originals) == 1 or "" in originals:
-            return originals[0]
+        is_spelt = not (column.is_numeric and rewritten(key, self.is_boolean))
+        originals = self.readings(key, is_spelt)
+        if len(originals) == 1:
+            return cell if originals == [key] else originals[0]
         cause = (
             f"{repr(cell) if cell else 'a blank'} in {column.name!r} may be any of training's "
             f"categories {listed(originals)}; keep the column as text, written as in training."
@@ -410,10 +415,10 @@ def _as_categories(column: RawColumn) -> Cells:
     return column.cells if is_typed else column.strings()
 
 
-def _rewritten(key: str, is_boolean: bool) -> str | None:
+def rewritten(key: str, is_boolean: bool) -> str | None:
     """Return what all rewritings of a category share, or None if tools leave it as it is.
 
-    >>> [_rewritten(key, True) for key in ("02134", "250.10", "0.10000000149011612", "t", "null")]
+    >>> [rewritten(key, True) for key in ("02134", "250.10", "0.10000000149011612", "t", "null")]
     ['2134', '250.1', '0.1', '1', '']
     """
     if key in NULLS or key == "none":

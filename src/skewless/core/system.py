@@ -16,6 +16,7 @@ _EXTRAS = {
     "text": ("Sentence embeddings", ("onnxruntime", "tokenizers", "huggingface_hub")),
     "chemistry": ("Molecules", ("rdkit",)),
     "databases": ("PostgreSQL and DuckDB", ("adbc_driver_postgresql", "duckdb")),
+    "onnx": ("ONNX exports", ("onnx", "onnxruntime")),
     "serve": ("Servers", ("fastapi", "fastapi_offline", "prometheus_client", "uvicorn")),
 }
 
