@@ -10,9 +10,9 @@ from skewless.data.dataset import Dataset
 from skewless.model.column_ranking import rank_columns
 from skewless.model.features import ColumnChoice
 from skewless.model.shared_work import SharedWork
-from skewless.sampling.weighted import draw_sample
 from skewless.selection.ensemble import default_selector
 from skewless.splitting.splitter import Splitter
+from skewless.stats.weighted_sample import draw_sample
 
 #: Of more history features than this, only `KEPT` stay. With fewer, pruning gains too little to
 #: pay for selecting again in each fold.
