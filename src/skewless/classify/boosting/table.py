@@ -96,6 +96,9 @@ class NativeTable:
 
     def binned(self, settings: dict[str, Any]) -> Any:
         """Return a LightGBM data set whose labels are still to be set."""
+        # LightGBM sizes its index of sparse columns from the whole table, and overruns it on a fold
+        # that has many more values, as a span of time can. Dense bins have no such index.
+        settings = settings | {"is_enable_sparse": sparse.issparse(self.values)}
         return lightgbm.Dataset(
             self.values,
             np.zeros(self.values.shape[0]),
