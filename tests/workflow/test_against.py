@@ -2,7 +2,9 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from history.test_related import LATER, PAST, ROLES, TABLES
 from sklearn.linear_model import LogisticRegression
 from splitting import event_tables
 
@@ -87,7 +89,7 @@ def test_models_that_cannot_be_compared_are_refused(good, blind, past, rows):
 def test_another_policy_is_pointed_out(good, rows):
     result = sk.evaluate(good.retune({"leak": "off"}), rows, against=good)
     assert result.against.labels_that_are("worse") == ["leak"]
-    assert "different alert policies for 'leak'" in result.notes[-1]
+    assert "different policies, cooldowns or costs for 'leak'" in result.notes[-1]
 
 
 def test_rows_that_the_old_model_learnt_from_give_no_verdict(good, past, rows):
@@ -115,6 +117,38 @@ def test_only_the_model_with_history_gets_it_and_entities_and_time_are_resampled
     result = sk.evaluate(new, later, against=old, history=earlier)
     assert (result.against.verdict, result.against.resampled) == ("better", "entity and time")
     assert sk.evaluate(old, later, against=new, history=earlier).is_worse
+
+
+@pytest.mark.slow
+def test_each_model_has_its_own_alert_rule():
+    table = event_tables.machines(np.random.default_rng(0)).sort_values("when")
+    data = sk.read(table[:2400], "y", time_column="when", groups="who")
+    old = sk.train(data, "class-weight", threshold="recall>=0.9")
+    new, later = old.retune(cooldown="7d"), table[2400:]
+    result = sk.evaluate(new, later, against=old)
+    held_back = old.predict(later)["y"].sum() - new.predict(later)["y"].sum()
+    assert result.against.alerts[["appear", "vanish"]].to_numpy().tolist() == [[0, held_back]]
+    assert held_back > 0
+    assert "cooldowns" in result.notes[-1]
+    assert result.declines is None  # training did not measure this rule
+    measured = sk.train(data, "class-weight", threshold="recall>=0.9", cooldown="7d")
+    assert not sk.evaluate(measured, later).is_worse
+
+
+@pytest.mark.slow
+def test_each_model_gets_its_own_related_tables():
+    old = sk.train(sk.read(PAST, **ROLES, related=TABLES[1:]), "class-weight")
+    new = sk.train(sk.read(PAST, **ROLES, related=TABLES), "class-weight")
+    assert sk.evaluate(new, LATER, against=old, related=TABLES).against.verdict == "better"
+
+
+def test_both_models_get_the_same_rows_of_a_query_or_a_stream(good, rows, tmp_path):
+    sk.write(rows, f"{tmp_path}/plant.db#rows")
+    query = "SELECT * FROM rows ORDER BY random()"
+    shuffled = sk.evaluate(good, tmp_path / "plant.db", against=good, query=query)
+    streamed = sk.evaluate(good, pa.Table.from_pandas(rows).to_reader(), against=good)
+    for result in (shuffled, streamed):
+        assert not result.against.alerts[["appear", "vanish"]].any(axis=None)
 
 
 def test_a_label_that_has_got_worse_since_training_comes_first(good, rows):

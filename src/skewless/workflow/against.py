@@ -15,6 +15,7 @@ from skewless.core.words import listed
 from skewless.metrics.estimates import FEWEST_TO_TELL, case_labels, reported_labels
 from skewless.metrics.paired import Answers, paired_differences
 from skewless.metrics.prediction import count_rows_of
+from skewless.model.alert_terms import AlertTerms
 from skewless.splitting.splitter import Splitter
 from skewless.stats.intervals import Z
 from skewless.stats.shares import SMALL, Share, cohens_h
@@ -221,12 +222,13 @@ def _policy_notes(new: ScoredRows, old: ScoredRows, in_new: Array) -> list[str]:
     if new.decisions is None or old.decisions is None:
         return []
     policies = new.decisions["policy"].iloc[in_new]
-    differs = (policies.to_numpy() != old.decisions["policy"].to_numpy()) & (in_new >= 0)
-    if not (changed := policies.index[differs & old.reported].tolist()):
+    differs = policies.to_numpy() != old.decisions["policy"].to_numpy()
+    differs |= AlertTerms.of(new.alert_rule) != AlertTerms.of(old.alert_rule)
+    if not (changed := policies.index[differs & (in_new >= 0) & old.reported].tolist()):
         return []
     return [
-        f"The models have different alert policies for {listed(changed)}, which alone changes F1. "
-        "To judge the models and not the policies, retune the old one to the new policy first."
+        f"The models have different policies, cooldowns or costs for {listed(changed)}, which "
+        "alone changes F1. To judge just the models, retune the old one to match the new one."
     ]
 
 

@@ -13,10 +13,14 @@ from sklearn.utils.validation import check_is_fitted
 from skewless.core.arrays.targets import check_target
 from skewless.core.errors import InputError, as_input_error
 from skewless.core.json_values import json_values
+from skewless.core.locations import database_at
 from skewless.core.types import Array
 from skewless.core.words import counted, listed
 from skewless.data.dataset import Dataset
 from skewless.data.schema import stated_options
+from skewless.io.formats.file import Hints
+from skewless.io.loading import load_table, paths_of
+from skewless.io.related import related_sources
 from skewless.metrics.estimates import (
     calibration,
     count_outcomes,
@@ -31,6 +35,7 @@ from skewless.metrics.prediction import Scores, count_rows_of, measure_split, pr
 from skewless.model.model import Model
 from skewless.model.provenance import count_training_rows
 from skewless.splitting.splitter import Splitter
+from skewless.table.arrow_stream import offers_stream
 from skewless.table.cells import cell_text
 from skewless.table.names import name_key
 from skewless.table.options import ReadOptions, Source
@@ -205,11 +210,14 @@ def evaluate(
     """
     models = [model] if against is None else [model, against]
     options = _options_of_each(models, reading)
+    if against is not None and (offers_stream(source) or any(map(database_at, paths_of(source)))):
+        # A stream can be read only once, and a query that ran twice could give other rows.
+        source = load_table(source, options[0], Hints())
     scored = _score(model, source, corrections, options[0])
     result = _evaluation(scored)
     if scored.training_rows:
         result = _on_training_rows(result, scored.training_rows)
-    elif isinstance(model, Model) and model.rule.held_out is not None:
+    elif isinstance(model, Model) and model.rule.is_measured:
         figures = [one for one in (model.to_frame(), model.rule.seen_frame()) if one is not None]
         result = replace(result, declines=declines(result.labels, scored.truth, figures))
     if against is None:
@@ -229,14 +237,22 @@ def _options_of_each(models: list[Any], reading: dict[str, Any]) -> list[ReadOpt
     """Return how each model reads the rows. Earlier rows go to those that have a use for them."""
     options = stated_options(reading)
     schemas = [one.schema if isinstance(one, Model) else None for one in models]
-    uses = {
-        "history": [schema and (schema.history or schema.replays_history) for schema in schemas],
-        "related": [schema and schema.related_tables for schema in schemas],
-    }
-    return [
-        replace(options, **{name: None for name, own in uses.items() if any(own) and not own[at]})
-        for at in range(len(models))
+    takes_history = [schema and (schema.history or schema.replays_history) for schema in schemas]
+    tables = [
+        {one.name for one in schema.related_tables} if schema else set() for schema in schemas
     ]
+    all_tables = set().union(*tables)
+    each = []
+    for has_use, own in zip(takes_history, tables, strict=True):
+        history = options.history if has_use or not any(takes_history) else None
+        related = [
+            one for one in related_sources(options.related) if one.name not in all_tables - own
+        ]
+        is_for_other = all_tables and not own
+        each.append(
+            replace(options, history=history, related=None if is_for_other else related or None)
+        )
+    return each
 
 
 def _score(
