@@ -12,6 +12,8 @@ import skewless as sk
 from skewless.classify.auto import forest
 from skewless.cli.app import main
 
+os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"  # the manual has an example with MLflow
+
 settings.register_profile(
     "quick",
     derandomize=True,

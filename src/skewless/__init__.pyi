@@ -22,6 +22,7 @@ from .data.dataset import Dataset as Dataset
 from .data.reading import read as read
 from .data.writing import write as write
 from .deploy.onnx.export import export as export
+from .deploy.serve import serve as serve
 from .methods.names import list_methods as list_methods
 from .metrics.prediction import score as score
 from .metrics.prediction import scorer as scorer

@@ -28,6 +28,7 @@ CALLS = {
     "retune": [sk.Model.retune, sk.load, sk.read, ReadOptions],
     "suggest": [sk.suggest, sk.load, sk.read, ReadOptions],
     "info": [],
+    "serve": [sk.serve, sk.load, sk.read, ReadOptions],
     "export": [sk.export],
     "sample": [sk.make_sample],
 }

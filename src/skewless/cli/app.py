@@ -29,6 +29,7 @@ from skewless.cli.resample import resample
 from skewless.cli.retune import retune
 from skewless.cli.sample import sample
 from skewless.cli.select import select
+from skewless.cli.serve import serve
 from skewless.cli.startup import with_startup
 from skewless.cli.suggest import suggest
 from skewless.cli.train import train
@@ -47,6 +48,7 @@ for command in (
     explain,
     retune,
     info,
+    serve,
     export,
     audit,
     suggest,

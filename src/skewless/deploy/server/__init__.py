@@ -1,0 +1,1 @@
+"""The parts of `serve`. They need the extra of that name."""
