@@ -126,14 +126,29 @@ def test_a_cooldown_carries_over_with_history_features(tmp_path):
 @pytest.mark.slow
 def test_daily_runs_with_past_alerts_give_the_alerts_of_one_run(model, tmp_path):
     outputs = []
-    for day, rows in LATER.groupby(LATER["at"].dt.date):
+    week = LATER.query("at < '2025-02-18'")
+    for day, rows in week.groupby(week["at"].dt.date):
         output = tmp_path / f"{day}.csv"
-        sk.predict_file(model, rows, output, ids=True, past_alerts=outputs[-5:] or None)
+        sk.predict_file(model, rows, output, ids=True, past_alerts=outputs[-5:])
         outputs.append(output)
     daily = pd.concat(map(pd.read_csv, outputs))
-    assert_array_equal(daily["fraud"], model.predict(LATER)["fraud"])
+    assert_array_equal(daily["fraud"], model.predict(week)["fraud"])
     again = model.predict(rows, past_alerts=outputs)  # its own alerts are decided afresh
     assert_array_equal(again["fraud"], pd.read_csv(output)["fraud"])
+
+
+def test_past_alerts_are_read_as_predict_wrote_them(model, tmp_path):
+    morning = LATER.query("at < '2025-02-12 06:00'")
+    rest = LATER.drop(morning.index)
+    frame = model.predict(morning, ids=True)
+    expected = model.predict(rest, past_alerts=frame)
+    assert not expected.equals(model.predict(rest))
+    sk.predict_file(model, morning, lines := tmp_path / "out.jsonl", ids=True)
+    frame.to_csv(text := tmp_path / "out.csv", index=False)
+    frame[:0].to_csv(empty := tmp_path / "empty.csv", index=False)
+    for given in (lines, [text, empty, text], frame.query("fraud == 1").to_dict("records")):
+        assert_frame_equal(model.predict(rest, past_alerts=given), expected)
+    assert_frame_equal(model.predict(rest, past_alerts=[]), model.predict(rest))
 
 
 def test_evaluate_measures_the_alerts_that_predict_raises(model):

@@ -109,25 +109,24 @@ class Alerter:
         if past_alerts is not None:
             past = self._past_alerts(past_alerts, last.options, new.events)
         elif alerts.spans_rows and last.options.history is not None:
-            every = _concatenate([new, *self._history(last, new.events)])
+            every = self._with_history(new, last)
         flags = alerts.flags(every.flags, every.scores, every.events, past)
         return new._replace(flags=flags[: len(new.flags)])
 
-    def _past_alerts(self, source: Source, options: ReadOptions, new: Events) -> PastAlerts:
+    def _past_alerts(self, source: Source, options: ReadOptions, new: Events) -> PastAlerts | None:
         """Read the alerts that went out, but for those of rows that are being decided again."""
-        events, flags = self.reader.of_past_alerts(source, options)
-        is_other = ~_identities(events, events.id_hash).isin(_identities(new, new.id_hash))
-        return PastAlerts(events.take(is_other), flags[is_other])
+        if not (tables := list(self.reader.of_past_alerts(source, options))):
+            return None
+        events = Events.concatenate([table.events for table in tables])
+        is_first = _first_copies(new, [table.events for table in tables], "id_hash")
+        return PastAlerts(events.take(is_first), np.vstack([one.flags for one in tables])[is_first])
 
-    def _history(self, rows: NewRows, new: Events) -> Iterator[Decision]:
-        """Score the rows of `history`, to work out the alerts that they raised. Each comes once."""
-        seen = _identities(new, new.value_hash)
-        for earlier in self.schema.read_history(rows):
-            decision = self._alone(earlier)
-            own = _identities(decision.events, decision.events.value_hash)
-            is_other = ~own.isin(seen)
-            seen = seen.append(own[is_other])
-            yield decision.take(is_other)
+    def _with_history(self, new: Decision, rows: NewRows) -> Decision:
+        """Put the scored rows of `history` below the new ones, so that their alerts are redone."""
+        if not (tables := [self._alone(earlier) for earlier in self.schema.read_history(rows)]):
+            return new
+        is_first = _first_copies(new.events, [table.events for table in tables], "value_hash")
+        return _concatenate([new, _concatenate(tables).take(is_first)])
 
 
 def _concatenate(parts: list[Decision]) -> Decision:
@@ -135,8 +134,17 @@ def _concatenate(parts: list[Decision]) -> Decision:
     return Decision(np.vstack(scores), np.vstack(flags), Events.concatenate(events))
 
 
-def _identities(events: Events, hashes: Array | None) -> pd.Index:
-    """Name each row by its time, its entity, its hash, and its number among rows that are equal."""
-    frame = pd.DataFrame({"time": events.clock(), "entity": events.entity, "hash": hashes})
-    names = pd.util.hash_pandas_object(frame, index=False)
-    return pd.Index(names + names.groupby(names).cumcount().astype(np.uint64))
+def _first_copies(new: Events, tables: list[Events], by: str) -> Array:
+    """Mark the rows of some tables that are neither among the `new` ones nor in an earlier table.
+
+    A row is known by its time, its entity, and the hash that `by` names. Equal rows of one table
+    are different rows.
+    """
+
+    def identities(events: Events) -> pd.Series:
+        known = {"time": events.clock(), "entity": events.entity, by: getattr(events, by)}
+        hashes = pd.util.hash_pandas_object(pd.DataFrame(known), index=False)
+        return hashes + hashes.groupby(hashes).cumcount().astype(np.uint64)
+
+    own, *others = map(identities, [new, *tables])
+    return ~pd.concat([own, *others]).duplicated().to_numpy()[len(own) :]

@@ -1,6 +1,6 @@
 """Reading the time, the entity and the amount of rows, for their alerts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,9 +14,10 @@ from skewless.core.types import Array
 from skewless.data.dataset import Dataset
 from skewless.data.schema import NewRows, TableSchema, as_times
 from skewless.history.log import keys_of
-from skewless.io.formats.file import Hints
+from skewless.io.formats.file import Hints, NoRowsError
 from skewless.io.loading import load_table, paths_of
 from skewless.model.provenance import row_hashes
+from skewless.table.cells import LISTS
 from skewless.table.names import name_key
 from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
@@ -57,32 +58,44 @@ class EventReader:
         time = self._time(rows.raw, rows.options) if spans_rows else rows.time
         return self._read(rows.raw, rows.features, time, rows.options, rows.notes)
 
-    def of_past_alerts(self, source: Source, options: ReadOptions) -> PastAlerts:
-        """Read the flagged rows of earlier predictions."""
+    def of_past_alerts(self, source: Source, options: ReadOptions) -> Iterator[PastAlerts]:
+        """Yield the flagged rows of each table of earlier predictions. A table may be empty."""
         assert self.alerts is not None
-        labels = self.schema.codec.names
-        parts, flags = [], []
-        for one in paths_of(source) or [source]:
-            raw = load_table(one, ReadOptions(), Hints())
-            needed = [self.schema.time_column, self.alerts.cooldown and self.entity_column, *labels]
-            if lacking := [name for name in needed if name and name not in raw.table.names]:
-                raise InputError(
-                    f"`past_alerts` lacks the column {lacking[0]!r}; give what predict wrote, with "
-                    "its IDs and a column for each label.",
-                    column=lacking[0],
-                )
-            parsed = parse_columns(raw, dict.fromkeys(labels, Number()), options)[0]
-            is_flagged = parsed.numbers(labels) == 1
-            if self.alerts.common_class is not None:
-                is_flagged[:, self.alerts.common_class] = False
-            rows = np.flatnonzero(is_flagged.any(axis=1))
+        paths = paths_of(source)
+        is_records = isinstance(source, list | tuple) and not paths
+        for one in paths or [pd.DataFrame(list(source)) if is_records else source]:
+            try:
+                raw = load_table(one, ReadOptions(), Hints())
+            except NoRowsError:
+                continue
+            if len(raw.table) == 0:
+                continue
+            if self.alerts.cooldown:
+                _require(raw, self.entity_column, "for its cooldown")
+            flags = self._predicted(raw, options)
             ids = self._id_hashes(raw.table)
             time, entity = self._time(raw, options), self._entities(raw.table)
-            parts.append(
-                Events(time, entity, value_hash=np.zeros_like(ids), id_hash=ids).take(rows)
+            events = Events(time, entity, value_hash=np.zeros_like(ids), id_hash=ids)
+            has_alert = flags.any(axis=1)
+            yield PastAlerts(events.take(has_alert), flags[has_alert])
+
+    def _predicted(self, raw: RawTable, options: ReadOptions) -> Array:
+        """Mark the alerts in a prediction, whose format is "columns" or "records"."""
+        assert self.alerts is not None
+        codec, table = self.schema.codec, raw.table
+        if set(codec.names) <= set(table.names):
+            parsed = parse_columns(raw, dict.fromkeys(codec.names, Number()), options)[0]
+            flags = parsed.numbers(codec.names) == 1
+        elif "tags" in table.names and all(isinstance(own, LISTS) for own in table.column("tags")):
+            flags = np.array([[tag in own for tag in codec.values] for own in table.column("tags")])
+        else:
+            lacking = next(name for name in codec.names if name not in table.names)
+            raise InputError(
+                f"`past_alerts` lacks the column {lacking!r}; give what predict wrote, with a "
+                "column for each label.",
+                column=lacking,
             )
-            flags.append(is_flagged[rows])
-        return PastAlerts(Events.concatenate(parts), np.vstack(flags))
+        return flags & (np.arange(len(codec.names)) != self.alerts.common_class)
 
     def _read(
         self,
