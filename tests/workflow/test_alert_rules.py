@@ -1,6 +1,7 @@
 """Top places, cooldowns and costs, from training to the alerts of a file."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,7 @@ def test_ties_do_not_depend_on_the_order_of_the_rows():
     )
 
 
+@pytest.mark.slow
 def test_a_file_in_chunks_gets_the_alerts_of_the_whole(model, tmp_path, monkeypatch):
     shuffled = LATER.sample(frac=1, random_state=0)
     shuffled.to_parquet(tmp_path / "new.parquet", row_group_size=50)
@@ -118,7 +120,15 @@ def test_a_cooldown_carries_over_with_history_features(tmp_path):
     today = PAYMENTS.query("'2025-02-20' <= at < '2025-02-21'").drop(columns="fraud")
     assert_series_equal(model.predict(today, history=files)["fraud"], whole[today.index])
     uncooled = model.retune(cooldown="off")
-    assert not uncooled.predict(PAYMENTS)["fraud"].equals(whole)
+    whole_uncooled = uncooled.predict(PAYMENTS)["fraud"]
+    assert not whole_uncooled.equals(whole)
+    evening = PAYMENTS.query("'2025-02-19 18:00' <= at < '2025-02-21'")  # history has its morning
+    assert not uncooled.predict(evening, history=files, past_alerts=[])["fraud"].equals(
+        whole_uncooled[evening.index]
+    )
+    assert_series_equal(
+        uncooled.predict(evening, history=files)["fraud"], whole_uncooled[evening.index]
+    )
     later = PAYMENTS.query("at >= '2025-02-20'")
     assert_series_equal(model.predict(later, history=files)["fraud"], whole[later.index])
 
@@ -165,6 +175,7 @@ def test_evaluate_measures_the_alerts_that_predict_raises(model):
     assert figures["alerts_per_day"] == pytest.approx(weights @ flags / 20)
 
 
+@pytest.mark.slow
 def test_compare_tests_the_rule_that_train_ships(model):
     data = sk.read(PAST, **ROLES)
     result = sk.compare(data, ["boosting"], test=LATER, split="time", **TERMS)
@@ -174,6 +185,7 @@ def test_compare_tests_the_rule_that_train_ships(model):
     assert "cooldown='5d', cost_column='amount', alert_cost=2" in result.verdict.command
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("split", ["entity", "time"])
 def test_folds_share_each_days_places(split):
     data = sk.read(PAYMENTS, **ROLES)
@@ -189,6 +201,14 @@ def test_folds_share_each_days_places(split):
     (figures,) = model.to_dict()["alerts"]
     assert (figures["alerts_per_day"], figures["days_without_alerts"]) == (2, 0)
     assert model.to_frame()["flagged"].item() == figures["alerts"] == 2 * figures["days"]
+
+
+def test_a_sample_shows_money_but_no_entities():
+    data = sk.read(PAYMENTS, **ROLES)
+    data.origin = replace(data.origin, whole_rows=10 * len(data))
+    model = sk.train(data, "plain", classifier=GaussianNB(), cost_column="amount", alert_cost=2)
+    assert "money_saved" in model.alerts
+    assert not {"entities", "days"} & set(model.alerts)
 
 
 def test_a_numeric_time_takes_plain_numbers():

@@ -201,8 +201,10 @@ class TableSchema:
             self.load_related(options)  # it refuses a table that the model does not know
         return NewRows(self, raw, features, notes, options, dataset)
 
-    def read_history(self, rows: "NewRows") -> list["NewRows"]:
-        """Parse each table of the `history` of some rows, so that its own rows can be scored."""
+    def read_history(
+        self, rows: "NewRows", wanted: Callable[[RawTable], Array]
+    ) -> Iterator["NewRows"]:
+        """Parse each table of the `history` of some rows, to score those that `wanted` marks."""
         options = rows.options
         prepared, given = _prepared_and_rest(options.history)
         if prepared.logs:
@@ -210,26 +212,26 @@ class TableSchema:
                 "This model's alerts depend on earlier ones, which a prepared history does not "
                 "hold; give earlier predictions in `past_alerts`."
             )
-        tables = self._history_tables(given)
-        for raw, _ in tables:
-            if lacking := [name for name in self.needed if name not in raw.table.names]:
+        past = None
+        for number, (table, _) in enumerate(self._history_tables(given)):
+            if not len(kept := np.flatnonzero(wanted(table))):
+                continue
+            if lacking := [name for name in self.needed if name not in table.table.names]:
                 raise InputError(
                     f"`history` lacks the column {lacking[0]!r}, which is needed to work out its "
                     "alerts; give earlier predictions in `past_alerts`.",
                     column=lacking[0],
                 )
-        features = [parse_columns(raw, self.given_columns, options)[0] for raw, _ in tables]
-        if self.history is not None and tables:
-            past = self.read_past(options)
-            own = self.history.sources.read(rows.raw, options, _labels_of(rows.dataset))
-            features = [
-                self._with_made(table, self.history.transform(log, past.then(Past([own]))), options)
-                for table, log in zip(features, past.logs or (), strict=True)
-            ]
-        return [
-            NewRows(self, raw, table.select(list(self.columns)), [], options)
-            for (raw, _), table in zip(tables, features, strict=True)
-        ]
+            raw = table.take(kept)
+            features = parse_columns(raw, self.given_columns, options)[0]
+            if self.history is not None:
+                if past is None:
+                    own = self.history.sources.read(rows.raw, options, _labels_of(rows.dataset))
+                    past = self.read_past(options).then(Past([own]))
+                assert past.logs is not None
+                made = self.history.transform(past.logs[number].take(kept), past)
+                features = self._with_made(features, made, options)
+            yield NewRows(self, raw, features, [], options)
 
     def _with_made(self, features: Table, made: pd.DataFrame, options: ReadOptions) -> Table:
         """Add history features. Those that are categories are parsed as a file's would be."""

@@ -16,6 +16,7 @@ from skewless.io.loading import paths_of
 from skewless.model.events import EventReader
 from skewless.model.outputs import Outputs
 from skewless.table.options import ReadOptions, Source
+from skewless.table.raw import RawTable
 from skewless.table.table import Table
 from skewless.thresholds.alerts import Events, PastAlerts
 from skewless.thresholds.backtest import TestedRows, alert_figures, alerting_labels
@@ -123,7 +124,14 @@ class Alerter:
 
     def _with_history(self, new: Decision, rows: NewRows) -> Decision:
         """Put the scored rows of `history` below the new ones, so that their alerts are redone."""
-        if not (tables := [self._alone(earlier) for earlier in self.schema.read_history(rows)]):
+
+        def bears_on_new(raw: RawTable) -> Array:
+            assert self.rule.alerts is not None
+            return self.rule.alerts.bearing_on(
+                new.events, Events(self.reader.time(raw, rows.options))
+            )
+
+        if not (tables := list(map(self._alone, self.schema.read_history(rows, bears_on_new)))):
             return new
         is_first = _first_copies(new.events, [table.events for table in tables], "value_hash")
         return _concatenate([new, _concatenate(tables).take(is_first)])

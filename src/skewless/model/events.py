@@ -50,12 +50,13 @@ class EventReader:
     def of_training(self, data: Dataset) -> Events:
         """Return the events of a data set that has this schema."""
         raw = RawTable.numbered(data.table)
-        return self._read(raw, data.features, data.time, data.schema.options, [])
+        events = self._read(raw, data.features, data.time, data.schema.options, [])
+        return events if data.origin.whole_rows is None else events.of_sample()
 
     def of_new_rows(self, rows: NewRows) -> Events:
         """Return the events of new rows, and add to their `notes` what was assumed."""
         spans_rows = self.alerts and self.alerts.spans_rows
-        time = self._time(rows.raw, rows.options) if spans_rows else rows.time
+        time = self.time(rows.raw, rows.options) if spans_rows else rows.time
         return self._read(rows.raw, rows.features, time, rows.options, rows.notes)
 
     def of_past_alerts(self, source: Source, options: ReadOptions) -> Iterator[PastAlerts]:
@@ -74,7 +75,7 @@ class EventReader:
                 _require(raw, self.entity_column, "for its cooldown")
             flags = self._predicted(raw, options)
             ids = self._id_hashes(raw.table)
-            time, entity = self._time(raw, options), self._entities(raw.table)
+            time, entity = self.time(raw, options), self._entities(raw.table)
             events = Events(time, entity, value_hash=np.zeros_like(ids), id_hash=ids)
             has_alert = flags.any(axis=1)
             yield PastAlerts(events.take(has_alert), flags[has_alert])
@@ -124,7 +125,8 @@ class EventReader:
             notes.append(f"Where {name!r} is blank, nothing is at stake, so no alert is worth it.")
         return replace(events, amount=np.fmax(amount, 0))
 
-    def _time(self, raw: RawTable, options: ReadOptions) -> Array:
+    def time(self, raw: RawTable, options: ReadOptions) -> Array:
+        """Parse the time of each row, or refuse a row that has none."""
         assert self.schema.time_type is not None
         name = _require(raw, self.schema.time_column, "to place its alerts in time")
         times = parse_columns(raw, {name: self.schema.time_type}, options)[0].column(name)

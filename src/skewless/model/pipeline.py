@@ -111,7 +111,8 @@ class Pipeline:
             )
         every_fold = bool(hold_out and alerts and alerts.spans_rows)
         rows = TrainingSet(data, columns, self.algorithm, seed, shared, splitter, every_fold)
-        is_backtested = hold_out and bool(alerts or data.schema.entity_column)
+        has_figures = bool(alerts or data.schema.entity_column)
+        is_backtested = (hold_out and has_figures) or self.alert_terms.has_costs
         max_rows = for_table(self.max_rows, table_rows or len(data))
         rows = replace(rows, max_rows=max_rows, scores_whole_folds=is_backtested)
         method = self._best_settings(rows)
@@ -133,7 +134,7 @@ class Pipeline:
             rule = replace(rule, seen=seen_held_out)
             tested.append((other, seen_scores))
         rule = rule.tuned(policies)
-        if hold_out or self.alert_terms.has_costs:
+        if is_backtested:
             rule = _backtested(replace(fit.model, rule=rule), tested)
         if fit.classifier.tune_on == "training":  # those rows were not held out
             rule = replace(rule, held_out=None, seen=None, backtest=None, seen_backtest=None)

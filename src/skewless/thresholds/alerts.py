@@ -55,6 +55,10 @@ class Events:
         """Return the events of some rows."""
         return type(self)(**{n: own[rows] for n, own in vars(self).items() if own is not None})
 
+    def of_sample(self) -> Self:
+        """Keep what a weighted sample can show: it has too few of an entity's rows, or a day's."""
+        return type(self)(amount=self.amount)
+
     @property
     def has_dates(self) -> bool:
         """Whether the time is a date, and not a number such as a cycle."""
@@ -64,6 +68,10 @@ class Events:
         """Return the time as a number. Dates become seconds since a Monday."""
         assert self.time is not None
         return (self.time - _A_MONDAY) / np.timedelta64(1, "s") if self.has_dates else self.time
+
+    def periods(self, top: ThresholdPolicy) -> Array:
+        """Number each row's period under a "top" policy."""
+        return np.floor(self.clock() / as_number(top.period_length))
 
 
 class PastAlerts(NamedTuple):
@@ -117,10 +125,24 @@ class AlertRule:
         return {at: policy for at, policy in policies.items() if not policy.has_threshold}
 
     @property
+    def top_policies(self) -> list[ThresholdPolicy]:
+        """The distinct "top" policies."""
+        return [own for own in dict.fromkeys(self.ranked_labels.values()) if own.goal == "top"]
+
+    @property
     def spans_rows(self) -> bool:
         """Whether a row's alerts depend on other rows, so that rows cannot be decided apart."""
-        has_top = any(policy.goal == "top" for policy in self.ranked_labels.values())
-        return has_top or self.cooldown is not None
+        return bool(self.top_policies) or self.cooldown is not None
+
+    def bearing_on(self, new: Events, others: Events) -> Array:
+        """Mark those of some other rows that can change the alerts of new ones.
+
+        Without a cooldown, those are just the rows that share a period with them.
+        """
+        if self.cooldown is not None:
+            return np.ones(len(others.clock()), bool)
+        shared = [np.isin(others.periods(top), new.periods(top)) for top in self.top_policies]
+        return np.any(shared, axis=0)
 
     @cached_property
     def _cooldown_length(self) -> float:
@@ -199,7 +221,7 @@ def _admitted(
     moment is a period.
     """
     time = events.clock()
-    period = time if top is None else np.floor(time / as_number(top.period_length))
+    period = time if top is None else events.periods(top)
     order = _working_order(period, priority, events)
     queues = [order] if top is None else np.split(order, np.flatnonzero(np.diff(period[order])) + 1)
     places = len(order) if top is None else int(top.value)

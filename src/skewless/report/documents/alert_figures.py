@@ -22,10 +22,9 @@ def rule_in_words(alerts: AlertRule) -> str:
     if alerts.cost_column is not None:
         loss = f"its probability times its {alerts.cost_column!r}"
         sentences.append(f"A row is worth an alert if {loss} is over {alerts.alert_cost:g}.")
-    tops = {own: None for own in alerts.ranked_labels.values() if own.goal == "top"}
-    for top in tops:
+    for top in alerts.top_policies:
         period = top.period if top.period.isalpha() else f"period of {top.period}"
-        order = "with the highest score" if alerts.cost_column is None else "worth the most"
+        order = "with the highest scores" if alerts.cost_column is None else "worth the most"
         sentences.append(f"Each {period}, it flags the {counted(top.value, 'row')} {order}.")
     if alerts.cooldown is not None:
         entity = listed([alerts.entity_column])
@@ -127,7 +126,9 @@ def alert_tables(figures: pd.DataFrame | None, prefix: str = "") -> list[Block]:
         return Table(prefix + title, headings, rows, range(len(keys)), brief=_BRIEF)
 
     entity = f" by {records[0]['entity_column']!r}" if "entities" in figures else ""
-    tables: list[Block] = [table(f"Alerts{entity}", _WORK)]
+    tables: list[Block] = []
+    if "entities" in figures or "days" in figures:
+        tables.append(table(f"Alerts{entity}", _WORK))
     if "money_saved" in figures:
         tables.append(table("Money saved against flagging nothing", _MONEY))
     return tables

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 
 from skewless.model.events import EventReader
-from skewless.thresholds.alerts import Events
 from skewless.thresholds.backtest import TestedRows, alert_figures, alerting_labels
 from skewless.workflow.compare.tasks import Task
 from skewless.workflow.compare.trial import Outcome
@@ -49,8 +48,7 @@ def figures(task: Task, by_threshold: Outcomes, by_rule: Outcomes) -> pd.DataFra
         scores[rows] = outcome.answers[-1].scores
         passed[rows] = outcome.answers[-1].predicted
         flags[rows] = by_rule[at].answers[-1].predicted
-    # A sample has only some of each entity's rows, and of each day's.
-    events = test.events if task.sampled_rows is None else Events(amount=test.events.amount)
+    events = test.events if task.sampled_rows is None else test.events.of_sample()
     scored = TestedRows.of(test.labels, scores, events, test.weights)
     labels = alerting_labels(task.alerts, data.label_names, data.Y.sum(), data.codec.exclusive)
     tested = scored.positions
