@@ -99,13 +99,13 @@ def test_a_factor_that_is_nearly_one_is_not_optimised_away(compiled):
 
 def test_boosted_splits_on_sets_of_categories_and_on_missing_values(compiled):
     random = np.random.default_rng(0)
-    codes = random.integers(12, size=2000)
+    codes = random.integers(24, size=2000)
     numbers = np.where(random.random((2000, 2)) < 0.2, 0.5, random.random((2000, 2)))
     y = (codes % 3 == 0) | (numbers[:, 0] == 0.5) & ((numbers[:, 1] > 0.7) | (numbers[:, 1] == 0.5))
-    X = np.column_stack([numbers, np.eye(12)[codes]])
-    kinds = np.array(["number"] * 2 + ["category"] * 12)
-    fills = np.array([0.5] * 2 + [np.nan] * 12)
-    layout = FeatureLayout(kinds, (kinds == "category") * 1, fills, np.zeros(14), np.ones(14))
+    X = np.column_stack([numbers, np.eye(24)[codes]])
+    kinds = np.array(["number"] * 2 + ["category"] * 24)
+    fills = np.array([0.5] * 2 + [np.nan] * 24)
+    layout = FeatureLayout(kinds, (kinds == "category") * 1, fills, np.zeros(26), np.ones(26))
     predictor = BoostingClassifier(layout=layout, random_state=0).fit(X, y).export()
     trees = predictor.members[0]
     splits = np.flatnonzero(trees.features >= 0)

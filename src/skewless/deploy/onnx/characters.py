@@ -263,8 +263,8 @@ def _compositions() -> dict[int, int]:
     """Return the character that each pair of a letter and an accent composes to."""
     pairs = {}
     for character in alphabet():
-        *rest, accent = unicodedata.normalize("NFD", character)
-        letter = unicodedata.normalize("NFC", "".join(rest))
+        parts = unicodedata.normalize("NFD", character)
+        letter, accent = unicodedata.normalize("NFC", parts[:-1]), parts[-1]
         if len(letter) == 1 and unicodedata.normalize("NFC", letter + accent) == character:
             pairs[ord(letter) * _CODE_POINTS + ord(accent)] = ord(character)
     return pairs

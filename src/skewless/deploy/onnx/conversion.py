@@ -57,7 +57,7 @@ def convert(model: Model) -> tuple[onnx.ModelProto, Inputs]:
         raise InputError(f"This model predicts, but cannot be exported: {reason}.") from None
     inputs = Inputs(model)
     scores = predictors.scores(predictor, features(inputs))
-    shape = [ROWS, len(model.label_names)]
+    shape = (ROWS, len(model.label_names))
     proto = inputs.graph.to_model(
         {"scores": (scores, shape), "labels": (_labels(scores, inputs), shape)},
         producer_name="skewless",

@@ -225,7 +225,7 @@ class Graph:
         self._scopes[-1].append(node)
         return outputs
 
-    def full(self, shape: Tensor, value: float) -> Tensor:
+    def full(self, shape: Tensor, value: float | str) -> Tensor:
         """Return a tensor of one value. `shape` may be a single length."""
         return self.constant(value).op("Expand", shape.flatten())
 

@@ -24,8 +24,8 @@ def sum_of_leaves(trees: Trees, X: Tensor) -> Tensor:
     outputs the number of its leaf, and the values are looked up afterwards.
     """
     nodes = _Nodes(trees, X)
+    nodes.merge_category_tests()  # first, since it multiplies the features, and the next adds NaN
     nodes.merge_missing_tests()
-    nodes.merge_category_tests()
     n_leaves, n_outputs = trees.leaves.shape
     leaf_of_node = np.where(nodes.is_leaf, trees.right, 0)
     if trees.leaves.getnnz(axis=1).max() <= 1:
