@@ -12,6 +12,7 @@ from sklearn.linear_model import ridge_regression
 from sklearn.utils.extmath import safe_sparse_dot
 
 from skewless.classify.auto.centres import make_centres
+from skewless.classify.auto.pruning import fit_in_blocks
 from skewless.classify.auto.rows import TrainingRows, fit_scaler
 from skewless.core.arrays.checks import squared_lengths, to_dense
 from skewless.core.parallel.threads import map_threads, spans
@@ -53,14 +54,25 @@ def fit_linear(training: TrainingRows, seed: int, n_jobs: int | None) -> tuple[P
     if X.shape[0] <= EXACT_ROWS:
         K = safe_sparse_dot(X, X.T, dense_output=True)
         dual, held_out = exact(K, training, penalties, n_jobs)
-        coef = X.T @ dual
+        weights = fit_in_blocks(lambda labels: _linear(X.T @ dual[:, labels]), X, training)
     elif X.shape[1] <= CENTRES:
         identity = np.eye(X.shape[1])
         coef, held_out = on_basis(X.__getitem__, identity, training, penalties, seed, n_jobs)
+        weights = _linear(coef)
     else:
-        coef, held_out = iterative(X, training, penalties, seed, n_jobs)
-    weights = Linear(coef.T.astype(np.float32), np.zeros(coef.shape[1]))
+        held_out = np.empty_like(training.residuals)
+
+        def fit(labels: slice) -> Linear:
+            block = training.with_labels(labels)
+            coef, held_out[:, labels] = iterative(X, block, penalties, seed, n_jobs)
+            return _linear(coef)
+
+        weights = fit_in_blocks(fit, X, training)
     return _as_log_odds(compose(scaler, weights), held_out, training.rates)
+
+
+def _linear(coef: Array) -> Linear:
+    return Linear(coef.T.astype(np.float32), np.zeros(coef.shape[1]))
 
 
 def fit_kernel(

@@ -76,7 +76,7 @@ class TrainingRows:
         """Return the same rows with only some features."""
         return replace(self, X=subset.scores(self.X), layout=self.layout.take(subset.features))
 
-    def with_labels(self, labels: Array) -> Self:
+    def with_labels(self, labels: Array | slice) -> Self:
         """Return the same rows with only some labels."""
         return replace(self, Y=self.Y[:, labels])
 

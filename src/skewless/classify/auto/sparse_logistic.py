@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import logit
 
+from skewless.classify.auto.pruning import fit_in_blocks
 from skewless.classify.auto.rows import TrainingRows, fit_scaler
 from skewless.core.arrays.checks import squared_lengths
 from skewless.core.parallel.kernels import Rows, as_rows, kernel
@@ -36,8 +37,21 @@ def fit_sparse_logistic(
 ) -> tuple[Predictor, Array]:
     """Return the mean of the folds' models, and each row's log odds from the one without it."""
     scaler = _scaler(training)
-    constant = np.full((len(training.Y), 1), _CONSTANT)
-    X = sparse.hstack([sparse.csr_matrix(scaler.scores(training.X)), constant], format="csr")
+    scaled = sparse.csr_matrix(scaler.scores(training.X))
+    X = sparse.hstack([scaled, np.full((len(training.Y), 1), _CONSTANT)], format="csr")
+    held_out = np.empty(training.Y.shape, np.float32)
+
+    def fit(labels: slice) -> Linear:
+        linear, held_out[:, labels] = _fit_folds(X, training.with_labels(labels), seed, n_jobs)
+        return linear
+
+    return compose(scaler, fit_in_blocks(fit, scaled, training)), held_out
+
+
+def _fit_folds(
+    X: Matrix, training: TrainingRows, seed: int, n_jobs: int | None
+) -> tuple[Linear, Array]:
+    """Choose the strength on the first fold, and then fit the others."""
     folds = training.folds(FOLDS, np.random.default_rng(seed))
 
     def fit(fold: int, strength: float) -> tuple[Array, Array]:
@@ -53,7 +67,7 @@ def fit_sparse_logistic(
     for fold, (_, log_odds) in enumerate(models):
         held_out[folds == fold] = log_odds
     coef = np.mean([coef for coef, _ in models], axis=0)
-    return compose(scaler, Linear(coef[:-1].T, _CONSTANT * coef[-1].astype(float))), held_out
+    return Linear(coef[:-1].T, _CONSTANT * coef[-1].astype(float)), held_out
 
 
 def _scaler(training: TrainingRows) -> Scaler:
