@@ -120,6 +120,8 @@ def present(
 
 def save_model(model: Any, output: Path, as_json: bool, report: Path | None = None) -> None:
     """Write a model and any page about it, and then say how good it was on held-out rows."""
+    from rich.filesize import decimal
+
     from skewless.report.documents.model import document
     from skewless.report.terminal import say, show_document
 
@@ -130,4 +132,4 @@ def save_model(model: Any, output: Path, as_json: bool, report: Path | None = No
         present(model, as_json)
     else:
         show_document(document(model, provenance=False))
-        say(f"Saved {output}.")
+        say(f"Saved {output} ({decimal(output.stat().st_size)}).")

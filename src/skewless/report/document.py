@@ -67,6 +67,8 @@ class Table:
     strong : the (row, column) positions that stand out
     searchable : whether a page gives it a search box and a scroll bar, as a list of labels needs
     brief : the most rows that a terminal prints. A page and an export have them all.
+    urgent : the positions of the rows that need attention, most of all the first. If not all rows
+        fit, a terminal prints only these.
     """
 
     title: str
@@ -76,6 +78,7 @@ class Table:
     strong: Collection[tuple[int, int]] = ()
     searchable: bool = False
     brief: int | None = None
+    urgent: Sequence[int] | None = None
 
 
 @dataclass(frozen=True)

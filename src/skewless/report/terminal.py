@@ -121,13 +121,22 @@ def _show_table(table: Table) -> None:
     for column, heading in enumerate(table.headings):
         is_words = column in table.left
         drawn.add_column(literal(heading), justify="left" if is_words else "right", overflow="fold")
-    for row, values in enumerate(table.rows[: table.brief]):
+    is_cut = table.brief is not None and len(table.rows) > table.brief
+    urgent = table.urgent if is_cut else None
+    for row in (range(len(table.rows)) if urgent is None else urgent)[: table.brief]:
+        values = table.rows[row]
         styles = ["bold" if (row, column) in table.strong else "" for column in range(len(values))]
         drawn.add_row(*map(literal, values, styles))
     if table.title:
         say(table.title, "italic")
-    _console().print(drawn)
-    if drawn.row_count < len(table.rows):
+    if drawn.row_count or not is_cut:
+        _console().print(drawn)
+    if urgent is not None:
+        verb = "needs" if len(urgent) == 1 else "need"
+        which = f", and these {drawn.row_count} most" if drawn.row_count < len(urgent) else ""
+        counts = f"Of {len(table.rows):,}, {len(urgent):,} {verb} attention{which}"
+        say(f"{counts}. --json lists them all.", "dim")
+    elif is_cut:
         say(f"These are the first {drawn.row_count:,} of {len(table.rows):,}.", "dim")
 
 

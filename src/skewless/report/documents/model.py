@@ -28,6 +28,8 @@ from skewless.report.words import horizon_in_words, number
 from skewless.thresholds.policy import ThresholdPolicy
 
 _MISSING = "not recorded"
+#: Of more labels than this, a terminal lists only those that need attention, and at most so many.
+_BRIEF = 30
 
 _HELD = {
     "rows": "up to {:,} training rows, scaled, from which their values can be worked out",
@@ -136,7 +138,7 @@ def _rarer_labels(labels: pd.DataFrame) -> list[Block]:
 
 def _missed(labels: pd.DataFrame) -> str:
     """Say what became of the labels that miss one policy."""
-    names = listed(labels["name"], len(labels))
+    names = listed(labels["name"], _BRIEF)
     if not labels["off"].all():
         return f"{names}: too few positives to meet it."
     if "reachable" not in labels or labels["reachable"].isna().all():
@@ -145,6 +147,8 @@ def _missed(labels: pd.DataFrame) -> str:
         f"{listed([name])} {f'{floor:.2f}' if floor else 'none'}"
         for name, floor in zip(labels["name"], labels["reachable"], strict=True)
     ]
+    if len(reachable) > _BRIEF:
+        reachable[_BRIEF:] = [f"and {len(reachable) - _BRIEF:,} more"]
     return f"Nothing is flagged for these labels. The most they can reach: {', '.join(reachable)}."
 
 
@@ -159,7 +163,7 @@ def _measures(model: Model, labels: pd.DataFrame) -> list[Block]:
     headings = ["label", "policy", "threshold"]
     rows = [[label["name"], label["policy"], _threshold(label)] for label in _records(labels)]
     if model.rule.held_out is None:
-        table = Table("Each label", headings, rows, left=(0, 1), searchable=True)
+        table = Table("Each label", headings, rows, (0, 1), searchable=True, brief=_BRIEF)
         if labels["name_only"].all():
             return [Text("No row has a label yet, so nothing is measured."), table]
         return [Text(f"Held-out scores are {_MISSING}."), table]
@@ -180,15 +184,19 @@ def _measures(model: Model, labels: pd.DataFrame) -> list[Block]:
         words.append(len(headings))
         headings.append("caution")
         shown = [[*row, caution] for row, caution in zip(shown, said, strict=True)]
+    # A label that is not learnt matters the more, the more positives it has.
+    by_positives = sorted(range(len(records)), key=lambda at: -records[at]["positives"])
+    urgent = [at for at in by_positives if said[at]]
     blocks: list[Block] = [
         Text(lead),
-        Table("Each label", headings, shown, left=words, searchable=True),
+        Table("Each label", headings, shown, words, searchable=True, brief=_BRIEF, urgent=urgent),
         *_rarer_labels(labels[is_shown]),
     ]
     blocks += alert_tables(model.alerts)
     if (seen := model.rule.seen_frame()) is not None:
         rows = [[label["name"], *_estimates(label)] for label in _records(seen[is_shown])]
-        blocks.append(Table(f"On {model.split['also_tested_on']}", ["label", *measures], rows))
+        title = f"On {model.split['also_tested_on']}"
+        blocks.append(Table(title, ["label", *measures], rows, brief=_BRIEF, urgent=urgent))
     if on_seen := model.rule.seen_backtest:
         figures = model.alerter.reader.frame(on_seen.figures)
         blocks += alert_tables(figures, f"On {model.split['also_tested_on']}: ")
