@@ -5,7 +5,7 @@
 Each figure is a PR-AUC on test rows, as a mean over the labels.
 """
 
-import time
+import sys
 import warnings
 
 import numpy as np
@@ -15,6 +15,10 @@ from harness import DATA, print_table, report, run_parts
 from scipy.special import expit
 
 import skewless as sk
+from skewless.methods.names import to_spec
+from skewless.model.pipeline import Pipeline
+from skewless.workflow.common import fit_seeds
+from skewless.workflow.split import choose_split
 
 
 def noise(random, n_rows):
@@ -79,7 +83,10 @@ def products(random, n_rows=45_000):
 
 
 def ours(train, test, labels):
-    model = sk.train(sk.read(train, labels=labels))
+    """Take the steps of `train`, but for the refits that only its figures and thresholds need."""
+    data, splitter, _, _ = choose_split(sk.read(train, labels=labels))
+    (seed,) = fit_seeds(0, 1)
+    model = Pipeline(to_spec("auto", None)).fit(data, seed, splitter=splitter).model
     with warnings.catch_warnings(action="ignore", category=sk.InputWarning):
         return model.predict_scores(test).to_numpy()
 
@@ -98,9 +105,8 @@ def side_by_side(name, train, test, labels, categories):
     row = {"table": name, "rows": f"{len(train):,}"}
     row["values"] = f"{train[categories[0]].nunique():,}"
     for method, run in (("auto", ours), ("CatBoost", lambda *given: catboost(*given, categories))):
-        start = time.process_time()
         row[method] = mean_pr_auc(test[labels].to_numpy(float), run(train, test, labels))
-        row[f"{method}, CPU s"] = round(time.process_time() - start)
+        print(row, file=sys.stderr, flush=True)
     return row
 
 

@@ -1,6 +1,8 @@
 """The speed of a saved model on ai4i2020, beside LightGBM's own predictor.
 
     python benchmarks/speed_predict.py            one row, and rows in bulk
+    python benchmarks/speed_predict.py cells      one row with a date, an amount or a text besides
+    python benchmarks/speed_predict.py documents  long texts, beside `HashingVectorizer`
     python benchmarks/speed_predict.py stream     ten million rows of CSV through `skewless predict`
 
 Skewless is given raw rows, as a dict or a frame, and checks them. LightGBM has a booster with its
@@ -12,17 +14,20 @@ import subprocess
 import sys
 import tempfile
 import time
+import warnings
 from pathlib import Path
 
 import lightgbm
 import numpy as np
 import pandas as pd
-from harness import DATA, best_times
+from harness import DATA, best_times, print_table, report_ratio
+from sklearn.feature_extraction.text import HashingVectorizer
 
 import skewless as sk
 
 LABELS = ["TWF", "HDF", "PWF", "OSF", "RNF"]
 SINGLE_ROWS = 1000
+TRAINING_ROWS = 2000
 BULK_ROWS = 100_000
 STREAMED_ROWS = 10_000_000
 
@@ -79,6 +84,52 @@ def compare_speeds(table, folder):
         )
 
 
+def other_cells(n_rows):
+    """Return columns that need parsing, by what they hold."""
+    random = np.random.default_rng(0)
+    times = pd.Timestamp("2024-01-01") + pd.to_timedelta(random.integers(10**7, size=n_rows), "s")
+    return {
+        "an ISO date": times.strftime("%Y-%m-%d %H:%M:%S"),
+        "a date as 25/03/2024": times.strftime("%d/%m/%Y"),
+        "an amount as $1,250.50": [f"${value:,.2f}" for value in random.lognormal(7, 1, n_rows)],
+        "a sentence": pd.read_csv(DATA / "field" / "nlupp-banking.csv.gz")["utterance"][:n_rows],
+    }
+
+
+def cells(table, folder):
+    table = table[:TRAINING_ROWS].reset_index(drop=True)
+    tables = {"plain values": table}
+    tables |= {name: table.assign(more=own) for name, own in other_cells(len(table)).items()}
+    figures = pd.DataFrame({"the row has": list(tables)})
+    for method in ("auto", "plain"):
+        models = [sk.load(saved_model(one, method, folder)) for one in tables.values()]
+        rows = [one.drop(columns=LABELS)[:200].to_dict("records") for one in tables.values()]
+        rounds = [list(map(median_time, (m.predict for m in models), rows)) for _ in range(5)]
+        times = np.min(rounds, axis=0)
+        figures[f"`{method}`, ms"] = [f"{1000 * taken:.2f}" for taken in times]
+        figures[f"× `{method}` on plain values"] = [f"{ratio:.2f}" for ratio in times / times[0]]
+    print_table(figures)
+
+
+def documents(table, folder):
+    """Score texts of 20,000 words, and let scikit-learn only count the same kinds of terms."""
+    comments = pd.read_csv(DATA / "field" / "goemotions.csv.gz")
+    rows = comments[:TRAINING_ROWS][["utterance", "gratitude"]]
+    model = sk.train(sk.read(rows, labels="gratitude"))
+    texts = [" ".join(part) for part in np.array_split(comments["utterance"].to_numpy(), 28)]
+    vectorizers = [
+        HashingVectorizer(),
+        HashingVectorizer(analyzer="char_wb", ngram_range=(2, 4)),
+        HashingVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(2, 2)),
+    ]
+    with warnings.catch_warnings(action="ignore", category=sk.InputWarning):
+        ours, peer = best_times(
+            lambda: [model.predict({"utterance": text}) for text in texts],
+            lambda: [one.transform([text]) for text in texts for one in vectorizers],
+        )
+    report_ratio("a long document", ours / len(texts), peer / len(texts), 1)
+
+
 def stream(table, folder):
     model = saved_model(table, "plain", folder)
     source = Path(folder, "rows.csv")
@@ -97,4 +148,5 @@ def stream(table, folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        (stream if sys.argv[1:] == ["stream"] else compare_speeds)(read_table(), folder)
+        parts = {part.__name__: part for part in (cells, documents, stream)}
+        (parts[sys.argv[1]] if sys.argv[1:] else compare_speeds)(read_table(), folder)

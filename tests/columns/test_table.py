@@ -22,7 +22,7 @@ def test_columns_become_features_learnt_from_training_rows_alone():
     assert_allclose(found[:, 3:], peer.transform(new["t"].fillna("")).toarray())
 
 
-@given(st.text(st.sampled_from("aAİß_1é -\t\n\u00a0.")))
+@given(st.text(st.sampled_from("aAİß_1é -\t\n\u00a0.²’\u0301\ud800\x1f中")))
 def test_texts_are_split_as_scikit_learn_splits_them(text):
     words = TfidfVectorizer().build_analyzer()
     runs = TfidfVectorizer(analyzer="char", lowercase=False, ngram_range=(1, 4)).build_analyzer()

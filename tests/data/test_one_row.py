@@ -1,6 +1,7 @@
 import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,13 @@ from hypothesis import strategies as st
 
 import skewless as sk
 from skewless.classify.auto import forest
+from skewless.columns.date import Date
+from skewless.columns.number import Number
+from skewless.columns.parsing import parse_columns
+from skewless.columns.text import Text
+from skewless.core.arrays.products import WIDE
+from skewless.table.options import ReadOptions
+from skewless.table.raw import RawTable
 from skewless.table.table import RecordTable
 
 ABSENT = object()
@@ -94,6 +102,38 @@ def test_text_and_many_categories_are_as_in_a_frame(rows, kind):
     model = sk.train(data, "plain")
     for note in [notes[0], " NORTH north\nhot ", "unheard of", "", "NA", None, 7, "nan"]:
         assert_as_in_a_frame(model.predict_scores, rows.iloc[1].to_dict() | {"note": note})
+
+
+DATES = ["2024-03-25", "2024-03-25 05:06:07.123456", "2024-03-25T05:06", "2024-03-25T05", "NaT"]
+DATES += ["2024-03-25T05:06:07Z", "2024-03-25 05:06-0330", "25/03/2024", "2024-02-30", "", "45000"]
+AMOUNTS = ["$1,250.50", "1.250,5", "2,5", "1,5e3", "12%", "(4)", "1e3", "+3", "1_0", "–", "N/A"]
+AMOUNTS += ["0x1F", "inf", "1 250", "3 kg", " 7 ", "1,250"]
+
+
+@pytest.mark.parametrize(
+    ("own", "cells"),
+    [(Date(), DATES), (Number(), AMOUNTS), (Number("comma"), AMOUNTS), (Text(), CATEGORIES[:9])],
+)
+def test_one_cell_is_parsed_as_two_of_it_are(own, cells):
+    def parsed(cell, n_rows):
+        raw = RawTable.numbered(RecordTable.of_records([{"x": cell}] * n_rows))
+        return str(parse_columns(raw, {"x": own}, ReadOptions())[0].column("x").fillna(np.nan)[0])
+
+    for cell in cells:
+        alone, beside = (outcome(partial(parsed, cell), n_rows) for n_rows in (1, 2))
+        assert alone == beside
+
+
+@pytest.mark.slow
+def test_one_row_of_text_scores_as_in_a_batch(rows, monkeypatch):
+    monkeypatch.setattr(forest, "MOST_TREES", 8)
+    monkeypatch.setattr(forest, "FEWEST_TREES", 8)
+    words = np.random.default_rng(0).integers(300, size=(300, 8))
+    rows = rows.assign(note=[" ".join(f"w{word}" for word in own) for own in words])
+    model = sk.train(sk.read(rows, labels="fault,leak"))
+    assert len(model.encoding.sources()) > WIDE
+    alone = pd.concat(map(model.predict_scores, rows[:30].to_dict("records")))
+    np.testing.assert_allclose(alone, model.predict_scores(rows)[:30], rtol=0, atol=1e-11)
 
 
 def test_a_usual_row_builds_no_frame_of_its_cells(model, monkeypatch):

@@ -8,8 +8,6 @@ from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from skewless.columns.base import (
     AMBIGUOUS,
@@ -35,6 +33,10 @@ from skewless.stats.shares import SMALL, Share, cohens_h
 from skewless.table.cells import TEXT, Cells, cell_text
 from skewless.table.table import Table
 
+_DAY = np.timedelta64(1, "D")
+_HOUR = np.timedelta64(1, "h")
+_EPOCH = np.datetime64(0, "s")
+
 
 @dataclass(frozen=True)
 class DateEncoder(NumberEncoder):
@@ -55,18 +57,15 @@ class DateEncoder(NumberEncoder):
         moments = table.cells(columns[0])
         days = moments.astype("datetime64[D]")
         months = moments.astype("datetime64[M]")
-        is_known = ~np.isnat(moments)[:, None]
-        month = months.astype(np.int64)[:, None] % 12
-        weekday = (days.astype(np.int64)[:, None] + 3) % 7  # 1970 began on a Thursday
-        return np.column_stack(
-            [
-                elapsed_days(moments),
-                (days - months) / np.timedelta64(1, "D") + 1,
-                np.floor((moments - days) / np.timedelta64(1, "h")),
-                (month == np.arange(12)) & is_known,
-                (weekday == np.arange(7)) & is_known,
-            ]
-        )
+        month = months.view(np.int64) % 12
+        weekday = (days.view(np.int64) + 3) % 7  # 1970 began on a Thursday
+        values = np.zeros((len(moments), 3 + 12 + 7))
+        values[:, 0] = elapsed_days(moments)
+        values[:, 1] = (days - months) / _DAY + 1
+        values[:, 2] = np.floor((moments - days) / _HOUR)
+        rows = np.arange(len(moments))
+        values[rows, 3 + month] = values[rows, 15 + weekday] = ~np.isnat(moments)
+        return values
 
     def recurring_only(self) -> Self:
         """Mute elapsed time, and each calendar cycle that training saw less than three times."""
@@ -75,7 +74,8 @@ class DateEncoder(NumberEncoder):
 
     def scaled(self, X: Array) -> Array:
         features = super().scaled(X)
-        features[..., self.muted] = 0
+        if self.muted:
+            features[..., self.muted] = 0
         return features
 
     def feature_names(self) -> list[str]:
@@ -96,7 +96,7 @@ class DateEncoder(NumberEncoder):
 
 def elapsed_days(dates: Cells) -> Array:
     """Return days since 1970, with NaN for missing dates."""
-    return (np.asarray(dates, "datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")
+    return (np.asarray(dates, "datetime64[s]") - _EPOCH) / _DAY
 
 
 @dataclass(frozen=True, eq=False)
@@ -215,7 +215,7 @@ class Date(ColumnType):
         return sum(map(looks_like_date, written)) >= MOSTLY * len(written)
 
     def format_shown(self, column: RawColumn) -> str:
-        if column.cells.dtype.kind in "iufM" or _cast_iso(column.known):
+        if column.cells.dtype.kind in "iufM" or column.iso_dates:
             return ""
         pattern = column.options.date_format
         cells = (cell for cell in column.distinct if not (pattern and fits_pattern(cell, pattern)))
@@ -255,18 +255,18 @@ class Date(ColumnType):
             index = pd.DatetimeIndex(column.cells)
             moments = (index.tz_convert(None) if index.tz else index).to_numpy("datetime64[us]")
             return moments, _first_known(moments, index.tz is not None)
-        if not column.options.date_format and (iso := _cast_iso(column.known)):
+        if not column.options.date_format and (iso := column.iso_dates):
             return iso[0], _first_known(*iso)
         return self._read_cells(column)
 
     def _read_cells(self, column: RawColumn) -> tuple[Array, dict[bool, int]]:
         moments = np.full(len(column.distinct), _NOT_A_TIME)
-        first_cells: dict[bool, str] = {}
+        firsts: dict[bool, int] = {}
         numbers: dict[int, float] = {}
         for at, cell in enumerate(column.distinct):
             if timestamp := self._read_cell(column, cell):
                 moments[at] = timestamp.moment
-                first_cells.setdefault(timestamp.has_zone, cell)
+                firsts.setdefault(timestamp.has_zone, at)
             elif np.isfinite(number := _number(cell)):
                 numbers[at] = number
             elif not _ZERO_DATE.fullmatch(cell):
@@ -276,7 +276,7 @@ class Date(ColumnType):
             if wrong := [at for at in numbers if np.isnat(moments[at])]:
                 cell = column.distinct[wrong[0]]
                 raise column.misfit(cell, self.plural, ", give its pattern in `date_format`")
-        rows = {zone: pc.index(column.text, cell).as_py() for zone, cell in first_cells.items()}
+        rows = {zone: int((column.codes == at).argmax()) for zone, at in firsts.items()}
         return column.spread(moments, _NOT_A_TIME), rows
 
     def _read_cell(self, column: RawColumn, cell: str) -> Timestamp | None:
@@ -296,16 +296,6 @@ class Date(ColumnType):
                 f"{str(zone)[:20]!r} in {column.name!r} does not name one time zone; write its "
                 "offset from UTC, such as +05:30, in its place.",
             ) from None
-
-
-def _cast_iso(text: pa.Array) -> tuple[Array, bool] | None:
-    """Convert ISO 8601 dates at once, and say if they have a zone; None for any other text."""
-    for zone in (None, "UTC"):
-        with suppress(pa.ArrowInvalid):
-            pc.cast(text[:100], pa.timestamp("us", zone))
-            moments = pc.cast(text, pa.timestamp("us", zone))
-            return moments.to_numpy(zero_copy_only=False), zone is not None
-    return None
 
 
 def _first_known(moments: Array, has_zone: bool) -> dict[bool, int]:

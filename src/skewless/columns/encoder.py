@@ -99,10 +99,10 @@ class TableEncoder:
         return self.hstack([encoder.transform(table) for encoder in self.encoders], table)
 
     def hstack(self, blocks: list[Matrix], table: Table) -> Matrix:
-        """Put each encoder's features of a table side by side."""
+        """Put each encoder's features side by side. One row is dense, which is quicker."""
         if not any(block.shape[1] for block in blocks):
             raise InputError("No word occurs in two rows, so the text gives nothing to learn from.")
-        if table.is_sparse or self.is_always_sparse:
+        if len(table) != 1 and (table.is_sparse or self.is_always_sparse):
             return canonical(sparse.hstack([*map(sparse.csr_matrix, blocks)], format="csr"))
         return np.ascontiguousarray(np.hstack([to_dense(block) for block in blocks]))
 

@@ -518,7 +518,9 @@ class Number(ColumnType):
         """Convert the whole column at once, if no cell needs a closer look."""
         plain = column.plain_numbers
         if plain is None:
-            if self.format != "comma" or pc.any(pc.match_substring(column.known, ".")).as_py():
+            if self.format != "comma" or column.is_one_cell:
+                return None
+            if pc.any(pc.match_substring(column.known, ".")).as_py():
                 return None
             return cast_to_numbers(pc.replace_substring(column.known, ",", "."))
         if column.is_numeric or plain.dtype.kind == "i" or self.format == "point":

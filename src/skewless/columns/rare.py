@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +15,7 @@ HASH_BYTES = 6
 _PREFIX = "(hashed "
 
 
+@lru_cache(maxsize=2**16)
 def hashed(value: str) -> str:
     """Return what stands for a rare value in a model file, which must never change.
 

@@ -1,5 +1,6 @@
 """One column of a raw table, with the views of its cells that column types parse."""
 
+import re
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
@@ -9,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from skewless.columns.timestamps import looks_like_date
 from skewless.core.errors import InputError
 from skewless.core.types import Array
 from skewless.table.cells import MISSING, TEXT, Cells, cell_text
@@ -22,6 +24,8 @@ MOSTLY = 0.8
 #: The distinct values that are looked at to recognise a kind.
 SAMPLE = 1000
 
+#: The characters that a number can have if it is written as a program writes it.
+_PLAIN_NUMBER = re.compile(r"[-+.\w]+")
 _MISSING = pa.array(MISSING, pa.large_string())
 _BLANK = pa.scalar("", pa.large_string())
 _NULL = pa.scalar(None, pa.large_string())
@@ -71,22 +75,40 @@ class RawColumn:
     @cached_property
     def known(self) -> pa.Array:
         """The same, with null also for NA, a dash and the other spellings of a missing number."""
+        if self.is_one_cell:
+            return pa.array(self.distinct or [None], pa.large_string())
         return pc.if_else(pc.is_in(pc.ascii_lower(self.text), _MISSING), _NULL, self.text)
 
+    @property
+    def is_one_cell(self) -> bool:
+        """Whether it is one cell of a dict. Each call of Arrow would take longer than its work."""
+        return len(self.cells) == 1 and self.cells.dtype == object
+
     @cached_property
-    def _factorized(self) -> tuple[Array, pa.Array]:
-        encoded = self.known.dictionary_encode()
-        return np.asarray(encoded.indices.fill_null(-1)), encoded.dictionary
+    def _encoded(self) -> pa.DictionaryArray:
+        return self.known.dictionary_encode()
 
     @cached_property
     def distinct(self) -> list[str]:
         """The distinct `known` cells, in the order of their first rows."""
-        return self._factorized[1].to_pylist()
+        if self.is_one_cell:
+            text = cell_text(self.cells[0]).strip()
+            return [] if (text.lower() if text.isascii() else text) in MISSING else [text]
+        return self._encoded.dictionary.to_pylist()
 
     @cached_property
     def sample(self) -> list[str]:
         """The first of them."""
-        return self._factorized[1][:SAMPLE].to_pylist()
+        if self.is_one_cell:
+            return self.distinct
+        return self._encoded.dictionary[:SAMPLE].to_pylist()
+
+    @cached_property
+    def codes(self) -> Array:
+        """Each row's position in `distinct`, or -1 if it is missing."""
+        if self.is_one_cell:
+            return np.array([len(self.distinct) - 1])
+        return np.asarray(self._encoded.indices.fill_null(-1))
 
     @cached_property
     def counts(self) -> tuple[int, int]:
@@ -96,17 +118,35 @@ class RawColumn:
     @cached_property
     def plain_numbers(self) -> Cells | None:
         """The numbers, if the source holds numbers or all are written as a program writes them."""
-        return self.cells if self.is_numeric else cast_to_numbers(self.known)
+        if self.is_numeric:
+            return self.cells
+        if self.is_one_cell and not all(map(_PLAIN_NUMBER.fullmatch, self.distinct)):
+            return None
+        return cast_to_numbers(self.known)
+
+    @cached_property
+    def iso_dates(self) -> tuple[Array, bool] | None:
+        """The moments, and whether they have a zone, if all cells are dates in ISO 8601.
+
+        One cell is left to `read_timestamp`, if that can read it.
+        """
+        if self.is_one_cell and any(map(looks_like_date, self.distinct)):
+            return None
+        for zone in (None, "UTC"):
+            with suppress(pa.ArrowInvalid):
+                moments = _cast(self.known, pa.timestamp("us", zone))
+                return moments.to_numpy(zero_copy_only=False), zone is not None
+        return None
 
     def strings(self) -> Cells:
         """Return `text` as an array for a table."""
-        if len(self.cells) == 1 and self.cells.dtype == object:  # quicker without Arrow
+        if self.is_one_cell:
             return np.array([cell_text(self.cells[0]).strip() or None], object)
         return TEXT.__from_arrow__(self.text)
 
     def spread(self, values: Array, missing: object) -> Array:
         """Turn a value for each of `distinct` into one for each row."""
-        return np.append(values, np.array([missing], values.dtype))[self._factorized[0]]
+        return np.append(values, np.array([missing], values.dtype))[self.codes]
 
     def error(self, cell: str, cause: str) -> InputError:
         """Return the error for the first row that has a cell."""
@@ -127,14 +167,19 @@ def _as_arrow(cells: Cells) -> pa.Array:
 def cast_to_numbers(text: pa.Array) -> Cells | None:
     """Convert text such as "12" and "-1.5e3", or return None if any cell is something else."""
     with suppress(pa.ArrowInvalid):
-        pc.cast(text[:100], pa.float64())  # most text fails here, and so fails quickly
-        numbers = pc.cast(text, pa.float64()).to_numpy(zero_copy_only=False)
+        numbers = _cast(text, pa.float64()).to_numpy(zero_copy_only=False)
         with suppress(pa.ArrowInvalid):
-            pc.cast(text[:100], pa.int64())
-            whole = pc.cast(text, pa.int64())
+            whole = _cast(text, pa.int64())
             return pd.Int64Dtype().__from_arrow__(whole) if whole.null_count else whole.to_numpy()
         return numbers
     return None
+
+
+def _cast(text: pa.Array, to: pa.DataType) -> pa.Array:
+    """Try the first cells first, since most text fails there, and so fails quickly."""
+    if len(text) > 100:
+        pc.cast(text[:100], to)
+    return pc.cast(text, to)
 
 
 def _unboxed(cells: Cells) -> Cells:

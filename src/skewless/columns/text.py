@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from operator import add
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -38,6 +39,9 @@ MOST_TERMS = 50_000
 #: be nearer to every text than texts are to each other, and so be every row's neighbour.
 NO_TERMS = "(no known words)"
 _SPACES = re.compile(r"\s\s+")
+_WORD = re.compile(r"\w+")
+#: For each byte of UTF-8: a space if it is an ASCII character that no word has, or else itself.
+_MARKS_TO_SPACES = bytes(at if at > 127 or _WORD.match(chr(at)) else 32 for at in range(256))
 
 
 @dataclass(frozen=True)
@@ -123,21 +127,12 @@ class TextEncoder(ColumnEncoder):
         """Return how many of the `n_rows` training rows had each term, from its IDF."""
         return np.rint((1 + n_rows) * np.exp(1 - self.idf) - 1)
 
-    @cached_property
-    def _word(self) -> re.Pattern[str]:
-        return re.compile(rf"\b\w{{{self.shortest},}}\b")
-
     def split(self, text: str) -> list[str]:
         """Return the terms of one text, known or not."""
         text = text.lower() if self.lowercase else text
-        if not self.longest:
-            return self._word.findall(text)
-        text = _SPACES.sub(" ", text)
-        return [
-            text[start : start + length]
-            for length in range(self.shortest, self.longest + 1)
-            for start in range(len(text) - length + 1)
-        ]
+        if self.longest:
+            return _runs(_SPACES.sub(" ", text), self.shortest, self.longest)
+        return [word for word in _words(text) if len(word) >= self.shortest]
 
     def is_consistent(self) -> bool:
         are_short = 1 <= self.shortest <= (self.longest or 20) <= 20
@@ -158,31 +153,43 @@ class TextEncoder(ColumnEncoder):
         return count_names("terms", self.terms)
 
     def transform(self, table: Table) -> Matrix:
-        return self.weighted(_texts(table, self.columns[0]))
+        texts = _texts(table, self.columns[0])
+        if len(texts) != 1:
+            return self.weighted(texts)
+        values, columns, _ = self._entries(texts)
+        row = np.zeros((1, len(self.terms)))
+        row[0, columns] = values
+        return row
 
     def weighted(self, texts: Collection[str]) -> Matrix:
         """Return the features of trimmed texts."""
-        if not self.terms:
-            return sparse.csr_matrix((len(texts), 0))
+        return sparse.csr_matrix(self._entries(texts), shape=(len(texts), len(self.terms)))
+
+    @property
+    def _row_length(self) -> float:
+        return 1.0
+
+    def _entries(self, texts: Collection[str]) -> tuple[Array, Array, Array]:
+        """Return the values, the columns and the rows' starts of a CSR matrix of features."""
         features: list[int] = []
         counts: list[int] = []
         starts = [0]
         for text in texts:
             term_counts = self._count_terms(text)
-            features.extend(term_counts)
-            counts.extend(term_counts.values())
+            own = sorted(term_counts)
+            features += own
+            counts += map(term_counts.__getitem__, own)
             starts.append(len(features))
         columns = np.array(features, np.int32)
         values = (1 + np.log(counts)) * self.idf[columns]
-        X = sparse.csr_matrix((values, columns, starts), shape=(len(texts), len(self.terms)))
-        X.sort_indices()
-        rows = np.arange(len(texts)).repeat(np.diff(X.indptr))
-        X.data /= np.sqrt(np.bincount(rows, X.data**2))[rows]
-        return X
+        rows = np.arange(len(texts)).repeat(np.diff(starts))
+        values /= np.sqrt(np.bincount(rows, values**2))[rows]
+        return self._row_length * values, columns, np.array(starts, np.int32)
 
     def _count_terms(self, text: str) -> dict[int, int]:
         """Count how often a text has each feature's term."""
-        counts: dict[Any, int] = Counter(self.find(self.split(text)))
+        terms = Counter(self.split(text))
+        counts: dict[Any, int] = dict(zip(self.find(terms), terms.values(), strict=True))
         counts.pop(None, None)
         if not counts and NO_TERMS in self.positions:
             return {self.positions[NO_TERMS]: 1}
@@ -238,7 +245,7 @@ class SubwordEncoder(WordFormEncoder):
         terms = []
         for word in text.lower().split():
             runs = _cached_runs if len(word) <= _LONGEST_CACHED else _runs
-            terms += runs(word, self.shortest, self.longest)
+            terms += runs(f" {word} ", self.shortest, self.longest)
         return terms
 
     def parts(self, words: Mapping[str, int]) -> Iterator[tuple[int, int]]:
@@ -255,15 +262,16 @@ class WordPairEncoder(WordFormEncoder):
     row_length: float = 0.6
 
     def split(self, text: str) -> list[str]:
-        return [" ".join(pair) for pair in pairwise(_WORD_OR_MARK.findall(text.lower()))]
+        return list(map(" ".join, pairwise(_WORD_OR_MARK.findall(text.lower()))))
 
     def parts(self, words: Mapping[str, int]) -> Iterator[tuple[int, int]]:
         for pair, position in self.positions.items():
             known = [word for word in pair.split() if word in words]
             yield from ((words[word], position) for word in known)
 
-    def weighted(self, texts: Collection[str]) -> Matrix:
-        return super().weighted(texts) * self.row_length
+    @property
+    def _row_length(self) -> float:
+        return self.row_length
 
 
 def fit_word_forms(table: Table, column: str) -> list[TextEncoder]:
@@ -274,13 +282,31 @@ def fit_word_forms(table: Table, column: str) -> list[TextEncoder]:
     return [encoder for encoder in encoders if encoder.terms]
 
 
-def _runs(word: str, shortest: int, longest: int) -> list[str]:
-    padded = f" {word} "
-    return [
-        padded[start : start + length]
-        for length in range(shortest, longest + 1)
-        for start in range(len(padded) - length + 1)
-    ]
+def _words(text: str) -> list[str]:
+    """Return the matches of `_WORD`. Splitting at ASCII marks first is several times quicker."""
+    spaced = text.encode(errors="surrogatepass").translate(_MARKS_TO_SPACES)
+    pieces = spaced.decode(errors="surrogatepass").split()
+    if text.isascii():
+        return pieces
+    words = []
+    for piece in pieces:
+        if piece.isalnum():
+            words.append(piece)
+        else:
+            words += _WORD.findall(piece)
+    return words
+
+
+def _runs(text: str, shortest: int, longest: int) -> list[str]:
+    """Return every run of so many characters, the shorter ones first."""
+    runs = list(text)
+    terms = []
+    for length in range(1, longest + 1):
+        if length >= shortest:
+            terms += runs
+        if length < longest:
+            runs = list(map(add, runs, text[length:]))
+    return terms
 
 
 _cached_runs = lru_cache(maxsize=2**14)(_runs)
@@ -384,6 +410,8 @@ class TextSummary(Summary):
         return 0 <= self.missing <= self.rows and 0 <= self.strange <= self.texts
 
     def findings(self, counts: TextCounts, encoder: TextEncoder, alpha: float) -> Iterator[Finding]:
+        if counts.rows < FEWEST_TESTED and not counts.missing:
+            return
         name = encoder.columns[0]
         missing = Share(counts.missing, counts.rows)
         yield from more_missing(name, missing, Share(self.missing, self.rows), alpha)
@@ -479,6 +507,8 @@ class Text(ColumnType):
 
     def parse(self, column: RawColumn) -> Cells:
         cells = column.strings()
+        if cells.dtype == object:
+            return np.array([cell and self._normal(cell) for cell in cells], object)
         codes, distinct = pd.factorize(cells)
         texts = distinct.tolist()
         normal = [self._normal(text) for text in texts]

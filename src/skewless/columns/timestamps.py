@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -58,6 +59,7 @@ class UnknownZoneError(ValueError):
     """The letters after a time name no zone, or several."""
 
 
+@lru_cache(maxsize=16)  # a cell is looked at several times in a row
 def _fields(cell: str) -> dict[str, str] | None:
     if len(cell) > _LONGEST:
         return None

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from skewless.core.arrays.checks import squared_lengths, to_dense
+from skewless.core.arrays.products import product
 from skewless.core.parallel.kernels import FEW_ROWS, can_compile, fused_kernel, kernel
 from skewless.core.parallel.threads import spans
 from skewless.core.types import Array, Matrix
@@ -79,7 +80,7 @@ class Centres:
         """Yield squared distances as they come, which rounding can leave below zero."""
         X = _extended(X)
         for rows in spans(X.shape[0], max(X.shape[1] // 2, _BLOCK // self._count, 16)):
-            yield rows, np.ascontiguousarray(to_dense(X[rows] @ self._weights))
+            yield rows, np.ascontiguousarray(product(X[rows], self._weights))
 
 
 def _uses_numba(X: Matrix) -> bool:

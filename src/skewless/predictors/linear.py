@@ -1,12 +1,14 @@
 """Linear maps: weights, constants and the scaling of columns."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from skewless.core.arrays.checks import squared_lengths, to_dense
+from skewless.core.arrays.checks import squared_lengths
+from skewless.core.arrays.products import is_one_wide_row, product
 from skewless.core.types import Array, Matrix
 from skewless.predictors.base import Predictor, require
 
@@ -20,7 +22,16 @@ class Linear(Predictor):
     intercept: Array
 
     def scores(self, X: Matrix) -> Array:
-        return to_dense(X @ self.coef.T) + self.intercept
+        if sparse.issparse(X) or is_one_wide_row(X):
+            return product(X, self._by_feature) + self.intercept
+        return X @ self.coef.T + self.intercept
+
+    @cached_property
+    def _by_feature(self) -> Matrix:
+        """The weights as SciPy needs them, which it would otherwise copy for every product."""
+        if sparse.issparse(self.coef):
+            return self.coef.T.tocsr().astype(float)
+        return np.ascontiguousarray(self.coef.T, float)
 
     def count_outputs(self, n_features: int) -> int:
         require(self.coef.shape == (*self.intercept.shape, n_features), "linear weights")

@@ -33,7 +33,12 @@ def to_dense(X: Matrix) -> Array:
 
 
 def best_layout(X: Matrix) -> Matrix:
-    """Return X as CSR if it is mostly zeros, and otherwise as an array, however it came."""
+    """Return X as CSR if it is mostly zeros, and otherwise as an array, however it came.
+
+    One row is an array, since making a sparse matrix takes longer than working on its zeros.
+    """
+    if X.shape[0] == 1:
+        return to_dense(X)
     n_nonzero = X.nnz if sparse.issparse(X) else np.count_nonzero(X)
     return sparse.csr_matrix(X) if n_nonzero < SPARSE_BELOW * np.prod(X.shape) else to_dense(X)
 
