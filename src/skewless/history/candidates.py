@@ -33,6 +33,8 @@ _NAMES = {
     "age": "{unit} since {entity}'s last row",
     "positive_age": "{unit} since {entity}'s last known {column}",
     "last": "{entity}'s last known {column}",
+    "latest": "{entity}'s latest {column}",
+    "measured_age": "{unit} since {entity}'s last {column} value",
     "mean": "{entity}'s {span} mean {column}",
     "rate": "{entity}'s {span} rate of {column}",
     "spread": "{entity}'s {span} spread of {column}",
@@ -145,13 +147,16 @@ def _of_number(
     cells = pd.Series(values)
     is_ever_measured = cells.notna().groupby(entities).transform("any")
     if cells[is_ever_measured].isna().mean() > _OFTEN_MISSING:
-        yield 0, "last", longest
-        yield 0, "measured", longest
-        yield 3, "mean", windows[0]
-    else:
-        yield 0, "mean", windows[0]
-        is_size = cells.min() >= 0 and (cells.dropna() == 0).mean() <= _OFTEN_ZERO
-        yield 0, "ratio" if is_size else "excess", longest
+        yield 0, "latest", longest
+        yield 0, "measured_age", longest
+        yield 1, "measured", longest
+        yield 1, "mean", windows[min(1, len(windows) - 1)]
+        yield 2, "trend", longest
+        yield 3, "spread", longest
+        return
+    is_size = cells.min() >= 0 and (cells.dropna() == 0).mean() <= _OFTEN_ZERO
+    yield 0, "mean", windows[0]
+    yield 0, "ratio" if is_size else "excess", longest
     yield 1, "trend", longest
     yield 2, "spread", longest
     yield 2, "change", longest
