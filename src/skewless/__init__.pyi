@@ -19,6 +19,7 @@ from .classify.svm.classifier import NaNUMLClassifier as NaNUMLClassifier
 from .columns.summary import InputWarning as InputWarning
 from .core.errors import InputError as InputError
 from .data.dataset import Dataset as Dataset
+from .data.events import add_history as add_history
 from .data.reading import read as read
 from .data.writing import write as write
 from .deploy.onnx.export import export as export
