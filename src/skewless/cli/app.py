@@ -21,6 +21,7 @@ from skewless.cli.evaluate import evaluate
 from skewless.cli.explain import explain
 from skewless.cli.export import export
 from skewless.cli.info import info
+from skewless.cli.locations import without_passwords
 from skewless.cli.output import typed_command
 from skewless.cli.parsing import Command, with_flag_groups
 from skewless.cli.predict import predict
@@ -78,10 +79,11 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    typed_command.set(command_line(["skewless", *arguments]))
     debug = "--debug" in arguments  # taken here, so that it works before or after the command
-    arguments = [word for word in arguments if word != "--debug"]
     try:
+        arguments = without_passwords(arguments)
+        typed_command.set(command_line(["skewless", *arguments]))
+        arguments = [word for word in arguments if word != "--debug"]
         with _unwinding_when_stopped():
             sys.exit(app(arguments, prog_name="skewless", standalone_mode=False))
     except Exception as error:
