@@ -60,6 +60,14 @@ def test_whole_weights_equal_repeated_rows_in_evaluate_and_retune(model):
         assert first == pytest.approx(second)
 
 
+def test_a_model_without_weights_can_be_measured_and_retuned_with_them():
+    plain, new = sk.train(sk.read(make(0), "fault", "w"), "plain"), make(1)
+    total = new.eval("w * fault").sum()
+    assert sk.evaluate(plain, new).labels["positives"][0] == new["fault"].sum()
+    assert sk.evaluate(plain, new, weight_column="w").labels["positives"][0] == total
+    assert plain.retune("f1", new, weight_column="w").to_frame()["positives"][0] == total
+
+
 def test_scaling_changes_no_figure_of_compare():
     first, second = (sk.compare(read(make(0), factor), ["plain"], folds=3) for factor in (1, 1e-4))
     pd.testing.assert_frame_equal(first.to_frame(), second.to_frame())

@@ -30,6 +30,7 @@ from skewless.cli.options import (
     items,
     metric_name,
     row_limit,
+    rows_to_read,
 )
 from skewless.cli.output import check_outputs, present
 from skewless.core.locations import Location
@@ -153,7 +154,8 @@ def compare(
 
     inputs = [*data, splits.test, *columns.files, *reading.files]
     check_outputs(inputs, table=output, report=report, exports=export)
-    datasets = columns.read_each([data] if stack else data, reading, jobs)
+    to_read = rows_to_read(max_rows, policy, alerts)
+    datasets = columns.read_each([data] if stack else data, reading, jobs, to_read, scheduler)
     with progress_bar() as progress:
         result = sk.compare(
             datasets,

@@ -18,6 +18,7 @@ from skewless.cli.options import (
     ModelFile,
     NewRowFlags,
     ReportOut,
+    WeightColumn,
 )
 from skewless.cli.output import check_outputs, present
 
@@ -44,6 +45,7 @@ def evaluate(
     report: ReportOut = None,
     blank_labels: BlankLabels = None,
     corrections: Corrections = None,
+    weight_column: WeightColumn = None,
     embedding_model: EmbeddingSource = None,
     reading: NewRowFlags,
     jobs: Jobs = None,
@@ -63,6 +65,7 @@ def evaluate(
             against=old,
             blank_labels=blank_labels,
             corrections=corrections,
+            weight_column=weight_column,
             **vars(reading),
         )
     present(result, as_json, reports=[report])

@@ -319,20 +319,31 @@ class ColumnFlags:
         ]
 
     def read(
-        self, paths: Location | list[Location], reading: ReadFlags, jobs: int | None = None
+        self,
+        paths: Location | list[Location],
+        reading: ReadFlags,
+        jobs: int | None = None,
+        max_rows: Any = "all",
+        scheduler: str | None = None,
     ) -> "Dataset":
         """Read one data set, and say how it was read."""
-        return self.read_each([paths], reading, jobs)[0]
+        return self.read_each([paths], reading, jobs, max_rows, scheduler)[0]
 
     def read_each(
-        self, sources: Iterable[Location | list[Location]], reading: ReadFlags, jobs: int | None
+        self,
+        sources: Iterable[Location | list[Location]],
+        reading: ReadFlags,
+        jobs: int | None,
+        max_rows: Any = "all",
+        scheduler: str | None = None,
     ) -> list["Dataset"]:
-        """Read a data set from each source."""
+        """Read a data set from each source: whole, unless the command can do with a sample."""
         from skewless.report.reading import hint_at_embeddings, show_reading
 
+        running = {"max_rows": max_rows, "scheduler": scheduler, "n_jobs": jobs}
         datasets = []
         for source in sources:
-            datasets.append(sk.read(source, **self.arguments(reading), n_jobs=jobs))
+            datasets.append(sk.read(source, **self.arguments(reading), **running))
             show_reading(datasets[-1])
         hint_at_embeddings(datasets)
         return datasets
@@ -378,6 +389,15 @@ class FilterFlags:
     top_columns: Annotated[
         int | None, Option(metavar="N", help="Keep the columns that are most often non-zero.")
     ] = None
+
+
+def rows_to_read(max_rows: str, policy: list[str] | None, alerts: AlertFlags) -> Any:
+    """Return the `max_rows` of `read`. A cooldown and a top policy need every row."""
+    from skewless.thresholds.policy import Policies
+
+    policies = Policies.parse(policy)
+    has_top = policies is not None and any(one.goal == "top" for one in policies.all)
+    return "all" if alerts.cooldown or has_top else row_limit(max_rows)
 
 
 def row_limit(text: str) -> Any:

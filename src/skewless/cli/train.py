@@ -28,6 +28,7 @@ from skewless.cli.options import (
     Stack,
     metric_name,
     row_limit,
+    rows_to_read,
 )
 from skewless.cli.output import check_outputs, save_model
 from skewless.core.errors import InputError
@@ -93,7 +94,7 @@ def train(
     check_outputs([*inputs, output], report=report)
     if len(data) > 1 and not stack:
         raise InputError("A model learns from one table; add --stack to read these files as one.")
-    dataset = columns.read(data, reading, jobs)
+    dataset = columns.read(data, reading, jobs, rows_to_read(max_rows, policy, alerts), scheduler)
     with progress_bar() as progress:
         model = sk.train(
             dataset,

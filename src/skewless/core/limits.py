@@ -33,6 +33,10 @@ PAIRED_LABELS = 500
 LATTICE_ROWS = 50_000
 
 
+class TooLargeError(InputError):
+    """A count is past its limit."""
+
+
 def memory_bytes() -> int:
     """Return the memory of the machine, or of the container if that has less."""
     import psutil
@@ -47,7 +51,7 @@ def check_limit(count: int, limit: int, what: str, advice: str = "") -> None:
     """Refuse a count above its limit."""
     if count > limit:
         ending = f"; {advice}." if advice else "."
-        raise InputError(f"{count:,} {what} are more than the limit of {limit:,}{ending}")
+        raise TooLargeError(f"{count:,} {what} are more than the limit of {limit:,}{ending}")
 
 
 def check_shape(rows: int, columns: int, *, dense: bool = True) -> None:

@@ -15,12 +15,15 @@ from skewless.columns.parsing import fit_columns
 from skewless.core.arrays.weights import check_row_weights
 from skewless.core.errors import InputError
 from skewless.core.locations import Database, Location
+from skewless.core.parallel.cluster import Scheduler
 from skewless.core.parallel.threads import thread_limit
 from skewless.core.types import PathLike
 from skewless.core.words import listed
 from skewless.data.dataset import Dataset, Origin, means_scaffolds, with_embedding, with_smiles
 from skewless.data.events import Events, find_events, with_history, with_horizon
+from skewless.data.large import Reader
 from skewless.data.related import Loaded
+from skewless.data.scanning import LargeTable
 from skewless.data.schema import Layout, TableSchema
 from skewless.data.tags import with_listed_tags, with_tag_column
 from skewless.data.weights import read_weights
@@ -47,6 +50,7 @@ from skewless.io.shapes.transpose import (
 )
 from skewless.labels.styles import fit_labels, label_advice, unknown_values
 from skewless.labels.tag_list import TagList, read_tag_list
+from skewless.stats.weighted_sample import MaxRows, check_max_rows
 from skewless.table.cells import cell_text
 from skewless.table.names import (
     MissingColumnError,
@@ -60,6 +64,9 @@ from skewless.table.options import ReadOptions, Source
 from skewless.table.raw import RawTable
 
 _LABEL_ARGUMENTS = ("label_style", "tag_separator", "positive", "unknown", "blank_labels")
+
+#: With any of these arguments, a table is read whole.
+_WHOLE = ("entity", "related", "horizon", "corrections", "join", "one_row_per", "transpose")
 
 
 def read(
@@ -99,6 +106,8 @@ def read(
     dates: str | None = None,
     date_format: str | None = None,
     encoding: str | None = None,
+    max_rows: MaxRows | None = None,
+    scheduler: Scheduler = None,
     n_jobs: int | None = None,
 ) -> Dataset:
     """Read a table and its labels from a file, a database or a frame.
@@ -198,6 +207,12 @@ def read(
         A `strptime` pattern such as "%Y%j", for dates in a format that is not recognised.
     encoding : str, optional
         Needed for text other than UTF-8, UTF-16 and Windows-1252.
+    max_rows : int, "auto" or "all", optional
+        What `train` or `compare` will be given. Unless it is "all", a CSV, JSON Lines or Parquet
+        file, a Parquet folder or a query of millions of rows is then read a chunk at a time, and
+        only a weighted sample is kept. By default, that is done only past the limits on size.
+    scheduler : Dask Client or address, optional
+        The cluster that reads the parts of a Parquet folder, if a sample is drawn from it.
     n_jobs : int, optional
         Threads; all cores by default.
 
@@ -230,9 +245,13 @@ def read(
         )
     if on and join is None:
         raise InputError("`on` is the key of a second table, so name that table in `join`.")
+    check_max_rows("auto" if max_rows is None else max_rows)
     with thread_limit(n_jobs):
         tables = [Loaded(one, one.load(options)) for one in related_sources(related)]
-        data, events = _read(source, options, arguments, tables)
+        if _can_sample(source, options, arguments):
+            data, events = _reader(source, options, arguments).read(max_rows, scheduler), None
+        else:
+            data, events = _read(source, options, arguments, tables)
     if means_scaffolds(groups, data.table.names):
         data = data.with_scaffold_groups()
     if label_delay is not None:
@@ -250,18 +269,52 @@ def read(
     return with_history(data, entities, resolve(outcomes, names), spans, tables)
 
 
-def _read(
-    source: Source, options: ReadOptions, given: dict[str, Any], related: list[Loaded]
-) -> tuple[Dataset, Events | None]:
-    """Load and reshape the table, pick its columns, and fit the codec and the column types."""
-    paths = paths_of(source, options)
-    name = name_of(paths[0]) if paths else "data"
+def _can_sample(source: Source, options: ReadOptions, given: dict[str, Any]) -> bool:
+    """Whether it is one labelled table, whose rows each stand alone."""
+    needs_every_row = any(given[name] is not None and given[name] is not False for name in _WHOLE)
+    return len(paths_of(source, options)) == 1 and bool(given["labels"]) and not needs_every_row
+
+
+def _reader(source: Source, options: ReadOptions, given: dict[str, Any]) -> Reader:
+    (location,) = paths_of(source, options)
+    return Reader(
+        LargeTable(location, options, _hints(options, given)),
+        lambda rows: _read(source, options, given, [], rows)[0],
+        lambda chunk: resolve(given["labels"], chunk.table.names),
+    )
+
+
+def _typed_names(given: dict[str, Any]) -> list[str]:
+    """Return the names of columns in the arguments."""
     naming = ["labels", "drop", "groups", "weight_column", "time_column", "entity", "outcomes"]
     naming += ["on", "one_row_per"]
-    typed = [
-        one for names in [*map(given.get, naming), *given["kinds"]] for one in typed_names(names)
-    ]
-    raw, layout, drop = _load(source, options, given, typed)
+    patterns = [*map(given.get, naming), *given["kinds"]]
+    return [one for names in patterns for one in typed_names(names)]
+
+
+def _hints(options: ReadOptions, given: dict[str, Any]) -> Hints:
+    return Hints(
+        names=[] if options.transpose or options.no_header else _typed_names(given),
+        find_labels=not given["labels"],
+        all_text=bool(given["kinds"] or options.decimal or options.transpose or options.on),
+    )
+
+
+def _read(
+    source: Source,
+    options: ReadOptions,
+    given: dict[str, Any],
+    related: list[Loaded],
+    rows: RawTable | None = None,
+) -> tuple[Dataset, Events | None]:
+    """Load and reshape the table, pick its columns, and fit the codec and the column types.
+
+    `rows` are some of the table's, to take in place of all.
+    """
+    paths = paths_of(source, options)
+    name = name_of(paths[0]) if paths else "data"
+    typed = _typed_names(given)
+    raw, layout, drop = _load(source if rows is None else rows, options, given, typed)
     raw, nesting = open_records(raw, raw.table.names, Nesting(), typed)
 
     if given["tags"] is not None and not given["labels"] and not raw.labels:
@@ -346,11 +399,7 @@ def _load(
     source: Source, options: ReadOptions, given: dict[str, Any], typed: list[str]
 ) -> tuple[RawTable, Layout, Names]:
     """Return the table, how its file was laid out, and what is still to be dropped."""
-    hints = Hints(
-        names=[] if options.transpose or options.no_header else typed,
-        find_labels=not given["labels"],
-        all_text=bool(given["kinds"] or options.decimal or options.transpose or options.on),
-    )
+    hints = _hints(options, given)
     raw = load_table(source, options, hints, given["labels"])
     layout = Layout([], format=raw.format or None, file_columns=raw.table.names)
     drop = given["drop"]
@@ -456,7 +505,7 @@ def _as_flags(given: dict[str, Any]) -> dict[str, Any]:
         "related": [one.as_text() for one in related_sources(given["related"])] or None,
     }
     arguments |= {name: _with_commas(given[name]) for name in ("entity", "outcomes", "windows")}
-    left_out = ("source", "table", "query", "smiles", "n_jobs")
+    left_out = ("source", "table", "query", "smiles", "max_rows", "scheduler", "n_jobs")
     return {n: None if v is False else v for n, v in arguments.items() if n not in left_out}
 
 

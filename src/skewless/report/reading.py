@@ -17,9 +17,8 @@ if TYPE_CHECKING:
 def show_reading(data: Dataset) -> None:
     """Say on standard error what became of the labels and of each column."""
     origin = data.origin
-    tell(
-        f"Read {data.name}: {counted(len(data), 'row')}, {counted(len(data.label_names), 'label')}."
-    )
+    rows = counted(origin.whole_rows or len(data), "row")
+    tell(f"Read {data.name}: {rows}, {counted(len(data.label_names), 'label')}.")
     tell(f"  {data.codec.plural}: {listed(data.codec.columns)}")
     if data.schema.horizon:
         unknown = counted(int(data.Y.isna().all(axis=1).sum()), "row")

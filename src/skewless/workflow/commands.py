@@ -97,7 +97,7 @@ def _event_flags(data: Dataset) -> dict[str, Any] | None:
     """Return flags for what was set after reading, such as groups, or None if no flag can."""
     given = data.origin.arguments
     file_has_weights = data.schema.weight_column or data.schema.layout.format == "arff"
-    if data.sample_weight is not None and not file_has_weights:
+    if data.sample_weight is not None and not (file_has_weights or data.origin.whole_rows):
         return None
     if data.groups is not None and not (data.group_column or given.get("groups")):
         return None

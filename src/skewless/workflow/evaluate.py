@@ -173,6 +173,7 @@ def evaluate(
     *,
     against: Model | BaseEstimator | None = None,
     corrections: Source = None,
+    weight_column: str | None = None,
     **reading: Any,
 ) -> Evaluation:
     """Score a model on labelled rows that it was not trained on.
@@ -188,6 +189,9 @@ def evaluate(
         columns of both, and the result's `against` has the paired differences.
     corrections : path, list of paths, or frame, optional
         Corrections to the labels of these rows, as in `read`.
+    weight_column : str, optional
+        The column that says how much each row counts. By default the rows' own weights are used,
+        or else training's column, if they have it.
     **reading
         The arguments of `read` in which a new file may differ, such as `sheet` and `decimal`.
 
@@ -213,7 +217,7 @@ def evaluate(
     if against is not None and (offers_stream(source) or any(map(database_at, paths_of(source)))):
         # A stream can be read only once, and a query that ran twice could give other rows.
         source = load_table(source, options[0], Hints())
-    scored = _score(model, source, corrections, options[0])
+    scored = _score(model, source, corrections, weight_column, options[0])
     result = _evaluation(scored)
     if scored.training_rows:
         result = _on_training_rows(result, scored.training_rows)
@@ -223,7 +227,7 @@ def evaluate(
     if against is None:
         return result
     try:
-        old = _score(against, source, corrections, options[1], known=scored.truth)
+        old = _score(against, source, corrections, weight_column, options[1], known=scored.truth)
     except InputError as error:
         error.cause = f"For the old model: {error.cause}"
         raise
@@ -259,11 +263,14 @@ def _score(
     model: Model | BaseEstimator,
     source: Source | Dataset,
     corrections: Source,
+    weight_column: str | None,
     options: ReadOptions,
     known: pd.DataFrame | None = None,
 ) -> ScoredRows:
     """Predict the rows. `known` are the labels to use if the rows lack the model's own columns."""
     if not isinstance(model, Model):
+        if weight_column is not None:
+            raise InputError("For your own estimator, give `weight_column` to `read`.")
         return _score_estimator(model, source, corrections)
     rows = model.schema.read(source, options)
     if known is None or set(model.schema.codec.columns) <= set(rows.raw.table.names):
@@ -272,7 +279,7 @@ def _score(
         truth, unseen = known.reindex(columns=model.label_names), []
     decision = model.alerter.decide(rows)
     notes = [f"Labels that the model never saw are not scored: {listed(unseen)}."] if unseen else []
-    weights, weight_notes = rows.weights()
+    weights, weight_notes = rows.weights(weight_column)
     notes += rows.notes + weight_notes
     groups, time = rows.groups, rows.time
     kind = model.split.get("kind") or ""
@@ -372,7 +379,7 @@ def _score_estimator(
         Splitter(data.groups, data.time),
         are_probabilities=is_within_0_and_1 and hasattr(estimator, "predict_proba"),
         exclusive=exclusive,
-        class_sizes=data.Y.sum().tolist(),
+        class_sizes=data.positives,
         model=type(estimator).__name__,
         file=data.name,
         weights=data.sample_weight,

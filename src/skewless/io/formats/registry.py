@@ -135,6 +135,15 @@ def read_chunks(path: Location, options: ReadOptions, hints: Hints) -> Iterator[
     return _read(path, options, hints, is_whole=False)
 
 
+def can_read_chunks(location: Location, options: ReadOptions) -> bool:
+    """Whether `read_chunks` gives a table in pieces."""
+    location = saved_input() if isinstance(location, Pipe) else location
+    if database_at(location):
+        return True
+    with naming_file(location.name):
+        return FORMATS[format_of(File(Path(location), options))].chunks is not None
+
+
 def _read(
     location: Location, options: ReadOptions, hints: Hints, *, is_whole: bool
 ) -> Iterator[RawTable]:
