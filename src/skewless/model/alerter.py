@@ -65,7 +65,7 @@ class Alerter:
         outputs.check_rule(alerts)
         chunks: Iterable[NewRows] = self.schema.read_chunks(source, options)
         if alerts is None or not alerts.spans_rows:
-            yield from ((rows, alerts and self.decide(rows)) for rows in chunks)
+            yield from ((rows, self.decide(rows) if alerts else None) for rows in chunks)
             return
         if not all(isinstance(path, Path) for path in paths_of(source)):
             chunks = [self.schema.read(source, options)]

@@ -77,7 +77,7 @@ class EventReader:
             ids = self._id_hashes(raw.table)
             time, entity = self.time(raw, options), self._entities(raw.table)
             events = Events(time, entity, value_hash=np.zeros_like(ids), id_hash=ids)
-            has_alert = flags.any(axis=1)
+            has_alert = np.flatnonzero(flags.any(axis=1))
             yield PastAlerts(events.take(has_alert), flags[has_alert])
 
     def _predicted(self, raw: RawTable, options: ReadOptions) -> Array:

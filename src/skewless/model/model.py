@@ -410,7 +410,7 @@ def predict_batches(
 def predict_rows(model: Model, rows: NewRows, outputs: Outputs) -> Predictions:
     """Return the answers for all the rows in one frame."""
     outputs.check_rule(model.rule.alerts)
-    decision = model.rule.alerts and model.alerter.decide(rows, outputs.past_alerts)
+    decision = model.alerter.decide(rows, outputs.past_alerts) if model.rule.alerts else None
     return _predict_rows(model, rows, outputs, decision)
 
 

@@ -151,7 +151,7 @@ def _task_key(task: Task) -> str:
     data, splitter = task.data, task.splitter
     groups = None if splitter.groups is None else pd.factorize(splitter.groups)[0]
     settings = str([data.time_column, splitter.label_delay, task.seen is None])
-    amounts = task.test.events and task.test.events.amount
+    amounts = task.test.events.amount if task.test.events else None
     return fingerprint(
         data, task.test.features, data.sample_weight, groups, splitter.time, amounts, settings
     )
