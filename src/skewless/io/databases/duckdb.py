@@ -45,3 +45,7 @@ class DuckDB(Connection):
 
     def stage(self, rows: pa.RecordBatchReader) -> None:
         self.driver.register(STAGE, rows)
+
+    def commit(self) -> None:
+        super().commit()
+        self.execute("CHECKPOINT")  # a new file is renamed next, and its log would stay behind
