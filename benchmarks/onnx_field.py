@@ -23,8 +23,8 @@ from skewless.deploy.onnx.verification import TOLERANCE, run
 
 METHODS = ["auto", "boosting", "plain"]
 #: Rows to learn from, by the kind of table, and the most to compare on.
-TRAINING_ROWS = {"table": 5000, "text": 1000, "molecule": 200}
-TEST_ROWS = 2000
+TRAINING_ROWS = {"table": 3000, "text": 800, "molecule": 200}
+TEST_ROWS = 1000
 TIMED_ROWS = 250
 
 

@@ -240,6 +240,15 @@ def assert_refused(model, message, folder):
     assert not list(folder.iterdir())
 
 
+def test_codes_that_a_double_cannot_hold_are_refused(tmp_path):
+    table = pd.DataFrame({"zip": np.tile(10**18 + np.arange(110), 6), "y": np.arange(660) % 2})
+    model = sk.train(sk.read(table, "y", kinds={"zip": "number"}), "boosting", split="random")
+    with pytest.raises(
+        sk.InputError, match=r"values\. A code in 'zip' is too long for a double\.$"
+    ):
+        sk.export(model, tmp_path / "model.onnx")
+
+
 def test_history_features_are_refused(tmp_path):
     assert_refused(ROOT / "tests/models/format-5.skw", "history features, such as", tmp_path)
 

@@ -218,7 +218,7 @@ class Graph:
             operator,
             names,
             [output.name for output in outputs],
-            name=title and f"{title} ({outputs[0].name})",
+            name=f"{title or operator} ({outputs[0].name})",
             domain="ai.onnx.ml" if operator in _ML_OPERATORS else None,
             **attributes,
         )

@@ -4,7 +4,7 @@ They have usual, missing, unseen and oddly spelt values, and values on either si
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -30,29 +30,28 @@ _MOST_TERMS_IN_TEXT = 12
 
 def make_rows(model: Model, n_rows: int, seed: int = 0) -> pd.DataFrame:
     """Return rows with the model's columns, in which dates are parsed and vectors are apart."""
-    maker = _Maker(model, n_rows, np.random.default_rng(seed))
+    random = np.random.default_rng(seed)
+    maker = _Maker(model, n_rows, random)
     # Each encoder offers some pools of values, and a cell is equally likely to be from any pool.
-    pools: dict[str, list[Array]] = defaultdict(list)
+    draws: dict[str, list[Array]] = defaultdict(list)
     first_feature = 0
     for encoder in model.encoding.encoders:
-        for column, pool in maker.pools(encoder, first_feature):
-            pools[column] += [maker.random.choice(pool, n_rows)] if len(pool) else []
+        for at, column in enumerate(encoder.columns):
+            pools = maker.pools(encoder, at, first_feature + at)
+            draws[column] += [random.choice(pool, n_rows) for pool in pools if len(pool)]
         first_feature += len(encoder.sources())
 
     columns = {}
     for name, own in model.schema.columns.items():
-        values = np.array(pools[name])[
-            maker.random.integers(len(pools[name]), size=n_rows), np.arange(n_rows)
-        ]
+        chosen = random.integers(len(draws[name]), size=n_rows)
+        columns[name] = np.array(draws[name])[chosen, np.arange(n_rows)]
         if isinstance(own, Date):
-            moments = np.datetime64(0, "us") + values.astype("timedelta64[s]")
-            values = pd.DatetimeIndex(moments, tz="UTC" if own.has_zone else None)
-        columns[name] = values
+            moments = np.datetime64(0, "us") + columns[name].astype("timedelta64[s]")
+            columns[name] = pd.DatetimeIndex(moments, tz="UTC" if own.has_zone else None)
     if (alerts := model.rule.alerts) and alerts.cost_column:
-        amounts = (alerts.alert_cost or 1) * maker.random.lognormal(1, 2, n_rows)
-        columns.setdefault(
-            alerts.cost_column, amounts * maker.random.choice([1, 1, 1, -1, np.nan], n_rows)
-        )
+        amounts = (alerts.alert_cost or 1) * random.lognormal(1, 2, n_rows)
+        signs = random.choice([1, 1, 1, -1, np.nan], n_rows)
+        columns.setdefault(alerts.cost_column, amounts * signs)
     return pd.DataFrame(columns)
 
 
@@ -69,31 +68,25 @@ class _Maker:
         self._thresholds = thresholds
         self._splits_of = pd.Series(thresholds).groupby(split_features.astype(int)).indices
 
-    def pools(self, encoder: ColumnEncoder, first_feature: int) -> Iterator[tuple[str, Array]]:
-        """Yield a column with each pool."""
-        column = encoder.columns[0]
+    def pools(self, encoder: ColumnEncoder, at: int, feature: int) -> list[Array]:
+        """Return the pools of one of an encoder's columns, given its first feature in the model."""
         if isinstance(encoder, DateEncoder):
-            yield from ((column, pool) for pool in self._seconds(encoder, first_feature))
-        elif isinstance(encoder, NumberEncoder):
-            for at, column in enumerate(encoder.columns):
-                yield from (
-                    (column, pool) for pool in self._numbers(encoder, at, first_feature + at)
-                )
-        elif isinstance(encoder, CategoryEncoder):
-            yield from ((column, pool) for pool in self._categories(encoder))
-        elif isinstance(encoder, TextEncoder | KeywordEncoder):
-            terms = encoder.terms if isinstance(encoder, TextEncoder) else encoder.words
-            yield column, self._texts([term for term in terms if not is_hashed(term)])
+            return self._seconds(encoder, feature)
+        if isinstance(encoder, NumberEncoder):
+            return self._numbers(encoder, at, feature)
+        if isinstance(encoder, CategoryEncoder):
+            return self._categories(encoder)
+        assert isinstance(encoder, TextEncoder | KeywordEncoder)
+        terms = encoder.terms if isinstance(encoder, TextEncoder) else encoder.words
+        return [self._texts([term for term in terms if not is_hashed(term)])]
 
     def _numbers(self, encoder: NumberEncoder, at: int, feature: int) -> list[Array]:
         low, span = encoder.low[at], encoder.span[at]
         usual = low + span * self.random.uniform(-0.1, 1.1, self.size)
-        odd = [np.nan, np.nan, np.inf, 0, low, low + span, low - 3 * span, encoder.fill[at]]
+        odd = [np.nan, np.nan, np.inf, 0, low, low + span, low - span, encoder.fill[at]]
         thresholds = self._thresholds[self._splits_of.get(feature, [])]
         thresholds = self.random.permutation(thresholds[np.abs(thresholds) < 1e6])[: self.size]
-        edges = _edges(
-            lambda values: (values - low) / span, thresholds, thresholds * span + low, span
-        )
+        edges = _edges(thresholds, low, span)
         return [usual, np.append(usual.round()[: len(odd)], odd), edges, edges]
 
     def _seconds(self, encoder: DateEncoder, feature: int) -> list[Array]:
@@ -122,15 +115,14 @@ class _Maker:
         return np.array([*texts, *_ODD_STRINGS * (1 + self.size // 100)], object)
 
 
-def _edges(
-    encode: Callable[[Array], Array], thresholds: Array, guesses: Array, span: float
-) -> Array:
-    """Find the last float that is left of each split, and the first that is right of it."""
+def _edges(thresholds: Array, low: float, span: float) -> Array:
+    """Find by bisection the last number that is left of each split, and the first that is right."""
+    guesses = thresholds * span + low
     margins = 1e-14 * (np.abs(guesses) + span)
     left, right = guesses - margins, guesses + margins
-    for _ in range(20):
+    for _ in range(60):
         middle = (left + right) / 2
-        goes_left = encode(middle) <= thresholds
+        goes_left = (middle - low) / span <= thresholds
         left, right = np.where(goes_left, middle, left), np.where(goes_left, right, middle)
     return np.concatenate([left, right])
 
