@@ -36,10 +36,10 @@ def draw(random, log_odds):
 
 
 def payments(random, n_rows=400_000, n_merchants=50_000):
-    """One merchant in fifty causes most of the fraud."""
+    """One merchant in fifty causes most of the fraud, so that its past rate alone scores 0.57."""
     merchant = random.integers(n_merchants, size=n_rows)
     is_bad = random.random(n_merchants) < 0.02
-    fraud = random.random(n_rows) < np.where(is_bad[merchant], 0.65, 0.003)
+    fraud = random.random(n_rows) < np.where(is_bad[merchant], 0.715, 0.003)
     names = np.char.add("m", merchant.astype(str))
     return noise(random, n_rows).assign(merchant=names, y=fraud.astype(int))
 

@@ -14,6 +14,7 @@ from scipy.spatial.distance import cdist
 import skewless as sk
 from skewless.classify.auto.forest import FEWEST_LEAF_ROWS, _Grower
 from skewless.classify.auto.rows import TrainingRows
+from skewless.columns.date import elapsed_days
 from skewless.columns.rare import is_hashed
 from skewless.core.arrays.checks import to_dense
 from skewless.io.output.atomic import atomic
@@ -68,20 +69,44 @@ def recovered_rows(saved):
                 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("columns", [["a", "b", "c", "d", "salary"], None], ids=["dense", "sparse"])
 def test_no_row_or_label_can_be_read_from_the_kernels(columns, tmp_path):
     data = patients().with_features(columns) if columns else patients()
-    model = sk.train(data)
+    are_right = []
+    for seed in range(3):  # the centres are random, and one draw moves the share by 0.05
+        model = sk.train(data, random_state=seed)
+        model.save(tmp_path / "m.skw")
+        saved, _ = archive.read(tmp_path / "m.skw")
+        X = to_dense(model.encoding.transform(data.features))
+        ((rows, coef),) = recovered_rows(saved)
+        distances = cdist(X[:, :5], rows[:, :5])
+        assert distances.min() > 0.005
+        are_right.append((coef[distances.argmin(axis=1), 0] > 0) == data.Y["ill"])
+        for matrix in (saved["background"]["rows"], saved["background"]["examples"]):
+            assert not np.isin(to_dense(matrix)[:, :5], X[:, :5]).any()
+    assert np.mean(are_right) < 0.8
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("n_rows", [30, 300])
+def test_no_number_of_a_row_is_kept_and_no_scaler_gives_an_extreme_away(n_rows, tmp_path):
+    random = np.random.default_rng(0)
+    salary = random.lognormal(10, 0.5, n_rows)
+    frame = pd.DataFrame({"salary": salary, "debt": salary * (np.arange(n_rows) % 4 > 0)})
+    frame["bonus"] = salary * (np.arange(n_rows) < 2)
+    frame["born"] = pd.to_datetime(random.integers(10**9, size=n_rows), unit="s")
+    model = sk.train(data := sk.Dataset(frame, salary > 25_000), split="random")
     model.save(tmp_path / "m.skw")
-    saved, _ = archive.read(tmp_path / "m.skw")
-    X = to_dense(model.encoding.transform(data.features))
-    ((rows, coef),) = recovered_rows(saved)
-    distances = cdist(X[:, :5], rows[:, :5])
-    assert distances.min() > 0.005
-    guessed = coef[distances.argmin(axis=1), 0] > 0
-    assert np.mean(guessed == data.Y["ill"]) < 0.8
-    for matrix in (saved["background"]["rows"], saved["background"]["examples"]):
-        assert not np.isin(to_dense(matrix)[:, :5], X[:, :5]).any()
+    parts = list(parts_of(archive.read(tmp_path / "m.skw")[0]))
+    kept = np.concatenate([part.ravel() for part in parts if isinstance(part, np.ndarray)])
+    spans = np.ptp(model.encoding.transform(data.features)[:, :4], axis=0)
+    days = elapsed_days(frame["born"].to_numpy())
+    secrets = np.concatenate([salary, days, [np.ptp(salary), np.ptp(days)], 1 / spans])
+    assert not np.isclose(kept[:, None], secrets, rtol=1e-10, atol=0).any()
+    numbers = model.encoding.encoders[0]
+    assert numbers.low[1] == 0
+    assert salary.max() <= numbers.low[0] + numbers.span[0] <= salary.max() + np.ptp(salary) / 20
 
 
 def test_no_leaf_of_a_forest_belongs_to_one_row(skewed):

@@ -13,10 +13,12 @@ from scipy import sparse
 
 from skewless.columns.amounts import CLOCK, CURRENCIES, KNOWN_UNITS, Amount, read_amount
 from skewless.columns.base import AMBIGUOUS, ColumnEncoder, ColumnType, FeatureGroup, Reason
+from skewless.columns.rare import FEWEST_SPELT, count_owners
 from skewless.columns.raw import MOSTLY, THESE_COLUMNS, RawColumn, cast_to_numbers
 from skewless.columns.summary import Finding, Summary, more_missing
 from skewless.core import limits
 from skewless.core.arrays.checks import column_ranges
+from skewless.core.arrays.rounding import rounded_outward
 from skewless.core.types import Array, Matrix
 from skewless.stats.shares import FEWEST_TESTED, MEDIUM, SMALL, Share, change, cohens_h, rise
 from skewless.table.cells import BOOLEANS, Cells, cell_text
@@ -44,6 +46,15 @@ class NumberEncoder(ColumnEncoder):
         span = np.where(high > low, high - low, 1)
         unshifted = table.is_sparse and cls.kind == "number"
         return cls(columns, imputer.statistics_, np.zeros_like(low) if unshifted else low, span)
+
+    def concealed(self, table: Table, entities: Array | None) -> Self:
+        """Round each end of a range outward, unless many rows have that very value."""
+        X = self.values(table, self.columns)
+        if sparse.issparse(X):
+            return replace(self, span=rounded_outward(0 * self.span, self.span)[1])
+        exact = np.fmin(self.low, np.fmin.reduce(X)), np.fmax(self.low, np.fmax.reduce(X))
+        low, high = _concealed_ends(X, *exact, entities)
+        return replace(self, low=low, span=np.where(high > low, high - low, 1))
 
     @staticmethod
     def values(table: Table, columns: list[str]) -> Matrix:
@@ -78,6 +89,15 @@ class NumberEncoder(ColumnEncoder):
         with np.errstate(over="ignore"):
             scaled = (np.where(np.isnan(X), self.fill, X) - self.low) / self.span
         return scaled.clip(-FARTHEST, FARTHEST, out=scaled)
+
+
+def _concealed_ends(X: Matrix, low: Array, high: Array, entities: Array | None) -> list[Array]:
+    """Return the lowest and highest value of each column of X, with the rare ones rounded."""
+    ends = []
+    for end, rounded in zip((low, high), rounded_outward(low, high), strict=True):
+        is_shared = not sparse.issparse(X) and count_owners(end == X, entities) >= FEWEST_SPELT
+        ends.append(np.where(is_shared, end, rounded))
+    return ends
 
 
 #: The share of a column's values beyond each cut point, from either end up to the median.
@@ -138,7 +158,8 @@ class NumberSummary(Summary):
     Attributes
     ----------
     cuts : array, sides × `TAILS` × columns
-        Quantiles of the values other than zero, from the lowest up and from the highest down.
+        Quantiles of the values other than zero, from the lowest up and from the highest down. The
+        ends are rounded outward and the others are means of a few values, so none is a row's own.
     bounds : array, sides × columns
         A value outside these is wild.
     """
@@ -157,7 +178,10 @@ class NumberSummary(Summary):
         X = X if len(kept) == X.shape[1] else X[:, kept]
         cuts = np.stack([_cuts(values) for values in _each_column(X)], axis=-1)
         bounds = _wild_bounds(cuts, filled[kept])
-        return cls([encoder.columns[at] for at in kept], cuts, bounds, _count(X, cuts, bounds))
+        counts = _count(X, cuts, bounds)
+        lowest, highest = _concealed_ends(X, counts.lowest, counts.highest, None)
+        counts = replace(counts, lowest=lowest, highest=highest)
+        return cls([encoder.columns[at] for at in kept], cuts, bounds, counts)
 
     def count(self, table: Table, encoder: NumberEncoder) -> NumberCounts:
         return _count(table.numbers(self.columns), self.cuts, self.bounds)
@@ -265,8 +289,16 @@ def _cuts(values: Array) -> Array:
     values = np.sort(values[np.abs(values) > 0])
     if len(values) == 0:
         return np.zeros((2, len(TAILS)))
+    if len(values) < FEWEST_SPELT:
+        ends = rounded_outward(min(values[0], 0), max(values[-1], 0))
+        return np.column_stack([ends] * len(TAILS))
     ranks = (TAILS * (len(values) - 1)).astype(int)
-    return np.array([values[ranks], values[-1 - ranks]])
+    firsts = np.array([ranks, len(values) - 1 - ranks]) - FEWEST_SPELT // 2
+    near = values[firsts.clip(0, len(values) - FEWEST_SPELT)[..., None] + np.arange(FEWEST_SPELT)]
+    cuts = near[..., 0] + (near - near[..., :1]).mean(axis=-1)  # exact where they are all equal
+    is_shared = np.ptp(near[:, 0], axis=-1) == 0
+    cuts[:, 0] = np.where(is_shared, cuts[:, 0], rounded_outward(values[0], values[-1]))
+    return cuts
 
 
 def _wild_bounds(cuts: Array, n_values: Array) -> Array:

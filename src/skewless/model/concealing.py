@@ -1,4 +1,4 @@
-"""Keeping rare categories, words and substructures, and entities' IDs, out of a model's names."""
+"""Keeping rare categories, words and substructures, IDs and extreme numbers out of a model."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -8,6 +8,7 @@ import pandas as pd
 from skewless.columns.category import Category, CategoryEncoder, category_key
 from skewless.columns.encoder import TableEncoder
 from skewless.columns.molecule import FingerprintEncoder
+from skewless.columns.number import NumberEncoder
 from skewless.columns.rare import FEWEST_SPELT, count_owners, is_hashed
 from skewless.columns.text import TextEncoder
 from skewless.core.types import Array
@@ -23,7 +24,7 @@ def conceal_encoders(encoding: TableEncoder, data: Dataset) -> TableEncoder:
     entities = entities_of(data)
     encoders = [
         encoder.concealed(data.features, entities)
-        if isinstance(encoder, CategoryEncoder | TextEncoder | FingerprintEncoder)
+        if isinstance(encoder, NumberEncoder | CategoryEncoder | TextEncoder | FingerprintEncoder)
         else encoder
         for encoder in encoding.encoders
     ]

@@ -6,6 +6,7 @@ from skewless.columns.embeddings import EmbeddingEncoder
 from skewless.columns.encoder import TableEncoder
 from skewless.columns.number import NumberSummary
 from skewless.columns.pretrained import EmbeddingModel
+from skewless.columns.target import TargetEncoder
 from skewless.inspection.background import Background
 from skewless.inspection.drift import ReferenceStats
 from skewless.model.provenance import Provenance
@@ -27,7 +28,8 @@ def training_data_held(
     be read too. `averaged_rows` are means of a few rows, and `centres` are made from ten or more.
     `median_rows` are the `rows` of its `Background`, and `example_rows` its `examples`, or
     `mixed_rows` in an older file. `categories`, `terms` and `substructures` are spelt out, unlike
-    `hashes`. Each of the `quantiles` is one value of one column.
+    `hashes`. Before format 5, each of the `quantiles` was the value of some row. `statistics` are
+    the rates of a label among the rows of one value.
     """
     held = _rows_held(predictor)
     held["median_rows"] = background.rows.shape[0] if background else 0
@@ -41,6 +43,8 @@ def training_data_held(
     for encoder in encoding.encoders:
         for name, count in encoder.names_held().items():
             held[name] = held.get(name, 0) + count
+    if rates := [one.rates for one in encoding.encoders if isinstance(one, TargetEncoder)]:
+        held["statistics"] = sum(one.size for one in rates)
     summaries = reference.columns if reference else []
     held["quantiles"] = sum(one.cuts.size for one in summaries if isinstance(one, NumberSummary))
     return held

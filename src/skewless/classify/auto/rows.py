@@ -14,6 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from skewless.core.arrays.checks import best_layout, column_ranges
 from skewless.core.arrays.copies import find_copies
 from skewless.core.arrays.layout import FeatureLayout, check_layout
+from skewless.core.arrays.rounding import rounded_outward
 from skewless.core.arrays.weights import scaled_to_rare_rows
 from skewless.core.errors import InputError
 from skewless.core.types import Array, Matrix, TableLike
@@ -159,7 +160,7 @@ def fit_scaler(X: Matrix, *, unit_length: bool, weighted: bool = False) -> Scale
     `weighted` standardises the measurements, and weighs the others by inverse document frequency.
     """
     n_rows = X.shape[0]
-    low, high = column_ranges(X)
+    low, high = rounded_outward(*column_ranges(X))
     filled = np.asarray((X != 0).sum(axis=0)).ravel()
     moments = StandardScaler(with_mean=False).fit(X)
     size = moments.scale_ if weighted else np.where(high > low, high - low, 1)

@@ -43,7 +43,8 @@ _HELD = {
     "terms": "{:,} words or parts of words, with how often each occurs",
     "substructures": "{:,} substructures of molecules, with how often each occurs",
     "hashes": "{:,} hashes of rare values or IDs, against which a guess can be checked",
-    "quantiles": "{:,} quantiles of columns of numbers, each a value from some training row",
+    "statistics": "{:,} rates of a label, each among two or more rows with one value or ID",
+    "quantiles": "{:,} quantiles of columns of numbers",
 }
 _SKETCH = (
     "a noisy sketch of row hashes, which tells whether many rows were training rows but not "
@@ -244,7 +245,7 @@ def _origin(model: Model) -> Table:
 def _held(model: Model) -> str:
     counts = model.to_dict()["holds"]
     held = [_HELD[name].format(count) for name, count in counts.items() if count]
-    always = "the names of columns and labels, and summaries such as each column's exact range"
+    always = "the names of columns and labels, and summaries such as each column's range"
     if model.reference is not None:
         always += ", its missing values and the number of rows in each category"
     if model.provenance is not None and model.provenance.sketch is not None:
