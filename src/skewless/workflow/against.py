@@ -41,7 +41,7 @@ class ScoredRows:
     predicted, scores : array of shape (rows, labels)
     dependence : Splitter
         The rows' entities and times, where the model was validated by those.
-    class_sizes : list of int
+    class_sizes : list of float
         Each label's positives, in training if that is known. They say which class is common.
     weights : array or None
         How much each row counts.
@@ -62,7 +62,7 @@ class ScoredRows:
     dependence: Splitter
     are_probabilities: bool
     exclusive: bool
-    class_sizes: list[int]
+    class_sizes: list[float]
     model: str
     file: str
     notes: list[str] = field(default_factory=list)

@@ -2,7 +2,6 @@
 
 import logging
 import traceback
-from functools import cache
 from typing import Annotated, Any
 
 from fastapi import Query, Request, Response
@@ -37,7 +36,8 @@ def build_app(scorer: Scorer, max_bytes: int, token: str | None, host: str) -> A
         max_body_size=max_bytes,
         swagger_ui_parameters={"validatorUrl": None},  # or the page would call swagger.io
     )
-    app.openapi = cache(lambda: openapi_document(scorer, max_bytes, has_token=token is not None))
+    document = openapi_document(scorer, max_bytes, has_token=token is not None)
+    app.openapi = lambda: document  # type: ignore[method-assign]
     description = scorer.model.to_dict() | {"max_bytes": max_bytes}
 
     @app.post("/predict")
