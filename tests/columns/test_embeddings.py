@@ -17,7 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import skewless as sk
 from skewless.columns.embeddings import Embedder, open_embedder
 from skewless.columns.encoder import TableEncoder
-from skewless.columns.pretrained import DEFAULT_NAME, EmbeddingModel
+from skewless.columns.pretrained import DEFAULT_NAME, EmbeddingModel, download
 from skewless.core import system as extras
 
 TEXTS = [
@@ -158,6 +158,19 @@ def test_mistaken_arguments_are_named(colours, tmp_path, monkeypatch):
     monkeypatch.setattr(extras, "find_spec", lambda name: None)
     with pytest.raises(sk.InputError, match=r"pip install '\.\[text\]'"):
         sk.read(colours, "hot", embed=True)
+
+
+@pytest.mark.parametrize(
+    ("error", "advice"),
+    [(PermissionError(13, "Permission denied"), "set HF_HOME"), (ConnectionError(), "connection")],
+)
+def test_a_failed_download_names_its_cause(monkeypatch, error, advice):
+    def fail(*arguments, **named):
+        raise error
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", fail)
+    with pytest.raises(sk.InputError, match=advice):
+        download("some/model", None)
 
 
 def test_embeddings_stand_beside_the_words(colours, folder):

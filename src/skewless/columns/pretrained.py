@@ -1,5 +1,6 @@
 """Pretrained embedding models: which one is meant, where its files are, and how to use it."""
 
+import errno
 import hashlib
 import json
 import os
@@ -89,14 +90,24 @@ def cached_folder(name: str, revision: str) -> Path | None:
     return None
 
 
+#: What the system says of a cache that is forbidden, read-only, full, or not a folder.
+_CANNOT_WRITE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC, errno.ENOTDIR, errno.EEXIST)
+
+
 def download(name: str, revision: str | None) -> Path:
     """Fetch a model into the cache of the Hub's client. The folder is named after the revision."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import constants, snapshot_download
 
     wanted = [*_GRAPHS, _TOKENIZER, *_SETTINGS]
     try:
         return Path(snapshot_download(name, revision=revision, allow_patterns=wanted))
     except Exception as error:  # the client passes on the errors of its HTTP library
+        if isinstance(error, OSError) and error.errno in _CANNOT_WRITE:
+            raise InputError(
+                f"The embedding model {name!r} cannot be saved in {constants.HF_HUB_CACHE} "
+                f"({error.strerror}); set HF_HOME to a folder that you can write to, or name a "
+                "folder that holds the model in `embedding_model`."
+            ) from error
         raise InputError(
             f"The embedding model {name!r} is no folder here, and could not be downloaded from "
             f"Hugging Face ({type(error).__name__}); check the name and the connection, or name "
