@@ -55,7 +55,9 @@ def _input(name: str, column: str, own: ColumnType, length: int | None) -> Input
         clock = "UTC" if own.has_zone is not False else "on training's clock, with no zone applied"
         form = f"seconds since 1970-01-01 00:00 {clock}; NaN if missing"
     else:
-        form = "as written, in Unicode's NFC; empty if missing"
+        is_category = own.kind == "category"
+        spelling = "as in training, in any case or spacing" if is_category else "as written"
+        form = f"{spelling}; Unicode NFC; empty if missing"
         return Input(name, column, own.kind, "string", [ROWS], form)
     return Input(name, column, own.kind, "double", [ROWS], form)
 
