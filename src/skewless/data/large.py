@@ -75,8 +75,12 @@ class Reader:
             if not self._has_chunks():
                 raise
         data = self._sample_if_large("auto", scheduler)
-        if data.origin.whole_rows is not None:
-            warnings.warn(data.origin.notes[-1], stacklevel=4)
+        if n_rows := data.origin.whole_rows:
+            message = (
+                f"{data.name} is too large to hold, so of its {n_rows:,} rows this is a weighted "
+                f"sample of {len(data):,}, which favours rare labels."
+            )
+            warnings.warn(message, stacklevel=4)
         return data
 
     def _has_chunks(self) -> bool:
@@ -121,16 +125,12 @@ class Reader:
         n_rows = int(drawn.counts.sum())
         if len(data) == n_rows:
             return data
-        note = (
-            f"Of its {n_rows:,} rows, a weighted sample of {len(data):,} is kept, which favours "
-            'rare labels and stands for them all; `max_rows="all"` reads every row.'
-        )
         given = 1 if data.sample_weight is None else data.sample_weight
         return data._with(
             sample_weight=given / drawn.chances,
             sampling_weight=1 / drawn.chances,
             source_rows=drawn.positions,
-            origin=replace(data.origin, whole_rows=n_rows, notes=[*data.origin.notes, note]),
+            origin=replace(data.origin, whole_rows=n_rows),
         )
 
 

@@ -31,6 +31,10 @@ Result = TypeVar("Result")
 
 #: Strata are counted in so many buckets, by a hash. Two that share one are sampled as one.
 _BUCKETS = 2**16
+#: Beyond this many rows, a stratum's chance is at most so many times the lowest. More of its rows
+#: would teach little, with so few of the others to set them against.
+ENOUGH_ROWS = 20_000
+MOST_FAVOURED = 10
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,9 @@ class Rule:
         rising = np.sort(counts[counts > 0])
         places_left = self.size / 2 - (np.cumsum(rising) - rising)
         places_each = (places_left / np.arange(len(rising), 0, -1)).max()
-        return np.clip(places_each / np.maximum(counts, 1), self.size / 2 / counts.sum(), 1)
+        even = self.size / 2 / counts.sum()
+        places = np.minimum(places_each, np.maximum(ENOUGH_ROWS, MOST_FAVOURED * even * counts))
+        return np.clip(places / np.maximum(counts, 1), even, 1)
 
 
 class Drawn(NamedTuple):

@@ -25,7 +25,8 @@ from skewless.thresholds.rule import DecisionRule
 ALPHA = 1e-4
 #: With fewer rows than this, even a large change may give no finding.
 FEWEST_TO_TELL = 30
-#: Training rows that are scored for the summary of scores.
+#: The most training rows whose columns are summarised, and whose scores are.
+_SUMMARISED_ROWS = 200_000
 _SCORED_ROWS = 5000
 #: Shares of rows, in steps of equal Cohen's h, so that they are closest at either end.
 _LEVELS = np.sin(np.linspace(0, np.pi / 2, 64)) ** 2
@@ -69,12 +70,16 @@ class ReferenceStats:
         cls, encoding: TableEncoder, table: Table, score: Callable[[Table], Iterable[Array]]
     ) -> Self:
         """Summarise the parsed training rows. `score` yields a model's scores, batch by batch."""
+        shuffled = np.random.default_rng(0).permutation(len(table))
+        sample = table
+        if len(table) > _SUMMARISED_ROWS:
+            sample = table.take(np.sort(shuffled[:_SUMMARISED_ROWS]))
         types = summaries_by_encoder()
         columns = [
-            summary.fit(table, encoder) if (summary := types[type(encoder)]) else None
+            summary.fit(sample, encoder) if (summary := types[type(encoder)]) else None
             for encoder in encoding.encoders
         ]
-        rows = np.sort(np.random.default_rng(0).permutation(len(table))[:_SCORED_ROWS])
+        rows = np.sort(shuffled[:_SCORED_ROWS])
         return cls(columns, ScoreSummary.of(np.vstack(list(score(table.take(rows))))))
 
     def is_consistent(self, encoding: TableEncoder, n_labels: int) -> bool:

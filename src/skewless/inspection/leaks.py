@@ -16,6 +16,7 @@ from skewless.core.words import listed
 from skewless.data.dataset import Dataset
 from skewless.selection.levels import encode_levels
 from skewless.selection.tables import auc_with_classes
+from skewless.stats.weighted_sample import draw_sample
 
 #: One feature's AUC, or a category column's Cramér's V, from which it is suspect.
 SUSPECT = 0.98
@@ -27,6 +28,8 @@ LEAD = 4
 FEWEST_ROWS = 5
 #: Up to this many rows × features × labels, NumPy is done before a kernel would have loaded.
 FEW_VALUES = 2_000_000
+#: Before a warning, a much larger table is cut to so many rows, keeping the rare ones.
+SAMPLE_ROWS = 100_000
 
 
 def find_leaks(
@@ -109,6 +112,8 @@ def _cramers_v(codes: Array, classes: Array) -> float:
 
 def leak_warnings(data: Dataset) -> list[str]:
     """Look for leaks, and warn of them in one sentence."""
+    if len(data) > 2 * SAMPLE_ROWS:
+        data = data.take(np.flatnonzero(draw_sample(data.target().matrix, SAMPLE_ROWS, 0)))
     encoder = TableEncoder.fit(data)
     try:
         leaks = find_leaks(data, encoder.transform(data.features), encoder.sources(), None)

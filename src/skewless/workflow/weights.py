@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
+from skewless.core import limits
 from skewless.core.errors import InputError
 from skewless.core.words import listed
 from skewless.data.dataset import Dataset
@@ -14,10 +15,13 @@ if TYPE_CHECKING:  # it imports much of scikit-learn, which `profile` would wait
 
 def sample_note(subject: str, n_rows: int, data: Dataset) -> str:
     """Say that a model, or several, learnt from a sample."""
+    whole_rows = data.origin.whole_rows or len(data)
+    more = '`max_rows="all"` learns from every row'
+    if whole_rows > limits.ROWS:
+        more = "a larger number in `max_rows` learns from more"
     return (
-        f"{subject} learnt from a weighted sample of {n_rows:,} of the "
-        f"{data.origin.whole_rows or len(data):,} rows, which favours the rare ones; thresholds "
-        'and figures are for the whole table, and `max_rows="all"` learns from every row.'
+        f"{subject} learnt from a weighted sample of {n_rows:,} of the {whole_rows:,} rows, which "
+        f"favours the rare ones; thresholds and figures are for the whole table, and {more}."
     )
 
 

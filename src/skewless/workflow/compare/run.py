@@ -244,7 +244,8 @@ def compare(
     for task, n_fitted in zip(tasks, fitted_rows, strict=True):
         is_sampled = n_fitted < max(len(one.train) for one in task.splits)
         said = weights_notes(task.data, named, bool(sizes), is_sampled=is_sampled)
-        said += [sample_note("In each split, methods", n_fitted, task.data)] * is_sampled
+        if is_sampled or task.data.origin.whole_rows:
+            said.append(sample_note("In each split, methods", n_fitted, task.data))
         notes += [f"{task.data.name}: {note}" if len(tasks) > 1 else note for note in said]
     by_name = {candidate.name: candidate for candidate in candidates}
     baseline = baseline or ("plain" if "plain" in by_name else candidates[0].name)
