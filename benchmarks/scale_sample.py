@@ -82,7 +82,7 @@ class NearPositives:
     def fit(cls, X, Y, weights, random):
         pilot = cls()
         pilot.scale = X.std(axis=0) + 1e-9
-        pilot.positives = random.permutation(X[Y[:, 0] == 1])[:2000] / pilot.scale
+        pilot.positives = random.permutation(X[Y[:, 0] == 1])[:1000] / pilot.scale
         return pilot
 
     def odds(self, X):
@@ -94,8 +94,9 @@ class NearPositives:
 def matrices():
     """Yield each table's name, and its features and label for training and for testing."""
     table, test = synthetic()
-    yield "synthetic", *((one.drop(columns="y").to_numpy(), one["y"]) for one in (table, test))
-    for name in ("handbook-fraud", "flights", "sepsis"):
+    sides = (table, test[:200_000])
+    yield "synthetic", *((one.drop(columns="y").to_numpy(), one["y"]) for one in sides)
+    for name in ("handbook-fraud", "flights"):
         about = TABLES[name]
         table = read_events(name, about).assign(is_blocked=False)
         X = by_hand(table.drop(columns="is_blocked"), about).select_dtypes("number")
@@ -105,13 +106,16 @@ def matrices():
 
 
 def negatives():
-    """Set three ways to draw the negatives against each other, by the PR-AUC of boosting."""
+    """Set three ways to draw the negatives against each other, by the PR-AUC of LightGBM."""
 
     def pr_auc(X, Y, test, features):
         weights = weighted_sample.draw_sample(Y, size, 0, X=features)
         rows = np.flatnonzero(weights)
-        model = sk.BoostingClassifier(random_state=0).fit(X[rows], Y[rows, 0], weights[rows])
-        return average_precision_score(test[1], model.predict_scores(test[0]))
+        model = LGBMClassifier(
+            n_estimators=200, num_leaves=16, reg_lambda=30, max_bin=63, verbose=-1, n_jobs=1
+        )
+        model.fit(X[rows], Y[rows, 0], weights[rows])
+        return average_precision_score(test[1], model.predict_proba(test[0])[:, 1])
 
     records = []
     for name, (X, y), test in matrices():
@@ -153,7 +157,9 @@ def parquet_folder():
         parts.mkdir()
         write_parts(parts, n_rows, 0.001)
         read = run("-c", f"import pandas; pandas.read_parquet({str(parts)!r})")
-        sample = run("-c", f"import skewless; skewless.read({str(parts)!r}, 'y', max_rows='auto')")
+        sample = run(
+            "-c", f"import skewless; skewless.read({str(parts)!r}, 'y', rows_needed='auto')"
+        )
         train = run("-m", "skewless", "train", parts, "--labels", "y", "-o", Path(folder, "m.skw"))
     for what, (seconds, cpu, peak) in {"drawing the sample": sample, "all of train": train}.items():
         figure = f"{seconds:.0f} s against {read[0]:.0f} s; CPU {cpu:.0f} s against {read[1]:.0f} s"
@@ -163,10 +169,10 @@ def parquet_folder():
 
 def time_limit():
     table, test = synthetic()
-    test = test[:200_000]
+    test = test[:100_000]
     sk.train(sk.read(table[:5000], "y"))
     data = sk.read(table, "y")
-    for limit in (8, 15, 30):
+    for limit in (10, 20):
         model, seconds, _ = timed(lambda limit=limit: sk.train(data, time_limit=limit))
         quality = average_precision_score(test["y"], model.predict_scores(test)["y"])
         figure = f"{seconds:.1f} s, PR-AUC {quality:.3f}"

@@ -60,7 +60,7 @@ def saved(table, folder, form):
 
 @pytest.mark.parametrize("form", ["csv", "parquet", "db", "parts"])
 def test_rare_rows_are_kept_and_the_weights_stand_for_the_rest(table, tmp_path, form):
-    data = sk.read(saved(table, tmp_path, form), "fault", weight_column="w", max_rows="auto")
+    data = sk.read(saved(table, tmp_path, form), "fault", weight_column="w", rows_needed="auto")
     rows = table.iloc[data.source_rows]
     assert 800 < len(data) < 2000
     assert data.origin.whole_rows == ROWS
@@ -76,7 +76,7 @@ def test_rare_rows_are_kept_and_the_weights_stand_for_the_rest(table, tmp_path, 
 @pytest.mark.parametrize("form", ["csv", "db", "parts"])
 def test_a_short_table_is_read_whole(table, tmp_path, form):
     path = saved(table[:3900], tmp_path, form)
-    data = sk.read(path, "fault", max_rows="auto")
+    data = sk.read(path, "fault", rows_needed="auto")
     assert data.sample_weight is None
     pd.testing.assert_frame_equal(data.X, sk.read(path, "fault").X)
 
@@ -87,7 +87,7 @@ def test_by_default_only_a_table_past_the_limits_is_sampled(table, tmp_path, mon
     monkeypatch.setattr(limits, "ROWS", 10_000)
     with pytest.warns(UserWarning, match="weighted sample"):
         data = sk.read(path, "fault")
-    for how in ({"max_rows": "all"}, {"entity": "site", "time_column": "day"}):
+    for how in ({"rows_needed": "all"}, {"entity": "site", "time_column": "day"}):
         with pytest.raises(sk.InputError, match="limit"):
             sk.read(path, "fault", **how)
     for job in (sk.profile, sk.audit, lambda data: add_history(data, "site", "day")):
@@ -98,7 +98,7 @@ def test_by_default_only_a_table_past_the_limits_is_sampled(table, tmp_path, mon
 def test_a_rare_tag_or_class_is_kept_wherever_it_lies(table, tmp_path):
     kind = np.where(table.index >= ROWS - 30, "leak", np.where(table["w"] == 1, "wear", "none"))
     table.assign(kind=kind).to_parquet(tmp_path / "parts", partition_cols=["kind"])
-    data = sk.read(tmp_path / "parts", "kind", max_rows="auto")
+    data = sk.read(tmp_path / "parts", "kind", rows_needed="auto")
     assert data.Y.filter(like="leak").sum().item() == 30
     assert len(data) < 2000
 
@@ -107,7 +107,7 @@ def test_a_bad_label_far_down_is_refused_with_its_line(table, tmp_path):
     labels = np.where(table["fault"], "yes", "no").astype(object)
     labels[15_000] = "maybe"
     with pytest.raises(sk.InputError, match="maybe") as refusal:
-        sk.read(saved(table.assign(fault=labels), tmp_path, "csv"), "fault", max_rows="auto")
+        sk.read(saved(table.assign(fault=labels), tmp_path, "csv"), "fault", rows_needed="auto")
     assert refusal.value.line == 15_002
 
 
@@ -115,9 +115,9 @@ def test_a_bad_label_far_down_is_refused_with_its_line(table, tmp_path):
 def test_a_second_pass_keeps_the_near_misses(table, tmp_path, monkeypatch, form):
     path = saved(table, tmp_path, form)
     is_near = ((table["load"] > 2.2) & (table["fault"] == 0)).to_numpy()
-    even = sk.read(path, "fault", max_rows="auto")
+    even = sk.read(path, "fault", rows_needed="auto")
     monkeypatch.setattr(large, "NEAR_MISSES", 2000)
-    data = sk.read(path, "fault", max_rows="auto")
+    data = sk.read(path, "fault", rows_needed="auto")
     kept = is_near[data.source_rows]
     assert kept.sum() > 5 * is_near[even.source_rows].sum()
     assert data.sample_weight @ kept == pytest.approx(is_near.sum(), rel=0.15)
@@ -128,7 +128,7 @@ def test_a_second_pass_keeps_the_near_misses(table, tmp_path, monkeypatch, form)
 @pytest.mark.slow
 def test_figures_and_row_numbers_are_those_of_the_whole_table(table, tmp_path):
     path = saved(table.drop(columns="w"), tmp_path, "csv")
-    data = sk.read(path, "fault", max_rows="auto")
+    data = sk.read(path, "fault", rows_needed="auto")
     model = sk.train(data, "plain", split="random")
     assert model.to_frame()["rows"][0] == pytest.approx(ROWS, rel=0.1)
     assert "of the 20,000 rows" in model.notes[0]

@@ -16,8 +16,9 @@ HEADINGS = {
     "corrections",
     "Kinds of column": "ids numbers categories date_columns text ngrams smiles embed "
     "embedding_model",
-    "Reading files and databases": "stack table query sheet decimal dates date_format encoding "
-    "no_header join on one_row_per transpose",
+    "Reading files": "stack sheet decimal dates date_format encoding no_header join on "
+    "one_row_per transpose",
+    "Reading databases": "table query",
     "Feature selection": "rank_by always_keep strategy filters aggregator filter_weights "
     "discretize redundancy",
     "Filters from the NaNUML paper": "min_positives max_imbalance top_columns",

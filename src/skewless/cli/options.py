@@ -340,7 +340,7 @@ class ColumnFlags:
         """Read a data set from each source: whole, unless the command can do with a sample."""
         from skewless.report.reading import hint_at_embeddings, show_reading
 
-        running = {"max_rows": max_rows, "scheduler": scheduler, "n_jobs": jobs}
+        running = {"rows_needed": max_rows, "scheduler": scheduler, "n_jobs": jobs}
         datasets = []
         for source in sources:
             datasets.append(sk.read(source, **self.arguments(reading), **running))
@@ -392,7 +392,7 @@ class FilterFlags:
 
 
 def rows_to_read(max_rows: str, policy: list[str] | None, alerts: AlertFlags) -> Any:
-    """Return the `max_rows` of `read`. A cooldown and a top policy need every row."""
+    """Return the `rows_needed` of `read`. A cooldown and a top policy need every row."""
     from skewless.thresholds.policy import Policies
 
     policies = Policies.parse(policy)

@@ -60,13 +60,13 @@ class Reader:
     to_dataset: Callable[[RawTable | None], Dataset]
     label_columns: Callable[[RawTable], list[str]]
 
-    def read(self, max_rows: MaxRows | None, scheduler: Scheduler) -> Dataset:
+    def read(self, rows_needed: MaxRows | None, scheduler: Scheduler) -> Dataset:
         """Return the data set. The arguments are as in `read`."""
-        if max_rows is None:
+        if rows_needed is None:
             return self._whole_if_possible(scheduler)
-        if max_rows == "all" or self._is_small_file() or not self._has_chunks():
+        if rows_needed == "all" or self._is_small_file() or not self._has_chunks():
             return self.to_dataset(None)
-        return self._sample_if_large(max_rows, scheduler)
+        return self._sample_if_large(rows_needed, scheduler)
 
     def _whole_if_possible(self, scheduler: Scheduler) -> Dataset:
         try:
@@ -93,13 +93,13 @@ class Reader:
             return False
         return path.stat().st_size < _SMALL_BYTES
 
-    def _sample_if_large(self, max_rows: MaxRows, scheduler: Scheduler) -> Dataset:
+    def _sample_if_large(self, rows_needed: MaxRows, scheduler: Scheduler) -> Dataset:
         table = self.table
         with closing(table.chunks()) as chunks:
             first = next(chunks)
             check_options(first, table.options)
             size = int(np.clip(KEPT_CELLS // len(first.table.names), *KEPT_ROWS))
-            size = max(size, 2 * max_rows) if isinstance(max_rows, int) else size
+            size = max(size, 2 * rows_needed) if isinstance(rows_needed, int) else size
             if self._length(first) > 2 * size:
                 rule = Rule(self.label_columns(first), size, whole_up_to=2 * size)
                 with connect(scheduler if table.parts else None):

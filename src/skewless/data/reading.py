@@ -106,7 +106,7 @@ def read(
     dates: str | None = None,
     date_format: str | None = None,
     encoding: str | None = None,
-    max_rows: MaxRows | None = None,
+    rows_needed: MaxRows | None = None,
     scheduler: Scheduler = None,
     n_jobs: int | None = None,
 ) -> Dataset:
@@ -207,9 +207,9 @@ def read(
         A `strptime` pattern such as "%Y%j", for dates in a format that is not recognised.
     encoding : str, optional
         Needed for text other than UTF-8, UTF-16 and Windows-1252.
-    max_rows : int, "auto" or "all", optional
-        What `train` or `compare` will be given. Unless it is "all", a CSV, JSON Lines or Parquet
-        file, a Parquet folder or a query of millions of rows is then read a chunk at a time, and
+    rows_needed : int, "auto" or "all", optional
+        The `max_rows` that `train` or `compare` will get. Unless it is "all", a CSV, JSON Lines or
+        Parquet file, a Parquet folder or a query of millions of rows is read a chunk at a time, and
         only a weighted sample is kept. By default, that is done only past the limits on size.
     scheduler : Dask Client or address, optional
         The cluster that reads the parts of a Parquet folder, if a sample is drawn from it.
@@ -245,11 +245,11 @@ def read(
         )
     if on and join is None:
         raise InputError("`on` is the key of a second table, so name that table in `join`.")
-    check_max_rows("auto" if max_rows is None else max_rows)
+    check_max_rows("auto" if rows_needed is None else rows_needed)
     with thread_limit(n_jobs):
         tables = [Loaded(one, one.load(options)) for one in related_sources(related)]
         if _can_sample(source, options, arguments):
-            data, events = _reader(source, options, arguments).read(max_rows, scheduler), None
+            data, events = _reader(source, options, arguments).read(rows_needed, scheduler), None
         else:
             data, events = _read(source, options, arguments, tables)
     if means_scaffolds(groups, data.table.names):
@@ -505,7 +505,7 @@ def _as_flags(given: dict[str, Any]) -> dict[str, Any]:
         "related": [one.as_text() for one in related_sources(given["related"])] or None,
     }
     arguments |= {name: _with_commas(given[name]) for name in ("entity", "outcomes", "windows")}
-    left_out = ("source", "table", "query", "smiles", "max_rows", "scheduler", "n_jobs")
+    left_out = ("source", "table", "query", "smiles", "rows_needed", "scheduler", "n_jobs")
     return {n: None if v is False else v for n, v in arguments.items() if n not in left_out}
 
 

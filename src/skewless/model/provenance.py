@@ -217,7 +217,7 @@ class Provenance:
             date=datetime.now(UTC).date().isoformat(),
             seed=seed if isinstance(seed, int) else None,
             dataset=data.name,
-            rows=len(data),
+            rows=data.origin.whole_rows or len(data),
             data_sha256=fingerprint(data),
             call=call,
             sketch=RowSketch.of_hashes(hashes, groups) if len(rows) else None,
