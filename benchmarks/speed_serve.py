@@ -1,6 +1,6 @@
 """`skewless serve` under load on loopback, beside a bare FastAPI app that calls the same model.
 
-    python benchmarks/speed_serve.py [load] [memory]
+    python benchmarks/speed_serve.py [load] [memory] [history]
 
 Each request is one row of the sample table. The client shares the machine's cores.
 """
@@ -23,6 +23,7 @@ import psutil
 from harness import print_table, report, run_parts
 
 import skewless as sk
+from skewless.deploy.server.scorer import Scorer
 
 CONNECTIONS = 8
 ROUNDS = 5
@@ -151,8 +152,29 @@ def memory():
     report("memory over 100,000 requests", figure, "under 2 MB more", max(sizes) - sizes[0] < 2)
 
 
+def history():
+    """The CPU time of one row's answer, as the history that the server starts with grows."""
+    table = sk.make_sample(4000, events=True)
+    data = sk.read(table, "fraud", time_column="at", entity="card,terminal", label_delay="7d")
+    model = sk.train(data, "class-weight")
+    row = json.loads(table.iloc[-1].to_json(date_format="iso"))
+    for copies in (1, 250):
+        others = [
+            table.assign(card=table["card"] + f"-{copy}", terminal=table["terminal"] + f"-{copy}")
+            for copy in range(1, copies)
+        ]
+        past = pd.concat([table[:-1], *others], ignore_index=True)
+        scorer = Scorer(model, {"history": past})
+        scorer.answer(row)
+        start = time.process_time()
+        for _ in range(50):
+            scorer.answer(row)
+        milliseconds = 1000 * (time.process_time() - start) / 50
+        print(f"With {len(past):,} rows of history, one row takes {milliseconds:.0f} ms of CPU.")
+
+
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--bare"]:
         run_bare_app(*sys.argv[2:])
     else:
-        run_parts(load, memory)
+        run_parts(load, memory, history)

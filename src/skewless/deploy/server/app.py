@@ -20,8 +20,8 @@ from skewless.deploy.server.metrics import Metrics
 from skewless.deploy.server.openapi import MOST_REASONS, openapi_document
 from skewless.deploy.server.scorer import Scorer
 
-#: A body up to this size is answered at once: handing it to a thread would add a third to its time.
-#: Larger ones go to a thread, so that they do not hold up the others.
+#: A body up to this size is answered at once: a thread would add a fifth or more to its time.
+#: Larger ones, reasons and history go to a thread, so as not to hold up the others.
 _SMALL_BYTES = 4096
 
 _log = logging.getLogger("uvicorn.error")
@@ -48,7 +48,7 @@ def build_app(scorer: Scorer, max_bytes: int, token: str | None, host: str) -> A
             body = await request.body()
         except ClientDisconnect:
             return _refusal(InputError("The body was cut short."), 400)
-        if len(body) <= _SMALL_BYTES and why is None:
+        if len(body) <= _SMALL_BYTES and why is None and scorer.history is None:
             return _respond(scorer, metrics, body, why)
         return await run_in_threadpool(_respond, scorer, metrics, body, why)
 
