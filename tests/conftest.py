@@ -1,5 +1,4 @@
 import os
-import secrets
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -48,13 +47,16 @@ def postgres_server():
 
 @pytest.fixture
 def postgres_url(postgres_server):
-    """The URL of a new, empty database."""
+    """The URL of an empty database. Emptying one is far quicker than making one."""
     from adbc_driver_postgresql import dbapi
 
-    name = f"shop_{secrets.token_hex(4)}"
-    with dbapi.connect(f"{postgres_server}/postgres", autocommit=True) as server:
-        server.execute(f"CREATE DATABASE {name}").close()
-    return f"{postgres_server}/{name}"
+    url = f"{postgres_server}/postgres"
+    with dbapi.connect(url, autocommit=True) as connection, connection.cursor() as cursor:
+        cursor.execute("SELECT nspname::text FROM pg_namespace WHERE nspname !~ '^pg_|^inform'")
+        for (schema,) in cursor.fetchall():
+            cursor.execute(f'DROP SCHEMA "{schema}" CASCADE')
+        cursor.execute("CREATE SCHEMA public")
+    return url
 
 
 @pytest.fixture(autouse=True)

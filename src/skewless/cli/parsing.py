@@ -83,6 +83,11 @@ NO_EFFECT = (
         "in resample, which holds out no rows",
     ),
     NoEffect(
+        ["table", "query"],
+        lambda given: given["command"] == "serve",
+        "in serve; name the table after a #, as in --history DATABASE#NAME",
+    ),
+    NoEffect(
         ["as_json"],
         lambda given: isinstance(given.get("output"), Pipe),
         "with -o -, since the table takes standard output",

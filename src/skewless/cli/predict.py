@@ -94,7 +94,8 @@ def predict(
     if is_folder and if_exists != "fail":
         raise InputError("--if-exists has no effect on a folder.")
     earlier = [] if if_exists == "append" else past_alerts or []  # a table of them may grow
-    inputs = [model, selected(data, reading.table, reading.query), *reading.files, *earlier]
+    rows_read = selected(data, reading.table, reading.query)
+    inputs: list[Location] = [model, rows_read, *reading.files, *earlier]
     check_outputs(inputs, table=None if is_folder else output, if_exists=if_exists, report=report)
     trained = sk.load(model, embedding_model=embedding_model)
     if strict:

@@ -380,7 +380,7 @@ def _read(
         weight_column=weight,
     )
     joined = [] if is_sheet else paths_of(options.join)
-    other_paths = [*joined, *_tags_file(given), *related_files(given["related"])]
+    other_paths: list[Location] = [*joined, *_tags_file(given), *related_files(given["related"])]
     is_relabelled = raw.long is not None or raw.unlabelled is not None
     arguments = _as_flags(given | {"decimal": options.decimal})
     origin = Origin(paths, other_paths, arguments, notes, labels.blanks, is_relabelled, keys)

@@ -88,6 +88,7 @@ def test_the_types_of_the_database_are_kept(name, request):
     assert cells(base.address, query=endless).isna().all(axis=None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["pg", "duck"])
 def test_a_model_learns_from_each_type_and_predicts_one_row_alike(name, request):
     base = request.getfixturevalue(name)
@@ -127,6 +128,18 @@ def test_many_rows_come_in_chunks_that_add_up(base, monkeypatch):
     monkeypatch.setattr(limits, "ROWS", 2000)
     with pytest.raises(sk.InputError, match="more than the limit of 2,000"):
         cells(base.address, query=query)
+
+
+def test_a_large_query_is_sampled_and_never_read_whole(base, monkeypatch):
+    for module in (duckdb, sqlite):
+        monkeypatch.setattr(module, "CHUNK_CELLS", 2000)
+    monkeypatch.setattr("skewless.data.large.KEPT_ROWS", (500, 500))
+    monkeypatch.delattr("skewless.io.formats.registry.read_database")
+    base.fill("t", pd.DataFrame({"x": np.arange(5000) % 100}))
+    query = "SELECT x, x = 99 AS y FROM t"
+    data = sk.read(base.address, "y", query=query, max_rows="auto")
+    assert len(data) < 2500
+    assert (data.origin.whole_rows, data.Y["y"].sum()) == (5000, 50)
 
 
 def test_reading_changes_nothing(base, tmp_path):
@@ -192,6 +205,7 @@ def test_table_needs_a_database(file, run, tmp_path):
     assert "--table has no effect on t.csv" in run("profile", path, "--table", "t", code=2).err
     assert "No such file" in run("profile", f"{tmp_path}/absent.db#t", code=2).err
     assert list(tmp_path.iterdir()) == [path]
+    assert "--history DATABASE#NAME" in run("serve", "m.skw", "--table", "t", code=2).err
 
 
 @pytest.mark.slow

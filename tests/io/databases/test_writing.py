@@ -17,6 +17,7 @@ def write(output, *frames, if_exists="fail"):
             writer.add(writer.settle(pd.DataFrame(frame)))
 
 
+@pytest.mark.slow
 def test_predict_writes_beside_what_it_reads(base, machines, model, model_file, run, monkeypatch):
     for module in (duckdb, sqlite):
         monkeypatch.setattr(module, "CHUNK_CELLS", 600)
