@@ -1,6 +1,7 @@
 """The time limit of `train`, on a clock that fitting moves."""
 
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -58,6 +59,14 @@ def test_a_short_limit_is_met_and_mostly_used(data, clock, limit):
 def test_work_that_runs_late_is_given_up_for_the_model_before_it(data, clock):
     clock.slow_from = 2000
     assert "sample of 1,000 of" in sk.train(data, "plain", time_limit=1000).notes[0]
+
+
+def test_the_command_counts_the_time_before_training(run, monkeypatch, tmp_path):
+    sk.make_sample(100).to_csv(tmp_path / "t.csv", index=False)
+    monkeypatch.setattr("skewless.cli.startup.monotonic", lambda: time.monotonic() - 60)
+    words = ["train", tmp_path / "t.csv", "--labels", "faults", "-o", tmp_path / "m.skw"]
+    run(*words, "--method", "plain", "--time-limit", 50, code=2)
+    run(*words, "--method", "plain", "--time-limit", 500)
 
 
 def test_a_limit_that_nothing_meets_is_refused(data, clock):

@@ -5,11 +5,16 @@ import gc
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import wraps
+from time import monotonic
 from typing import Any
 
 import skewless as sk
 from skewless.core.progress import long_steps_shown
+
+#: When the command began, before it loaded its libraries.
+started: ContextVar[float] = ContextVar("started")
 
 
 def with_startup(command: Callable[..., None]) -> Callable[..., None]:
@@ -17,6 +22,7 @@ def with_startup(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def call(**given: Any) -> None:
+        started.set(monotonic())
         if "pandas" not in sys.modules:  # otherwise it runs inside someone else's program
             _import_libraries(command.__name__)
             _announce_compiling()

@@ -31,6 +31,7 @@ from skewless.cli.options import (
     rows_to_read,
 )
 from skewless.cli.output import check_outputs, save_model
+from skewless.cli.startup import started
 from skewless.core.errors import InputError
 from skewless.core.locations import Location
 from skewless.core.words import duration
@@ -84,7 +85,6 @@ def train(
     as_json: Json = False,
 ) -> None:
     """Fit a method on all rows, and save the model."""
-    started = monotonic()
     from skewless.model.archive import check_model_output
     from skewless.report.reading import hint_at_history
     from skewless.report.terminal import progress_bar
@@ -107,7 +107,7 @@ def train(
             rank_by=rank_by,
             metric=metric_name(metric),
             max_rows=row_limit(max_rows),
-            time_limit=_time_left(time_limit, started),
+            time_limit=_time_left(time_limit),
             algorithm=algorithm,
             scheduler=scheduler,
             split=split,
@@ -121,11 +121,11 @@ def train(
     hint_at_history(model)
 
 
-def _time_left(time_limit: float | None, started: float) -> float | None:
-    """Take the time that reading took off a limit."""
+def _time_left(time_limit: float | None) -> float | None:
+    """Take the time that starting and reading took off a limit."""
     if time_limit is None or not time_limit > 0:
         return time_limit
-    taken = monotonic() - started
+    taken = monotonic() - started.get()
     if taken >= time_limit:
-        raise InputError(f"`time_limit` is too short: reading the table took {duration(taken)}.")
+        raise InputError(f"`time_limit` is too short: starting and reading took {duration(taken)}.")
     return time_limit - taken

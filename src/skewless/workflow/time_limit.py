@@ -63,7 +63,7 @@ def fit_in_time(
     if best is None:
         raise InputError(
             f"`time_limit` is too short to train on even {size:,} rows of {whole.data.name}; allow "
-            "more time, or choose a quicker `method`."
+            "more time, above all on a first run, which compiles, or choose a quicker `method`."
         )
     return best
 
