@@ -137,7 +137,7 @@ def test_a_large_query_is_sampled_and_never_read_whole(base, monkeypatch):
     monkeypatch.delattr("skewless.io.formats.registry.read_database")
     base.fill("t", pd.DataFrame({"x": np.arange(5000) % 100}))
     query = "SELECT x, x = 99 AS y FROM t"
-    data = sk.read(base.address, "y", query=query, max_rows="auto")
+    data = sk.read(base.address, "y", query=query, rows_needed="auto")
     assert len(data) < 2500
     assert (data.origin.whole_rows, data.Y["y"].sum()) == (5000, 50)
 
