@@ -82,7 +82,7 @@ class NearPositives:
     def fit(cls, X, Y, weights, random):
         pilot = cls()
         pilot.scale = X.std(axis=0) + 1e-9
-        pilot.positives = random.permutation(X[Y[:, 0] == 1])[:1000] / pilot.scale
+        pilot.positives = random.permutation(X[Y[:, 0] == 1])[:500] / pilot.scale
         return pilot
 
     def odds(self, X):
@@ -94,7 +94,7 @@ class NearPositives:
 def matrices():
     """Yield each table's name, and its features and label for training and for testing."""
     table, test = synthetic()
-    sides = (table, test[:200_000])
+    sides = (table[:300_000], test[:100_000])
     yield "synthetic", *((one.drop(columns="y").to_numpy(), one["y"]) for one in sides)
     for name in ("handbook-fraud", "flights"):
         about = TABLES[name]

@@ -23,6 +23,7 @@ class Clock:
 
     now = 0.0
     slow_from = np.inf
+    fixed = 0
 
     def __call__(self):
         return self.now
@@ -33,7 +34,7 @@ def clock(monkeypatch):
     clock, fit = Clock(), BaselineSVM.fit
 
     def timed(self, X, *args, **keywords):
-        clock.now += len(X) / 1000 if len(X) < clock.slow_from else 86_400
+        clock.now += clock.fixed + len(X) / 1000 if len(X) < clock.slow_from else 86_400
         return fit(self, X, *args, **keywords)
 
     monkeypatch.setattr(BaselineSVM, "fit", timed)
@@ -54,6 +55,13 @@ def test_a_short_limit_is_met_and_mostly_used(data, clock, limit):
     assert 0.7 * limit < clock.now <= limit
     assert "To meet `time_limit`" in model.notes[0]
     assert model.to_frame()["rows"].iloc[-1] == pytest.approx(12_000, rel=0.01)
+
+
+def test_a_time_that_is_the_same_at_any_size_does_not_keep_the_sample_small(data, clock):
+    clock.fixed = 10
+    note = sk.train(data, "plain", time_limit=100).notes[0]
+    assert clock.now <= 100
+    assert "sample of 2,000 of" in note
 
 
 def test_work_that_runs_late_is_given_up_for_the_model_before_it(data, clock):

@@ -72,7 +72,15 @@ def _next_size(timings: list[Timing], most: int, seconds: float) -> int:
     """Return the most rows that should take under so many seconds; 0 if those are hardly more."""
     rows, (taken,) = timings[-1]
     (power,) = growth_powers(timings)
-    affordable = rows * (FILLED * max(seconds, 0) / taken) ** (1 / power)
+    allowed = FILLED * max(seconds, 0)
+    affordable = rows * (allowed / taken) ** (1 / power)
+    # Much of a small sample's time is the same at any size. Two timings show how much.
+    if len(timings) == 1 and allowed > taken:
+        affordable = max(affordable, 2 * rows)
+    elif power == 1 and allowed > taken:
+        earlier_rows, (earlier_taken,) = timings[-2]
+        per_row = max((taken - earlier_taken) / (rows - earlier_rows), taken / rows / 4)
+        affordable = rows + (allowed - taken) / per_row
     if min(affordable, 3 * GROWTH[1] * rows) >= most:
         return most
     size = int(min(affordable, GROWTH[1] * rows))
