@@ -44,7 +44,7 @@ def payments(random, n_rows=400_000, n_merchants=50_000):
     return noise(random, n_rows).assign(merchant=names, y=fraud.astype(int))
 
 
-def postcodes(random, n_rows=45_000):
+def postcodes(random, n_rows=30_000):
     """Five digits. Each postcode has an effect, and so has its region, which is a column too."""
     codes = np.sort(random.choice(np.arange(1000, 99_999), 4000, replace=False))
     which = long_tailed(random, len(codes), n_rows)
@@ -59,18 +59,18 @@ def postcodes(random, n_rows=45_000):
 
 
 def diagnoses(random, n_rows=30_000):
-    """Two codes in each row, and three labels. For some codes, age matters more."""
+    """Two codes in each row, and two labels. For some codes, age matters more."""
     first, second = (long_tailed(random, 2500, n_rows) for _ in range(2))
     spelt = np.array([f"{chr(65 + at % 26)}{at // 26:02}.{at % 7}" for at in range(2500)])
     table = noise(random, n_rows).assign(main=spelt[first], other=spelt[second])
-    for name, offset in (("y", -3), ("y2", -4), ("y3", -5)):
+    for name, offset in (("y", -3), ("y2", -4.5)):
         effect, slope = random.normal(0, 1.2, 2500), random.normal(0.7, 0.3, 2500)
         log_odds = effect[first] + effect[second] / 2 + slope[first] * table["x0"] + offset
         table[name] = draw(random, log_odds)
     return table
 
 
-def products(random, n_rows=45_000):
+def products(random, n_rows=30_000):
     """Whole numbers, each with a fixed price. One product in twenty is often sent back."""
     numbers = random.choice(900_000, 8000, replace=False) + 100_000
     which = long_tailed(random, len(numbers), n_rows)
@@ -127,7 +127,7 @@ def merchants():
 def codes():
     tables = {
         postcodes: (["y"], ["postcode", "region"]),
-        diagnoses: (["y", "y2", "y3"], ["main", "other"]),
+        diagnoses: (["y", "y2"], ["main", "other"]),
         products: (["y"], ["product_number"]),
     }
     rows = [

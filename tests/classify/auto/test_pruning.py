@@ -17,7 +17,7 @@ def test_the_largest_weights_stay_and_so_does_the_mean_score():
     small = pruning.pruned(whole, X, np.array([1, 40, 9000]))
     for weights, kept, count in zip(whole.coef, small.coef.toarray(), [1, 40, 600], strict=True):
         least = np.sort(np.abs(weights))[-count]
-        np.testing.assert_array_equal(kept, weights * (np.abs(weights) >= least))
+        np.testing.assert_allclose(kept, weights * (np.abs(weights) >= least), rtol=2**-8)
     np.testing.assert_allclose(small.scores(X).mean(axis=0), whole.scores(X).mean(axis=0))
     np.testing.assert_allclose(small.scores(X[:1].toarray()), small.scores(X)[:1])
 

@@ -18,6 +18,8 @@ MOST_DENSE = 5_000_000
 #: A larger member keeps this many weights in all, or this many a label if that is more.
 KEPT = 1_000_000
 KEPT_PER_LABEL = 500
+#: The binary digits that those weights are rounded to, so that they compress well.
+_BITS = 8
 
 
 def fit_in_blocks(fit: Callable[[slice], Linear], X: Matrix, training: TrainingRows) -> Linear:
@@ -40,5 +42,8 @@ def pruned(linear: Linear, X: Matrix, counts: Array) -> Linear:
     for weights, count in zip(kept, counts, strict=True):
         if count < len(weights):
             weights[np.argpartition(np.abs(weights), -count)[:-count]] = 0
+    coef = sparse.csr_matrix(kept)
+    fractions, exponents = np.frexp(coef.data)
+    coef.data = np.ldexp(np.rint(fractions * 2**_BITS), exponents - _BITS)
     means = np.asarray(X.mean(axis=0)).ravel()
-    return Linear(sparse.csr_matrix(kept), linear.intercept + (linear.coef - kept) @ means)
+    return Linear(coef, linear.intercept + linear.coef @ means - coef @ means)
