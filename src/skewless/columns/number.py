@@ -290,7 +290,7 @@ def _cuts(values: Array) -> Array:
     if len(values) == 0:
         return np.zeros((2, len(TAILS)))
     if len(values) < FEWEST_SPELT:
-        ends = rounded_outward(min(values[0], 0), max(values[-1], 0))
+        ends = rounded_outward(values.min(initial=0), values.max(initial=0))
         return np.column_stack([ends] * len(TAILS))
     ranks = (TAILS * (len(values) - 1)).astype(int)
     firsts = np.array([ranks, len(values) - 1 - ranks]) - FEWEST_SPELT // 2

@@ -76,7 +76,7 @@ class RawColumn:
     def known(self) -> pa.Array:
         """The same, with null also for NA, a dash and the other spellings of a missing number."""
         if self.is_one_cell:
-            return pa.array(self.distinct or [None], pa.large_string())
+            return pa.array([*self.distinct, None][:1], pa.large_string())
         return pc.if_else(pc.is_in(pc.ascii_lower(self.text), _MISSING), _NULL, self.text)
 
     @property
