@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
+from skewless.history import timeline
 from skewless.history.features import STATISTICS, Clock, Feature, compute
 from skewless.history.log import EventLog
 
@@ -108,3 +109,11 @@ def test_equal_values_have_no_spread_and_no_excess():
     table = random_log(0).assign(x=1234.1)
     found = features_of(table, 0)[["spread", "excess", "trend"]].to_numpy()
     assert set(found[~np.isnan(found)]) == {0}
+
+
+def test_plain_python_gives_the_bits_of_the_kernels(monkeypatch):
+    found = {}
+    for is_compiled in (True, False):
+        monkeypatch.setattr(timeline._demand, "needs_kernel", lambda _, answer=is_compiled: answer)
+        found[is_compiled] = features_of(random_log(0), 2)
+    assert_array_equal(found[True], found[False])

@@ -12,7 +12,7 @@ from skewless.columns.category import Category
 from skewless.columns.date import Date
 from skewless.columns.number import Number
 from skewless.columns.parsing import fit_columns
-from skewless.core.durations import Duration, as_number, check_unit, parse_duration
+from skewless.core.durations import as_number, check_unit, parse_duration
 from skewless.core.errors import InputError
 from skewless.data.dataset import Dataset
 from skewless.data.related import Loaded, fit_related, with_timing
@@ -88,13 +88,13 @@ def with_horizon(
 
     data = _without_usual_class(data)
     delay = as_number(data.label_delay or 0.0)
-    recipe = Horizon(as_number(length), delay, entity, restarts, data.codec)
+    recipe = Horizon(length, delay, entity, restarts, data.codec)
     if events:
         is_log = events.marks is None or events.marks.exclusive
         pause = _usual_pause(log, entity) if is_log and not restarts else 0
         recipe = replace(recipe, marks=events.marks, table=table and table.select(()), pause=pause)
     related = {events.table.source.name: events.table.raw} if events else {}
-    Y = recipe.read(RawTable.numbered(data.table), data.time, related, data.schema.options)
+    Y = recipe.read(RawTable.numbered(data.table), log.time, related, data.schema.options)
     if not (Y == 0).any():
         raise InputError(
             f"No row is known to be without an event for all of `horizon={horizon!r}`; shorten it, "
@@ -104,7 +104,8 @@ def with_horizon(
     data = data._with(schema=schema).with_label_values(Y)
     if restarts:
         return data if data.groups is not None else data.with_groups(entity)
-    return data._with(label_delay=length if data.label_delay is None else length + data.label_delay)
+    gap = recipe.length + recipe.delay
+    return data.with_label_delay(f"{gap:.0f}s" if isinstance(time_type, Date) else gap)
 
 
 def _without_usual_class(data: Dataset) -> Dataset:
@@ -164,7 +165,7 @@ def with_history(
     entities, outcomes = list(entities), list(outcomes)
     sources = _sources(data, entities, outcomes)
     time, time_type = sources.time_column, sources.time_type
-    lengths = [as_number(_length("windows", window, time, time_type)) for window in windows]
+    lengths = [_length("windows", window, time, time_type) for window in windows]
     horizon = data.schema.horizon
     hidden = outcomes if horizon else [*outcomes, *data.codec.columns]
     tables = [fit_related(one, data, entities, hidden) for one in related]
@@ -274,9 +275,9 @@ def _labels_with_history(data: Dataset) -> list[str]:
     return [data.label_names[at] for at in sorted(kept)]
 
 
-def _length(argument: str, given: str | float, time: str, time_type: ColumnType) -> Duration:
+def _length(argument: str, given: str | float, time: str, time_type: ColumnType) -> float:
     duration = parse_duration(argument, given)
     check_unit(argument, duration, time, isinstance(time_type, Date))
     if not as_number(duration):
         raise InputError(f"`{argument}` must be longer than 0.")
-    return duration
+    return as_number(duration)

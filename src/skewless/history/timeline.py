@@ -1,15 +1,18 @@
 """Each entity's rows in order of time, and statistics over a window of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from inspect import unwrap
 
 import numpy as np
 
-from skewless.core.parallel.kernels import kernel
+from skewless.core.parallel.kernels import Demand, kernel
 from skewless.core.types import Array
 
 #: A variance under this share of the mean square is rounding error.
 _NOISE = 1e-14
+_demand = Demand()
 
 
 class Timeline:
@@ -19,11 +22,17 @@ class Timeline:
     """
 
     def __init__(self, entities: Array, time: Array) -> None:
-        self._order = _group(entities, np.argsort(time, kind="stable"), np.bincount(entities))
+        self._is_compiled = _demand.needs_kernel(len(time))
+        by_time = np.argsort(time, kind="stable")
+        self._order = self.run(_group, entities, by_time, np.bincount(entities))
         self.entities = entities[self._order]
         self.time = time[self._order]
         self.is_first = np.append(True, self.entities[1:] != self.entities[:-1])
         self._ends: dict[float, Array] = {}
+
+    def run(self, loop: Callable[..., Array], *arguments: object) -> Array:
+        """Call a kernel. On a few rows, plain Python ends before numba would have loaded."""
+        return (loop if self._is_compiled else unwrap(loop))(*arguments)
 
     def sort(self, values: Array) -> Array:
         """Put a column of the table in the timeline's order."""
@@ -44,10 +53,10 @@ class Timeline:
 
         Both ends of the span are in it, except that a row never sees another of the same time.
         """
+        first_since = partial(self.run, _first_since, self.time, self.is_first)
         if delay not in self._ends:
-            self._ends[delay] = _first_since(self.time, self.is_first, float(delay), delay == 0)
-        start = _first_since(self.time, self.is_first, float(delay + length), True)
-        return Window(self, start, self._ends[delay])
+            self._ends[delay] = first_since(float(delay), delay == 0)
+        return Window(self, first_since(float(delay + length), True), self._ends[delay])
 
     def with_ties_sorted(self, values: Array) -> Array:
         """Sort the values of each moment, so that the order of the file has no effect."""
@@ -92,11 +101,15 @@ class Window:
 
     def sum(self, values: Array) -> Array:
         """Return the sum of the values."""
-        return _window_sums(values, self.timeline.is_first, self.start, self.end, False)
+        return self._sums(values, as_mean=False)
 
     def mean(self, values: Array) -> Array:
         """Return the mean of the values."""
-        return _window_sums(values, self.timeline.is_first, self.start, self.end, True)
+        return self._sums(values, as_mean=True)
+
+    def _sums(self, values: Array, *, as_mean: bool) -> Array:
+        timeline = self.timeline
+        return timeline.run(_window_sums, values, timeline.is_first, self.start, self.end, as_mean)
 
     def count(self, values: Array) -> Array:
         """Return the number of values."""

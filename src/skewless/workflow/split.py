@@ -72,7 +72,7 @@ def choose_split(
     With `tests_every_row`, spans of time are held out in turn instead of going forward.
     """
     check_choice("`split`", split, SPLITS)
-    if horizon := data.schema.horizon:
+    if (horizon := data.schema.horizon) and data.time is not None:
         data = data.with_label_values(horizon.settled(data.Y.to_numpy(np.float32), data.time))
     if split == "random":
         _check_delay(data, split)
