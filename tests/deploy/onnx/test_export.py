@@ -240,6 +240,7 @@ def assert_refused(model, message, folder):
     assert not list(folder.iterdir())
 
 
+@pytest.mark.slow
 def test_codes_that_a_double_cannot_hold_are_refused(tmp_path):
     table = pd.DataFrame({"zip": np.tile(10**18 + np.arange(110), 6), "y": np.arange(660) % 2})
     model = sk.train(sk.read(table, "y", kinds={"zip": "number"}), "boosting", split="random")

@@ -97,6 +97,7 @@ def test_a_factor_that_is_nearly_one_is_not_optimised_away(compiled):
     assert score([[1.0]]) == 1 + 1e-12 + 1
 
 
+@pytest.mark.slow
 def test_boosted_splits_on_sets_of_categories_and_on_missing_values(compiled):
     random = np.random.default_rng(0)
     codes = random.integers(24, size=2000)
