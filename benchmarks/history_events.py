@@ -211,7 +211,8 @@ def related_by_hand(table, paths):
     """Return each driver's mean positions and points over the last 1, 3 and 10 races."""
     made = table[["date", "driverId"]].reset_index().sort_values("date")
     for path in paths:
-        log = pd.read_csv(path, parse_dates=["date"]).sort_values("date", ignore_index=True)
+        log = pd.read_csv(path, parse_dates=["date"], date_format="ISO8601")
+        log = log.sort_values("date", ignore_index=True)
         numbers = log.filter(["position", "grid", "points", "wins"]).groupby(log["driverId"])
         means = [
             numbers.rolling(n, min_periods=1).mean().droplevel(0).add_suffix(f" {n} {path.stem}")
