@@ -148,6 +148,7 @@ def memory():
         for first in range(0, 110_000, 10_000):
             asyncio.run(send(port, requests(10_000, first)))
             sizes.append(process.memory_info().rss / 1e6)
+            print(f"After {first + 10_000:,} requests: {sizes[-1]:.1f} MB", flush=True)
     figure = f"{sizes[0]:.1f} MB to {sizes[-1]:.1f} MB"
     report("memory over 100,000 requests", figure, "under 2 MB more", max(sizes) - sizes[0] < 2)
 
