@@ -86,3 +86,20 @@ def test_no_sample_reaches_into_the_future_or_across_entities(monkeypatch):
 def test_a_wrong_limit_is_refused(max_rows):
     with pytest.raises(sk.InputError, match="max_rows"):
         sk.train(sk.read(make(3000, 0), "fault"), "plain", max_rows=max_rows)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("time_limit", [None, 10**6])
+def test_compare_says_once_how_long_a_sampled_table_will_take(time_limit):
+    said = []
+    result = sk.compare(
+        sk.read(make(60_000, 0), "fault"),
+        ["plain"],
+        folds=2,
+        max_rows=2000,
+        time_limit=time_limit,
+        progress=lambda done, total, text: said.append(text),
+    )
+    (estimate,) = (text for text in said if "should take" in text)
+    assert "hour" not in estimate
+    assert result.folds["test_rows"].sum() == 60_000
