@@ -144,11 +144,12 @@ class ModelExplainer(Explainer):
                 group = self.groups[number].for_label(labels[at])
                 cell = cells_of(group.column)[row] if group.column in columns else None
                 own = group.features
-                fields, phrase = group.reason(cell, encoded[own], self.terciles[:, own])
+                comparison = None
                 if (made := self._history_features.get(group.column)) and isinstance(cell, float):
-                    phrase = made.in_words(cell) or phrase
+                    cell, comparison = float(f"{cell:.4g}"), made.in_words(cell)
+                fields, phrase = group.reason(cell, encoded[own], self.terciles[:, own])
                 fields = {"column": group.column, **fields, "contribution": contribution}
-                reasons.append(Reason(fields, phrase))
+                reasons.append(Reason(fields, comparison or phrase))
             yield reasons
 
     def _account(self, label: int, reasons: list[Reason], total: float) -> Account:
