@@ -74,8 +74,9 @@ def test_one_row_needs_only_the_rows_of_its_own_entities(model, backtest):
 
 
 @pytest.mark.parametrize("history", [PAST, []])
-def test_a_new_entity_is_fine(model, history):
-    row = TODAY.iloc[0].to_dict() | {"card": "new", "terminal": "new"}
+@pytest.mark.parametrize("card", ["new", ["any", "list"]])
+def test_a_new_entity_is_fine(model, history, card):
+    row = TODAY.iloc[0].to_dict() | {"card": card, "terminal": "new"}
     assert np.isfinite(model.predict_scores(row, history=history)["fraud"]).all()
 
 

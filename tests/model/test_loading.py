@@ -23,6 +23,17 @@ def test_every_format_version_still_predicts_the_same(version):
     assert_allclose(found, pd.read_csv(rows)[found.columns], atol=1e-9)
 
 
+def test_a_model_of_events_still_predicts_the_same():
+    """It has a horizon, a related table, target statistics, a daily top and a cooldown."""
+    rows, errors = (MODELS / "events" / name for name in ("format-5.csv", "errors.csv"))
+    model = sk.load(rows.with_suffix(".skw"))
+    found = model.predict(rows, related=errors, scores=True)
+    recorded = pd.read_csv(rows)
+    assert_allclose(found, recorded[["alert", "failed_score"]], atol=1e-7)
+    assert 0 < recorded["alert"].sum() < len(recorded) / 2
+    assert sk.evaluate(model, rows, related=errors).to_frame()["positives"].iloc[0] > 0
+
+
 def rewritten(changes):
     stream = io.BytesIO()
     with zipfile.ZipFile(MODELS / "format-1.skw") as old, zipfile.ZipFile(stream, "w") as new:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from skewless.columns.category import category_keys
 from skewless.core.types import Array
-from skewless.table.cells import MISSING
+from skewless.table.cells import MISSING, as_text
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +104,7 @@ class EventLog:
 
 def keys_of(cells: pd.Series) -> pd.Series:
     """Return what the spellings of each ID share, so that "007" is 7; None if it is missing."""
-    codes, distinct = pd.factorize(cells)
+    codes, distinct = pd.factorize(as_text(cells) if cells.dtype == object else cells)
     if distinct.dtype.kind in "iu":
         keys: list[str | None] = list(map(str, distinct.tolist()))
     else:
