@@ -40,7 +40,7 @@ def test_every_named_method_runs(skewed, classifier):
         name.replace("hellinger", "hellinger:n_estimators=4")
         for name in sk.list_methods()["method"]
     ]
-    data = sk.Dataset(skewed[0][:80], skewed[1][:80, :2])
+    data = sk.Dataset(skewed[0][:100], skewed[1][:100, :2])
     result = sk.compare(data, names, classifier=classifier, half_splits=True, repeats=1)
     assert result.failures.empty
     assert result.folds["method"].tolist() == names

@@ -26,10 +26,13 @@ def sample_notes(result):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("method", ["boosting", "plain", "random-under"])
-def test_thresholds_and_figures_are_those_of_the_whole_table(small_defaults, method):
+@pytest.mark.parametrize(
+    ("method", "learner"), [("boosting", None), ("plain", "logistic"), ("random-under", None)]
+)
+def test_thresholds_and_figures_are_those_of_the_whole_table(small_defaults, method, learner):
+    """On so rare a label, an unbalanced SVM has weights of about 0, and each fit ranks by noise."""
     table, new = make(30_000, 0), make(60_000, 1)
-    model = sk.train(sk.read(table, "fault"), method, threshold="rate<=0.02")
+    model = sk.train(sk.read(table, "fault"), method, classifier=learner, threshold="rate<=0.02")
     (note,) = sample_notes(model)
     assert "30,000 rows" in note
     assert 'max_rows="all"' in note

@@ -74,10 +74,17 @@ def test_the_command_gives_the_model_that_was_scored(run, flags):
     table[is_early].to_csv("past.csv", index=False)
     table[~is_early].to_csv("later.csv", index=False)
     how = f"compare past.csv --labels y --methods boosting --test later.csv -o scored.csv {flags}"
-    verdict = json.loads(run(*how.split(), "--json").out)["verdict"]
+    result = json.loads(run(*how.split(), "--json").out)
+    verdict, trial = result["verdict"], result["history"].get("past")
     assert all(word in verdict["command"] for word in flags.split())
     run(*shlex.split(verdict["command"])[1:])
     model = sk.load("model.skw")
+    if trial and trial["helps"]:
+        measures = sk.evaluate(model, "later.csv", history="past.csv").scores
+        assert measures["macro_pr_auc"] == pytest.approx(trial["with_history"]["macro_pr_auc"])
+        assert measures["macro_f1"] == pytest.approx(trial["with_history"]["tuned_macro_f1"])
+        run(*shlex.split(verdict["command"].replace("--entity who", ""))[1:])
+        model = sk.load("model.skw")
     scored = pd.read_csv("scored.csv")["y_score"]
     np.testing.assert_allclose(model.predict_scores("later.csv")["y"], scored, atol=1e-9)
     assert model.predict("later.csv")["y"].sum() == verdict["labels"][0]["flagged"]
