@@ -117,7 +117,8 @@ AMOUNTS += ["0x1F", "inf", "1 250", "3 kg", " 7 ", "1,250"]
 def test_one_cell_is_parsed_as_two_of_it_are(own, cells):
     def parsed(cell, n_rows):
         raw = RawTable.numbered(RecordTable.of_records([{"x": cell}] * n_rows))
-        return str(parse_columns(raw, {"x": own}, ReadOptions())[0].column("x").fillna(np.nan)[0])
+        value = parse_columns(raw, {"x": own}, ReadOptions())[0].column("x")[0]
+        return "missing" if pd.isna(value) else str(value)
 
     for cell in cells:
         alone, beside = (outcome(partial(parsed, cell), n_rows) for n_rows in (1, 2))
