@@ -163,3 +163,9 @@ def test_commands_take_the_events_from_a_file(run, tmp_path, monkeypatch):
     assert "failures" in run("evaluate", "m.skw", "readings.csv", *related).out
     run("profile", *roles)
     run("audit", *roles)
+
+
+def test_with_several_entities_the_events_are_those_of_the_first():
+    table = TABLE.assign(rack=np.resize(["a", "b", "c"], len(TABLE)))
+    data = sk.read(table, "failed", **ROLES | {"entity": "drive,rack"})
+    assert_array_equal(data.Y, DATA.Y)

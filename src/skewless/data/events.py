@@ -82,7 +82,7 @@ def with_horizon(
     if (entity := table.entity if table else entity) is None:
         raise InputError("`horizon` needs `entity` or `groups`, to tell whose each event is.")
     length = _length("horizon", horizon, time, time_type)
-    known = pd.DataFrame({entity: keys_of(data.table.column(entity))})
+    known = pd.DataFrame({name: keys_of(data.table.column(name)) for name in [entity, *entities]})
     log = EventLog(seconds_of(data.time), known, pd.DataFrame())
     restarts = Rhythm.of(log, entities or [entity], isinstance(time_type, Date)).restarts
 
