@@ -53,10 +53,9 @@ def resemblance(codes: Array, values: Array, *, is_ordered: bool) -> Resemblance
         sets = np.random.default_rng(0).permutation(sets)
     values = values[rows] - values[rows].mean(axis=0)
     variance = np.maximum(np.mean(values**2, axis=0), 1e-12)
-    members = sparse.csr_matrix((np.ones(len(rows)), (codes[rows], np.arange(len(rows)))))[sets]
+    means, mean_squares = (set_means(codes[rows], power)[sets] for power in (values, values**2))
     sizes = sizes[sets, None]
-    means = members @ values / sizes
-    squared_errors = (members @ values**2 / sizes - means**2) / (sizes - 1)
+    squared_errors = (mean_squares - means**2) / (sizes - 1)
     excess = (np.diff(means, axis=0) ** 2 - squared_errors[1:] - squared_errors[:-1]) / 2
 
     # Each pair of sets weighs as the harmonic mean of their sizes. For independent rows, a weighted
@@ -73,7 +72,7 @@ def resemblance(codes: Array, values: Array, *, is_ordered: bool) -> Resemblance
 
 def set_means(codes: Array, values: Array) -> Array:
     """Return the mean of each column in each set. Every row is in a set."""
-    members = sparse.csr_matrix((np.ones(len(codes)), (codes, np.arange(len(codes)))))
+    members = sparse.csc_matrix((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
     return members @ values / np.maximum(np.bincount(codes), 1)[:, None]
 
 

@@ -7,11 +7,13 @@ as the hour of a stay does. docs/time-and-entities.md gives the rules in prose.
 
 import re
 from dataclasses import dataclass, field
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from skewless.columns.target import names_a_thing
+from skewless.core.parallel.threads import map_threads
 from skewless.core.types import Array
 from skewless.splitting.dependence import (
     cheap_probabilities,
@@ -121,7 +123,8 @@ def find_structure(
     clocks = [clock for clock in clocks if all(clock is not e.column for e in entities)]
 
     own = next((c for e in entities for c in clocks if _starts_again(evidence, c, e)), None)
-    shared = [clock for clock in clocks if clock is not own and _is_shared(evidence, clock, main)]
+    are_shared = map_threads(lambda c: c is not own and _is_shared(evidence, c, main), clocks, None)
+    shared = compress(clocks, are_shared)
     clock = max(shared, key=lambda c: _clock_rank(c, main), default=None if own else time)
     if clock:
         return _forward_structure(evidence, entities, clock, groups is not None)
@@ -459,15 +462,19 @@ def _is_shared(evidence: Evidence, clock: Column, entity: _Entity | None) -> boo
     """Whether a column is a time that all rows share, and on which they depend."""
     if evidence.n_rows < FEWEST_ROWS:
         return False
-    is_date = _is_date(clock)
-    if not (is_date or _is_steady(clock)) or not _can_go_forward(evidence, clock):
+    if not (_is_date(clock) or _is_steady(clock)) or len(clock.sizes) < FEWEST_MOMENTS:
         return False
     if entity and _is_fixed_within(clock, entity.column):
         return False
+    return _orders_events(evidence, clock, entity) and _can_go_forward(evidence, clock)
+
+
+def _orders_events(evidence: Evidence, clock: Column, entity: _Entity | None) -> bool:
+    """Whether the rows depend on a column as they would on the time."""
     if _has_bursts(evidence, clock):
         return True
     is_key = entity is not None and clock in entity.keys
-    if not is_date:  # without more evidence, a number that the label follows is just a feature
+    if not _is_date(clock):  # without more evidence, a number that the label follows is a feature
         is_ordered = _is_sorted(clock) and len(clock.sizes) >= 10
         if entity and (is_key or is_ordered):
             return True
@@ -492,8 +499,6 @@ def _clock_rank(clock: Column, entity: _Entity | None) -> tuple[bool, ...]:
 
 def _can_go_forward(evidence: Evidence, clock: Column) -> bool:
     """Whether some label has both classes early and late, to train on and to test on."""
-    if len(clock.sizes) < FEWEST_MOMENTS:
-        return False
     quarters = _spans(clock, 4)
     rates = set_means(quarters, evidence.labels)
     needed = 2 if clock.holds == "dates" else 3

@@ -63,12 +63,26 @@ class Column:
         drawn = self.values[_shuffled(len(self.values))[:1000]]
         return np.sort(drawn[~np.isnan(drawn)])
 
-    def as_feature(self) -> Array:
-        """Return a byte for each row: its quantile if it is a number, or else an arbitrary code."""
+    def as_feature(self, rows: Array) -> Array:
+        """Return a byte for some rows: a number's quantile, or an arbitrary code for a word."""
         if self.holds == "words":
-            return np.random.default_rng(0).integers(256, size=len(self.sizes) + 1)[self.codes]
-        edges = np.quantile(self.sample, _QUANTILES) if len(self.sample) else np.zeros(1)
-        return np.where(np.isnan(self.values), len(edges) // 2, np.searchsorted(edges, self.values))
+            arbitrary = np.random.default_rng(0).integers(256, size=len(self.sizes) + 1)
+            return arbitrary[self.codes[rows]]
+        values, edges = self.values[rows], self._quantiles
+        return np.where(np.isnan(values), len(edges) // 2, np.searchsorted(edges, values))
+
+    @cached_property
+    def _quantiles(self) -> Array:
+        return np.quantile(self.sample, _QUANTILES) if len(self.sample) else np.zeros(1)
+
+    @cached_property
+    def varies(self) -> bool:
+        """Whether `as_feature` differs between any rows."""
+        if np.isnan(self.values).all():
+            return False
+        lowest, highest = np.nanargmin(self.values), np.nanargmax(self.values)
+        missing = np.isnan(self.values).argmax()
+        return bool(np.ptp(self.as_feature(np.array([lowest, highest, missing]))))
 
 
 def _shuffled(n_rows: int) -> Array:
@@ -105,25 +119,15 @@ class Evidence:
     def take(self, rows: Array) -> Self:
         """Return the evidence in some of the rows."""
         part = copy(self)
-        vars(part).pop("_encoded", None)
         part.columns = [replace(column, values=column.values[rows]) for column in self.columns]
         part.labels, part.is_known, part.n_rows = self.labels[rows], self.is_known[rows], len(rows)
         return part
 
-    @cached_property
-    def _encoded(self) -> tuple[list[Column], Array]:
-        columns = [c for c in self.columns if c.name in self._features and c.holds != "dates"]
-        encoded = np.empty((self.n_rows, len(columns)), np.uint8)
-        for at, column in enumerate(columns):
-            encoded[:, at] = column.as_feature()
-        varies = encoded.min(axis=0) < encoded.max(axis=0)
-        return [columns[at] for at in np.flatnonzero(varies)], encoded[:, varies]
-
     def features(self, rows: Array, without: Sequence[Column | None]) -> Array:
         """Return some rows of the features that vary, other than dates, as a matrix."""
-        columns, encoded = self._encoded
-        kept = np.array([column not in without for column in columns], bool)
-        return encoded[rows][:, kept].astype(np.float32)
+        columns = [c for c in self.columns if c.name in self._features and c.holds != "dates"]
+        encoded = [c.as_feature(rows) for c in columns if c.varies and c not in without]
+        return np.array(encoded, np.float32).reshape(len(encoded), len(rows)).T
 
     def label_rows(self, label: int, codes: Array) -> Array:
         """Sample whole sets of rows, enough to hold a few hundred of a label's positives."""

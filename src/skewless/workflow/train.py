@@ -1,6 +1,7 @@
 """`train`: one method fitted on all rows, as a model that can be saved."""
 
 from dataclasses import replace
+from functools import cache
 from time import monotonic
 
 from sklearn.base import BaseEstimator
@@ -177,10 +178,13 @@ def train(
             whole = choose_split(data, split)
         data = whole.data
 
+        @cache
+        def provenance_of(*columns: str) -> Provenance:
+            return Provenance.of(data, columns, random_state, call.text, flags)
+
         def fit(pipeline: Pipeline, rows: SplitChoice) -> Model:
             model = _fit(pipeline, rows, seed, progress)
-            provenance = Provenance.of(data, model.feature_names, random_state, call.text, flags)
-            return replace(model, provenance=provenance)
+            return replace(model, provenance=provenance_of(*model.feature_names))
 
         if time_limit is None:
             model, n_rows = fit(pipeline, whole), n_fitted

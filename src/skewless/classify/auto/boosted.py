@@ -33,6 +33,8 @@ PATIENCE = 3
 WIDE_FOLDS = 3
 WIDE_PATIENCE = 2
 MAX_TREES = 1000
+#: Above this many rows there are at most four folds, since a fifth adds more time than skill.
+LARGE_ABOVE = 50_000
 #: Above this many rows there are two folds, with fewer and larger trees.
 HUGE_ABOVE = 200_000
 
@@ -57,7 +59,8 @@ def fit_boosted(
     table = NativeTable.of(X, layout, is_optional=training.filled <= n_rows / 2)
     is_wide = table.values.shape[1] > WIDE
     n_folds, patience = (WIDE_FOLDS, WIDE_PATIENCE) if is_wide else (FOLDS, PATIENCE)
-    n_folds = 2 if n_rows > HUGE_ABOVE else n_folds
+    if n_rows > LARGE_ABOVE:
+        n_folds = 2 if n_rows > HUGE_ABOVE else min(n_folds, 4)
     settings = _settings(n_rows, table.values.shape[1], seed)
     if stand_for_more_rows(training.weights):
         settings |= SAMPLE_SETTINGS | {"learning_rate": 0.15}

@@ -3,6 +3,7 @@
 Each solves for all labels at once, and chooses its penalty by its held-out predictions.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -27,8 +28,8 @@ from skewless.predictors.links import ResidualLogOdds
 EXACT_ROWS = 4000
 #: The most centres of a kernel.
 CENTRES = 2000
-#: Above this many rows they have half as many, since their time grows with rows × centres².
-FEWER_CENTRES_ABOVE = 20_000
+#: Above each of these numbers of rows they are halved, since time grows with rows × centres².
+FEWER_CENTRES_ABOVE = (20_000, 50_000)
 
 #: The penalties to try for each shape of kernel.
 PENALTIES = {
@@ -83,7 +84,7 @@ def fit_kernel(
     scaler = fit_scaler(training.X, unit_length=is_gaussian, weighted=is_gaussian)
     X = scaler.scores(training.X)
     n_rows = X.shape[0]
-    n_centres = min(n_rows, CENTRES) if n_rows <= FEWER_CENTRES_ABOVE else CENTRES // 2
+    n_centres = min(n_rows, CENTRES // 2 ** bisect_left(FEWER_CENTRES_ABOVE, n_rows))
     centres, rows_per_centre = make_centres(X, training.groups, n_centres, seed)
     middle = np.asarray(X.mean(axis=0)).ravel()
     mean_squared_distance = 2 * (squared_lengths(X).mean() - middle @ middle)

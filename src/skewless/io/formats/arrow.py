@@ -16,8 +16,10 @@ from skewless.table.raw import RawTable, SourceLines
 from skewless.table.table import Table
 
 #: Values in one chunk of a Parquet file, counting each 16 bytes of text as one.
-CHUNK_VALUES = 2_000_000
+CHUNK_VALUES = 5_000_000
 
+#: Up to this many columns are not copied into one block. pandas is slow on very many blocks.
+_NARROW = 50
 _INDEXES = ("__index_level_", "__null_dask_index__")
 
 
@@ -55,10 +57,11 @@ def parquet_chunks(
             n_rows = reader.metadata.num_rows
             groups = [reader.metadata.row_group(at) for at in range(reader.num_row_groups)]
             parts = [group.column(at) for group in groups for at in range(group.num_columns)]
+            names = [name for name in reader.schema_arrow.names if name.strip() in columns]
+            parts = [part for part in parts if part.path_in_schema in names] or parts
             values = sum(max(part.num_values, part.total_uncompressed_size // 16) for part in parts)
             done = 0
             size = max(1, n_rows * CHUNK_VALUES // max(values, 1))
-            names = [name for name in reader.schema_arrow.names if name.strip() in columns]
             for batch in reader.iter_batches(size, columns=names or None, use_threads=False):
                 table = arrow_columns(pa.Table.from_batches([batch]), use_threads=False)
                 lines = SourceLines(
@@ -78,8 +81,10 @@ def _open_parquet(source: Any, **options: Any) -> parquet.ParquetFile:
 def arrow_columns(table: pa.Table, use_threads: bool) -> Table:
     """Convert an Arrow table, without any unnamed index that pandas or Dask saved in it."""
     kept = [at for at, name in enumerate(table.column_names) if not name.startswith(_INDEXES)]
-    frame = arrow_frame(table.select(kept), integer_object_nulls=True, use_threads=use_threads)
-    return Table.of(frame.rename(columns=str.strip))
+    names = [table.column_names[at].strip() for at in kept]
+    table = table.select(kept).rename_columns(names)
+    how = {"use_threads": use_threads, "split_blocks": len(names) <= _NARROW}
+    return Table(arrow_frame(table, integer_object_nulls=True, **how), names)
 
 
 def read_feather(file: File) -> RawTable:
