@@ -65,6 +65,8 @@ class FoldBooster:
         self._test_weight = weights[test].sum()
         self._columns = table.take(np.arange(0))
         self._booster = None
+        if table.is_denser_in(train):
+            binned = table.binned(settings, table.take(train).binned(settings))
         if can_split(binned) and len(np.unique(y[train])) == 2:
             self._booster = lightgbm.Booster(settings, rows_of(train))
             if len(test):

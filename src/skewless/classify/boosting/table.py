@@ -19,6 +19,8 @@ from skewless.predictors.trees import Tree
 
 #: Rarer words or substructures than these add much to a tree's time, and little to its fit.
 MOST_OPTIONAL = 300
+#: LightGBM's smallest index of sparse columns has room for a few more values than it expects.
+_SPARE_ENTRIES = 5000
 _LARGEST = np.finfo(np.float64).max
 #: The bits of LightGBM's `decision_type`.
 _ON_CATEGORIES = 1
@@ -94,17 +96,27 @@ class NativeTable:
             self, values=_hstack(self.values, values), numbers=numbers, fill_values=fill_values
         )
 
-    def binned(self, settings: dict[str, Any]) -> Any:
-        """Return a LightGBM data set whose labels are still to be set."""
-        # LightGBM sizes its index of sparse columns from the whole table, and overruns it on a fold
-        # that has many more values, as a span of time can. Dense bins have no such index.
+    def binned(self, settings: dict[str, Any], reference: Any = None) -> Any:
+        """Return a LightGBM data set without labels yet. It has the bins of any `reference`."""
         settings = settings | {"is_enable_sparse": sparse.issparse(self.values)}
         return lightgbm.Dataset(
             self.values,
             np.zeros(self.values.shape[0]),
+            reference,
             categorical_feature=list(range(len(self.categories))),
             params=settings,
         ).construct()
+
+    def is_denser_in(self, rows: Array) -> bool:
+        """Whether some rows have so many values that they need bins of their own.
+
+        LightGBM sizes its index of sparse columns by the density that their bins were made from.
+        It crashes on rows that have many more values, as those of a span of time can.
+        """
+        if not sparse.issparse(self.values):
+            return False
+        lengths = np.diff(self.values.indptr)
+        return bool((lengths[rows] - lengths.mean()).sum() > _SPARE_ENTRIES)
 
     def read_trees(self, text: str) -> list[Tree]:
         """Return the trees of a model that learnt from this table, from its text form."""
