@@ -109,6 +109,16 @@ def test_no_number_of_a_row_is_kept_and_no_scaler_gives_an_extreme_away(n_rows, 
     assert salary.max() <= numbers.low[0] + numbers.span[0] <= salary.max() + np.ptp(salary) / 20
 
 
+def test_a_column_that_a_few_rows_fill_is_left_out():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(60, 3)), columns=["full", "five", "one"])
+    frame["day"] = pd.Timestamp("1971-03-04")
+    frame.loc[5:, "five"] = frame.loc[1:, "one"] = np.nan
+    frame.loc[4:, "day"] = pd.NaT
+    model = sk.train(sk.Dataset(frame, frame["full"].to_numpy() > 0), "plain")
+    assert model.feature_names == ["full", "five"]
+
+
 def test_no_leaf_of_a_forest_belongs_to_one_row(skewed):
     X, _ = skewed
     own_label = np.eye(len(X), dtype=np.float32)

@@ -24,6 +24,7 @@ from skewless.columns.rare import FEWEST_SPELT, count_names, hashed
 from skewless.columns.raw import RawColumn
 from skewless.columns.summary import Finding, Summary, more_missing
 from skewless.columns.text import TermGroup
+from skewless.core.arrays.rounding import rounded_outward
 from skewless.core.errors import InputError
 from skewless.core.system import require_extra
 from skewless.core.types import Array, Matrix
@@ -465,6 +466,7 @@ class DescriptorEncoder(ColumnEncoder):
         is_rare = low == high
         low[is_rare] = least[is_rare]
         high[is_rare] = most[is_rare]
+        low, high = rounded_outward(low, high)  # or an end could be one molecule's own value
         span = np.where(high > low, high - low, 1)
         reference = compute(REFERENCE_MOLECULE).descriptors
         names = list(DESCRIPTORS)

@@ -31,16 +31,30 @@ def conceal_encoders(encoding: TableEncoder, data: Dataset) -> TableEncoder:
     return replace(encoding, encoders=encoders)
 
 
-def without_rare_items(data: Dataset, columns: list[str]) -> list[str]:
-    """Leave out the columns that are named after a rare item of a list, unless all are."""
+def without_rare_columns(data: Dataset, columns: list[str]) -> list[str]:
+    """Leave out the columns whose name or whose mean would give a few rows away, unless all do."""
+    rare = _rare_items(data, columns) | _hardly_filled(data, columns)
+    return [name for name in columns if name not in rare] or columns
+
+
+def _rare_items(data: Dataset, columns: list[str]) -> set[str]:
+    """Return the columns that are named after a rare item of a list."""
     nesting = data.schema.layout.nesting
     parts = {part for name in nesting.lists for part in nesting.parts(name)}
     items = [name for name in columns if name in parts and data.kinds[name] == "number"]
     if not items:
-        return columns
+        return set()
     owners = count_owners(data.features.numbers(items), entities_of(data))
-    rare = {name for name, count in zip(items, owners, strict=True) if count < FEWEST_SPELT}
-    return [name for name in columns if name not in rare] or columns
+    return {name for name, count in zip(items, owners, strict=True) if count < FEWEST_SPELT}
+
+
+def _hardly_filled(data: Dataset, columns: list[str]) -> set[str]:
+    """Return the columns of numbers or dates that are blank in all but a few rows."""
+    if data.features.is_sparse:
+        return set()
+    names = [name for name in columns if data.kinds[name] in ("number", "date")]
+    filled = data.features.select(names).frame().count()
+    return set(filled.index[filled < min(FEWEST_SPELT, len(data) / 2)])
 
 
 def entities_of(data: Dataset) -> Array | None:

@@ -14,7 +14,7 @@ from skewless.core.types import Array, TableLike
 from skewless.data.dataset import Dataset
 from skewless.metrics.imbalance import label_imbalance
 from skewless.model.column_ranking import ColumnRanking, Size, rank_columns
-from skewless.model.concealing import conceal_encoders, without_rare_items
+from skewless.model.concealing import conceal_encoders, without_rare_columns
 from skewless.model.shared_work import SharedWork
 from skewless.model.target_statistics import (
     TargetStatistics,
@@ -122,7 +122,7 @@ def encode(
 
     The target statistics of those rows are cross-fitted, on folds from `splitter`.
     """
-    columns = without_rare_items(data, columns)
+    columns = without_rare_columns(data, columns)
     many_valued = with_many_values(data, columns)
     usual = [one for one in columns if one not in many_valued or needs_other_features(data, one)]
     encoder = TableEncoder.fit(data, usual)
