@@ -99,12 +99,15 @@ def _points(model: Model, labels: pd.DataFrame) -> dict[str, str]:
         "not above chance": "No better than chance",
         "too few to tell": "Too few positives to tell",
     }
+    where = "" if seen is None else f" on {model.split['tested_on']}"
     for status, heading in reasons.items():
         if names := labels["name"][is_on & (labels["status"] == status)].tolist():
             advice = (
                 f'; turn a label off with `threshold="{names[0]}:off"`' if is_on.sum() > 1 else ""
             )
-            points[heading] = f"{listed(names, MOST_NAMED)}. Any alerts may be noise{advice}."
+            advice = " there" if where else advice
+            noise = f"{listed(names, MOST_NAMED)}. Any alerts may be noise{advice}."
+            points[heading + where] = noise
     return points
 
 
