@@ -104,8 +104,10 @@ def cells(table, folder):
     for method in ("auto", "plain"):
         models = [sk.load(saved_model(one, method, folder)) for one in tables.values()]
         rows = [one.drop(columns=LABELS)[:200].to_dict("records") for one in tables.values()]
-        rounds = [list(map(median_time, (m.predict for m in models), rows)) for _ in range(5)]
-        times = np.min(rounds, axis=0)
+        # The models take short turns, so that a change in the machine's speed meets them all.
+        turns = [[own[start : start + 40] for own in rows] for start in range(0, 200, 40)] * 10
+        calls = [model.predict for model in models]
+        times = np.median([list(map(median_time, calls, turn)) for turn in turns], axis=0)
         figures[f"`{method}`, ms"] = [f"{1000 * taken:.2f}" for taken in times]
         figures[f"× `{method}` on plain values"] = [f"{ratio:.2f}" for ratio in times / times[0]]
     print_table(figures)

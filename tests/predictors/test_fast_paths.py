@@ -6,9 +6,11 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.tree import DecisionTreeRegressor
 
+from skewless.core.arrays.products import WIDE
 from skewless.core.parallel.kernels import Demand
 from skewless.predictors import kernel
 from skewless.predictors.kernel import Kernel
+from skewless.predictors.linear import weighted_sums
 from skewless.predictors.oblique import ObliqueTree
 from skewless.predictors.trees import Tree, Trees
 
@@ -53,6 +55,16 @@ def test_trees_give_equal_bits_alone_in_a_batch_and_in_numpy(monkeypatch, seed, 
     batch = scores_by(monkeypatch, forest, rows_as(X), compiled=True)
     np.testing.assert_array_equal(np.vstack([forest.scores(row[None]) for row in X]), batch)
     np.testing.assert_array_equal(scores_by(monkeypatch, forest, rows_as(X), compiled=False), batch)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([np.float32, np.float64]))
+def test_one_wide_row_has_the_same_product_in_numpy(monkeypatch, seed, dtype):
+    random = np.random.default_rng(seed)
+    row = sparse.random(1, WIDE + 1, 0.1, random_state=random).toarray()
+    linear = weighted_sums(sparse.random(7, WIDE + 1, 0.2, "csr", dtype, random))
+    compiled = scores_by(monkeypatch, linear, row, compiled=True)
+    np.testing.assert_array_equal(scores_by(monkeypatch, linear, row, compiled=False), compiled)
+    np.testing.assert_allclose(compiled, row @ linear.coef.toarray().T)
 
 
 @given(st.integers(0, 10**6), st.integers(0, 7), st.sampled_from([np.array, sparse.csr_matrix]))

@@ -138,7 +138,7 @@ class DateSummary(Summary):
         days = elapsed_days(table.cells(encoder.columns[0]))
         middle = encoder.low[0] + encoder.span[0] / 2
         is_absurd = np.abs(days - middle) > _ABSURD_DAYS + 3.5 * encoder.span[0]
-        return np.array([len(days), np.isnan(days).sum(), is_absurd.sum()])
+        return np.array([len(days), np.count_nonzero(np.isnan(days)), np.count_nonzero(is_absurd)])
 
     def is_consistent(self, encoder: DateEncoder) -> bool:
         return 0 <= self.missing <= self.rows

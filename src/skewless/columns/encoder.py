@@ -104,7 +104,7 @@ class TableEncoder:
             raise InputError("No word occurs in two rows, so the text gives nothing to learn from.")
         if len(table) != 1 and (table.is_sparse or self.is_always_sparse):
             return canonical(sparse.hstack([*map(sparse.csr_matrix, blocks)], format="csr"))
-        return np.ascontiguousarray(np.hstack([to_dense(block) for block in blocks]))
+        return np.ascontiguousarray(np.concatenate([to_dense(block) for block in blocks], axis=1))
 
 
 def precompute(data: TypedRows, table: Table, progress: Progress) -> None:

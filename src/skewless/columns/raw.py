@@ -146,7 +146,7 @@ class RawColumn:
 
     def spread(self, values: Array, missing: object) -> Array:
         """Turn a value for each of `distinct` into one for each row."""
-        return np.append(values, np.array([missing], values.dtype))[self.codes]
+        return np.concatenate([values, np.array([missing], values.dtype)])[self.codes]
 
     def error(self, cell: str, cause: str) -> InputError:
         """Return the error for the first row that has a cell."""

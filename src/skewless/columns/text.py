@@ -1,5 +1,6 @@
 """Columns of text, as words or as runs of characters: encoded, explained, checked and parsed."""
 
+import math
 import re
 import unicodedata
 from abc import abstractmethod
@@ -156,21 +157,22 @@ class TextEncoder(ColumnEncoder):
         texts = _texts(table, self.columns[0])
         if len(texts) != 1:
             return self.weighted(texts)
-        values, columns, _ = self._entries(texts)
-        row = np.zeros((1, len(self.terms)))
-        row[0, columns] = values
-        return row
-
-    def weighted(self, texts: Collection[str]) -> Matrix:
-        """Return the features of trimmed texts."""
-        return sparse.csr_matrix(self._entries(texts), shape=(len(texts), len(self.terms)))
+        row = np.zeros(len(self.terms))
+        if counts := self._count_terms(texts[0]):
+            columns = np.fromiter(counts, int)
+            values = self._tf_idf(np.fromiter(counts.values(), float), columns)
+            row[columns] = values * (self._row_length / math.sqrt(values @ values))
+        return row[None]
 
     @property
     def _row_length(self) -> float:
         return 1.0
 
-    def _entries(self, texts: Collection[str]) -> tuple[Array, Array, Array]:
-        """Return the values, the columns and the rows' starts of a CSR matrix of features."""
+    def _tf_idf(self, counts: Array, columns: Array) -> Array:
+        return (1 + np.log(counts)) * self.idf[columns]
+
+    def weighted(self, texts: Collection[str]) -> Matrix:
+        """Return the features of trimmed texts."""
         features: list[int] = []
         counts: list[int] = []
         starts = [0]
@@ -181,15 +183,15 @@ class TextEncoder(ColumnEncoder):
             counts += map(term_counts.__getitem__, own)
             starts.append(len(features))
         columns = np.array(features, np.int32)
-        values = (1 + np.log(counts)) * self.idf[columns]
+        values = self._tf_idf(np.array(counts), columns)
         rows = np.arange(len(texts)).repeat(np.diff(starts))
         values /= np.sqrt(np.bincount(rows, values**2))[rows]
-        return self._row_length * values, columns, np.array(starts, np.int32)
+        entries = (self._row_length * values, columns, np.array(starts, np.int32))
+        return sparse.csr_matrix(entries, shape=(len(texts), len(self.terms)))
 
     def _count_terms(self, text: str) -> dict[int, int]:
         """Count how often a text has each feature's term."""
-        terms = Counter(self.split(text))
-        counts: dict[Any, int] = dict(zip(self.find(terms), terms.values(), strict=True))
+        counts: dict[Any, int] = Counter(self.find(self.split(text)))
         counts.pop(None, None)
         if not counts and NO_TERMS in self.positions:
             return {self.positions[NO_TERMS]: 1}
@@ -393,17 +395,16 @@ class TextSummary(Summary):
     def fit(cls, table: Table, encoder: TextEncoder) -> Self:
         missing, texts = _sample(_texts(table, encoder.columns[0]), _TRAINING_TEXTS)
         # The rarest terms would be unknown had the text that is being judged been left out.
-        is_known = encoder.idf < encoder.idf.max(initial=0)
-        unknown, _ = _count_terms(texts, encoder, is_known)
+        rarest = np.flatnonzero(encoder.idf == encoder.idf.max(initial=0))
+        unknown, _ = _count_terms(texts, encoder, frozenset(rarest.tolist()))
         most_unknown = float(np.quantile(unknown, _FAMILIAR)) if texts else 1.0
-        return cls(
-            len(table), missing, most_unknown, len(texts), int((unknown > most_unknown).sum())
-        )
+        strange = sum(share > most_unknown for share in unknown)
+        return cls(len(table), missing, most_unknown, len(texts), strange)
 
     def count(self, table: Table, encoder: TextEncoder) -> TextCounts:
         missing, texts = _sample(_texts(table, encoder.columns[0]), _BATCH_TEXTS)
-        unknown, uses = _count_terms(texts, encoder, np.ones(len(encoder.terms), bool))
-        strange = int((unknown > self.most_unknown).sum())
+        unknown, uses = _count_terms(texts, encoder)
+        strange = sum(share > self.most_unknown for share in unknown)
         return TextCounts(len(table), missing, len(texts), strange, uses)
 
     def is_consistent(self, encoder: TextEncoder) -> bool:
@@ -456,16 +457,21 @@ def _sample(cells: list[str], most: int) -> tuple[int, list[str]]:
     return n_blank, texts
 
 
-def _count_terms(texts: list[str], encoder: TextEncoder, is_known: Array) -> tuple[Array, Array]:
-    """Return each text's share of unknown terms, and the number of texts with each known term."""
-    unknown = np.ones(len(texts))
-    uses = np.zeros(len(encoder.terms), np.int64)
-    for row, text in enumerate(texts):
-        if terms := set(encoder.split(text)):
-            own = [at for at in encoder.find(terms) if at is not None]
-            uses[own] += 1
-            unknown[row] = 1 - is_known[own].sum() / len(terms)
-    return unknown, uses
+def _count_terms(
+    texts: list[str], encoder: TextEncoder, as_unknown: frozenset[int] = frozenset()
+) -> tuple[list[float], Array]:
+    """Return each text's share of unknown terms, and the number of texts with each known term.
+
+    The features in `as_unknown` count towards that share too.
+    """
+    unknown = []
+    used: list[int] = []
+    for text in texts:
+        terms = set(encoder.split(text))
+        own = {at for at in encoder.find(terms) if at is not None}
+        used += own
+        unknown.append(1 - len(own - as_unknown) / max(len(terms), 1))
+    return unknown, np.bincount(np.array(used, int), minlength=len(encoder.terms))
 
 
 NULL_WORDS = frozenset([*NULLS, "none"]) - {"?"}
