@@ -172,12 +172,11 @@ def time_limit():
     test = test[:100_000]
     sk.train(sk.read(table[:5000], "y"))
     data = sk.read(table, "y")
-    for limit in (10, 20):
+    for limit in (10, 20, 30):
         model, seconds, _ = timed(lambda limit=limit: sk.train(data, time_limit=limit))
         quality = average_precision_score(test["y"], model.predict_scores(test)["y"])
         figure = f"{seconds:.1f} s, PR-AUC {quality:.3f}"
         report(f"time_limit={limit}", figure, f"{1.1 * limit:.1f} s", seconds <= 1.1 * limit)
-        print(model.notes[0])
 
 
 if __name__ == "__main__":

@@ -9,7 +9,10 @@ import pytest
 import skewless as sk
 from skewless.classify.svm.classifier import BaselineSVM
 from skewless.core.parallel import threads
+from skewless.methods.names import to_spec
+from skewless.model.pipeline import Pipeline
 from skewless.workflow import time_limit
+from skewless.workflow.split import choose_split
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +70,24 @@ def test_a_time_that_is_the_same_at_any_size_does_not_keep_the_sample_small(data
 def test_work_that_runs_late_is_given_up_for_the_model_before_it(data, clock):
     clock.slow_from = 2000
     assert "sample of 1,000 of" in sk.train(data, "plain", time_limit=1000).notes[0]
+
+
+@pytest.mark.parametrize(("power", "sizes"), [(0.45, [1000, 12_000]), (1, [1000, 12_000, 3300])])
+def test_auto_attempts_every_row_and_goes_on_if_that_takes_too_long(data, clock, power, sizes):
+    tried = []
+
+    def fit(pipeline, rows):
+        tried.append(pipeline.fitted_rows(rows.data))
+        for _ in range(120):
+            threads.check_deadline()
+            clock.now += (tried[-1] / 1000) ** power / 120
+        return "a model"
+
+    pipeline = Pipeline(to_spec("auto", None))
+    _, n_rows = time_limit.fit_in_time(fit, pipeline, choose_split(data), 0, end=9)
+    assert tried == pytest.approx(sizes, rel=0.3)
+    assert n_rows == tried[-1]
+    assert clock.now <= 9
 
 
 def test_the_command_counts_the_time_before_training(run, monkeypatch, tmp_path):

@@ -2,6 +2,10 @@
 
 Each model's time says how large the next sample can be, as the trials of `compare` do. If that
 proves too hopeful, the work is given up at the deadline, and the model before it stands.
+
+The time of "auto" can grow far more slowly than its rows, which small samples do not show. Its
+steps are short, so it can be given up at once. So it gets one attempt at the full size, as soon as
+that could be done in time.
 """
 
 from collections.abc import Callable
@@ -11,6 +15,7 @@ from time import monotonic
 
 import numpy as np
 
+from skewless.classify.auto.classifier import AutoClassifier
 from skewless.core.errors import InputError
 from skewless.core.parallel.threads import OutOfTimeError, deadline
 from skewless.data.dataset import Dataset
@@ -30,6 +35,12 @@ from skewless.workflow.split import SplitChoice
 GROWTH = (1.3, 10)
 #: The first has at least this many rows.
 FEWEST_ROWS = 200
+#: The time is foreseen for at most this many times as many rows as were last timed.
+FARTHEST = 30
+#: At best, the time of "auto" grows with this power of the rows. Its attempt may take so many
+#: times as long as that.
+SLOWEST_POWER = 0.4
+ATTEMPT_SLACK = 1.5
 
 
 def fit_in_time(
@@ -50,15 +61,21 @@ def fit_in_time(
     needs_every_row = bool(alerts and alerts.spans_rows)
     best = None
     timings: list[Timing] = []
+    has_attempt = isinstance(pipeline.method.estimator, AutoClassifier)
     with suppress(OutOfTimeError), deadline(end):
         while size:
             start = monotonic()
             if size == most:
-                best = fit(pipeline, whole), size
-                break
+                return fit(pipeline, whole), most
             rows = whole if needs_every_row else _thinned(whole, PASSED_PER_FITTED * size, seed)
             best = fit(replace(pipeline, max_rows=size), rows), size
             timings.append(Timing(size, np.array([monotonic() - start])))
+            least, left = _least_seconds(timings[-1], most), end - monotonic()
+            if has_attempt and least < left and _next_size(timings, most, left) < most:
+                has_attempt = False
+                allowed = min(ATTEMPT_SLACK * least, left)
+                with suppress(OutOfTimeError), deadline(monotonic() + allowed):
+                    return fit(pipeline, whole), most
             size = _next_size(timings, most, end - monotonic())
     if best is None:
         raise InputError(
@@ -66,6 +83,12 @@ def fit_in_time(
             "more time, above all on a first run, which compiles, or choose a quicker `method`."
         )
     return best
+
+
+def _least_seconds(timing: Timing, n_rows: int) -> float:
+    """Return the least time that so many rows may take; infinity if they are too many to tell."""
+    growth = n_rows / timing.rows
+    return float(timing.seconds[0] * growth**SLOWEST_POWER) if growth <= FARTHEST else np.inf
 
 
 def _next_size(timings: list[Timing], most: int, seconds: float) -> int:
@@ -81,7 +104,7 @@ def _next_size(timings: list[Timing], most: int, seconds: float) -> int:
         earlier_rows, (earlier_taken,) = timings[-2]
         per_row = max((taken - earlier_taken) / (rows - earlier_rows), taken / rows / 4)
         affordable = rows + (allowed - taken) / per_row
-    if min(affordable, 3 * GROWTH[1] * rows) >= most:
+    if min(affordable, FARTHEST * rows) >= most:
         return most
     size = int(min(affordable, GROWTH[1] * rows))
     return size if size >= GROWTH[0] * rows else 0

@@ -189,6 +189,7 @@ def train(
         if time_limit is None:
             model, n_rows = fit(pipeline, whole), n_fitted
         else:
+            provenance_of(*data.learnt_columns)  # or its time would count as a sample's
             model, n_rows = fit_in_time(fit, pipeline, whole, seed, started + time_limit)
     is_sampled = n_rows < len(data)
     if n_rows < n_fitted:

@@ -1,7 +1,6 @@
 """Products with weights that stay quick for one row of text, which is dense but mostly zeros."""
 
 import numpy as np
-from scipy import sparse
 
 from skewless.core.arrays.checks import to_dense
 from skewless.core.parallel.kernels import Demand, kernel
