@@ -45,6 +45,8 @@ def saved(table, folder, form):
     path = folder / f"t.{form}"
     if form == "csv":
         table.to_csv(path, index=False)
+    elif form == "jsonl":
+        table.to_json(path, orient="records", lines=True)
     elif form == "parquet":
         table.to_parquet(path)
     elif form == "db":
@@ -58,7 +60,7 @@ def saved(table, folder, form):
     return path
 
 
-@pytest.mark.parametrize("form", ["csv", "parquet", "db", "parts"])
+@pytest.mark.parametrize("form", ["csv", "jsonl", "parquet", "db", "parts"])
 def test_rare_rows_are_kept_and_the_weights_stand_for_the_rest(table, tmp_path, form):
     data = sk.read(saved(table, tmp_path, form), "fault", weight_column="w", rows_needed="auto")
     rows = table.iloc[data.source_rows]

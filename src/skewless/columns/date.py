@@ -31,6 +31,7 @@ from skewless.columns.timestamps import (
 from skewless.core.types import Array, Matrix
 from skewless.stats.shares import SMALL, Share, cohens_h
 from skewless.table.cells import TEXT, Cells, cell_text
+from skewless.table.raw import RawTable
 from skewless.table.table import Table
 
 _DAY = np.timedelta64(1, "D")
@@ -328,6 +329,13 @@ def _counted_dates(column: RawColumn, numbers: Array) -> Array:
     return np.datetime64(0, "us") + np.where(is_near, microseconds, np.nan).astype(
         "timedelta64[us]"
     )
+
+
+def refuse_blank_times(times: pd.Series, name: str, raw: RawTable) -> None:
+    """Refuse the first row of `raw` that has no value in the column that orders the rows."""
+    if times.isna().any():
+        cause = f"{name!r} is blank, so the row has no place in time."
+        raise raw.error(times.isna().argmax(), cause, name)
 
 
 def written_dates(dates: pd.Series, pattern: str | None = None) -> pd.Series:

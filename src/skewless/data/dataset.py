@@ -11,7 +11,7 @@ import pandas as pd
 
 from skewless.columns.base import ColumnType
 from skewless.columns.category import Category, category_keys
-from skewless.columns.date import Date
+from skewless.columns.date import Date, refuse_blank_times
 from skewless.columns.identifier import Identifier
 from skewless.columns.kinds import resolve_kinds
 from skewless.columns.molecule import Molecule, scaffolds
@@ -325,10 +325,8 @@ class Dataset(ParsedRows):
         `allow_missing`, a row without a time counts as the earliest, so that it is never tested on.
         """
         own, times = self._parsed_time(column)
-        if times.isna().any() and not allow_missing:
-            line = int(times.isna().argmax()) + 1
-            cause = f"{column!r} is blank, so the row has no place in time."
-            raise InputError(cause, line=line, column=column, unit="row")
+        if not allow_missing:
+            refuse_blank_times(times, column, RawTable.numbered(self.table))
         if self.label_delay is not None:
             check_unit("label_delay", self.label_delay, column, isinstance(own, Date))
         types = dict(self.types)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from skewless.columns.base import ColumnType
+from skewless.columns.date import refuse_blank_times
 from skewless.columns.parsing import parse_columns
 from skewless.core.durations import DAY
 from skewless.core.errors import InputError
@@ -69,9 +70,7 @@ class Sources:
         types = {self.time_column: self.time_type} | self.numbers | outcomes
         parsed = parse_columns(raw, types, options)[0]
         times = parsed.column(self.time_column)
-        if times.isna().any():
-            cause = f"{self.time_column!r} is blank, so the row has no place in time."
-            raise raw.error(int(times.isna().argmax()), cause, self.time_column)
+        refuse_blank_times(times, self.time_column, raw)
 
         compared = dict.fromkeys([*self.entities, *self.keys, *self.categories])
         known = {name: keys_of(raw.table.column(name)) for name in compared}

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from skewless.columns.date import refuse_blank_times
 from skewless.columns.number import Number
 from skewless.columns.parsing import parse_columns
 from skewless.core.errors import InputError
@@ -130,9 +131,7 @@ class EventReader:
         assert self.schema.time_type is not None
         name = _require(raw, self.schema.time_column, "to place its alerts in time")
         times = parse_columns(raw, {name: self.schema.time_type}, options)[0].column(name)
-        if times.isna().any():
-            cause = f"{name!r} is blank, so the row has no place in time."
-            raise raw.error(int(times.isna().argmax()), cause, name)
+        refuse_blank_times(times, name, raw)
         return as_times(times)
 
     def _entities(self, table: Table) -> Array | None:

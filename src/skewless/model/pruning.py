@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from sklearn.base import clone
 
 from skewless.core.arrays.targets import has_both_classes
 from skewless.data.dataset import Dataset
@@ -11,6 +12,7 @@ from skewless.model.column_ranking import rank_columns
 from skewless.model.features import ColumnChoice
 from skewless.model.shared_work import SharedWork
 from skewless.selection.ensemble import default_selector
+from skewless.selection.sizes import count_to_keep
 from skewless.splitting.splitter import Splitter
 from skewless.stats.weighted_sample import draw_sample
 
@@ -46,8 +48,8 @@ class HistoryPruning(ColumnChoice):
         own = [name for name, kind in given.items() if kind.kind in ("number", "category")]
         rows = np.flatnonzero(draw_sample(Y, min(_RANKED_ROWS, len(Y)), seed))
         sample = data.with_features([*own, *candidates]).take(rows)
-        selector = default_selector(seed).set_params(always_keep=own or None)
-        count = len(own) + KEPT
+        selector = clone(self.selector).set_params(always_keep=own or None)
+        count = len(own) + count_to_keep(self.size, len(candidates))
         return set(candidates).difference(rank_columns(sample, selector, count).best(count, sample))
 
 

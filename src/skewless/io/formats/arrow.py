@@ -57,12 +57,12 @@ def parquet_chunks(
             n_rows = reader.metadata.num_rows
             groups = [reader.metadata.row_group(at) for at in range(reader.num_row_groups)]
             parts = [group.column(at) for group in groups for at in range(group.num_columns)]
-            names = [name for name in reader.schema_arrow.names if name.strip() in columns]
-            parts = [part for part in parts if part.path_in_schema in names] or parts
+            names = tuple(name for name in reader.schema_arrow.names if name.strip() in columns)
+            parts = [part for part in parts if part.path_in_schema.startswith(names)] or parts
             values = sum(max(part.num_values, part.total_uncompressed_size // 16) for part in parts)
             done = 0
             size = max(1, n_rows * CHUNK_VALUES // max(values, 1))
-            for batch in reader.iter_batches(size, columns=names or None, use_threads=False):
+            for batch in reader.iter_batches(size, columns=[*names] or None, use_threads=False):
                 table = arrow_columns(pa.Table.from_batches([batch]), use_threads=False)
                 lines = SourceLines(
                     title or file.path.name, "row", done + 1 + np.arange(len(table))
