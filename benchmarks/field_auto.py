@@ -1,7 +1,6 @@
 """`auto` beside what users already have, on business tables, text and molecules.
 
 Name the parts to run, or none for all: tables, text, molecules, goemotions, tox21.
-The part `alone` runs only `auto` on the splits of the first three, and needs no rival installed.
 """
 
 import subprocess
@@ -144,13 +143,6 @@ def molecules():
         )
 
 
-def alone():
-    means([(name, seed, ["auto"], {}) for name in TABLES for seed in range(3)])
-    means([(*one, ["auto"], {"smiles": "smiles"}) for one in MOLECULE_SPLITS])
-    kinds = [(["auto"], {}), (["auto, embedded"], {"embed": True})]
-    means([(name, seed, *kind) for kind in kinds for name in TEXTS for seed in range(2)])
-
-
 def goemotions():
     start = time.perf_counter()
     train, test = split(read("goemotions", embed=True), 0, test_size=0.1)
@@ -182,5 +174,3 @@ if __name__ == "__main__":
         if part.__name__ in sys.argv or not sys.argv[1:]:
             print(f"## {part.__name__}\n", flush=True)
             part()
-    if "alone" in sys.argv:
-        alone()
