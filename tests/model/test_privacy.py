@@ -119,6 +119,16 @@ def test_a_column_that_a_few_rows_fill_is_left_out():
     assert model.feature_names == ["full", "five"]
 
 
+@pytest.mark.parametrize("held_as", [int, bool, sparse.csr_matrix])
+def test_a_one_hot_encoded_id_gives_no_label_away(held_as):
+    marks = np.eye(60)
+    marks[1, 0] = 1  # so the first column marks two rows
+    X = held_as(marks) if held_as is sparse.csr_matrix else pd.DataFrame(marks.astype(held_as))
+    model = sk.train(sk.Dataset(X, np.arange(60) % 4 == 0), "plain")
+    assert len(model.feature_names) == 1
+    assert np.ptp(model.predict_scores(X).to_numpy()[2:, -1]) == 0
+
+
 def test_no_leaf_of_a_forest_belongs_to_one_row(skewed):
     X, _ = skewed
     own_label = np.eye(len(X), dtype=np.float32)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import compress
 
 import pandas as pd
 
@@ -32,8 +33,8 @@ def conceal_encoders(encoding: TableEncoder, data: Dataset) -> TableEncoder:
 
 
 def without_rare_columns(data: Dataset, columns: list[str]) -> list[str]:
-    """Leave out the columns whose name or whose mean would give a few rows away, unless all do."""
-    rare = _rare_items(data, columns) | _hardly_filled(data, columns)
+    """Leave out the columns whose name, mean or weight gives a few rows away, unless all do."""
+    rare = _rare_items(data, columns) | _hardly_filled(data, columns) | _of_one_row(data, columns)
     return [name for name in columns if name not in rare] or columns
 
 
@@ -55,6 +56,19 @@ def _hardly_filled(data: Dataset, columns: list[str]) -> set[str]:
     names = [name for name in columns if data.kinds[name] in ("number", "date")]
     filled = data.features.select(names).frame().count()
     return set(filled.index[filled < min(FEWEST_SPELT, len(data) / 2)])
+
+
+def _of_one_row(data: Dataset, columns: list[str]) -> set[str]:
+    """Return the columns that only mark one row, as those of a one-hot encoded ID do."""
+    table = data.features
+    numbers = [name for name in columns if data.kinds[name] == "number" or name in table.levels]
+    marks = set(compress(numbers, table.select(numbers).count_nonzero() == 1))
+    for name in columns:
+        if data.kinds[name] == "category" and not table.is_sparse:
+            counts = table.column(name).value_counts(dropna=False)
+            if counts.max() == len(table) - 1:
+                marks.add(name)
+    return marks
 
 
 def entities_of(data: Dataset) -> Array | None:

@@ -155,10 +155,5 @@ def commonest_columns(data: Dataset, count: int) -> Dataset:
     if count < 1:
         raise InputError(f"`top_columns` must be at least 1, not {count}.")
     table = data.features.select(data.learnt_columns)
-    if table.is_sparse:
-        X = table.values
-        filled = np.bincount(X.indices[~np.isnan(X.data)], minlength=X.shape[1])
-    else:
-        filled = ((table.values != 0) & table.values.notna()).sum().to_numpy()
-    chosen = np.sort(np.argsort(-filled, kind="stable")[:count])
+    chosen = np.sort(np.argsort(-table.count_nonzero(), kind="stable")[:count])
     return data.with_features([table.names[at] for at in chosen])

@@ -118,6 +118,13 @@ class Table:
         values = self.select(names).values
         return values if self.is_sparse else values.to_numpy(dtype=np.float64, na_value=np.nan)
 
+    def count_nonzero(self) -> Array:
+        """Count each column's cells that are neither zero nor blank."""
+        values = self.values
+        if self.is_sparse:
+            return np.bincount(values.indices[~np.isnan(values.data)], minlength=len(self.names))
+        return ((values != 0) & values.notna()).sum().to_numpy()
+
     def column(self, name: str) -> pd.Series:
         """Return one column."""
         return (self.select([name]).frame() if self.is_sparse else self.values)[name]
