@@ -81,10 +81,10 @@ def variants(training, log_odds):
 
     def blended(names, *, other_labels=True, observed=False):
         sides = [[log_odds[name][side] for name in names if name in log_odds] for side in range(2)]
-        blend = stack([], sides[0], training, None)
-        held_out, test = (
-            blend.combine(s) if other_labels else blends.logistic(s, blend.first) for s in sides
-        )
+        blend, held_out = stack([], sides[0], training, None)
+        test = blend.combine(sides[1])
+        if not other_labels:
+            held_out, test = (blends.logistic(side, blend.first) for side in sides)
         scale = ScoreScale(0.5, "guarded" if observed else "expected")
         return test, HeldOutScores.of(target, held_out, scale).f1_thresholds
 

@@ -4,12 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import optimize, sparse
 from scipy.special import expit, logit
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.tree import ExtraTreeRegressor
 
 import skewless as sk
 from skewless.classify.auto import forest, logistic, ridge
 from skewless.classify.auto import ridge as solvers
+from skewless.classify.auto.classifier import stack
 from skewless.classify.auto.rows import TrainingRows
 
 seeds = st.integers(0, 10**6)
@@ -119,6 +120,21 @@ def test_held_out_scores_do_not_come_from_a_rows_twins(auto, twins):
     auto.fit(X, y) if twins == "copies" else auto.fit(near, y, groups=groups)
     assert roc_auc_score(y, auto.held_out_scores_) < 0.63
     assert auto.predict_scores(random.normal(size=(300, 6))).std() < 0.1
+
+
+@pytest.mark.parametrize("rows_per_group", [1, 3])
+def test_chance_pairs_of_rare_labels_do_not_give_a_rows_own_labels_away(rows_per_group):
+    random = np.random.default_rng(0)
+    Y = np.zeros((200, 200), np.float32)
+    Y[np.arange(200)[:, None], random.integers(200, size=(200, 4))] = 1
+    groups = np.arange(200).repeat(rows_per_group)
+    training, _ = TrainingRows.of(random.random((len(groups), 2)), Y[groups], None, groups)
+    log_odds = 2.5 * training.Y + random.normal(size=training.Y.shape)
+    _, held_out = stack([], [log_odds], training, None)
+    without_pairs = 2.5 * log_odds + logit(training.rates)
+    assert average_precision_score(training.Y, held_out, average="micro") == pytest.approx(
+        average_precision_score(training.Y, without_pairs, average="micro"), abs=0.05
+    )
 
 
 def test_a_table_of_few_categories_is_not_taken_for_copies(auto):

@@ -24,6 +24,8 @@ from skewless.stats.weighted_sample import MaxRows, draw_sample, for_table, samp
 from skewless.thresholds.policy import Threshold
 
 _BATCH = 1024
+#: The folds in which the rows' own labels are held out of the counts of pairs of labels.
+_PAIR_FOLDS = 10
 
 
 class FittedBlend(NamedTuple):
@@ -50,9 +52,8 @@ def fit_blend(
     with serial_blas():
         fitted = fit_members(training, seed, n_jobs)
         log_odds = [member.log_odds for member in fitted.values()]
-        blend = stack([member.predictor for member in fitted.values()], log_odds, training, n_jobs)
-        for batch in spans(len(rows), _BATCH):
-            held_out[rows[batch]] = blend.combine([one[batch] for one in log_odds])
+        members = [member.predictor for member in fitted.values()]
+        blend, held_out[rows] = stack(members, log_odds, training, n_jobs)
     if target.classes is None or len(target.classes) == 2:
         return FittedBlend(blend, list(fitted), held_out)
     return FittedBlend(compose(blend, Link("sum_to_one")), list(fitted), sum_to_one(held_out))
@@ -60,26 +61,39 @@ def fit_blend(
 
 def stack(
     members: list[Predictor], log_odds: list[Array], training: TrainingRows, n_jobs: int | None
-) -> Blend:
-    """Fit both logistic models on the members' held-out log odds."""
+) -> tuple[Blend, Array]:
+    """Fit both logistic models on the members' held-out log odds. Also return the blend's scores.
+
+    Those are held out too: a row is not scored with pairs of labels that were counted in its own
+    group. Among rare labels, such a pair is often in no other row, and would give its labels away.
+    """
     first = fit_weights(log_odds, training, n_jobs)
-    co_occurrence = _fit_co_occurrence(training)
-    from_other_labels = np.empty_like(log_odds[0])
-    for batch in spans(len(training.Y), _BATCH):
-        probabilities = logistic([one[batch] for one in log_odds], first)
-        from_other_labels[batch] = co_occurrence.scores(probabilities)
-    second = fit_weights([*log_odds, from_other_labels], training, n_jobs)
-    return Blend(members, first, co_occurrence, second)
-
-
-def _fit_co_occurrence(training: TrainingRows) -> CoOccurrence:
     varied = has_both_classes(training.Y)
-    positive = training.Y == 1
-    marks = sparse.csr_matrix(positive & varied, dtype=float)
-    pairs = marks.T.multiply(training.weights) @ marks
+    rates = np.where(varied, training.rates, (training.Y == 1).any(axis=0))
+    marks = sparse.csr_matrix((training.Y == 1) & varied, dtype=float)
+    folds = training.groups % _PAIR_FOLDS
+    from_other_labels = np.empty_like(log_odds[0])
+    for fold in range(_PAIR_FOLDS):
+        of_others = _fit_co_occurrence(marks, training.weights * (folds != fold), rates)
+        rows = np.flatnonzero(folds == fold)
+        for batch in spans(len(rows), _BATCH):
+            probabilities = logistic([one[rows[batch]] for one in log_odds], first)
+            from_other_labels[rows[batch]] = of_others.scores(probabilities)
+
+    inputs = [*log_odds, from_other_labels]
+    second = fit_weights(inputs, training, n_jobs)
+    held_out = np.empty(training.Y.shape, np.float32)
+    for batch in spans(len(held_out), _BATCH):
+        held_out[batch] = np.where(varied, logistic([one[batch] for one in inputs], second), rates)
+    co_occurrence = _fit_co_occurrence(marks, training.weights, rates)
+    return Blend(members, first, co_occurrence, second), held_out
+
+
+def _fit_co_occurrence(marks: Matrix, weights: Array, rates: Array) -> CoOccurrence:
+    """Count how often labels occur together, from a sparse matrix that marks the positives."""
+    pairs = marks.T.multiply(weights) @ marks
     conditional = sparse.csr_matrix(sparse.diags(1 / (pairs.diagonal() + 1)) @ pairs)
     conditional = sparse.csr_matrix(conditional - sparse.diags(conditional.diagonal()))
-    rates = np.where(varied, training.rates, positive.any(axis=0))
     return CoOccurrence(rates, conditional, shrinkage=0.05, prior=0.01, floor=1e-9)
 
 
