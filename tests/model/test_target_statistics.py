@@ -162,6 +162,13 @@ def test_merchants_are_learnt_with_no_flag_and_neither_figure_is_flattered(chang
 
 
 @pytest.mark.slow
+def test_a_report_says_on_which_merchants_a_label_is_no_better_than_chance():
+    page = sk.Report(sk.train(sk.read(payments(), labels="fraud"), "boosting")).to_markdown()
+    assert "No better than chance on new values of" in page
+    assert "Any alerts may be noise there." in page
+
+
+@pytest.mark.slow
 def test_a_held_out_score_does_not_depend_on_the_labels_of_its_fold():
     data = sk.read(payments(900, 150), labels="fraud")
     rows = TrainingSet(data, None, "exact", 0, SharedWork(), Splitter())
