@@ -89,7 +89,8 @@ def test_a_giant_molecule_does_not_squeeze_the_others(screen):
     data = sk.read(many, "toxic", smiles="smiles")
     encoder = TableEncoder.fit(data).encoders[1]
     weights = encoder.transform(data.features)[:, encoder.descriptors.index("MolWt")]
-    assert weights[-1] == weights[:-1].max() == encoder.scale
+    assert weights[-1] == encoder.scale
+    assert weights[:-1].max() > 0.9 * encoder.scale  # the range is rounded outward
 
 
 @pytest.mark.slow

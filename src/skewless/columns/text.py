@@ -161,7 +161,9 @@ class TextEncoder(ColumnEncoder):
         if counts := self._count_terms(texts[0]):
             columns = np.fromiter(counts, int)
             values = self._tf_idf(np.fromiter(counts.values(), float), columns)
-            row[columns] = values * (self._row_length / math.sqrt(values @ values))
+            # The squares are added in the same order as in a batch, so that they round alike.
+            length = math.sqrt((values * values)[columns.argsort()].cumsum()[-1])
+            row[columns] = self._row_length * (values / length)
         return row[None]
 
     @property
