@@ -90,7 +90,7 @@ def test_a_giant_molecule_does_not_squeeze_the_others(screen):
     encoder = TableEncoder.fit(data).encoders[1]
     weights = encoder.transform(data.features)[:, encoder.descriptors.index("MolWt")]
     assert weights[-1] == encoder.scale
-    assert weights[:-1].max() > 0.9 * encoder.scale  # the range is rounded outward
+    assert 0.95 <= weights[:-1].max() / encoder.scale <= 1  # the range is rounded outward
 
 
 @pytest.mark.slow

@@ -59,7 +59,7 @@ def _hardly_filled(data: Dataset, columns: list[str]) -> set[str]:
 
 
 def _of_one_row(data: Dataset, columns: list[str]) -> set[str]:
-    """Return the columns that only mark one row, as those of a one-hot encoded ID do."""
+    """Return the columns that are 0, or one category, in all rows but one, like a one-hot ID."""
     table = data.features
     numbers = [name for name in columns if data.kinds[name] == "number" or name in table.levels]
     marks = set(compress(numbers, table.select(numbers).count_nonzero() == 1))

@@ -24,7 +24,7 @@ from skewless.stats.weighted_sample import MaxRows, draw_sample, for_table, samp
 from skewless.thresholds.policy import Threshold
 
 _BATCH = 1024
-#: The folds in which the rows' own labels are held out of the counts of pairs of labels.
+#: The folds for cross-fitting how often labels occur together.
 _PAIR_FOLDS = 10
 
 
@@ -62,10 +62,10 @@ def fit_blend(
 def stack(
     members: list[Predictor], log_odds: list[Array], training: TrainingRows, n_jobs: int | None
 ) -> tuple[Blend, Array]:
-    """Fit both logistic models on the members' held-out log odds. Also return the blend's scores.
+    """Return the blend of the members' held-out log odds, and its own held-out probabilities.
 
-    Those are held out too: a row is not scored with pairs of labels that were counted in its own
-    group. Among rare labels, such a pair is often in no other row, and would give its labels away.
+    How often labels occur together is counted without the fold of the row that is scored. Two rare
+    labels often occur together in just that row, so counting it would leak its labels.
     """
     first = fit_weights(log_odds, training, n_jobs)
     varied = has_both_classes(training.Y)
